@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacremoses import MosesPunctNormalizer
 
-from pivotlab.corpus.conventions import detokenise, in_study_script, tokenise
+from pivotlab.corpus.conventions import detokenise, in_study_script, normalise, tokenise
 
 
 @pytest.mark.parametrize(
@@ -21,6 +24,12 @@ def test_through_moses_and_back(language, text, tokens):
 
 def test_punctuation_and_unusual_spaces_are_normalised():
     assert tokenise("“Ready?”\u2028Go\x85now", "en") == '" Ready ? " Go now'
+
+
+@given(st.text("ab1 \xa0()%:;`'\"„“”–…«».,?!"), st.sampled_from(["en", "de", "fr", "cs"]))
+def test_the_normaliser_is_that_of_sacremoses(text, language):
+    plain = MosesPunctNormalizer(language).normalize(" ".join(text.split()))
+    assert normalise(text, language) == plain
 
 
 def test_the_released_convention_splits_marks_and_rejoins_them():

@@ -21,10 +21,19 @@ Pair = tuple[str, str]  # English first
 REMOVALS = ("empty", "length_ratio", "held_out", "duplicate", "over_quota")
 
 
+class _Letters(dict[int, int | None]):
+    """For `str.translate`, which then keeps letters, marks and numbers."""
+
+    def __missing__(self, code: int) -> int | None:
+        return self.setdefault(code, code if unicodedata.category(chr(code))[0] in "LMN" else None)
+
+
+_LETTERS = _Letters()
+
+
 def match_key(text: str) -> str:
     """What two spellings of a sentence share, whatever their case, spacing and punctuation."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
+    return unicodedata.normalize("NFKC", text).casefold().translate(_LETTERS)
 
 
 @dataclass

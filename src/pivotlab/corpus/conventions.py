@@ -32,12 +32,15 @@ def in_study_script(text: str, language: str) -> str:
 
 def normalise(text: str, language: str) -> str:
     """Moses punctuation normalisation, with any run of white space as one space."""
-    return str(_moses("MosesPunctNormalizer", language).normalize(" ".join(text.split())))
+    text = " ".join(text.split())
+    for pattern, replacement in _normaliser(language):
+        text = pattern.sub(replacement, text)
+    return text.strip()
 
 
 def tokenise(text: str, language: str, convention: Convention = "moses") -> str:
     """Normalise, then tokenise with aggressive hyphens and no escaping."""
-    tokens = _moses("MosesTokenizer", language).tokenize(
+    tokens = _tokeniser(language).tokenize(
         normalise(text, language), aggressive_dash_splits=True, escape=False, return_str=True
     )
     if convention == "moses-split-marks":
@@ -56,6 +59,22 @@ def retokenise(text: str, language: str) -> str:
     """There and back as the paper's references went, which leaves Indic words split."""
     tokens = tokenise(text, language, "moses-split-marks").split()
     return str(_moses("MosesDetokenizer", language).detokenize(tokens, unescape=False))
+
+
+@cache
+def _normaliser(language: str) -> list[tuple[re.Pattern[str], str]]:
+    """sacremoses's own rules, which it would look up in `re`'s cache for every line."""
+    rules = _moses("MosesPunctNormalizer", language).substitutions
+    return [(re.compile(pattern), replacement) for pattern, replacement in rules]
+
+
+@cache
+def _tokeniser(language: str) -> Any:
+    """sacremoses's, which would build a set of all Unicode's letters at every full stop."""
+    tokeniser = _moses("MosesTokenizer", language)
+    lower, letters = set(tokeniser.IsLower), set(tokeniser.IsAlpha)
+    tokeniser.islower, tokeniser.isanyalpha = lower.issuperset, letters.intersection
+    return tokeniser
 
 
 @cache
