@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.ranking import ranking
+from pivotlab.analysis.ranking import choice, ranking
 
 
 def half(**right):
@@ -38,3 +38,10 @@ def test_intervals_are_paired():
 
 def test_a_tie_goes_to_the_earlier_method():
     assert list(ranked({"a": 80, "b": 80}, {"a": 70, "b": 90}).method) == ["a", "b"]
+
+
+def test_each_languages_choice_is_measured_against_the_overall_one():
+    report = pd.concat([half(a=80, b=60), half(a=50, b=70).assign(language="hi")])
+    rows = choice(report, "a", {"de": "a", "hi": "b"}).set_index("language")
+    assert rows.accuracy.to_dict() == pytest.approx({"all": 75, "de": 80, "hi": 70})
+    assert rows.difference.to_dict() == pytest.approx({"all": 10, "de": 0, "hi": 20})

@@ -9,6 +9,7 @@ import pytest
 from pivotlab.analysis.gap import SOURCES
 from pivotlab.api import Predictor
 from pivotlab.core.files import write_lines
+from pivotlab.core.tables import read_table
 from pivotlab.corpus.phrases import draw_item, render
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import pretrained
@@ -19,6 +20,7 @@ def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(comp
     rows = table("ranking", compared).set_index(["language", "method"])
     assert rows.accuracy["all", "translate-test"] > 85
     assert rows.accuracy["all", "translate-train"] > 85
+    assert rows.accuracy["all", "ensemble"] > 85
     assert rows.verdict["hi", "zero-shot"] == "worse"  # it has never seen Devanagari
     assert (rows.seconds_per_1000 > 0).all()
 
@@ -33,6 +35,26 @@ def test_one_half_ranks_and_the_other_gives_the_figures(compared):
     metrics = json.loads((compared / "metrics.json").read_text())
     reported = means[:, "zero-shot", "report"].mean()
     assert metrics["accuracy"]["own"]["zero-shot"] == pytest.approx(reported, abs=0.01)
+
+
+def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data, tmp_path):
+    pd.concat(labelled(code, 24, 2) for code in ("en", "de", "hi")).to_csv("t.csv", index=False)
+    command = f"compare {own_data.options(tmp_path / 't.csv')} --out out"
+
+    def kept(options):
+        pivotlab(f"{command} --methods zero-shot,ensemble-translations {options}")
+        pivotlab("predict out t.csv --out found.csv")
+        choice = table("choice").query("language != 'all'")[["language", "method"]]
+        scored, found = choice.merge(table("predictions")), read_table("found.csv")
+        assert list(found.prediction) == list(scored.prediction)
+        highest = [max(json.loads(x).values()) for x in scored.probabilities]
+        assert list(found.probability) == pytest.approx(highest, abs=1e-3)
+        return dict(choice.values)
+
+    own = kept("")
+    assert own["en"] == "zero-shot" != own["hi"]
+    assert own == dict(table("ranking").query("rank == 1")[["language", "method"]].values[1:])
+    assert set(kept("--keep ensemble-translations").values()) == {"ensemble-translations"}
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pivotlab.api import PivotlabError, Predictor
-from pivotlab.core.files import write_lines
+from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
 from tests.commands import pivotlab, refusal, table
 from tests.own_data import FORMULA, SCRIPT, labelled
@@ -83,6 +83,16 @@ def test_a_mistake_in_the_last_row_comes_before_any_output(compared, last, optio
     output = refusal(f"predict {compared} in.csv {options}")
     assert message in output
     assert output.startswith("error: ")
+
+
+def test_a_run_folder_of_format_1_still_predicts(compared):
+    model = shutil.copytree(compared / "model", Path("old", "model"))
+    (model / "classifiers" / "translate-test").rename(model / "classifier")
+    facts = read_json(model / "pivotlab.json") | {"version": 1}
+    later = ("by_language", "classifiers", "sampling")
+    write_json(model / "pivotlab.json", {x: y for x, y in facts.items() if x not in later})
+    texts = list(labelled("hi", 5, 3).text)
+    assert Predictor("old").predict(texts, "hi") == Predictor(compared).predict(texts, "hi")
 
 
 def test_a_folder_that_is_no_run_or_is_from_a_later_version_is_refused(compared):

@@ -1,5 +1,7 @@
 """Strategies ranked on one half of the test data, and measured on the other."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -58,6 +60,20 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, cost: pd.DataFrame) -> p
                 }
             )
     return pd.DataFrame(rows)
+
+
+def choice(report: pd.DataFrame, overall: str, by_language: Mapping[str, str]) -> pd.DataFrame:
+    """How each language's own method does, and its paired `difference` from the overall one."""
+    reported = _by_language(report)
+    methods = {x: by_language.get(x, overall) for x in reported if x != ALL}
+    own = {language: reported[language][method] for language, method in methods.items()}
+    own = {ALL: np.mean([x for language, x in own.items() if language != ENGLISH], axis=0)} | own
+    return pd.DataFrame(
+        {"language": language, "method": methods.get(language)}
+        | intervals.estimate("accuracy", draws)
+        | intervals.estimate("difference", draws - reported[language][overall])
+        for language, draws in own.items()
+    )
 
 
 def _verdict(difference: float, low: float, high: float) -> str:

@@ -1,6 +1,6 @@
 """The tasks' translations by the engine as it comes: out of English, into it, and round trips."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 from pivotlab.classify.copy_quality import QUALITY, quality
 from pivotlab.classify.examples import Example, read_examples, write_examples
-from pivotlab.classify.layout import TRANSLATED, Copy
+from pivotlab.classify.layout import DRAWS, TRANSLATED, Copy
 from pivotlab.classify.plan import Plan
 from pivotlab.core.checkpoints import Checkpoint, find_checkpoint
 from pivotlab.core.console import progress
@@ -30,6 +30,12 @@ class CopySettings(Section):
     def __post_init__(self) -> None:
         if self.beam.top_p is not None or self.sampling.top_p is None:
             raise ValueError("sampling needs top_p, and beam must not have it")
+
+
+def decoding_of(way: str, beam: Decoding, sampling: Decoding) -> Decoding:
+    if way in DRAWS:
+        return replace(sampling, seed=sampling.seed + DRAWS.index(way))
+    return sampling if way == "sampled" else beam
 
 
 def find_engine(name: str, data: Path) -> Checkpoint:
@@ -90,7 +96,7 @@ def translate_tasks(settings: CopySettings, data: Path, detector: Detector) -> p
 def _make(
     engine: Engine, settings: CopySettings, by_pairs: set[Copy], data: Path, copy: Copy
 ) -> Counts:
-    decoding = settings.sampling if copy.way == "sampled" else settings.beam
+    decoding = decoding_of(copy.way, settings.beam, settings.sampling)
     result = write_copy(engine, decoding, data, copy)
     if copy in by_pairs:
         write_pairs(copy.sentences(data), result.sentences)

@@ -1,6 +1,5 @@
 """Running the planned fine-tuning for some of the encoders, and storing what they predict."""
 
-import json
 import shutil
 from collections import defaultdict
 from functools import partial
@@ -8,11 +7,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pivotlab.classify.encoders import open_encoders
+from pivotlab.classify.ensembles import answer
 from pivotlab.classify.examples import read_examples
 from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
 from pivotlab.classify.plan import Plan
 from pivotlab.classify.predictions import PREDICTIONS, append_predictions
 from pivotlab.classify.runs import Planned, plan_runs
+from pivotlab.classify.strategies import with_members
 from pivotlab.core import hardware
 from pivotlab.core.checkpoints import Checkpoint
 from pivotlab.core.curves import live_curves
@@ -65,7 +66,7 @@ def _kept(planned: Planned[Checkpoint], settings: FinetuneSettings) -> set[str]:
     return {
         f"{cell.task}.{cell.method}.{planned.seed}"
         for cell in planned.cells
-        if cell.method in settings.keep.get(cell.task, ())
+        if cell.method in with_members(settings.keep.get(cell.task, ()))
         and cell.role in ("multilingual", "english")
     }
 
@@ -76,8 +77,7 @@ def _store(planned: Planned[Checkpoint], outcome: Outcome, data: Path, out: Path
         key = (cell.task, planned.encoder.name, cell.method, cell.language, planned.seed)
         examples = read_examples(cell.test.file(data))
         for example, chances in zip(examples, found[cell.test], strict=True):
-            rounded = json.dumps({label: round(chance, 6) for label, chance in chances.items()})
-            answer = (example.id, example.label, max(chances, key=chances.__getitem__), rounded)
-            rows[cell.task].append((*key, *answer, cell.role, outcome.precision))
+            said = (example.id, example.label, *answer(chances))
+            rows[cell.task].append((*key, *said, cell.role, outcome.precision))
     for task, table in rows.items():
         append_predictions(out, task, table)

@@ -19,6 +19,8 @@ class Way:
     origin: str | None = None  # the copy that it is translated from, or ENGLISH for that original
 
 
+DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
+
 WAYS = {
     "original": Way("tasks"),
     "official": Way("tasks"),
@@ -27,6 +29,7 @@ WAYS = {
     "beam-back": Way("translated_tasks", "beam"),
     "sampled-back": Way("translated_tasks", "sampled"),
     "vanilla": Way("translated_tasks", "original"),
+    **dict.fromkeys(DRAWS, Way("translated_tasks", "original")),
     "domain": Way("adapted_tasks", "original"),
     "document": Way("adapted_tasks", "original"),
 }

@@ -1,12 +1,12 @@
 """The whole grid, worked out before anything runs, so that its tables share their work."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from pivotlab.classify.layout import TASKS, Copy
-from pivotlab.classify.strategies import STRATEGIES
+from pivotlab.classify.strategies import ENSEMBLES, STRATEGIES
 from pivotlab.core.languages import ENGLISH
 
 GAP, GAP_MONOLINGUAL = "gap", "gap-monolingual"  # the roles of the matched encoders
@@ -60,7 +60,8 @@ class Plan:
     def cells(self) -> Iterator[Cell]:
         for name, task in self.tasks.items():
             for method in task.methods:
-                yield from _method_cells(name, task, method)
+                cells = _ensemble_cells if method in ENSEMBLES else _method_cells
+                yield from cells(name, task, method)
             if task.gap:
                 yield from _gap_cells(name, task)
 
@@ -106,6 +107,14 @@ def _method_cells(name: str, task: Task, method: str) -> Iterator[Cell]:
     tests += [Copy(name, "test", code, strategy.test) for code in task.languages]
     for role in [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]:
         yield from (Cell(name, role, method, x.language, tuple(train), x) for x in tests)
+
+
+def _ensemble_cells(name: str, task: Task, method: str) -> Iterator[Cell]:
+    """The predictions that its members' own cells lack."""
+    for member in (x for x in ENSEMBLES[method] if x.name != x.method):
+        for cell in _method_cells(name, task, member.method):
+            if cell.role != COMPARED and cell.language != ENGLISH:
+                yield replace(cell, method=member.name, test=replace(cell.test, way=member.test))
 
 
 def _gap_cells(name: str, task: Task) -> Iterator[Cell]:

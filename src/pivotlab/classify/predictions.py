@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from pivotlab.classify.ensembles import with_ensembles
+from pivotlab.classify.plan import Plan
 from pivotlab.core.manifests import Format
 from pivotlab.core.tables import for_spreadsheets, read_table
 
@@ -23,10 +25,11 @@ def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]
 
 
 def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
-    """Those of the encoder that `model` picked come last."""
+    """Those of the encoder that `model` picked come after the others, and ensembles last."""
     tables = []
     for part in ("fixed", "english"):
         PREDICTIONS.read(data / "predictions" / part)
         if (path := data / "predictions" / part / f"{task}.csv").exists():
-            tables.append(read_table(path).drop(columns=[] if probabilities else "probabilities"))
-    return pd.concat(tables, ignore_index=True)
+            tables.append(read_table(path))
+    every = with_ensembles(pd.concat(tables), Plan.read(data).tasks[task].methods)
+    return every.drop(columns=[] if probabilities else "probabilities")

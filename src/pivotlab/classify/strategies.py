@@ -1,6 +1,9 @@
 """The ways to classify in a language that has no labels. To add one, add an entry."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from pivotlab.classify.layout import DRAWS
 
 
 @dataclass(frozen=True)
@@ -27,4 +30,35 @@ STRATEGIES = {
         "english", train="sampled-back", test="document", compared=True
     ),
 }
-USUAL = ("zero-shot", "translate-train", "translate-test")  # what `compare` runs by default
+
+
+@dataclass(frozen=True)
+class Member:
+    """One opinion in an ensemble: a strategy's classifier, on one copy of the test set."""
+
+    method: str
+    test: str
+
+    @property
+    def name(self) -> str:
+        """In the stored predictions."""
+        usual = self.test == STRATEGIES[self.method].test
+        return self.method if usual else f"{self.method}/{self.test}"
+
+
+ENSEMBLES = {
+    "ensemble": [Member("translate-train", "original"), Member("translate-test", "vanilla")],
+    "ensemble-translations": [Member("translate-test", way) for way in ("vanilla", *DRAWS)],
+}
+METHODS = (*STRATEGIES, *ENSEMBLES)
+USUAL = ("zero-shot", "translate-train", "translate-test", "ensemble")  # `compare`'s default
+
+
+def members(method: str) -> list[Member]:
+    """Any other method is an ensemble of one."""
+    return ENSEMBLES.get(method) or [Member(method, STRATEGIES[method].test)]
+
+
+def with_members(methods: Iterable[str]) -> list[str]:
+    """Each once, and an ensemble after the strategies that it needs."""
+    return list(dict.fromkeys(x for y in methods for x in (*(z.method for z in members(y)), y)))

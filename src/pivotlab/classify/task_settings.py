@@ -5,7 +5,7 @@ from typing import Literal
 
 from pivotlab.classify.benchmarks import BENCHMARKS, TRAINING_SETS, Benchmark
 from pivotlab.classify.plan import Plan, Task
-from pivotlab.classify.strategies import STRATEGIES
+from pivotlab.classify.strategies import METHODS, STRATEGIES, with_members
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, Code
 from pivotlab.core.settings import Count, Name, Section, require_distinct
@@ -13,7 +13,7 @@ from pivotlab.core.settings import Count, Name, Section, require_distinct
 
 class TaskSettings(Section):
     languages: tuple[Code, ...] | None = None  # the targets; by default all that it has
-    methods: tuple[str, ...] | None = None  # by default all that apply
+    methods: tuple[str, ...] | None = None  # by default all that apply, but ensemble-translations
     gap: bool = False  # whether to split its transfer gap
     train_on: tuple[str, ...] | None = None  # in place of the benchmark's training sets
     train: Count | None = None  # examples from each of them; all by default
@@ -27,9 +27,9 @@ class TaskSettings(Section):
                 require_distinct(name, values)
         if ENGLISH in (self.languages or ()):
             raise ValueError("languages lists the targets; English is always tested")
-        for values, known in ((self.methods, STRATEGIES), (self.train_on, TRAINING_SETS)):
+        for values, known in ((self.methods, METHODS), (self.train_on, TRAINING_SETS)):
             if unknown := sorted(set(values or ()) - set(known)):
-                kind = "methods" if known is STRATEGIES else "training sets"
+                kind = "methods" if known is METHODS else "training sets"
                 raise ValueError(f"unknown {kind} {unknown}; known: {', '.join(known)}")
 
 
@@ -64,8 +64,9 @@ def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
     benchmark, sets = BENCHMARKS[name], training_sets(name, task)
     offered = [code for code in benchmark.languages if code != ENGLISH]
     languages = offered if task.languages is None else list(task.languages)
-    possible = [x for x in STRATEGIES if languages and _applies(x, benchmark)]
-    methods = possible if task.methods is None else list(task.methods)
+    possible = [x for x in METHODS if languages and _applies(x, benchmark)]
+    usual = [x for x in possible if x != "ensemble-translations"]  # which has a cost of its own
+    methods = with_members(usual if task.methods is None else task.methods)
     english = ENGLISH in benchmark.languages
     faults = {
         "has no test set in {}": [x for x in languages if x not in offered],
@@ -85,5 +86,7 @@ def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
 
 
 def _applies(method: str, benchmark: Benchmark) -> bool:
+    if method not in STRATEGIES:
+        return True
     ways = {"train": STRATEGIES[method].train, "test": STRATEGIES[method].test}
     return all(way != "official" or split in benchmark.official for split, way in ways.items())

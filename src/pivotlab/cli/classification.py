@@ -44,7 +44,9 @@ def compare(
     out: options.Out,
     methods: Annotated[str, Option(metavar="NAMES")] = ",".join(USUAL),
     languages: Annotated[str, Option(metavar="LIST", help="Only these of the test file's.")] = "",
-    keep: Annotated[str | None, Option(metavar="METHOD", help="In place of the best.")] = None,
+    keep: Annotated[
+        str | None, Option(metavar="METHOD", help="In place of each language's best.")
+    ] = None,
     source: options.Source = None,
     dry_run: _DryRun = False,
     text: options.TextColumn = "text",
@@ -59,7 +61,7 @@ def compare(
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Run the strategies on labelled data, rank them, and keep the best."""
+    """Run the strategies on labelled data, rank them, and keep each language's best."""
     with entry_point(language_table):
         from pivotlab import api
 
@@ -128,7 +130,7 @@ def predict(
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Label new text with the strategy that `compare` kept."""
+    """Label new text with the strategy that `compare` kept for its language."""
     with entry_point(language_table):
         from pivotlab import api
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from pivotlab.analysis import intervals
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.published import published
 from pivotlab.report.results import Results, select
@@ -51,6 +52,8 @@ LAYOUTS = [
         *("zero-shot", "multilingual", "XLM-R"),
     ),
 ]
+# Not the paper's, each against the strategies that it is made of.
+ENSEMBLES = {"ensemble": [_TRAIN, _TEST], "ensemble-translations": [_TEST]}
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
@@ -124,6 +127,17 @@ class Comparison:
             for row in table.itertuples()
         }
         return _by_task(cells, self._tasks(table))
+
+    def ensembles(self) -> Grid:
+        """Each ensemble's accuracy, and its difference from each of its members."""
+        methods, keys = self.results["methods"], ["task", "encoder", "method"]
+        pairs = [(name, member) for name, members in ENSEMBLES.items() for member in members]
+        wanted = pd.DataFrame(pairs, columns=["method", "baseline_method"])
+        base = methods[methods.role != "compared"][keys]
+        base.columns = ["task", "baseline_encoder", "baseline_method"]
+        table = methods.merge(wanted).merge(base).merge(self.results["differences"])
+        values = [[x, *intervals.columns(x)] for x in ("accuracy", "difference")]
+        return plain(table[["task", "method", *values[0], "baseline_method", *values[1]]])
 
     def ranking(self) -> Grid:
         return plain(self.results["ranking"].drop(columns=["encoder", "majority"]))

@@ -42,15 +42,20 @@ def choice(results: Results, kept: str) -> Iterator[str]:
     """For `compare`: what is kept, how sure that is, what it costs, and each language's best."""
     overall = results.rows("ranking", language=ALL)
     first, own = overall.iloc[0], select(overall, method=kept).iloc[0]
+    table = results["choice"] if "choice" in results else overall[:0]
+    others = table[(table.language != ALL) & (table.method != kept)]
     reason = "it came first on the half of the test data that chooses"
     if kept != first.method:
         reason = f"you asked for it, although {first.method} came first"
     elif len(overall) == 1:
         reason = "it is the only one that ran"
     yield (
-        f"{kept} is kept: {reason}. On the half that reports, {own.n:,} examples, its accuracy "
-        f"is {interval(own, 'accuracy', unit='%')}. It takes {_seconds(own)} for 1,000 predictions."
+        f"{kept} is kept{' as the default' * bool(len(others))}: {reason}. On the half that "
+        f"reports, {own.n:,} examples, its accuracy is {interval(own, 'accuracy', unit='%')}. "
+        f"It takes {_seconds(own)} for 1,000 predictions."
     )
+    if len(others):
+        yield _exceptions(others, select(table, language=ALL).iloc[0], kept)
     if not own.accuracy_low > own.majority:
         yield (
             f"That is not clearly above the {own.majority:.1f}% of always giving the commonest "
@@ -68,6 +73,18 @@ def choice(results: Results, kept: str) -> Iterator[str]:
     if table.language.nunique() > 1 and len(overall) > 1:
         for language, rows in table.groupby("language", sort=False):
             yield _in_language(language, rows)
+
+
+def _exceptions(others: pd.DataFrame, together: Any, kept: str) -> str:
+    groups = others.groupby("method", sort=False).language
+    own = [f"{method} for {listed(list(languages))}" for method, languages in groups]
+    text = f"Where another came first, predict uses that: {'; '.join(own)}."
+    if set(others.language) == {ENGLISH}:
+        return text
+    gain = interval(together, "difference", _SIGNED, " points")
+    text += f" That reports {together.accuracy:.1f}%, or {gain} against {kept} for all."
+    doubt = f" The gain is not clear, and --keep {kept} would be simpler."
+    return text + doubt * (not together.difference_low > 0)
 
 
 def _in_language(language: str, rows: pd.DataFrame) -> str:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from pivotlab.analysis.classification import classification_tables
 from pivotlab.analysis.comparison import AccuracySettings
-from pivotlab.analysis.ranking import ranking
-from pivotlab.classify.deployment import VANILLA, Deployment, ways_of
+from pivotlab.analysis.ranking import ALL, choice, ranking
+from pivotlab.classify.deployment import VANILLA, Deployment, engines_of
 from pivotlab.classify.plan import Task
 from pivotlab.classify.predictions import read_predictions
-from pivotlab.classify.strategies import STRATEGIES, USUAL
+from pivotlab.classify.strategies import METHODS, USUAL, members, with_members
 from pivotlab.classify.user_examples import Columns
 from pivotlab.classify.user_task import (
     CHOOSE,
@@ -57,9 +57,10 @@ def compare(
     encoding: str = UTF8,
     dry_run: bool = False,
 ) -> Result | None:
-    """Rank the strategies on labelled data, and keep the best in `out` for `predict`.
+    """Rank the strategies on labelled data, and keep each language's best in `out` for `predict`.
 
-    `source` is the language of test rows that name none. A dry run prints the plan.
+    `keep` names one for all languages. `source` is the language of test rows that name none.
+    A dry run prints the plan.
     """
     train, test, out = Path(train), Path(test), Path(out)
     methods = _methods(methods, keep)
@@ -95,11 +96,14 @@ def compare(
             tables["predictions"] = predictions
             tables["disagreements"] = disagreements(report, study.data)
             tables["detector"] = _identification(study)
-            kept = keep or tables["ranking"].method.iloc[0]
-            _deployment(study, kept).save(
+            firsts = tables["ranking"].query("rank == 1")
+            own = {x.language: keep or str(x.method) for x in firsts.itertuples()}
+            kept = own.pop(ALL)
+            tables["choice"] = choice(report, kept, own)
+            _deployment(study, kept, own).save(
                 folder / "model", languages=[ENGLISH, *targets], columns=asdict(columns)
             )
-            facts |= {"kept": kept, "timed_on": hardware.describe()}
+            facts |= {"kept": kept, "kept_by_language": own, "timed_on": hardware.describe()}
             return finish(folder, out, tables, **_origin("compare", train, test), **facts)
 
 
@@ -141,10 +145,11 @@ def diagnose(
 
 
 def _methods(methods: str | Sequence[str], keep: str | None) -> list[str]:
-    known = [name for name in STRATEGIES if "official" not in name]
+    known = [name for name in METHODS if "official" not in name]
     wanted = [name.lower() for name in comma_list(methods)]
     if unknown := [name for name in wanted or [""] if name not in known]:
         raise PivotlabError(f"No such method: {unknown[0]!r}. Known: {', '.join(known)}")
+    wanted = with_members(wanted)
     if keep and keep not in wanted:
         raise PivotlabError(f"--keep must name one of the methods: {', '.join(wanted)}")
     return [name for name in known if name in wanted]
@@ -161,23 +166,30 @@ def _origin(command: str, train: Path, test: Path) -> dict[str, Any]:
     return {"command": command, "train": train.name, "test": test.name}
 
 
-def _deployment(study: Study, method: str) -> Deployment:
+def _deployment(study: Study, method: str, by_language: dict[str, str]) -> Deployment:
     """That of the first seed."""
     how, seed = study.settings.translate_tasks, study.settings.finetune.seeds[0]
-    (classifier,) = study.data.glob(f"predictions/*/classifiers/{NAME}.{method}.{seed}")
+    methods = [method, *by_language.values()]
+    classifiers = {
+        x.method: next(study.data.glob(f"predictions/*/classifiers/{NAME}.{x.method}.{seed}"))
+        for name in methods
+        for x in members(name)
+    }
     adapted = study.data / "adapted_tasks" / "engines"
     engines = {
         way: find_checkpoint(how.engine if way == VANILLA else str(adapted / f"{NAME}.{way}"))
-        for way in ways_of(method)
+        for way in engines_of(methods)
     }
-    return Deployment(method, classifier, engines, how.runtime, how.beam)
+    return Deployment(
+        method, by_language, classifiers, engines, how.runtime, how.beam, how.sampling
+    )
 
 
 def _cost(study: Study) -> pd.DataFrame:
     methods, rows = study.plan.tasks[NAME].methods, []
     with progress("Timing the strategies", len(methods) * len(study.task.tests)) as bar:
         for method in methods:
-            deployment = _deployment(study, method)
+            deployment = _deployment(study, method, {})
             for language, tests in study.task.tests.items():
                 examples = evenly_spaced([row.example for row in tests], _TIMED)
                 rows.append((method, language, deployment.seconds_per_1000(examples, language)))

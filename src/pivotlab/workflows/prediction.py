@@ -1,4 +1,4 @@
-"""Labelling new text with the strategy that `compare` kept."""
+"""Labelling new text with the strategies that `compare` kept."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ class Prediction:
 
 
 class Predictor:
-    """The strategy in a run folder, loaded once."""
+    """The strategies in a run folder, loaded once. Each language gets the one kept for it."""
 
     def __init__(self, run: str | Path, *, detector: str | Path | None = None) -> None:
         if not (folder := Path(run, "model")).is_dir():
@@ -128,12 +128,12 @@ class Predictor:
         """An empty one stands for text whose language must be identified."""
         if lacking := sorted(x for x in languages if x and not self._strategy.serves(x)):
             raise PivotlabError(
-                f"This run keeps {self._strategy.method}, and its engine does not translate "
-                f"{', '.join(lacking)}"
+                f"This run keeps {self._strategy.method_for(lacking[0])}, and its engine does not "
+                f"translate {', '.join(lacking)}"
             )
         if "" in languages and (unknown := set(self._languages) - self._identifier.known):
             message = f"{', '.join(sorted(unknown))} cannot be identified"
-            if self._strategy.engines:
+            if self._strategy.needs_language:
                 raise PivotlabError(f"{message}. Give a language column, --from or --detector")
             log.warning("%s. That changes no prediction, only the language beside it", message)
 
