@@ -126,9 +126,20 @@ stages:
         - src/pivotlab/mt/regimen.py
         - src/pivotlab/mt/sentences.py
         - src/pivotlab/mt/shards.py
+        - src/pivotlab/mt/starts.py
         - src/pivotlab/mt/training.py
         - src/pivotlab/mt/vocabulary.py
         - src/pivotlab/mt/watching.py
+        - src/pivotlab/remedies/backtranslation.py
+        - src/pivotlab/remedies/baseline.py
+        - src/pivotlab/remedies/contrastive.py
+        - src/pivotlab/remedies/monolingual.py
+        - src/pivotlab/remedies/multiparallel.py
+        - src/pivotlab/remedies/pivot.py
+        - src/pivotlab/remedies/settings.py
+        - src/pivotlab/remedies/study.py
+        - src/pivotlab/remedies/tags.py
+        - src/pivotlab/remedies/validation.py
         - src/pivotlab/report/settings.py
         - src/pivotlab/scoring/comet.py
         - src/pivotlab/scoring/comet_worker.py
@@ -466,6 +477,7 @@ stages:
         - src/pivotlab/mt/models.py
         - src/pivotlab/mt/names.py
         - src/pivotlab/mt/regimen.py
+        - src/pivotlab/mt/starts.py
         - src/pivotlab/mt/training.py
         - src/pivotlab/mt/vocabulary.py
         - src/pivotlab/mt/watching.py
@@ -525,6 +537,110 @@ stages:
         - src/pivotlab/workflows/entry.py
         - src/pivotlab/workflows/stage.py
 
+  remedies:
+    foreach: ["${profile}"]
+    do:
+      cmd: ${python} stages/remedies.py ${item}
+      params: ["${item}.remedies", "${item}.corpus", "${item}.train", "${item}.translate"]
+      outs:
+        - data/${item}/remedies
+        - reports/${item}/tables/remedy_choices.csv: {cache: false}
+        - reports/${item}/curves/remedies: {cache: false}
+      deps:
+        - data/${item}/models
+        - data/${item}/corpus
+        - data/${item}/subwords
+        - data/${item}/testsets
+        - inputs/corpus
+        - inputs/monolingual
+        - inputs/languages.csv
+        - requirements.txt
+        - stages/remedies.py
+        - src/pivotlab/core/cache.py
+        - src/pivotlab/core/cells.py
+        - src/pivotlab/core/checkpoints.py
+        - src/pivotlab/core/cluster.py
+        - src/pivotlab/core/console.py
+        - src/pivotlab/core/curves.py
+        - src/pivotlab/core/downloads.py
+        - src/pivotlab/core/environments.py
+        - src/pivotlab/core/errors.py
+        - src/pivotlab/core/files.py
+        - src/pivotlab/core/fingerprints.py
+        - src/pivotlab/core/group.py
+        - src/pivotlab/core/hardware.py
+        - src/pivotlab/core/jobs.py
+        - src/pivotlab/core/language_table.py
+        - src/pivotlab/core/languages.csv
+        - src/pivotlab/core/languages.py
+        - src/pivotlab/core/limits.py
+        - src/pivotlab/core/manifests.py
+        - src/pivotlab/core/memory.py
+        - src/pivotlab/core/optimizers.py
+        - src/pivotlab/core/parallel.py
+        - src/pivotlab/core/pool.py
+        - src/pivotlab/core/recipe.py
+        - src/pivotlab/core/sampling.py
+        - src/pivotlab/core/settings.py
+        - src/pivotlab/core/table_formats.py
+        - src/pivotlab/core/tables.py
+        - src/pivotlab/core/training.py
+        - src/pivotlab/core/user_tables.py
+        - src/pivotlab/core/worker.py
+        - src/pivotlab/corpus/building.py
+        - src/pivotlab/corpus/card.py
+        - src/pivotlab/corpus/cleaning.py
+        - src/pivotlab/corpus/conventions.py
+        - src/pivotlab/corpus/formats.py
+        - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/opus.py
+        - src/pivotlab/corpus/opus.tsv
+        - src/pivotlab/corpus/own_files.py
+        - src/pivotlab/corpus/phrases.py
+        - src/pivotlab/corpus/public.py
+        - src/pivotlab/corpus/public.tsv
+        - src/pivotlab/corpus/references.py
+        - src/pivotlab/corpus/shortlist.py
+        - src/pivotlab/corpus/source.py
+        - src/pivotlab/mt/architecture.py
+        - src/pivotlab/mt/backends.py
+        - src/pivotlab/mt/batches.py
+        - src/pivotlab/mt/conversion.py
+        - src/pivotlab/mt/cuda.py
+        - src/pivotlab/mt/decoding.py
+        - src/pivotlab/mt/directions.py
+        - src/pivotlab/mt/engine.py
+        - src/pivotlab/mt/fairseq_export.py
+        - src/pivotlab/mt/fairseq_import.py
+        - src/pivotlab/mt/fairseq_training.py
+        - src/pivotlab/mt/families.py
+        - src/pivotlab/mt/layout.py
+        - src/pivotlab/mt/loss.py
+        - src/pivotlab/mt/mbart50.py
+        - src/pivotlab/mt/models.py
+        - src/pivotlab/mt/names.py
+        - src/pivotlab/mt/regimen.py
+        - src/pivotlab/mt/sentences.py
+        - src/pivotlab/mt/shards.py
+        - src/pivotlab/mt/starts.py
+        - src/pivotlab/mt/training.py
+        - src/pivotlab/mt/vocabulary.py
+        - src/pivotlab/mt/watching.py
+        - src/pivotlab/remedies/backtranslation.py
+        - src/pivotlab/remedies/baseline.py
+        - src/pivotlab/remedies/contrastive.py
+        - src/pivotlab/remedies/monolingual.py
+        - src/pivotlab/remedies/multiparallel.py
+        - src/pivotlab/remedies/pivot.py
+        - src/pivotlab/remedies/settings.py
+        - src/pivotlab/remedies/study.py
+        - src/pivotlab/remedies/tags.py
+        - src/pivotlab/remedies/validation.py
+        - src/pivotlab/scoring/metrics.py
+        - src/pivotlab/scoring/ngrams.py
+        - src/pivotlab/workflows/entry.py
+        - src/pivotlab/workflows/stage.py
+
   score:
     foreach: ["${profile}"]
     do:
@@ -535,6 +651,7 @@ stages:
         - reports/${item}/tables/signatures.csv: {cache: false}
       deps:
         - data/${item}/translations
+        - data/${item}/remedies/translations
         - data/${item}/testsets
         - data/${item}/detector
         - envs/comet.txt
@@ -594,7 +711,11 @@ stages:
         - reports/${item}/tables/off_target.csv: {cache: false}
         - reports/${item}/tables/seen.csv: {cache: false}
         - reports/${item}/tables/omitted.csv: {cache: false}
+        - reports/${item}/tables/remedies.csv: {cache: false}
+        - reports/${item}/tables/remedy_correlations.csv: {cache: false}
+        - reports/${item}/tables/remedy_regressions.csv: {cache: false}
       deps:
+        - reports/${item}/tables/remedy_choices.csv
         - reports/${item}/tables/directions.csv
         - reports/${item}/tables/corpus.csv
         - data/${item}/pieces.csv
@@ -609,6 +730,7 @@ stages:
         - src/pivotlab/analysis/groups.py
         - src/pivotlab/analysis/intervals.py
         - src/pivotlab/analysis/off_target.py
+        - src/pivotlab/analysis/remedies.py
         - src/pivotlab/analysis/seen.py
         - src/pivotlab/analysis/variation.py
         - src/pivotlab/core/cells.py
@@ -799,6 +921,7 @@ stages:
         - stages/finetune.py
         - src/pivotlab/classify/classifier.py
         - src/pivotlab/classify/encoders.py
+        - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/finetuning.py
         - src/pivotlab/classify/grid.py
@@ -855,6 +978,7 @@ stages:
         - stages/finetune.py
         - src/pivotlab/classify/classifier.py
         - src/pivotlab/classify/encoders.py
+        - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/finetuning.py
         - src/pivotlab/classify/grid.py
@@ -916,8 +1040,11 @@ stages:
         - src/pivotlab/analysis/comparison.py
         - src/pivotlab/analysis/gap.py
         - src/pivotlab/analysis/intervals.py
+        - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/layout.py
+        - src/pivotlab/classify/plan.py
         - src/pivotlab/classify/predictions.py
+        - src/pivotlab/classify/strategies.py
         - src/pivotlab/core/cells.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
@@ -964,6 +1091,10 @@ stages:
         - reports/${item}/tables/off_target.csv
         - reports/${item}/tables/seen.csv
         - reports/${item}/tables/omitted.csv
+        - reports/${item}/tables/remedy_choices.csv
+        - reports/${item}/tables/remedies.csv
+        - reports/${item}/tables/remedy_correlations.csv
+        - reports/${item}/tables/remedy_regressions.csv
         - reports/${item}/tables/tasks.csv
         - reports/${item}/tables/translated_tasks.csv
         - reports/${item}/tables/adapted_tasks.csv
@@ -977,6 +1108,7 @@ stages:
         - data/${item}/settings.json
         - data/${item}/testsets
         - data/${item}/translations
+        - data/${item}/remedies/translations
         - data/${item}/models
         - data/${item}/tasks
         - data/${item}/translated_tasks
@@ -987,11 +1119,15 @@ stages:
         - requirements.txt
         - stages/report.py
         - src/pivotlab/analysis/accuracy.py
+        - src/pivotlab/analysis/factors.py
+        - src/pivotlab/analysis/features.py
         - src/pivotlab/analysis/gap.py
         - src/pivotlab/analysis/intervals.py
         - src/pivotlab/analysis/off_target.py
         - src/pivotlab/analysis/ranking.py
+        - src/pivotlab/analysis/remedies.py
         - src/pivotlab/analysis/variation.py
+        - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/layout.py
         - src/pivotlab/classify/plan.py
@@ -1022,6 +1158,7 @@ stages:
         - src/pivotlab/report/figures.py
         - src/pivotlab/report/findings.py
         - src/pivotlab/report/findings_classification.py
+        - src/pivotlab/report/findings_remedies.py
         - src/pivotlab/report/findings_translation.py
         - src/pivotlab/report/grids.py
         - src/pivotlab/report/latex.py
@@ -1037,9 +1174,11 @@ stages:
         - src/pivotlab/report/page.methods.html
         - src/pivotlab/report/page.parts.html
         - src/pivotlab/report/page.py
+        - src/pivotlab/report/page.remedies.html
         - src/pivotlab/report/page.translation.html
         - src/pivotlab/report/published.csv
         - src/pivotlab/report/published.py
+        - src/pivotlab/report/remedies.py
         - src/pivotlab/report/results.py
         - src/pivotlab/report/style.py
         - src/pivotlab/report/tables.py

@@ -20,6 +20,19 @@ demo:
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 2, splitter: null}
+  remedies:
+    run: [pivot, backtranslation]  # or all
+    contrastive: {weights: [0.1, 0.3, 0.5, 0.9]}
+    backtranslation:
+      lines: 100
+      pairs: 8000
+      steps: [400]
+      share: 0.5
+      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200}
+    multiparallel:
+      steps: [100, 300]
+      share: 0.5
+      recipe: {optimizer: muon, learning_rate: 0.002, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
   detector: {lines: 1000}
   score: {references: raw}
   analyse: {labels: paper}
@@ -75,15 +88,28 @@ small:
     data: {steps: 7000, batch_tokens: 1500, accumulate: 2, temperature: 1.2, join: 48, names: 0.5, watched: 200}
     recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 500, patience: 10}
   translate:
-    runtime: {backend: ctranslate2, precision: int8}
+    runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 2, no_repeat_ngram: 3, max_length_ratio: 1.5, splitter: null}
+  remedies:
+    run: all
+    contrastive: {weights: [0.1, 0.3, 0.5]}
+    backtranslation:
+      lines: 500
+      pairs: 20000
+      steps: [600]
+      share: 0.4
+      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 20, clip_norm: 1, interval: 300}
+    multiparallel:
+      steps: [50, 200]
+      share: 0.2
+      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
   detector: {lines: 2000}
   score: {references: raw}
   analyse: {labels: paper, min_pairs: 100}
   tasks:
     sib200:
       languages: [de, fr, ro, es]
-      methods: [zero-shot, translate-train, translate-test, translate-test-roundtrip]
+      methods: [zero-shot, translate-train, translate-test, translate-test-roundtrip, ensemble, ensemble-translations]
       train: 350
       gap: true
     xcopa:
@@ -156,6 +182,22 @@ paper:
       m2m100-1.2b: facebook/m2m100_1.2B
     runtime: {backend: ctranslate2, precision: float32, batch_tokens: 16384}
     decoding: {beam: 5, length_penalty: 1.0, splitter: null}
+  remedies:  # not the paper's, and these sizes are untried
+    run: []  # or all
+    valid: {directions: 200, lines: 100}
+    contrastive: {weights: [0.1, 0.3, 0.5]}
+    backtranslation:
+      lines: 500000
+      pairs: 4000000
+      steps: [5000]
+      share: 0.5
+      recipe: {learning_rate: 0.0002, schedule: linear, warmup: 200, interval: 1000}
+    multiparallel:
+      steps: [200, 1000]
+      share: 1.0
+      batch_tokens: 8192
+      accumulate: 2
+      recipe: {learning_rate: 3.0e-5, schedule: linear, warmup: 20, interval: 200}
   detector: {model: lid218e}
   score:
     references: raw  # or retokenised, as the paper's were

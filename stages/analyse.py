@@ -1,4 +1,4 @@
-"""Explain why the directions differ."""
+"""Explain why the directions differ, and measure the remedies."""
 
 from pivotlab.analysis.explanation import explanation
 from pivotlab.analysis.variation import long_form
@@ -20,7 +20,11 @@ def main(stage: Stage) -> None:
         unseen_languages={name: origin["unseen"] for name, origin in origins.items() if origin},
     )
     scores = long_form(read_table(stage.table("directions")))
-    for name, table in explanation(scores, background, settings.labels).items():
+    choices = read_table(stage.table("remedy_choices"))
+    remedies = choices[choices.chosen.astype(bool)].drop(
+        columns=["chosen", "zero_shot", "supervised"]
+    )
+    for name, table in explanation(scores, background, settings.labels, remedies).items():
         write_table(stage.table(name), table)
 
 

@@ -12,7 +12,7 @@ def main(stage: Stage) -> None:
     tables = score_translations(
         stage.settings("score", ScoreSettings),
         references={code: testsets / "references" / f"{code}.txt" for code in languages},
-        translations=stage.data / "translations",
+        translations=[stage.data / "translations", stage.data / "remedies" / "translations"],
         detector=stage.data / "detector",
     )
     for name, table in tables.items():

@@ -40,6 +40,15 @@ def test_a_table_keeps_its_other_columns_and_each_row_has_its_language(model):
     }
 
 
+def test_the_pivot_is_one_option_and_a_remedy_that_trains_is_refused(model):
+    write_lines(Path("in.txt"), GERMAN)
+    command, plain = f"translate in.txt --from de --to hi --model {model}", Translator(model)
+    through = plain.translate(plain.translate(GERMAN, "de", "en"), "en", "hi")
+    assert pivotlab(f"{command} --remedy Pivot").stdout.splitlines() == through
+    assert "The others train a model" in refusal(f"{command} --remedy tags")
+    assert "--contrast must be" in refusal(f"{command} --remedy contrastive --contrast 2")
+
+
 def test_several_targets_fill_a_folder_and_may_fill_it_again(model):
     write_lines(Path("in.txt"), phrase_lines("en", 3))
     for targets in ("de,hi", "hi,de"):

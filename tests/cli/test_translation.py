@@ -118,11 +118,14 @@ def test_score_takes_several_systems_and_explain_reads_its_table(tmp_path):
 
 def test_evaluate_translates_scores_and_explains(study, tmp_path):
     model, references = study / "models" / "tiny", study / "testsets" / "references"
-    pivotlab(f"evaluate --model {model} --references {references} --out out")
+    pivotlab(f"evaluate --model {model} --references {references} --out out --remedies Contrastive")
     means = json.loads((tmp_path / "out" / "metrics.json").read_text())["translation"]
     assert means["tiny"]["supervised"]["chrf"] > 80 > means["copy"]["supervised"]["chrf"]
     assert len(list((tmp_path / "out" / "translations" / "tiny").iterdir())) == 6
     assert set(table("signatures").query("system == 'tiny'").beam) == {5}
+    remedies = table("remedies").query("metric == 'chrf'").set_index("system")
+    assert remedies.passes.to_dict() == {"tiny": 1, "pivot": 2, "contrastive": 3}
+    assert remedies.gain["pivot"] > 40
 
 
 def test_evaluate_names_and_leaves_out_what_a_model_does_not_know(tmp_path):

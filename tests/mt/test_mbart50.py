@@ -12,7 +12,7 @@ from pivotlab.mt.decoding import Decoding, Runtime
 from pivotlab.mt.engine import Engine, Job
 from pivotlab.mt.mbart50 import extend_mbart50
 from pivotlab.mt.models import train_models
-from pivotlab.mt.training import Finetuned
+from pivotlab.mt.starts import Finetuned
 from pivotlab.mt.vocabulary import Vocabulary
 from tests.miniatures import pretrained, train_settings
 

@@ -32,6 +32,7 @@ def shrunk():
     demo["train"]["models"]["tiny"] |= {"width": 32, "feed_forward": 64}
     demo["train"]["data"] |= {"steps": 400, "batch_tokens": 200}
     demo["train"]["recipe"] |= {"interval": 20, "checkpoint_seconds": 0}
+    demo["remedies"]["backtranslation"] |= {"lines": 10, "pairs": 40, "steps": [10]}
     demo["detector"]["lines"] = 100
     for task in demo["tasks"].values():
         task |= {"languages": ["de", "no"], "train": 24, "test": 6}

@@ -47,7 +47,7 @@ def test_the_result_files(finished):
     }.items():
         assert list(finished.table(name))[: len(columns.split())] == columns.split()
     directions, accuracy = finished.table("directions"), finished.table("accuracy")
-    assert len(directions) == 2 * 5 * 4
+    assert len(directions) == 4 * 5 * 4  # tiny, copy and two remedies
     assert len(accuracy) == 3 * 2 * 3  # tasks, methods, languages
 
     metrics = json.loads((finished.folder / "reports/demo/metrics.json").read_text())
@@ -69,7 +69,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(finished):
     assert all(path.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for path in figures)
     assert {path.stem for path in figures} >= {  # scatter plots need scores that vary
         *(f"heat_map-{x}-{y}" for x in ("tiny", "copy") for y in ("bleu", "chrf")),
-        *("distributions", "curves-tiny", "accuracy", "gap-group", "gap-language"),
+        *("distributions", "curves-tiny", "remedies-chrf", "accuracy", "gap-group", "gap-language"),
     }
     assert re.findall(r'<img src="(data:image/png)', page) == ["data:image/png"] * len(figures)
     assert "minilm-stand-in is a miniature" in page
@@ -92,7 +92,7 @@ def test_editing_the_report_and_the_classifier_trains_no_translation_model(proje
             path.write_text(path.read_text() + "\nEDITED = True\n")
     ran = project.stages_run("dvc repro")
     assert {"report", "finetune", "finetune_english"} <= ran
-    assert not ran & {"corpus", "subwords", "train", "translate", "score"}
+    assert not ran & {"corpus", "subwords", "train", "translate", "remedies", "score"}
     # Nor did the numbers move, although every classifier was trained afresh.
     assert project.run("git status --short reports").stdout == ""
 

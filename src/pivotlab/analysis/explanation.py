@@ -7,6 +7,7 @@ from pivotlab.analysis.features import Background, Labels, samples
 from pivotlab.analysis.groups import group_tests
 from pivotlab.analysis.intervals import FEWEST
 from pivotlab.analysis.off_target import off_target_correlations
+from pivotlab.analysis.remedies import remedy_names, remedy_tables
 from pivotlab.analysis.seen import by_seen
 from pivotlab.analysis.variation import OFF_TARGET, by_language, by_tier, variation
 from pivotlab.core.console import log
@@ -14,9 +15,19 @@ from pivotlab.core.languages import ENGLISH
 
 
 def explanation(
-    scores: pd.DataFrame, background: Background, labels: Labels
+    scores: pd.DataFrame,
+    background: Background,
+    labels: Labels,
+    remedies: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """`scores` is in long form. The table `omitted` says what had to be left out, and why."""
+    """`scores` is in long form. The table `omitted` says what had to be left out, and why.
+
+    The systems that `remedies` lists get tables of their own, and stay out of the paper's.
+    """
+    further = {}
+    if remedies is not None:
+        further = remedy_tables(scores, remedies, background, labels)
+        scores = scores[~scores.system.isin(remedy_names(remedies))]
     found = list(samples(scores, background, labels))
     languages = {*scores.src, *scores.tgt} - {ENGLISH}
     general = {}
@@ -51,4 +62,5 @@ def explanation(
         "off_target": off_target_correlations(scores),
         "seen": by_seen(scores, background.seen_pairs, background.unseen_languages),
         "omitted": omitted,
+        **further,
     }

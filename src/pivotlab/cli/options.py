@@ -30,6 +30,7 @@ Beam = Annotated[int, Option(min=1)]
 Backend = Literal["ctranslate2", "transformers"]
 Precision = Literal["float32", "bfloat16", "float16", "int8"]
 Split = Annotated[bool, Option(help="Translate each line sentence by sentence.")]
+Contrast = Annotated[float, Option(metavar="WEIGHT", help="Of each rival, for contrastive.")]
 Source = Annotated[
     str | None, Option("--from", metavar="LANGUAGE", help="Of the rows that name no language.")
 ]

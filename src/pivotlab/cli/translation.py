@@ -9,6 +9,7 @@ from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
 from pivotlab.mt.decoding import DEFAULT_ENGINE
+from pivotlab.remedies.settings import WEIGHT
 from pivotlab.workflows.entry import entry_point
 
 
@@ -26,6 +27,11 @@ def translate(
     backend: options.Backend = "ctranslate2",
     precision: options.Precision = "float32",
     split: options.Split = True,
+    remedy: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Against off-target output: pivot or contrastive."),
+    ] = None,
+    contrast: options.Contrast = WEIGHT,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
@@ -34,7 +40,13 @@ def translate(
         from pivotlab import api
 
         translator = api.Translator(
-            model, beam=beam, split=split, backend=backend, precision=precision
+            model,
+            beam=beam,
+            split=split,
+            backend=backend,
+            precision=precision,
+            remedy=remedy,
+            contrast=contrast,
         )
         translator.translate_file(
             file,
@@ -110,6 +122,10 @@ def evaluate(
     backend: options.Backend = "ctranslate2",
     precision: options.Precision = "float32",
     split: options.Split = False,
+    remedies: Annotated[
+        str, typer.Option(metavar="NAMES", help="Further systems: pivot,contrastive.")
+    ] = "",
+    contrast: options.Contrast = WEIGHT,
     languages: options.Languages = None,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -135,6 +151,8 @@ def evaluate(
             backend=backend,
             precision=precision,
             split=split,
+            remedies=remedies,
+            contrast=contrast,
             spbleu=spbleu,
             comet=comet,
             detector=detector,

@@ -10,7 +10,7 @@ from pivotlab.core.files import atomic
 
 # Columns of names. A system called `007` or a label `NA` must come back as it was written.
 _TEXT = [
-    *("system", "according_to", "src", "tgt", "metric", "piece", "language", "source"),
+    *("system", "according_to", "baseline", "src", "tgt", "metric", "piece", "language", "source"),
     *("task", "encoder", "id", "label", "prediction"),
     *("name", "engine", "baseline_encoder", "group", "text", "translation"),
 ]

@@ -114,12 +114,16 @@ class CTranslate2:
 
 class Transformers:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self._model = _load(checkpoint.folder, runtime.precision)
+        self.model = _load(checkpoint.folder, runtime.precision)
+
+    def processors(self, batch: Batch, decoding: Decoding) -> list[Any]:
+        """Those that change the scores at each step."""
+        return []
 
     def generate(self, batches: list[Batch], decoding: Decoding) -> Iterator[list[Ids]]:
         import torch
 
-        config, device = self._model.config, self._model.device
+        config, device = self.model.config, self.model.device
         options: dict[str, object] = {"num_beams": decoding.beam}
         if decoding.beam > 1:
             options |= {"length_penalty": decoding.length_penalty, "early_stopping": True}
@@ -130,12 +134,13 @@ class Transformers:
             rows = [torch.tensor(source) for source in batch.sources]
             start = [(config.decoder_start_token_id, *prefix) for prefix in batch.prefixes]
             sources = torch.nn.utils.rnn.pad_sequence(rows, True, config.pad_token_id).to(device)
-            outputs = self._model.generate(
+            outputs = self.model.generate(
                 input_ids=sources,
                 attention_mask=sources != config.pad_token_id,
                 decoder_input_ids=torch.tensor(start, device=device),
                 max_length=batch.limit + 1,
                 no_repeat_ngram_size=decoding.no_repeat_ngram,
+                logits_processor=self.processors(batch, decoding),
                 **options,
             )[:, len(start[0]) :].tolist()
             end = config.eos_token_id

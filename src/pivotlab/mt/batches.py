@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,12 +27,12 @@ _POOL = 256  # batches whose examples are sorted by length together
 
 
 class Side:
-    """A file's sentences as subword ids, in one flat array of two or four bytes a token."""
+    """Sentences as subword ids, in one flat array of two or four bytes a token."""
 
-    def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
+    def __init__(self, texts: Iterable[str], vocabulary: Vocabulary) -> None:
         dtype = np.min_scalar_type(len(vocabulary.symbols) - 1)
         ids, lengths = [np.empty(0, dtype)], [np.empty(0, int)]
-        lines = stream_lines(path)
+        lines = iter(texts)
         while chunk := vocabulary.encode(list(itertools.islice(lines, 100_000))):
             ids.append(np.fromiter(itertools.chain.from_iterable(chunk), dtype))
             lengths.append(np.fromiter(map(len, chunk), int))
@@ -66,8 +67,8 @@ def read_directions(
     directions, too_long = [], 0
     for language in languages:
         require_aligned(*sides(folder, language))
-        english, other = (Side(path, vocabulary) for path in sides(folder, language))
-        lines = np.flatnonzero(np.maximum(english.lengths, other.lengths) + 2 <= positions)
+        english, other = (Side(stream_lines(path), vocabulary) for path in sides(folder, language))
+        lines = _fitting(english, other, positions)
         too_long += len(english.lengths) - len(lines)
         if len(lines):
             directions += [
@@ -77,11 +78,33 @@ def read_directions(
     return directions, too_long
 
 
+def read_pairs(path: Path, vocabulary: Vocabulary, positions: int) -> tuple[list[Direction], int]:
+    """As `read_directions`, for the pairs that a model is continued on."""
+
+    def rows() -> Iterator[list[str]]:
+        return (line.split("\t") for line in stream_lines(path))
+
+    source, target = (
+        Side((x[2] for x in rows()), vocabulary),
+        Side((x[3] for x in rows()), vocabulary),
+    )
+    fitting, lines = set(_fitting(source, target, positions).tolist()), defaultdict(list)
+    for line, row in enumerate(rows()):
+        if line in fitting:
+            lines[row[0], row[1]].append(line)
+    directions = [Direction(x, vocabulary, source, target, np.array(y)) for x, y in lines.items()]
+    return directions, len(source.lengths) - len(fitting)
+
+
+def _fitting(one: Side, other: Side, positions: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.maximum(one.lengths, other.lengths) + 2 <= positions)
+
+
 class Mixture:
     """The batches of any update, computed from its number alone.
 
     Each direction runs through its pairs in a fresh order every epoch, at the pace that its
-    temperature share sets.
+    temperature share sets. `extra` directions divide a share of their own by their sizes.
     """
 
     def __init__(
@@ -90,18 +113,26 @@ class Mixture:
         regimen: Regimen,
         vocabulary: Vocabulary,
         positions: int,
+        extra: tuple[list[Direction], float] | None = None,
     ) -> None:
-        self._directions, self._regimen, self._positions = directions, regimen, positions
         self._names = Names(vocabulary, regimen.names)
         sizes = dict(enumerate(len(direction.lines) for direction in directions))
-        shares = temperature_shares(sizes, regimen.temperature)
+        shares = list(temperature_shares(sizes, regimen.temperature).values())
+        if extra:
+            added, share = extra
+            total = sum(len(direction.lines) for direction in added)
+            shares = [x * (1 - share) for x in shares] + [
+                share * len(x.lines) / total for x in added
+            ]
+            directions = directions + added
+        self._directions, self._regimen, self._positions = directions, regimen, positions
         pair_tokens = sum(
             shares[index] * (direction.target.lengths[direction.lines].mean() + 1)
             for index, direction in enumerate(directions)
         )
         self._updates = math.ceil(_POOL / regimen.accumulate)  # that one pool serves
         pairs = self._updates * regimen.batch_tokens / pair_tokens
-        self._pace = [share * pairs for share in shares.values()]
+        self._pace = [share * pairs for share in shares]
         self._order = lru_cache(2 * len(directions))(self._shuffle)
         self._pool = lru_cache(1)(self._fill)
 

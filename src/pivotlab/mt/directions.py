@@ -1,6 +1,6 @@
 """Translating a multi-parallel test set in every direction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, field
 from functools import partial
 from itertools import groupby, permutations
@@ -16,7 +16,7 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.engine import Engine, Job
+from pivotlab.mt.engine import Counts, Engine, Job
 from pivotlab.mt.layout import COPY, TRANSLATIONS, hypothesis_file
 
 
@@ -47,8 +47,21 @@ def translate_directions(
     references: dict[str, list[str]],
     out: Path,
 ) -> None:
-    """Write `<system>/<src>-<tgt>.txt` for each model, and the engine's counts to `counts.csv`.
+    models = {**trained, **settings.pretrained}
+    engines = ((x, Engine(find_checkpoint(str(y)), settings.runtime)) for x, y in models.items())
+    translate_systems(engines, {name: name for name in trained}, settings, references, out)
 
+
+def translate_systems(
+    engines: Iterable[tuple[str, Engine]],
+    own: Mapping[str, str],
+    settings: TranslateSettings,
+    references: dict[str, list[str]],
+    out: Path,
+) -> None:
+    """Write `<system>/<src>-<tgt>.txt` for each engine, and their counts to `counts.csv`.
+
+    `own` names the checkpoint of the systems that were trained here.
     Directions that a model has no tag or prompt for are left out, and their languages named.
     """
     rows, systems = [], {}
@@ -56,16 +69,16 @@ def translate_directions(
     latin = {
         x for x, lines in references.items() if lines == [in_study_script(y, x) for y in lines]
     }
-    for name, model in {**trained, **settings.pretrained}.items():
-        engine = Engine(find_checkpoint(str(model)), settings.runtime)
+    for name, engine in engines:
         directions = served_directions(engine, list(references))
         left_out = [x for x in references if not any(x in pair for pair in directions)]
         if left_out:
             log.warning("%s does not know %s: left out", name, ", ".join(left_out))
         systems[name] = {
-            "checkpoint": name if name in trained else engine.checkpoint.name,
+            "checkpoint": own.get(name, engine.checkpoint.name),
             "revision": engine.checkpoint.revision,
             "left_out": left_out,
+            "runtime": asdict(engine.runtime),
         }
         by_source = [
             [Job(references[source], *pair) for pair in pairs]
@@ -74,7 +87,7 @@ def translate_directions(
         translate = partial(_translate, engine, settings.decoding, latin, out / name)
         for found in engine.fan_out(f"Translating with {name}", translate, by_source, _texts):
             rows += [{"system": name} | row for row in found]
-    counts = pd.DataFrame(rows)
+    counts = pd.DataFrame(rows, columns=["system", "src", "tgt", *asdict(Counts())])
     for name, total in counts.groupby("system")[["sentences", "in_parts", "cut"]].sum().iterrows():
         log.info(
             "%s: of %d sentences, %d were translated in parts and %d stopped at the length limit",

@@ -53,6 +53,8 @@ _Text = list[list[_Sentence]]  # its lines
 class Engine:
     """One model for all directions. Its weights are loaded once, and only if they are needed."""
 
+    passes = 1  # of the model, for one sentence in one direction
+
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.checkpoint = checkpoint
         self.runtime = runtime
@@ -62,7 +64,7 @@ class Engine:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process opens the model for itself."""
-        return Engine, (self.checkpoint, self.runtime)
+        return type(self), (self.checkpoint, self.runtime)
 
     def fan_out(
         self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]

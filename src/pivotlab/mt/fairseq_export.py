@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pivotlab.core.console import progress
-from pivotlab.core.files import write_lines
+from pivotlab.core.files import stream_lines, write_lines
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL, sides
@@ -32,7 +32,7 @@ def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) ->
         for language in languages:
             for split in ("train", "valid"):
                 for path in sides(corpus / split, language):
-                    side = Side(path, vocabulary)
+                    side = Side(stream_lines(path), vocabulary)
                     ids = np.insert(side.ids, side.ends, EOS).astype(dtype)
                     ids.tofile(out / f"{split}.{path.name}.bin")
                     index = _index(side.lengths + 1, dtype_code, ids.itemsize)

@@ -16,7 +16,8 @@ from pivotlab.mt.architecture import Architecture
 from pivotlab.mt.fairseq_training import train_with_fairseq
 from pivotlab.mt.layout import COPY, MODELS
 from pivotlab.mt.regimen import Regimen
-from pivotlab.mt.training import Finetuned, train_model
+from pivotlab.mt.starts import Finetuned, Start
+from pivotlab.mt.training import train_model
 
 
 class TrainSettings(Section):
@@ -45,17 +46,30 @@ def train_models(
 ) -> None:
     """Train each model into `out/<name>`, with its curves in `curves/<name>`."""
     for name, start in settings.starts.items():
-        with live_curves(curves, name) as record:
-            how = settings.data, settings.recipe, corpus, subwords
-            if settings.trainer == "fairseq" and isinstance(start, Architecture):
-                entry = train_with_fairseq(name, start, *how)
-            else:
-                jobs, train = cluster.current().settings, partial(train_model, name, start, *how)
-                most = settings.data.accumulate  # each process needs a pass to make
-                entry = run_group(
-                    f"Training {name}", train, record, jobs.processes, jobs.nodes, most
-                )
-            for point in read_json(entry / "curve.json"):
-                record(point)
-        shutil.copytree(entry / "model", out / name)
+        how = settings.data, settings.recipe, corpus, subwords
+        shutil.copytree(train_one(name, start, *how, curves, settings.trainer), out / name)
     MODELS.write(out, names=list(settings.starts))
+
+
+def train_one(
+    name: str,
+    start: Start,
+    data: Regimen,
+    recipe: Recipe,
+    corpus: Path,
+    subwords: Path,
+    curves: Path | None,
+    trainer: str = "pivotlab",
+) -> Path:
+    """The model's folder in the work cache."""
+    with live_curves(curves, name) as record:
+        how = data, recipe, corpus, subwords
+        if trainer == "fairseq" and isinstance(start, Architecture):
+            entry = train_with_fairseq(name, start, *how)
+        else:
+            jobs, train = cluster.current().settings, partial(train_model, name, start, *how)
+            most = data.accumulate  # each process needs a pass to make
+            entry = run_group(f"Training {name}", train, record, jobs.processes, jobs.nodes, most)
+        for point in read_json(entry / "curve.json"):
+            record(point)
+    return entry / "model"

@@ -1,7 +1,7 @@
 """From pieces to output ids: sorted by length, batched, and cached a shard at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -33,7 +33,7 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True, order=True)
-class _Input:
+class Input:
     limit: int
     length: int
     source: Ids
@@ -41,6 +41,8 @@ class _Input:
 
 
 class Generator:
+    """Another way of decoding overrides `open`, `input` and `batch`."""
+
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, family: Family) -> None:
         self._checkpoint, self._runtime, self._family = checkpoint, runtime, family
         self._backend: Backend | None = None
@@ -48,14 +50,17 @@ class Generator:
 
     def load(self) -> Backend:
         if self._backend is None:
-            self._backend = BACKENDS[self._runtime.backend](self._checkpoint, self._runtime)
+            self._backend = self.open()
         return self._backend
+
+    def open(self) -> Backend:
+        return BACKENDS[self._runtime.backend](self._checkpoint, self._runtime)
 
     def __call__(
         self, requests: Iterable[Request], decoding: Decoding, texts: int, advance: Advance
     ) -> dict[Request, Ids]:
         """Progress adds up to `texts`, but it moves with the pieces read, as time does."""
-        inputs = {request: self._input(request, decoding) for request in requests}
+        inputs = {request: self.input(request, decoding) for request in requests}
         ordered = sorted(set(inputs.values()))
         total, done = sum(x.length for x in ordered), 0
 
@@ -64,7 +69,7 @@ class Generator:
             advance(texts * (done + pieces) // total - texts * done // total)
             done += pieces
 
-        outputs: dict[_Input, Ids] = {}
+        outputs: dict[Input, Ids] = {}
         for start in range(0, len(ordered), _SHARD):
             shard = ordered[start : start + _SHARD]
             outputs.update(zip(shard, self._decode(shard, decoding, read), strict=True))
@@ -72,14 +77,19 @@ class Generator:
             advance(texts)
         return {request: outputs[framed] for request, framed in inputs.items()}
 
-    def _input(self, request: Request, decoding: Decoding) -> _Input:
+    def input(self, request: Request, decoding: Decoding) -> Input:
         source, prefix = self._family.frame(*request)
         # Rounded up, so that inputs share a limit and none depends on its batch's neighbours.
         limit = 16 * math.ceil((decoding.max_length_ratio * len(request.pieces) + 10) / 16)
-        return _Input(min(limit, self._family.positions), len(source), source, prefix)
+        return Input(min(limit, self._family.positions), len(source), source, prefix)
 
-    def _decode(self, shard: list[_Input], decoding: Decoding, advance: Advance) -> list[Ids]:
-        batches = list(_batches(shard, self._runtime.batch_tokens // decoding.beam))
+    def batch(self, rows: Sequence[Input]) -> Batch:
+        return Batch([x.source for x in rows], [x.prefix for x in rows], rows[0].limit)
+
+    def _decode(self, shard: list[Input], decoding: Decoding, advance: Advance) -> list[Ids]:
+        batches = list(
+            map(self.batch, _batches(shard, self._runtime.batch_tokens // decoding.beam))
+        )
         sizes = [sum(map(len, batch.sources)) for batch in batches]
 
         def decoded() -> Iterator[Ids]:
@@ -93,15 +103,14 @@ class Generator:
         if not self.caches:
             return list(decoded())
         inputs = [self._checkpoint.revision, self._runtime, hardware.device(), decoding, batches]
-        entry = cached("translations", __name__, inputs, build)
+        entry = cached("translations", type(self).__module__, inputs, build)
         advance(sum(sizes))
         return [tuple(map(int, row.split())) for row in read_json(entry / "ids.json")]
 
 
-def _batches(ordered: list[_Input], tokens: int) -> Iterator[Batch]:
-    for limit, group in groupby(ordered, key=lambda x: x.limit):
+def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
+    for _, group in groupby(ordered, key=lambda x: x.limit):
         inputs = list(group)
         count = math.ceil(len(inputs) / max(1, tokens // inputs[-1].length))
         for index in range(count):
-            rows = inputs[index * len(inputs) // count : (index + 1) * len(inputs) // count]
-            yield Batch([x.source for x in rows], [x.prefix for x in rows], limit)
+            yield inputs[index * len(inputs) // count : (index + 1) * len(inputs) // count]

@@ -1,4 +1,4 @@
-"""Training one translation model with pivotlab's own loop: from scratch, or from mBART50."""
+"""Training one translation model with pivotlab's own loop."""
 
 import shutil
 from collections.abc import Callable
@@ -6,30 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.core import hardware
-from pivotlab.core.checkpoints import Checkpoint, find_checkpoint
 from pivotlab.core.console import log
 from pivotlab.core.curves import Point
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.recipe import Recipe
-from pivotlab.core.settings import Count, Section, Share
 from pivotlab.corpus.layout import CORPUS
-from pivotlab.mt.architecture import Architecture, build_model
-from pivotlab.mt.mbart50 import extend_mbart50
 from pivotlab.mt.regimen import Regimen
+from pivotlab.mt.starts import Continued, Start, begin, pretrained
 from pivotlab.mt.vocabulary import Vocabulary
-
-
-class Finetuned(Section):
-    checkpoint: str  # a hub id or a folder of mBART50
-    positions: Count = 256  # longer pairs are left out
-    dropout: Share = 0.1
 
 
 def train_model(
     name: str,
-    start: Architecture | Finetuned,
+    start: Start,
     data: Regimen,
     recipe: Recipe,
     corpus: Path,
@@ -43,7 +34,7 @@ def train_model(
 
     precision = hardware.training_precision(recipe.precision)
     facts = CORPUS.read(corpus)
-    pretrained = find_checkpoint(start.checkpoint) if isinstance(start, Finetuned) else None
+    more = start if isinstance(start, Continued) else None
 
     def build(folder: Path) -> None:
         from pivotlab.core.parallel import ReplicatedRun
@@ -54,8 +45,8 @@ def train_model(
         out = folder / (f"model-{group.rank()}" if group.rank() else "model")
         shutil.rmtree(out, ignore_errors=True)
         torch.manual_seed(data.seed)
-        model, vocabulary, origin = _begin(start, pretrained, list(facts["pairs"]), subwords, out)
-        course, too_long = training_course(name, data, corpus, vocabulary, start.positions)
+        model, vocabulary, origin = begin(start, [ENGLISH, *facts["pairs"]], subwords, out)
+        course, too_long = training_course(name, data, corpus, vocabulary, start.positions, more)
         kind = ReplicatedRun if group.size() > 1 else Run
         if group.rank():  # it needed the folder only to open mBART50's vocabulary
             shutil.rmtree(out, ignore_errors=True)
@@ -64,7 +55,7 @@ def train_model(
         if group.rank():
             return
 
-        best = min(curve, key=lambda point: point["valid_loss"])
+        best = curve[-1] if more else min(curve, key=lambda point: point["valid_loss"])
         model.save_pretrained(out)
         vocabulary.write(
             out,
@@ -82,32 +73,21 @@ def train_model(
         state.unlink(missing_ok=True)
 
     text = [facts, corpus / "train", corpus / "valid"]
-    symbols = pretrained.revision if pretrained else subwords
+    symbols = checkpoint.revision if (checkpoint := pretrained(start)) else subwords
     inputs = [start, data, recipe, precision, hardware.device(), text, symbols]
     return group.cached_together("models", __name__, inputs, build)
 
 
-def _begin(
-    start: Architecture | Finetuned,
-    pretrained: Checkpoint | None,
-    languages: list[str],
-    subwords: Path,
-    out: Path,
-) -> tuple[Any, Vocabulary, dict[str, object]]:
-    if isinstance(start, Architecture):
-        vocabulary = Vocabulary.joint(subwords)
-        return build_model(start, len(vocabulary.symbols)), vocabulary, {}
-    assert pretrained
-    model, vocabulary, new = extend_mbart50(pretrained, [ENGLISH, *languages], start.dropout, out)
-    origin = {"name": pretrained.name, "revision": pretrained.revision, "unseen": new}
-    return model, vocabulary, {"pretrained": origin}
-
-
 def training_course(
-    name: str, data: Regimen, corpus: Path, vocabulary: Vocabulary, positions: int
+    name: str,
+    data: Regimen,
+    corpus: Path,
+    vocabulary: Vocabulary,
+    positions: int,
+    more: Continued | None = None,
 ) -> tuple[Any, int]:
     from pivotlab.core.training import Course
-    from pivotlab.mt.batches import Mixture, in_batches, read_directions
+    from pivotlab.mt.batches import Mixture, in_batches, read_directions, read_pairs
     from pivotlab.mt.watching import watched_examples
 
     facts = CORPUS.read(corpus)
@@ -115,18 +95,26 @@ def training_course(
     valid, _ = read_directions(corpus / "valid", facts["pairs"], vocabulary, positions)
     if not train or not valid:
         raise PivotlabError(f"No training or no validation pair fits {positions} positions")
+    extra = None
+    if more:
+        added, left_out = read_pairs(more.pairs, vocabulary, positions)
+        if not added:
+            raise PivotlabError(f"{name}: no new pair fits {positions} positions")
+        extra, too_long = (added, more.share), too_long + left_out
     if too_long:
         log.warning("%d pairs exceed %d positions and are left out", too_long, positions)
 
     tokens = data.batch_tokens // data.accumulate + 1
     validation = in_batches([x.example(*x.pair(line)) for x in valid for line in x.lines], tokens)
     watched = watched_examples(valid, facts["tiers"], facts["multiparallel"], data.watched)
+    curves = {group: in_batches(examples, tokens) for group, examples in watched.items()}
     course = Course(
         f"Training {name}",
         data.seed,
         data.steps,
-        Mixture(train, data, vocabulary, positions),
-        lambda: validation,
-        {group: in_batches(examples, tokens) for group, examples in watched.items()},
+        Mixture(train, data, vocabulary, positions, extra),
+        # English-centric pairs cannot tell which weights have learnt the most from the new ones.
+        None if more else lambda: validation,
+        curves | ({"valid": validation} if more else {}),
     )
     return course, too_long

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -43,10 +44,10 @@ class Vocabulary:
         self._special = {*range(UNK + 1), *self._tag_ids.values()}
 
     @classmethod
-    def joint(cls, subwords: Path) -> Self:
+    def joint(cls, subwords: Path, tagging: Tagging | None = None) -> Self:
         """The study's own, from its `subwords` folder."""
         tags = {code: tag(code) for code in SUBWORDS.read(subwords)["languages"]}
-        return cls(subwords / SUBWORD_MODEL, tags, Tagging())
+        return cls(subwords / SUBWORD_MODEL, tags, tagging or Tagging())
 
     @classmethod
     def read(cls, model: Path) -> Self:
@@ -63,11 +64,13 @@ class Vocabulary:
 
     def encode(self, lines: list[str]) -> list[list[int]]:
         """From tokenised text, in which nothing becomes a tag or another special symbol."""
-        threads = -1 if len(lines) > 100 else 1
+        split = partial(self._model.encode, out_type=str if self._renumbered else int)
+        found = (
+            split(lines) if len(lines) > 100 else list(map(split, lines))
+        )  # a list takes threads
         if not self._renumbered:
-            return list(self._model.encode(lines, num_threads=threads))
-        pieces = self._model.encode(lines, out_type=str, num_threads=threads)
-        rows = ([self._ids.get(piece, UNK) for piece in row] for row in pieces)
+            return list(found)
+        rows = ([self._ids.get(piece, UNK) for piece in row] for row in found)
         return [[UNK if index in self._special else index for index in row] for row in rows]
 
     def decode(self, ids: Sequence[int]) -> str:

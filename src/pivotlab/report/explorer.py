@@ -22,7 +22,7 @@ def explorer(results: Results) -> dict[str, Any]:
         texts = samples.groupby(["system", "src", "tgt"]).text.agg(list).to_dict()
 
     systems = []
-    for system, rows in results.scores.groupby("system", sort=False):
+    for system, rows in results.with_remedies.groupby("system", sort=False):
         wide = rows.pivot(index=["src", "tgt"], columns="metric", values="score")
         wide = wide.reindex(columns=metrics).round(3).astype(object)
         cells = [

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from pivotlab.analysis.off_target import LOW, with_rates
-from pivotlab.analysis.variation import is_zero_shot
+from pivotlab.analysis.variation import OFF_TARGET, is_zero_shot
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.report.results import COPY, Results, select
 from pivotlab.report.style import WIDTH, legend_above, look, panels
@@ -35,6 +35,24 @@ def distributions(results: Results) -> Figure:
         axes.set_yticks(range(len(systems)), systems)
         axes.set(xlabel=label(metric), ylim=(len(systems) - 0.5, -0.5))
     legend_above(figure, markerscale=3)
+    return figure
+
+
+def remedies(results: Results, metric: str) -> Figure:
+    """The baseline's and each remedy's zero-shot directions. The paper has no such figure."""
+    systems = list(results["remedies"].system.unique())
+    scores = results.with_remedies[is_zero_shot(results.with_remedies)]
+    metrics = [name for name in (metric, OFF_TARGET) if name in set(scores.metric)] or [metric]
+    figure, plots = panels(len(metrics), 2, 0.3 + 0.4 * len(systems))
+    spread = np.random.default_rng(0)
+    for axes, name in zip(plots, metrics, strict=True):
+        for place, system in enumerate(systems):
+            if len(x := select(scores, system=system, metric=name).score):
+                heights = place + spread.uniform(-0.3, 0.3, len(x))
+                axes.scatter(x, heights, rasterized=True, **_DOTS, **look(1))
+                axes.vlines(x.mean(), place - 0.38, place + 0.38, color="black", linewidth=1.2)
+        axes.set_yticks(range(len(systems)), systems if axes is plots[0] else [""] * len(systems))
+        axes.set(xlabel=label(name), ylim=(len(systems) - 0.5, -0.5))
     return figure
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pivotlab.report import findings_classification, findings_translation
+from pivotlab.report import findings_classification, findings_remedies, findings_translation
 from pivotlab.report.results import Results
 
 
@@ -11,6 +11,8 @@ def findings(results: Results, facts: Mapping[str, Any]) -> list[str]:
     def sentences() -> Iterator[str]:
         if "directions" in results:
             yield from findings_translation.systems(results)
+        if "remedies" in results:
+            yield from findings_remedies.remedies(results)
         if "ranking" in results:
             yield from findings_classification.choice(results, facts["kept"])
         elif "methods" in results:

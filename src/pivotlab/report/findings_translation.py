@@ -12,8 +12,8 @@ def systems(results: Results) -> Iterator[str]:
         scored = [metric for metric in results.metrics if system in results.systems(metric)]
         if system != COPY and scored:
             yield " ".join([*_quality(results, system, scored[0]), *_against_copy(results, system)])
-            if factors := list(_factors(results, system, scored[0])):
-                yield " ".join(factors)
+            if found := list(factors(results, system, scored[0])):
+                yield " ".join(found)
 
 
 def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
@@ -44,8 +44,8 @@ def _against_copy(results: Results, system: str) -> Iterator[str]:
         yield f"It does no better than copying the source in {listed(lost)}."
 
 
-def _factors(results: Results, system: str, metric: str) -> Iterator[str]:
-    table = results.rows("correlations", system=system, metric=metric)
+def factors(results: Results, system: str, metric: str, prefix: str = "") -> Iterator[str]:
+    table = results.rows(f"{prefix}correlations", system=system, metric=metric)
     if not len(table) or table.pearson_low.isna().all():
         return
     clear = table[table.pearson_low * table.pearson_high > 0]
@@ -57,7 +57,7 @@ def _factors(results: Results, system: str, metric: str) -> Iterator[str]:
         f"The zero-shot scores of {system} go most closely with the {label(row.feature)}: "
         f"Pearson's r is {interval(row, 'pearson', 'z.2f')}."
     )
-    fits = results.rows("regressions", system=system, metric=metric, fit="held_out_target")
+    fits = results.rows(f"{prefix}regressions", system=system, metric=metric, fit="held_out_target")
     for fit in fits.dropna(subset="r2").tail(1).itertuples() if len(fits) else []:
         share = f"{100 * fit.r2:.0f}%" if fit.r2 > 0 else "none"
         yield f"The largest regression explains {share} of their variation on unseen targets."

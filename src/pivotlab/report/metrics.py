@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from pivotlab.analysis.gap import SOURCES
 from pivotlab.analysis.ranking import ALL
 from pivotlab.report.results import Results
@@ -12,6 +14,8 @@ def summarise(results: Results, kept: str | None) -> dict[str, Any]:
     metrics: dict[str, Any] = {}
 
     def put(value: float | str, *path: str) -> None:
+        if pd.isna(value):
+            return
         branch = metrics
         for key in path[:-1]:
             branch = branch.setdefault(key, {})
@@ -20,12 +24,23 @@ def summarise(results: Results, kept: str | None) -> dict[str, Any]:
     for row in results.rows("variation").itertuples():
         if row.group in ("supervised", "zero_shot"):
             put(row.mean, "translation", row.system, row.group, row.metric)
+    for row in results.rows("remedies").itertuples():
+        if row.system != row.baseline:
+            for name in ("zero_shot", "gap_closed", "supervised_change"):
+                put(getattr(row, name), "remedies", row.system, name, row.metric)
+            put(row.off_target, "remedies", row.system, "zero_shot", "off_target")
     for row in results.rows("methods").itertuples():
         if row.role != "compared":
             put(row.accuracy, "accuracy", row.task, row.method)
+        if row.role in ("english", "multilingual"):
             put(row.encoder, "encoder", "translate-test" if row.role == "english" else "zero-shot")
     if kept:
         put(kept, "kept")
+        for row in results.rows("choice").itertuples():
+            if row.language == ALL:
+                put(row.accuracy, "accuracy_as_kept")
+            else:
+                put(row.method, "kept_by_language", row.language)
         for row in results.rows("ranking", language=ALL).itertuples():
             put(row.seconds_per_1000, "seconds_per_1000", row.method)
     if "gap" in results:

@@ -22,6 +22,7 @@ from pivotlab.report.findings import findings
 from pivotlab.report.grids import Grid, plain
 from pivotlab.report.latex import tabular
 from pivotlab.report.metrics import summarise
+from pivotlab.report.remedies import Remedies
 from pivotlab.report.results import Results
 from pivotlab.report.style import STYLE
 from pivotlab.report.tables import Tables
@@ -73,6 +74,7 @@ def write_report(folder: Path, facts: dict[str, Any]) -> list[str]:
     tables = Tables(results, with_published="profile" in facts)
     templates.globals.update(image=image, label=label, plain=plain, tables=tables)
     templates.globals.update(comparison=Comparison(results), export=export, explorer=explorer)
+    templates.globals.update(remedies=Remedies(results))
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script = Path(__file__).with_suffix(".explorer.js").read_text(encoding="utf-8")
     sentences = findings(results, facts)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pivotlab.analysis.remedies import remedy_names
 from pivotlab.analysis.variation import OFF_TARGET, long_form
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
@@ -42,8 +43,19 @@ class Results:
         return sorted(found, key=lambda metric: (metric != "spbleu", metric != "chrf"))
 
     @cached_property
-    def scores(self) -> pd.DataFrame:
+    def remedies(self) -> list[str]:
+        return (
+            remedy_names(self["remedies"].drop_duplicates("system")) if "remedies" in self else []
+        )
+
+    @cached_property
+    def with_remedies(self) -> pd.DataFrame:
         return long_form(self["directions"], self.metrics)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Of the systems that the paper's tables and figures are for."""
+        return self.with_remedies[~self.with_remedies.system.isin(self.remedies)]
 
     def systems(self, metric: str) -> list[str]:
         return list(select(self.scores, metric=metric).system.unique())

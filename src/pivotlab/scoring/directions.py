@@ -1,7 +1,7 @@
 """Scoring every system in every direction."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -139,23 +139,29 @@ def _comet_score(
 def score_translations(
     settings: ScoreSettings,
     references: Mapping[str, Path],
-    translations: Path,
+    translations: Sequence[Path],
     detector: Path | None,
 ) -> dict[str, pd.DataFrame]:
     """As `score_directions`, for the engine's output, with its counts and its settings."""
-    facts = TRANSLATIONS.read(translations)
-    found = find_hypotheses(translations, references)
-    ordered = {key: found[key] for name in facts["systems"] for key in found if key[0] == name}
+    ordered: dict[Key, Path] = {}
+    made, counted = [], []
+    for folder in translations:
+        if not (facts := TRANSLATIONS.read(folder))["systems"]:
+            continue
+        found = find_hypotheses(folder, references)
+        counted.append(read_table(folder / "counts.csv"))
+        for name, system in facts["systems"].items():
+            ordered |= {key: path for key, path in found.items() if key[0] == name}
+            runtime = system.get("runtime", facts["runtime"])
+            made.append(
+                {"system": name, "checkpoint": system["checkpoint"]}
+                | {"beam": facts["decoding"]["beam"]}
+                | {key: runtime[key] for key in ("backend", "precision")}
+            )
     tables = score_directions(settings, references, ordered, detector)
 
-    counts = read_table(translations / "counts.csv")
+    counts = pd.concat(counted).merge(signed := pd.DataFrame(made))
     counts["unknown"] = 100 * counts.unknown_pieces / counts.pieces
-    made = pd.DataFrame(
-        {"system": name, "checkpoint": system["checkpoint"], "beam": facts["decoding"]["beam"]}
-        | {key: facts["runtime"][key] for key in ("backend", "precision")}
-        for name, system in facts["systems"].items()
-    )
-    counts["precision"] = facts["runtime"]["precision"]
     notes = ["in_parts", "cut", "unknown", "precision"]
-    added = {"directions": counts[[*KEYS, *notes]], "signatures": made}
+    added = {"directions": counts[[*KEYS, *notes]], "signatures": signed}
     return {name: table.merge(added[name], how="left") for name, table in tables.items()}

@@ -12,6 +12,7 @@ from pivotlab.classify.workload import Workload
 from pivotlab.core.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.core.console import log
 from pivotlab.mt.architecture import build_model
+from pivotlab.remedies.settings import Continuation
 from pivotlab.workflows.profile import Profile
 
 _BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "int8": 1}  # of a parameter
@@ -35,9 +36,15 @@ def estimate(profile: Profile, model: str) -> list[Item]:
 def _translation(profile: Profile) -> list[Item]:
     languages = profile.testsets.languages
     systems = len(profile.train.starts) + len(profile.translate.pretrained)
+    remedies = profile.remedies
+    systems += len(remedies.names)
+    further = (getattr(remedies, name, None) for name in remedies.names)
+    steps = [n for x in further if isinstance(x, Continuation) for n in x.steps]
+    models = len(profile.train.starts) + ("tags" in remedies.names)
     return [
         Item("Corpus, at most", sum(map(profile.corpus.quota, languages)), "pairs"),
-        Item("Translation models to train", len(profile.train.starts), "runs"),
+        Item("Translation models to train", models, "runs"),
+        Item("Training on for remedies", sum(steps), "updates"),
         Item(
             "Translating the test set, at most",
             systems * len(languages) * (len(languages) + 1),

@@ -22,6 +22,9 @@ from pivotlab.mt.layout import COPY
 from pivotlab.mt.mbart50 import open_tokenizer
 from pivotlab.mt.models import TrainSettings
 from pivotlab.mt.sentences import split_sentences
+from pivotlab.remedies.monolingual import own_files
+from pivotlab.remedies.settings import RemedySettings
+from pivotlab.remedies.study import baseline_name
 from pivotlab.report.settings import ReportSettings
 from pivotlab.scoring.detector_training import DetectorSettings, open_identifier
 from pivotlab.scoring.directions import ScoreSettings
@@ -34,6 +37,7 @@ class Profile(Section):
     subwords: SubwordSettings
     train: TrainSettings
     translate: TranslateSettings
+    remedies: RemedySettings
     detector: DetectorSettings
     score: ScoreSettings
     analyse: AnalysisSettings
@@ -66,6 +70,12 @@ def check_systems(profile: Profile) -> None:
         raise PivotlabError("train and translate.pretrained name no model")
     if taken := set(pretrained) & {COPY, *trained}:
         raise PivotlabError(f"translate.pretrained.{min(taken)}: another system has that name")
+    if baseline_name(profile.remedies, profile.train):
+        if taken := {*trained, *pretrained} & set(profile.remedies.names):
+            raise PivotlabError(f"Rename the model {min(taken)}: a remedy has that name")
+        if len(profile.testsets.languages) < 2:
+            raise PivotlabError("Remedies need two languages besides English")
+        own_files(profile.testsets.languages)
     for system, path in profile.analyse.seen_pairs.items():
         if system not in {*trained, *pretrained}:
             raise PivotlabError(f"analyse.seen_pairs.{system}: no such system")

@@ -27,19 +27,22 @@ def quotations(data: Path, wanted: bool) -> dict[str, pd.DataFrame]:
         names = {"samples": SAMPLES, "disagreements": DISAGREEMENTS}
         return {name: pd.DataFrame(columns=columns) for name, columns in names.items()}
     references = find_references(data / "testsets" / "references")
+    folders = data / "translations", data / "remedies" / "translations"
     tasks = (read_predictions(data, task) for task in Plan.read(data).tasks)
     return {
-        "samples": samples(references, data / "translations"),
+        "samples": samples(references, *(x for x in folders if any(x.glob("*/")))),
         "disagreements": pd.concat(disagreements(predictions, data) for predictions in tasks),
     }
 
 
-def samples(references: Mapping[str, Path], hypotheses: Path) -> pd.DataFrame:
+def samples(references: Mapping[str, Path], *hypotheses: Path) -> pd.DataFrame:
     """The same evenly spaced lines of every direction. A reference has only `tgt`."""
     files = {("", "", code): path for code, path in references.items()}
+    for folder in hypotheses:
+        files |= find_hypotheses(folder, references)
     rows = [
         (*key, number, " ".join(text.split()))
-        for key, path in (files | find_hypotheses(hypotheses, references)).items()
+        for key, path in files.items()
         for number, text in evenly_spaced(list(enumerate(read_lines(path), 1)), _LINES)
     ]
     return pd.DataFrame(rows, columns=SAMPLES)

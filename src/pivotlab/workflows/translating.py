@@ -21,7 +21,9 @@ from pivotlab.core.user_tables import Row, Table, any_language, comma_list, lang
 from pivotlab.core.user_texts import CHUNK, Lines, open_texts, rereadable
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.mt.decoding import DEFAULT_ENGINE, from_options
-from pivotlab.mt.engine import Engine, Job, require_directions
+from pivotlab.mt.engine import Engine, Job
+from pivotlab.remedies.decoders import open_engine, require_decoder
+from pivotlab.remedies.settings import WEIGHT
 from pivotlab.workflows.run_folder import require_free, run_folder
 
 TRANSLATED_FILES = Format("translated files", 1)
@@ -38,8 +40,11 @@ class Translator:
         split: bool = True,
         backend: str = "ctranslate2",
         precision: str = "float32",
+        remedy: str | None = None,
+        contrast: float = WEIGHT,
     ) -> None:
-        self._model = str(model)
+        require_decoder(remedy := remedy and remedy.lower(), contrast)
+        self._model, self._remedy = str(model), (remedy, contrast)
         self._runtime, self._decoding = from_options(backend, precision, beam, split)
         self._counts = Counter[str]()
 
@@ -109,11 +114,11 @@ class Translator:
                     and destination.suffix.lower() in SUFFIXES
                 ):
                     raise PivotlabError(f"{file} is plain text, so --out cannot be a table")
-                require_directions(self._model, directions)
+                self._open(weights=False).require(directions)
                 write(targets[0], destination)
                 return
             require_free(Path(out), "translate")
-            require_directions(self._model, directions)
+            self._open(weights=False).require(directions)
             with run_folder(Path(out), "translate") as folder:
                 named = sheet_of(path)[0]
                 for target in targets:
@@ -122,7 +127,10 @@ class Translator:
 
     @cached_property
     def _engine(self) -> Engine:
-        return Engine(find_checkpoint(self._model), self._runtime)
+        return self._open(weights=True)
+
+    def _open(self, weights: bool) -> Engine:
+        return open_engine(find_checkpoint(self._model, weights), self._runtime, *self._remedy)
 
     def _warn(self, target: str) -> None:
         counts, self._counts = self._counts, Counter()

@@ -11,6 +11,7 @@ import pandas as pd
 from pivotlab.analysis.explanation import explanation
 from pivotlab.analysis.features import Background, Labels
 from pivotlab.analysis.variation import QUALITY, long_form, variation
+from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.console import log
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8, read_lines, stream_lines, visible_files, write_lines
@@ -19,8 +20,10 @@ from pivotlab.core.user_tables import comma_list
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.references import find_references
 from pivotlab.mt.decoding import from_options
-from pivotlab.mt.directions import TranslateSettings, system_name, translate_directions
+from pivotlab.mt.directions import TranslateSettings, system_name, translate_systems
 from pivotlab.mt.layout import TRANSLATIONS
+from pivotlab.remedies.decoders import open_engine, require_decoder
+from pivotlab.remedies.settings import REMEDIES, WEIGHT
 from pivotlab.scoring.detector_training import adopt_detector
 from pivotlab.scoring.directions import ScoreSettings, Text, score_directions, score_translations
 from pivotlab.scoring.hypotheses import find_hypotheses
@@ -117,6 +120,8 @@ def evaluate(
     backend: str = "ctranslate2",
     precision: str = "float32",
     split: bool = False,
+    remedies: str | Sequence[str] = (),
+    contrast: float = WEIGHT,
     spbleu: str | None = None,
     comet: str | None = None,
     detector: str | None = None,
@@ -124,10 +129,18 @@ def evaluate(
     factors: Factors = Factors(),
     encoding: str = UTF8,
 ) -> Result:
-    """Translate the references in every direction, score, and explain."""
+    """Translate the references in every direction, score, and explain.
+
+    Each of the `remedies` is one more system, and any brings the pivot with it.
+    """
+    wanted = [remedy.lower() for remedy in comma_list(remedies)]
+    for remedy in wanted:
+        require_decoder(remedy, contrast)
     settings, name = _metrics(spbleu, comet, text), system_name(str(model))
+    name = "model" if wanted and name in REMEDIES else name
+    systems = {name: None} | {x: x for x in wanted and ["pivot", *wanted]}
     runtime, decoding = from_options(backend, precision, beam, split)
-    how = TranslateSettings(runtime=runtime, decoding=decoding, pretrained={name: str(model)})
+    how = TranslateSettings(runtime=runtime, decoding=decoding)
     known = factors.read([name])
     with run_folder(Path(out), "evaluate") as folder, tempfile.TemporaryDirectory() as scratch:
         texts = find_references(_in_utf8(Path(references), encoding, Path(scratch, "references")))
@@ -136,9 +149,17 @@ def evaluate(
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
         settings.require()
         tables, checked = _detector(detector, texts, Path(scratch))
-        translate_directions(how, {}, lines, outputs := folder / "translations")
-        tables |= score_translations(settings, texts, outputs, checked)
-        tables |= explanation(long_form(tables["directions"], QUALITY), known, factors.labels)
+        checkpoint = find_checkpoint(str(model))
+        engines = {x: open_engine(checkpoint, runtime, y, contrast) for x, y in systems.items()}
+        translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")
+        tables |= score_translations(settings, texts, [outputs], checked)
+        compared = pd.DataFrame(
+            {"system": x, "baseline": name, "passes": y.passes}
+            | {"setting": f"weight {contrast}" * (x == "contrastive")}
+            for x, y in engines.items()
+        )
+        scores = long_form(tables["directions"], QUALITY)
+        tables |= explanation(scores, known, factors.labels, compared if wanted else None)
         tables["samples"] = samples(texts, outputs)
         facts: dict[str, Any] = {"command": "evaluate", "translations": TRANSLATIONS.read(outputs)}
         facts |= {"score": asdict(settings), "detector": detector, **factors.facts(known)}

@@ -1,0 +1,53 @@
+"""What the remedies' tables say, in the main metric."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from pivotlab.analysis.off_target import LOW
+from pivotlab.analysis.remedies import PIVOT
+from pivotlab.report.findings_translation import factors
+from pivotlab.report.results import Results
+from pivotlab.report.wording import interval, label
+
+_SIGNED = "+z.1f"
+
+
+def remedies(results: Results) -> Iterator[str]:
+    metric = results.metrics[0]
+    table = results.rows("remedies", metric=metric).dropna(subset="zero_shot")
+    rows = list(table[table.system != table.baseline].itertuples())
+    yield from (_effect(row, metric) for row in rows)
+    before = table[table.system == table.baseline].dropna(subset="off_target")
+    rated = [row for row in rows if pd.notna(row.off_target)]
+    if len(before) and rated:
+        direct = [row for row in rated if row.system != PIVOT and row.off_target < LOW]
+        yield _symptom(results, before.iloc[0], min(direct or rated, key=lambda x: x.off_target))
+
+
+def _effect(row: Any, metric: str) -> str:
+    text = f"With {row.system}, zero-shot {label(metric)} is {row.zero_shot:.1f}"
+    if pd.isna(row.gain):
+        return f"{text}."
+    text += f", or {interval(row, 'gain', _SIGNED)} against {row.baseline}."
+    if row.system == PIVOT:
+        return text
+    if row.gain > 0 and pd.notna(row.gap_closed):
+        text += f" That is {row.gap_closed:.0f}% of the way to the pivot."
+    return f"{text} Supervised directions change by {row.supervised_change:{_SIGNED}}."
+
+
+def _symptom(results: Results, before: Any, after: Any) -> str:
+    """Tan and Monz hold that the directions would differ even without off-target output."""
+    if after.off_target >= LOW:
+        return (
+            f"No remedy brings off-target output below {LOW}%, so none shows whether it is only a "
+            f"symptom. The lowest is {after.system}, at {after.off_target:.1f}%."
+        )
+    text = (
+        f"With {after.system}, {after.off_target:.1f}% of the output is off target, against "
+        f"{before.off_target:.1f}%. The directions' standard deviation is then "
+        f"{interval(after, 'sd')}, against {before.sd:.1f}."
+    )
+    return " ".join([text, *factors(results, after.system, after.metric, "remedy_")])
