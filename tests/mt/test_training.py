@@ -38,17 +38,18 @@ def test_positions_are_those_of_transformers_port_of_fairseq():
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_the_chunked_loss_and_its_gradients_are_torchs(smoothing):
     torch.manual_seed(0)
-    inputs = torch.randn(600, 8, requires_grad=True), torch.randn(50, 8, requires_grad=True)
-    target = torch.randint(50, (600,))
+    inputs = torch.randn(600, 8, requires_grad=True), torch.randn(900, 8, requires_grad=True)
+    target = torch.randint(900, (600,))
     ours = projected_loss(*inputs, target, smoothing) / 600
     theirs = torch.nn.functional.cross_entropy(
         inputs[0] @ inputs[1].T, target, label_smoothing=smoothing
     )
     torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(*(torch.autograd.grad(loss, inputs) for loss in (ours, theirs)))
+    expected = torch.autograd.grad(theirs, inputs)
+    torch.testing.assert_close(torch.autograd.grad(ours, inputs), expected)
     with torch.autocast("cpu", torch.bfloat16):
         mixed = projected_loss(*inputs, target, smoothing) / 600
-    mixed.backward()
+    torch.testing.assert_close(torch.autograd.grad(mixed, inputs), expected, atol=5e-4, rtol=0.02)
     assert mixed.item() == pytest.approx(theirs.item(), rel=0.01)
 
 

@@ -52,19 +52,17 @@ class _ProjectedLoss(torch.autograd.Function):
     ) -> torch.Tensor:
         loss = table.new_zeros(())
         d_states, d_table = torch.zeros_like(states), torch.zeros_like(table)
-        uniform = smoothing / len(table)
-        # On a CPU, few rows stay in its cache. A large table does not, so it is passed less often.
-        rows = 4096 if states.is_cuda else 256 if len(table) < 16_000 else 1280
+        # A large table does not stay in a CPU's cache, so it is passed less often.
+        rows = 4096 if states.is_cuda else 512 if len(table) < 16_000 else 1280
+        if torch.is_autocast_enabled(device := states.device.type):
+            states, table = (x.to(torch.get_autocast_dtype(device)) for x in (states, table))
         for start in range(0, len(states), rows):
             chunk, gold = states[start : start + rows], target[start : start + rows]
-            log_p = (chunk @ table.T).float().log_softmax(dim=1)
-            right = (torch.arange(len(gold), device=gold.device), gold)
-            loss -= (1 - smoothing) * log_p[right].sum() + uniform * log_p.sum()
+            logits = chunk @ table.T
+            loss += _to_gradient(logits, gold, smoothing)
             if with_gradient:
-                d_logits = log_p.exp_().sub_(uniform)
-                d_logits[right] -= 1 - smoothing
-                d_states[start : start + rows] = d_logits @ table
-                d_table += d_logits.T @ chunk
+                d_states[start : start + rows] = logits @ table
+                d_table += logits.T @ chunk
         ctx.save_for_backward(d_states, d_table)
         return loss
 
@@ -72,3 +70,18 @@ class _ProjectedLoss(torch.autograd.Function):
     def backward(ctx: Any, *outer: torch.Tensor) -> Any:
         d_states, d_table = ctx.saved_tensors
         return d_states * outer[0], d_table * outer[0], None, None, None
+
+
+def _to_gradient(logits: torch.Tensor, target: torch.Tensor, smoothing: float) -> torch.Tensor:
+    """Overwrite the logits with the gradient of their loss, which is returned.
+
+    The softmax needs float32. On a CPU it takes so few rows at a time that they stay in the cache.
+    """
+    size, loss = logits.shape[1], logits.new_zeros((), dtype=torch.float32)
+    rows = len(logits) if logits.is_cuda else max(1, 2**18 * torch.get_num_threads() // size)
+    for block, gold in zip(logits.split(rows), target[:, None].split(rows), strict=True):
+        log_p = block.float().log_softmax(dim=1)
+        loss -= (1 - smoothing) * log_p.gather(1, gold).sum() + smoothing / size * log_p.sum()
+        gradient = log_p.exp_().sub_(smoothing / size)
+        block.copy_(gradient.scatter_(1, gold, gradient.gather(1, gold) - (1 - smoothing)))
+    return loss
