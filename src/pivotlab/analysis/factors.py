@@ -66,7 +66,7 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
     rows = []
     for key, table, features in _models(samples):
         x, y = table[features].to_numpy(float), table.score.to_numpy()
-        fitted = np.array([slopes(x, y, weights) for weights in intervals.resampled(table)])
+        fitted = slopes(x, y, intervals.resampled(table))
         rows += [
             key | {"feature": name} | intervals.estimate("coefficient", values)
             for name, values in zip(features, fitted.T, strict=True)
@@ -76,12 +76,13 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
 
 
 def slopes(x: Array, y: Array, weights: Array) -> Array:
-    """Not numbers where the features cannot be told apart, or the rows are too few to err."""
+    """[resamples, features]. Not numbers where those cannot be told apart, or rows are too few."""
     design = np.column_stack([(x - x.mean(axis=0)) / x.std(axis=0), np.ones(len(y))])
-    weighted = design.T * weights
-    solution, _, rank, _ = np.linalg.lstsq(weighted @ design, weighted @ y, rcond=1e-10)
-    determined = rank == design.shape[1] < np.count_nonzero(weights)
-    return np.asarray(np.where(determined, solution[:-1] / x.std(axis=0), np.nan))
+    gram = np.tensordot(weights, design[:, :, None] * design[:, None], axes=1)
+    solution = np.einsum("rij,rj->ri", np.linalg.pinv(gram), weights @ (design * y[:, None]))
+    determined = np.linalg.matrix_rank(gram, rtol=1e-10) == design.shape[1]
+    determined &= np.count_nonzero(weights, axis=1) > design.shape[1]
+    return np.asarray(np.where(determined[:, None], solution[:, :-1] / x.std(axis=0), np.nan))
 
 
 def predict(x: Array, y: Array, new_x: Array) -> Array:

@@ -24,7 +24,8 @@ def resampled(table: pd.DataFrame) -> Array:
     times = np.ones((1 + DRAWS, count + 1))
     times[1:, :count] = np.random.default_rng(0).multinomial(count, [1 / count] * count, DRAWS)
     place = pd.Index([*languages, ENGLISH])
-    return times[:, place.get_indexer(table.src)] * times[:, place.get_indexer(table.tgt)]
+    source, target = (times.take(place.get_indexer(x), axis=1) for x in (table.src, table.tgt))
+    return source * target
 
 
 def estimate(name: str, values: Array) -> dict[str, float]:
@@ -45,11 +46,12 @@ def ratio(top: Array, bottom: Array) -> Array:
 
 
 def mean(x: Array, weights: Array) -> Array:
-    return ratio((weights * x).sum(axis=1), weights.sum(axis=1))
+    return ratio(np.einsum("...n,...n", weights, x), weights.sum(axis=1))
 
 
 def covariance(x: Array, y: Array, weights: Array) -> Array:
-    return mean((x - mean(x, weights)[:, None]) * (y - mean(y, weights)[:, None]), weights)
+    centred = x - mean(x, weights)[:, None]
+    return mean(centred * (centred if y is x else y - mean(y, weights)[:, None]), weights)
 
 
 def cv(x: Array, weights: Array) -> Array:
