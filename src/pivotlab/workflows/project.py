@@ -11,8 +11,9 @@ from pathlib import Path
 
 from pivotlab.core.console import log
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import write_text
+from pivotlab.core.files import atomic, write_text
 from pivotlab.core.fingerprints import PACKAGE, digest
+from pivotlab.core.settings import read_params
 
 # A wheel carries the checkout's own files; pyproject.toml lists them.
 _TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
@@ -47,6 +48,21 @@ def _pipeline() -> str:
     return text.replace("- requirements.txt", f"- {_PIN}")
 
 
+def _add_remedies(path: Path) -> None:
+    """DVC needs the section in every profile. An empty one runs none."""
+    from ruamel.yaml import YAML
+
+    profiles = {x: y for x, y in read_params(path).items() if isinstance(y, dict) and "train" in y}
+    if lacking := [name for name, sections in profiles.items() if "remedies" not in sections]:
+        yaml = YAML()
+        yaml.width, yaml.preserve_quotes = 1000, True
+        params = yaml.load(path)
+        for name in lacking:
+            params[name].insert(0, "remedies", {})
+        with atomic(path) as scratch:
+            yaml.dump(params, scratch)
+
+
 def init(folder: str | Path, *, upgrade: bool = False) -> None:
     """Write the pipeline into an empty folder, and make it a git repository unless it is in one.
 
@@ -61,6 +77,7 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
         if (earlier := (folder / "dvc.yaml").read_text(encoding="utf-8")) != pipeline:
             write_text(backup := folder / f"dvc.yaml.{digest(earlier)[:8]}.old", earlier)
             log.warning("dvc.yaml has changed. If you had edited it, yours is %s", backup)
+        _add_remedies(folder / "params.yaml")
     elif folder.exists():
         ignored = (".git", ".DS_Store")
         if taken := [
