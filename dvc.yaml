@@ -599,7 +599,6 @@ stages:
         - src/pivotlab/corpus/phrases.py
         - src/pivotlab/corpus/public.py
         - src/pivotlab/corpus/public.tsv
-        - src/pivotlab/corpus/references.py
         - src/pivotlab/corpus/shortlist.py
         - src/pivotlab/corpus/source.py
         - src/pivotlab/mt/architecture.py

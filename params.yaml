@@ -6,7 +6,7 @@ jobs:  # where the work runs; changing it reruns nothing
 
 # Phrases from Unicode CLDR in 41 languages. It shows the method, not the papers' numbers.
 demo:
-  testsets: {valid: cldr, test: cldr, lines: 20}
+  testsets: {valid: cldr, test: cldr, lines: 10}
   corpus:
     sources: [cldr]
     tiers: {high: 4000, medium: 1200, low: 300, extremely_low: 120}

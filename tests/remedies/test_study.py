@@ -16,7 +16,7 @@ from pivotlab.mt.decoding import Decoding, Runtime
 from pivotlab.mt.directions import TranslateSettings
 from pivotlab.remedies.backtranslation import backtranslation
 from pivotlab.remedies.baseline import Baseline
-from pivotlab.remedies.monolingual import FOLDER, monolingual
+from pivotlab.remedies.monolingual import FOLDER, monolingual, own_files
 from pivotlab.remedies.multiparallel import multiparallel
 from pivotlab.remedies.settings import RemedySettings
 from pivotlab.remedies.study import run_remedies
@@ -110,6 +110,23 @@ def test_a_users_monolingual_file_loses_blank_repeated_and_held_out_lines(baseli
     held = read_testset(baseline.data / "testsets", "test")["de"][0]
     write_lines(FOLDER / "German.TXT", ["", *own, held.upper(), own[0], "  "])
     assert {x: sorted(y) for x, y in monolingual(baseline, [], 9).items()} == {"de": sorted(own)}
-    write_lines(FOLDER / "fr.txt", own)
-    with pytest.raises(PivotlabError, match=r"fr\.txt must be"):
-        monolingual(baseline, [], 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("fr.txt", b"Bonjour", r"fr\.txt must be"),
+        ("de.csv", b"Hallo", r"de\.csv must be"),
+        ("de.txt", b"\n \n", "holds no text"),
+        ("de.txt", b"Hallo\n" * 9000 + "Tschüss".encode("cp1252"), "not UTF-8"),
+    ],
+    ids=["language", "ending", "empty", "encoding"],
+)
+def test_a_monolingual_file_that_cannot_be_used_is_named(
+    name, content, message, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    FOLDER.mkdir(parents=True)
+    (FOLDER / name).write_bytes(content)
+    with pytest.raises(PivotlabError, match=message):
+        own_files(["de"])

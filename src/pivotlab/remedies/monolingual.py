@@ -9,13 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import stream_lines
+from pivotlab.core.files import stream_lines, visible_files
 from pivotlab.core.user_tables import any_language
 from pivotlab.corpus.building import SOURCES
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.corpus.conventions import detokenise, in_study_script
 from pivotlab.corpus.layout import read_testset, sides
-from pivotlab.corpus.references import text_files
 from pivotlab.corpus.shortlist import in_seeded_order
 from pivotlab.corpus.source import Source
 from pivotlab.remedies.baseline import Baseline
@@ -24,12 +23,16 @@ FOLDER = Path("inputs", "monolingual")
 
 
 def own_files(languages: Sequence[str]) -> dict[str, Path]:
+    """Each is read through, so that a fault in it shows before any training."""
     found: dict[str, Path] = {}
-    for path in text_files(FOLDER) if FOLDER.is_dir() else []:
-        if (code := any_language(path.stem)) not in languages or code in found:
+    for path in visible_files(FOLDER) if FOLDER.is_dir() else []:
+        code = any_language(path.stem)
+        if path.suffix.lower() != ".txt" or code not in languages or code in found:
             raise PivotlabError(
                 f"{path} must be the only file for one of testsets.languages, named as in de.txt"
             )
+        if not sum(bool(line.strip()) for line in stream_lines(path)):
+            raise PivotlabError(f"{path} holds no text")
         found[code] = path
     return found
 
