@@ -67,19 +67,29 @@ def test_a_job_that_is_killed_is_an_error_and_no_endless_wait():
         run_jobs("", lambda _: os.kill(os.getpid(), signal.SIGKILL), [0, 1])
 
 
-def test_jobs_end_when_their_sender_is_killed(tmp_path):
+@pytest.mark.parametrize("how", ["kill", "Ctrl-C"])
+def test_jobs_end_quietly_with_their_sender(tmp_path, how):
     code = """if True:
-        import os, pathlib, time
-        from pivotlab.core import cluster, jobs
+        import os, pathlib, signal, time
+        from pivotlab.core import cluster, console, jobs
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         cluster.use(cluster.JobSettings(workers=2))
-        jobs.run_jobs("", lambda _: (pathlib.Path(str(os.getpid())).touch(), time.sleep(600)), "ab")
+        wait = lambda _: (pathlib.Path(str(os.getpid())).touch(), time.sleep(600))
+        with console.terminal():
+            jobs.run_jobs("", wait, "ab")
     """
-    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as sender:
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "process_group": 0}
+    with subprocess.Popen([sys.executable, "-c", code], **options) as sender:
         while len(list(tmp_path.iterdir())) < 2:
             assert sender.poll() is None
             time.sleep(0.05)
         workers = [psutil.Process(int(path.name)) for path in tmp_path.iterdir()]
-        sender.kill()
+        if how == "kill":
+            sender.kill()
+        else:
+            os.killpg(sender.pid, signal.SIGINT)
+        assert "Traceback" not in sender.stderr.read()
+    assert sender.returncode == (-signal.SIGKILL if how == "kill" else 130)
     assert psutil.wait_procs(workers, timeout=60)[1] == []
 
 

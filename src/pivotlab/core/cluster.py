@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -88,7 +89,12 @@ class Local:
         executor.update_parameters(
             tasks_per_node=allocation.processes, timeout_min=_NO_LIMIT, stderr_to_stdout=True
         )
-        return executor.submit(work)
+        # Its processes inherit the mask, so Ctrl-C reaches only the sender, and they follow that.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return executor.submit(work)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def running(self, job: Any) -> bool:
         return not job.done()

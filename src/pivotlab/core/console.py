@@ -81,6 +81,9 @@ def terminal() -> Iterator[None]:
         yield
     except PivotlabError as error:
         raise SystemExit(f"error: {error}") from None
+    except KeyboardInterrupt:
+        log.info("Stopped. Finished work is kept for the next run")
+        raise SystemExit(130) from None
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(141) from None
