@@ -61,7 +61,8 @@ def check(profile):
         ("demo.gap.groups", {"a": ["om"]}, "tiny is not trained on om"),
         ("demo.finetune.keep", {"spoken": ["translate-train"]}, "does not run"),
         ("demo.translate_tasks.sampling", {"beam": 4}, "sampling needs top_p"),
-        ("demo.testsets.languages", ["de"], "tiny is not trained on"),
+        ("demo.testsets.languages", ["de", "fr"], "tiny is not trained on"),
+        ("demo.testsets.languages", ["de"], "Remedies need two languages"),
         ("demo.translate_tasks.engine", "nobody/nothing", "nobody/nothing is not a folder"),
         ("demo.translate_tasks.beam.splitter", "xx_absent", "no pipeline xx_absent"),
     ],
@@ -89,5 +90,6 @@ def keys(kind):
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"`([\w.<>]+)`", (ROOT / "docs" / "settings.md").read_text()))
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("settings.md", "remedies.md"))
+    documented = set(re.findall(r"`([\w.<>]+)`", text))
     assert keys(Profile) <= {part for name in documented for part in name.split(".")}
