@@ -136,6 +136,7 @@ stages:
         - src/pivotlab/remedies/monolingual.py
         - src/pivotlab/remedies/multiparallel.py
         - src/pivotlab/remedies/pivot.py
+        - src/pivotlab/remedies/search.py
         - src/pivotlab/remedies/settings.py
         - src/pivotlab/remedies/study.py
         - src/pivotlab/remedies/tags.py
@@ -631,6 +632,7 @@ stages:
         - src/pivotlab/remedies/monolingual.py
         - src/pivotlab/remedies/multiparallel.py
         - src/pivotlab/remedies/pivot.py
+        - src/pivotlab/remedies/search.py
         - src/pivotlab/remedies/settings.py
         - src/pivotlab/remedies/study.py
         - src/pivotlab/remedies/tags.py

@@ -1,4 +1,6 @@
 import math
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,6 +12,7 @@ from pivotlab.mt.engine import Engine, Job
 from pivotlab.mt.shards import Request
 from pivotlab.remedies.contrastive import Contrastive
 from pivotlab.remedies.pivot import Pivot
+from pivotlab.remedies.search import search
 from tests.miniatures import pretrained
 
 GREEDY = Decoding(splitter=None)
@@ -75,3 +78,36 @@ def test_each_weight_has_its_own_cache_entry(tmp_path):
     engines = Engine(*model), Contrastive(*model, 1e-9), Contrastive(*model, 0.9)
     plain, weak, strong = (x.translate([Job(["abc", "de"], "de", "fr")], GREEDY) for x in engines)
     assert plain == weak != strong
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"beam": 1},
+        {"beam": 4, "length_penalty": 0.3},
+        {"beam": 2, "no_repeat_ngram": 1, "length_penalty": 2},
+        {"beam": 3, "max_length_ratio": 0.1},
+    ],
+)
+def test_without_rivals_the_search_is_that_of_transformers(study, options):
+    model = find_checkpoint(str(study / "models" / "tiny")), Runtime(backend="transformers")
+    lines = read_testset(study / "testsets", "references")
+    jobs = [Job(lines["de"], "de", "hi"), Job(lines["en"], "en", "de")]
+    decoding = Decoding(splitter=None, **options)
+    assert Contrastive(*model, 0).translate(jobs, decoding) == Engine(*model).translate(
+        jobs, decoding
+    )
+
+
+def test_samples_follow_the_nucleus():
+    chances, count = torch.tensor([0.5, 0.05, 0.3, 0.15]), 4000
+    mixture = SimpleNamespace(
+        start=torch.zeros(count, 1, 1, dtype=int),
+        end=1,
+        scores=lambda: chances.log().repeat(count, 1, 1),
+    )
+    torch.manual_seed(0)
+    drawn = Counter(search(mixture, Decoding(top_p=0.75), limit=1))
+    assert {x: y / count for x, y in drawn.items()} == pytest.approx(
+        {(0,): 5 / 8, (2,): 3 / 8}, abs=0.03
+    )

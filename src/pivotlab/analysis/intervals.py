@@ -25,7 +25,7 @@ def resampled(table: pd.DataFrame) -> Array:
     times[1:, :count] = np.random.default_rng(0).multinomial(count, [1 / count] * count, DRAWS)
     place = pd.Index([*languages, ENGLISH])
     source, target = (times.take(place.get_indexer(x), axis=1) for x in (table.src, table.tgt))
-    return source * target
+    return np.asarray(source * target)
 
 
 def estimate(name: str, values: Array) -> dict[str, float]:

@@ -116,10 +116,6 @@ class Transformers:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.model = _load(checkpoint.folder, runtime.precision)
 
-    def processors(self, batch: Batch, decoding: Decoding) -> list[Any]:
-        """Those that change the scores at each step."""
-        return []
-
     def generate(self, batches: list[Batch], decoding: Decoding) -> Iterator[list[Ids]]:
         import torch
 
@@ -140,7 +136,6 @@ class Transformers:
                 decoder_input_ids=torch.tensor(start, device=device),
                 max_length=batch.limit + 1,
                 no_repeat_ngram_size=decoding.no_repeat_ngram,
-                logits_processor=self.processors(batch, decoding),
                 **options,
             )[:, len(start[0]) :].tolist()
             end = config.eos_token_id

@@ -4,9 +4,9 @@ A piece scores log(p(piece | target) - weight * sum of p(piece | rival)), where 
 English and the source: the languages that off-target output drifts into.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pivotlab.core.checkpoints import Checkpoint
 from pivotlab.core.languages import ENGLISH
@@ -16,10 +16,6 @@ from pivotlab.mt.engine import Engine
 from pivotlab.mt.families import Family, Ids
 from pivotlab.mt.shards import Generator, Input, Request
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-_FLOOR = 1e-9  # of a piece's own probability, where its rivals' would leave nothing
 Rival = tuple[float, Ids, Ids]  # its weight, the encoder's input and the output's prefix
 
 
@@ -73,63 +69,16 @@ class _Generator(Generator):
 
 
 class _Backend(Transformers):
-    def processors(self, batch: Batch, decoding: Decoding) -> list[Any]:
-        assert isinstance(batch, _Batch)
-        return [_Contrast(self.model, batch.rivals, decoding.beam)]
-
-
-class _Contrast:
-    """A logits processor. It decodes the rivals in step, along the beams that the search keeps."""
-
-    def __init__(self, model: Any, rivals: list[tuple[Rival, ...]], beam: int) -> None:
+    def generate(self, batches: list[Batch], decoding: Decoding) -> Iterator[list[Ids]]:
         import torch
 
-        self._model, self._beam, self._count = model, beam, len(rivals[0])
-        weights, sources, prefixes = zip(*(x for row in rivals for x in row), strict=True)
-        pad, start, device = (
-            model.config.pad_token_id,
-            model.config.decoder_start_token_id,
-            model.device,
-        )
-        ids = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, sources)), True, pad).to(
-            device
-        )
-        with torch.no_grad():
-            states = model.get_encoder()(input_ids=ids, attention_mask=ids != pad)[0]
-        starts = torch.tensor([(start, *prefix) for prefix in prefixes], device=device)
-        # From here on there is a row for each input, rival and beam, in that order.
-        self._states, self._mask, self._starts = (
-            x.repeat_interleave(beam, dim=0) for x in (states, ids != pad, starts)
-        )
-        self._weights = torch.tensor(weights, device=device).view(-1, self._count, 1, 1)
-        self._past: Any = None
-        self._before = starts
+        from pivotlab.remedies.search import Mixture, search
 
-    def __call__(self, so_far: "Tensor", scores: "Tensor") -> "Tensor":
-        """Beam search gives log-probabilities, and greedy search logits."""
-        own = scores.exp() if self._beam > 1 else scores.softmax(dim=1)
-        others = self._next(so_far.unflatten(0, (-1, self._beam)))
-        penalty = others.mul_(self._weights).sum(dim=1).flatten(0, 1)
-        return (own - penalty).maximum(own * _FLOOR).log_()
-
-    def _next(self, so_far: "Tensor") -> "Tensor":
-        """From [inputs, beams, length] to probabilities [inputs, rivals, beams, vocabulary]."""
-        import torch
-
-        shape, pieces = (len(so_far), self._count, self._beam), self._starts
-        if self._past is not None:
-            same = (so_far[:, :, None, :-1] == self._before[:, None]).all(dim=3)
-            parents = same.int().argmax(dim=2)[:, None].expand(shape)
-            rows = torch.arange(len(pieces), device=pieces.device).view(shape)
-            self._past.self_attention_cache.reorder_cache(rows.gather(2, parents).flatten())
-            pieces = so_far[:, None, :, -1].expand(shape).reshape(-1, 1)
-        output = self._model(
-            encoder_outputs=(self._states,),
-            attention_mask=self._mask,
-            decoder_input_ids=pieces,
-            cache=self._past,
-            use_cache=True,
-        )
-        self._past, self._before = output.cache, so_far.clone()
-        probabilities: Tensor = output.logits[:, -1].float().softmax(dim=1).view(*shape, -1)
-        return probabilities
+        for batch in batches:
+            assert isinstance(batch, _Batch)
+            torch.manual_seed(batch.seed(decoding))
+            own = zip(batch.sources, batch.prefixes, batch.rivals, strict=True)
+            terms = [[(1, x, y), *((-w, a, b) for w, a, b in rivals)] for x, y, rivals in own]
+            with torch.inference_mode():
+                outputs = search(Mixture(self.model, terms, decoding.beam), decoding, batch.limit)
+            yield outputs
