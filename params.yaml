@@ -76,7 +76,7 @@ demo:
 
 # Real public data on a laptop.
 small:
-  testsets: {valid: ntrex, test: flores, lines: 32}
+  testsets: {valid: ntrex, test: flores, lines: 16}
   corpus:
     sources: [tatoeba, tico19, hornmt]
     tiers: {high: 10000, medium: 2000, low: 200, extremely_low: 100}

@@ -30,7 +30,7 @@ def shrunk():
     demo["corpus"]["tiers"] = TIERS | {"high": 200}
     demo["subwords"] |= {"size": 400, "sample_pairs": 600}
     demo["train"]["models"]["tiny"] |= {"width": 32, "feed_forward": 64}
-    demo["train"]["data"] |= {"steps": 400, "batch_tokens": 200}
+    demo["train"]["data"] |= {"steps": 200, "batch_tokens": 200}
     demo["train"]["recipe"] |= {"interval": 20, "checkpoint_seconds": 0}
     demo["remedies"]["backtranslation"] |= {"lines": 10, "pairs": 40, "steps": [10]}
     demo["detector"]["lines"] = 100

@@ -109,4 +109,4 @@ def test_plots_diff_draws_the_training_curves_of_both_revisions(project):
     plots = json.loads(project.run("dvc plots diff --json").stdout)["data"]
     (plot,) = next(found for name, found in plots.items() if name.endswith("valid_loss.tsv"))
     last = pd.DataFrame(plot["content"]["data"]["values"]).astype({"step": int})
-    assert last.groupby("rev").step.max().to_dict() == {"HEAD": 400, "workspace": 60}
+    assert last.groupby("rev").step.max().to_dict() == {"HEAD": 200, "workspace": 60}
