@@ -12,7 +12,7 @@ from pivotlab.core.cache import keyed
 from pivotlab.core.environments import find_environment
 from pivotlab.scoring.comet import Comet, CometSettings
 
-LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 32
+LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 16
 Sides = tuple[list[str], list[str], list[str]]
 
 

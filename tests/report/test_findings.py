@@ -1,8 +1,11 @@
+from itertools import permutations
+
 import pandas as pd
 import pytest
 
 from pivotlab.analysis.gap import SOURCES
 from pivotlab.core.tables import write_table
+from pivotlab.report.comparison import Comparison
 from pivotlab.report.findings import findings
 from pivotlab.report.results import Results
 
@@ -61,3 +64,22 @@ def test_an_engine_that_copies_is_named_with_its_direction(said):
     ]
     (caution,) = said({}, translated_tasks=rows)
     assert "copies its input in up to 60% of en→hi, which" in caution
+
+
+def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
+    scores = {"zero-shot": 70.0, "translate-test": 80.0, "ensemble": 85.0, "ensemble-b": 76.0}
+    roles = dict(zip(scores, ["multilingual", "english", "ensemble", "ensemble"], strict=True))
+    keys = {x: {"task": "t", "encoder": roles[x], "method": x} for x in scores}
+    methods = [keys[x] | {"role": roles[x]} | estimate("accuracy", y, 9) for x, y in scores.items()]
+    differences = [
+        keys[x]
+        | {"baseline_encoder": roles[y], "baseline_method": y}
+        | estimate("difference", scores[x] - scores[y], 3)
+        for x, y in permutations(scores, 2)
+    ]
+    single, better, worse = said({}, methods=methods, differences=differences)
+    assert "translate-test is the highest single method, at 80.0%. It beats zero-shot" in single
+    assert "It beats translate-test: +5.0 points (95% interval +2.0 to +8.0)" in better
+    assert "It loses to translate-test: -4.0 points" in worse
+    rows = Comparison(Results(tmp_path, {})).ensembles().rows
+    assert [row[-1].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]

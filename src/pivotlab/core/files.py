@@ -52,8 +52,8 @@ def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
                     yield line.removesuffix("\r\n").removesuffix("\n")
     except UnicodeError as error:
         raise PivotlabError(
-            f"{path} is not {encoding.upper()} text. Save it as UTF-8, or give the command "
-            "its encoding, such as --encoding cp1252 or --encoding utf-16"
+            f"{path} is not {encoding.upper()} text. Save it as UTF-8. A command's main input "
+            "may instead have its encoding named, as in --encoding cp1252 or --encoding utf-16"
         ) from error
     except LookupError as error:
         raise PivotlabError(f"--encoding {encoding}: no such text encoding") from error

@@ -52,8 +52,6 @@ LAYOUTS = [
         *("zero-shot", "multilingual", "XLM-R"),
     ),
 ]
-# Not the paper's, each against the strategies that it is made of.
-ENSEMBLES = {"ensemble": [_TRAIN, _TEST], "ensemble-translations": [_TEST]}
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
@@ -129,13 +127,12 @@ class Comparison:
         return _by_task(cells, self._tasks(table))
 
     def ensembles(self) -> Grid:
-        """Each ensemble's accuracy, and its difference from each of its members."""
-        methods, keys = self.results["methods"], ["task", "encoder", "method"]
-        pairs = [(name, member) for name, members in ENSEMBLES.items() for member in members]
-        wanted = pd.DataFrame(pairs, columns=["method", "baseline_method"])
-        base = methods[methods.role != "compared"][keys]
+        """Each ensemble's accuracy, and its difference from each of the three plain strategies."""
+        methods = self.results["methods"]
+        base = methods[methods.method.isin(["zero-shot", _TRAIN, _TEST])]
+        base = base[base.role != "compared"][["task", "encoder", "method"]]
         base.columns = ["task", "baseline_encoder", "baseline_method"]
-        table = methods.merge(wanted).merge(base).merge(self.results["differences"])
+        table = select(methods, role="ensemble").merge(base).merge(self.results["differences"])
         values = [[x, *intervals.columns(x)] for x in ("accuracy", "difference")]
         return plain(table[["task", "method", *values[0], "baseline_method", *values[1]]])
 

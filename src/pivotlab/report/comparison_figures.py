@@ -17,17 +17,18 @@ _ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's enco
 def accuracy(results: Results) -> Figure:
     """Figure 1, for every task and method."""
     table, theirs = results["methods"], Comparison(results).published
-    table = table[table.role.isin(_ROLES)]
+    table, roles = table[table.role != "compared"], [*_ROLES, "ensemble"]
     methods = in_order(table.method)
     figure, plots = panels(table.task.nunique(), 3, 0.9 + 0.22 * len(methods))
     for number, (task, rows) in enumerate(table.groupby("task", sort=False)):
         axes = plots[number]
         for row in rows.itertuples():
-            y, style = methods.index(row.method), look(list(_ROLES).index(row.role))
+            y, style = methods.index(row.method), look(roles.index(row.role))
+            name = label(row.role) + " encoder" * (row.role in _ROLES)
             axes.hlines(y, row.accuracy_low, row.accuracy_high, color=style["color"])
-            axes.plot(row.accuracy, y, linestyle="", label=f"{label(row.role)} encoder", **style)
+            axes.plot(row.accuracy, y, linestyle="", label=name, **style)
             printed = select(theirs, task=task, method=row.method)
-            for value in printed[printed.encoder.str.startswith(_ROLES[row.role])].accuracy:
+            for value in printed[printed.encoder.str.startswith(_ROLES.get(row.role, ""))].accuracy:
                 axes.plot(value, y, "x", color="#555555", label="published, at full size")
         axes.set_yticks(range(len(methods)), [""] * len(methods) if number % 3 else methods)
         axes.set(title=task, xlabel="accuracy, %", ylim=(len(methods) - 0.5, -0.5))

@@ -105,21 +105,28 @@ def _seconds(row: Any) -> str:
 
 
 def tasks(results: Results) -> Iterator[str]:
-    """Each task's highest method, against zero-shot or else against the second."""
+    """Each task's highest method, against zero-shot or else the second. Then its ensembles."""
     for task, rows in results["methods"].groupby("task", sort=False):
-        best, *others = rows.sort_values("accuracy", ascending=False, kind="stable").itertuples()
+        single = rows[rows.role != "ensemble"]
+        best, *others = single.sort_values("accuracy", ascending=False, kind="stable").itertuples()
         name = best.method + (f" with {best.encoder}" if best.role == "compared" else "")
-        text = (
-            f"On {task}, {name} {'is highest, at' if others else 'reaches'} {best.accuracy:.1f}%."
-        )
+        rank = "is the highest single method" if len(single) < len(rows) else "is highest"
+        text = f"On {task}, {name} {f'{rank}, at' if others else 'reaches'} {best.accuracy:.1f}%."
         for other in sorted(others, key=lambda row: row.method != "zero-shot")[:1]:
-            pair = {"method": best.method, "encoder": best.encoder, "task": task}
-            pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
-            row = results.rows("differences", **pair).iloc[0]
-            lead = interval(row, "difference", _SIGNED, " points")
-            verdict = "It beats" if row.difference_low > 0 else "The data cannot tell it from"
-            text += f" {verdict} {other.method}: {lead}."
+            text += f" {_against(results, best, other)}"
         yield text
+        for row in select(rows, role="ensemble").itertuples():
+            verdict = _against(results, row, best)
+            yield f"On {task}, {row.method} reaches {row.accuracy:.1f}%. {verdict}"
+
+
+def _against(results: Results, one: Any, other: Any) -> str:
+    pair = {"task": one.task, "method": one.method, "encoder": one.encoder}
+    pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
+    row = results.rows("differences", **pair).iloc[0]
+    verdict = "It loses to" if row.difference_high < 0 else "The data cannot tell it from"
+    verdict = "It beats" if row.difference_low > 0 else verdict
+    return f"{verdict} {other.method}: {interval(row, 'difference', _SIGNED, ' points')}."
 
 
 def _clear(row: Any) -> list[str]:
