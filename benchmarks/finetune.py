@@ -72,6 +72,9 @@ def peer(run: Run) -> list[str]:
 if __name__ == "__main__":
     run = the_run()
     truth = [example.label for path in run.tests for example in read_examples(path)]
+    # Whichever side ran first would otherwise import the libraries and read the disk for both.
+    hf.AutoTokenizer.from_pretrained(run.encoder.folder)
+    hf.AutoModel.from_pretrained(run.encoder.folder)
     timings = timed(lambda: ours(run, SETTINGS)), timed(lambda: peer(run))
     rates = [3600 / seconds for seconds, _ in timings]
     right = [100 * fmean(map(str.__eq__, truth, found)) for _, found in timings]
