@@ -43,7 +43,7 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
     try:
         lock.acquire(timeout=5)
     except Timeout:
-        log.info("Waiting for another run that is building %s", entry)
+        log.info("Waiting for another process that is building %s", entry)
         lock.acquire()
     try:
         if not entry.is_dir():

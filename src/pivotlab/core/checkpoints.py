@@ -1,11 +1,13 @@
 """Pretrained models, named by a hub id or a folder, and the exact revision behind the name."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from pivotlab.core.console import log
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.fingerprints import digest
 
@@ -44,8 +46,10 @@ def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
     repository, _, revision = name.partition("@")
     folder = _download(repository, revision or None, _DESCRIPTION)
     if weights:
-        # The hub's own bars may be off. Show plain ones when there is something to wait for.
-        bar = None if _has(folder, _WEIGHTS) else tqdm
+        if missing := not _has(folder, _WEIGHTS):
+            log.info("Downloading %s", repository)
+        # The hub's own bars are off. In a log file, plain ones would take hundreds of lines.
+        bar = tqdm if missing and sys.stderr.isatty() else None
         for pattern in _WEIGHTS:
             if any(_download(repository, folder.name, [pattern], bar).glob(pattern)):
                 break
