@@ -16,7 +16,8 @@ demo:
     models:
       tiny: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4, dropout: 0}
     data: {steps: 1200, batch_tokens: 768, temperature: 5, watched: 100}
-    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 100, patience: 5}
+    # On a CPU, so narrow a model trains faster in float32 than in bfloat16.
+    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 100, patience: 5, precision: float32}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 2, splitter: null}
@@ -28,11 +29,11 @@ demo:
       pairs: 8000
       steps: [400]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200}
+      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200, precision: float32}
     multiparallel:
       steps: [100, 300]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.002, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
+      recipe: {optimizer: muon, learning_rate: 0.002, schedule: linear, warmup: 10, clip_norm: 1, interval: 100, precision: float32}
   detector: {lines: 1000}
   score: {references: raw}
   analyse: {labels: paper}
@@ -50,7 +51,7 @@ demo:
   adapt:
     steps: 150
     batch_tokens: 400
-    recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10}
+    recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10, precision: float32}
   encoders:
     multilingual: multilingual-minilm
     english: minilm
