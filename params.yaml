@@ -17,7 +17,7 @@ demo:
       tiny: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4, dropout: 0}
     data: {steps: 1200, batch_tokens: 768, temperature: 5, watched: 100}
     # On a CPU, so narrow a model trains faster in float32 than in bfloat16.
-    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 100, patience: 5, precision: float32}
+    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 200, patience: 5, precision: float32}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 2, splitter: null}
@@ -49,7 +49,7 @@ demo:
     beam: {beam: 4, splitter: null}
     sampling: {top_p: 0.8, splitter: null}
   adapt:
-    steps: 150
+    steps: 100
     batch_tokens: 400
     recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10, precision: float32}
   encoders:
@@ -65,7 +65,7 @@ demo:
   finetune:
     seeds: [1]
     batch: 16
-    epochs: 3
+    epochs: 2
     freeze_embeddings: true
     dropout: 0
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 4, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 5}
