@@ -37,3 +37,11 @@ def test_a_few_languages_give_no_interval():
     table = pd.DataFrame(permutations(["en", *"abcd"], 2), columns=["src", "tgt"])
     found = intervals.estimate("x", intervals.mean(np.arange(20.0), intervals.resampled(table)))
     assert found == pytest.approx({"x": 9.5, "x_low": np.nan, "x_high": np.nan}, nan_ok=True)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_interval_that_ends_at_a_tie_does_not_exclude_zero(sign):
+    tie = np.mean([0.1, 0.2, 0.3]) - np.mean([0.3, 0.2, 0.1])
+    assert tie != 0
+    found = intervals.estimate("x", sign * np.array([tie] * 101 + [2.0] * 900))
+    assert sorted(found.values()) == sorted([0, 0, 2 * sign])

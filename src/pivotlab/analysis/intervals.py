@@ -15,6 +15,7 @@ Array = NDArray[np.float64]
 
 DRAWS = 1000
 FEWEST = 5  # languages; with fewer there is no interval
+_NOISE = 1e-12  # at most this is what rounding leaves of zero
 
 
 def resampled(table: pd.DataFrame) -> Array:
@@ -30,6 +31,7 @@ def resampled(table: pd.DataFrame) -> Array:
 
 def estimate(name: str, values: Array) -> dict[str, float]:
     """A statistic's value and its percentile interval, as three columns."""
+    values = np.where(np.abs(values) <= _NOISE, 0, values)  # or a tie could count as a win
     draws = values[1:][np.isfinite(values[1:])]
     usable = np.isfinite(values[0]) and len(draws) >= DRAWS / 2
     low, high = np.percentile(draws, [2.5, 97.5]) if usable else (np.nan, np.nan)
@@ -42,7 +44,7 @@ def columns(*names: str) -> list[str]:
 
 def ratio(top: Array, bottom: Array) -> Array:
     """Not a number where `bottom` is zero, or is what rounding has left of zero."""
-    return np.asarray(top / np.where(np.abs(bottom) > 1e-12, bottom, np.nan))
+    return np.asarray(top / np.where(np.abs(bottom) > _NOISE, bottom, np.nan))
 
 
 def mean(x: Array, weights: Array) -> Array:
