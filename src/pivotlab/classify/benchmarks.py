@@ -9,6 +9,7 @@ from pivotlab.classify import choices, labelled, phrase_tasks
 from pivotlab.classify.examples import Example
 from pivotlab.classify.readers import languages_of
 from pivotlab.core.languages import EC40, ENGLISH
+from pivotlab.corpus.massive import locales
 
 Reader = Callable[[str, str], list[Example]]  # a split in a language
 
@@ -23,6 +24,7 @@ TRAINING_SETS: dict[str, Callable[[], list[Example]]] = {
     "arc": choices.arc,
     "piqa": choices.piqa,
     "sib200": partial(labelled.sib200, "train", ENGLISH),
+    "massive": partial(labelled.massive, "train", ENGLISH),
     **{x: partial(phrase_tasks.read_phrases, x, "train", ENGLISH) for x in phrase_tasks.PUZZLES},
 }
 
@@ -74,6 +76,12 @@ BENCHMARKS = {
     # The transfer gap needs an English test set. This one stands in for EXAMS.
     "openbookqa": Benchmark(choices.openbookqa, (ENGLISH,), _CHOICES),
     "sib200": Benchmark(labelled.sib200, languages_of("sib200/test"), ("sib200",)),
+    "massive": Benchmark(
+        labelled.massive,
+        tuple(locales()),
+        ("massive",),
+        official={"train": labelled.massive, "test": labelled.massive_in_english},
+    ),
     **{
         name: Benchmark(
             partial(phrase_tasks.read_phrases, name),

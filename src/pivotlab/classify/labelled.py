@@ -1,4 +1,4 @@
-"""The data sets with one label for a text or a pair: XNLI, PAWS-X, MARC and SIB-200."""
+"""The data sets with a label for a text or a pair: XNLI, PAWS-X, MARC, SIB-200 and MASSIVE."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,8 @@ from pivotlab.classify.examples import Example
 from pivotlab.classify.readers import Row, parquet, quoted, read_rows, tsv
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_lines, visible_files
+from pivotlab.core.languages import ENGLISH
+from pivotlab.corpus.massive import read_partition
 
 _NLI = ("entailment", "neutral", "contradiction")  # in the order of the hub's numbers
 
@@ -78,3 +80,13 @@ def own_marc(folder: Path, split: str, language: str) -> list[Example]:
 def sib200(split: str, language: str) -> list[Example]:
     rows = read_rows(f"sib200/{split}/{language}", quoted("\t"))
     return [Example(row["index_id"], (row["text"],), row["category"]) for row in rows]
+
+
+def massive(split: str, language: str) -> list[Example]:
+    """Intents. Its `train` in another language is a human translation of the English one."""
+    return [Example(row.id, (row.text,), row.intent) for row in read_partition(split, language)]
+
+
+def massive_in_english(split: str, language: str) -> list[Example]:
+    """The English originals of a language's examples: what a perfect engine would give back."""
+    return massive(split, ENGLISH)

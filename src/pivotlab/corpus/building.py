@@ -25,6 +25,7 @@ from pivotlab.corpus.card import write_card
 from pivotlab.corpus.cleaning import Cleaner, Pair, match_key
 from pivotlab.corpus.conventions import Convention, tokenise
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
+from pivotlab.corpus.massive import MassiveSettings, massive_sources
 from pivotlab.corpus.opus import OpusSettings, opus_sources
 from pivotlab.corpus.own_files import own_sources
 from pivotlab.corpus.shortlist import Stream
@@ -38,6 +39,7 @@ SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[Source]]] = {
     "ec40": lambda s, codes: own_sources(Path(s.folder), codes, _EC40_LICENCE, tokenised=True),
     "files": lambda s, codes: own_sources(Path(s.folder), codes, s.licence),
     "cldr": lambda s, codes: [phrases.phrase_source(x, s.quota(x) * 7 // 5) for x in codes],
+    "massive": lambda s, codes: massive_sources(s.massive, codes),
     "tatoeba": lambda _, codes: [source for x in codes for source in public.tatoeba(x)],
     "tico19": lambda _, codes: [source for x in codes for source in public.tico19(x)],
     "hornmt": lambda _, codes: [source for x in codes for source in public.hornmt(x)],
@@ -52,6 +54,7 @@ class CorpusSettings(Section):
     valid_pairs: Count = 1997  # for each language, at most
     seed: Whole = 1
     opus: OpusSettings = field(default_factory=OpusSettings)
+    massive: MassiveSettings = field(default_factory=MassiveSettings)
     folder: str = "inputs/corpus"  # of the sources `files` and `ec40`
     licence: str = "Not stated"  # of `files`, for the data card
 
@@ -141,7 +144,8 @@ def build_corpus(settings: CorpusSettings, testsets: Path, out: Path) -> dict[st
     samples = [request(x, settings.quota(x), settings.quota(x) / total) for x in languages]
     folders = run_jobs("Cleaning", _Sample.draw, samples, lambda sample: sample.quota)
     tables = _collect(settings, samples, folders, out / "train")
-    write_card(out / "README.md", tables["corpus"], tables["sources"], asdict(settings))
+    notes = dict.fromkeys(source.note for source in found if source.note)
+    write_card(out / "README.md", tables["corpus"], tables["sources"], asdict(settings), notes)
     CORPUS.write(
         out,
         convention=settings.convention,

@@ -1,6 +1,7 @@
 """The data card that travels with a corpus."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,11 @@ before you pass this corpus on.
 
 
 def write_card(
-    path: Path, corpus: pd.DataFrame, sources: pd.DataFrame, settings: dict[str, Any]
+    path: Path,
+    corpus: pd.DataFrame,
+    sources: pd.DataFrame,
+    settings: dict[str, Any],
+    notes: Iterable[str],
 ) -> None:
     languages = sources.groupby("language", sort=False)[_AMOUNTS].sum().reset_index()
     used = sources[sources.pairs > 0].groupby("language").source.unique().map(", ".join)
@@ -49,7 +54,7 @@ def write_card(
         by_language=_markdown(languages),
         by_source=_markdown(totals.reset_index()),
     )
-    write_text(path, card)
+    write_text(path, card + "".join(f"\n{note}\n" for note in notes))
 
 
 def _markdown(table: pd.DataFrame) -> str:

@@ -15,3 +15,4 @@ class Source:
     url: str = ""
     sha256: str = ""
     tokenised: bool = False
+    note: str = ""  # a paragraph for the data card

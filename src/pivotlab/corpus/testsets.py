@@ -11,7 +11,7 @@ from pivotlab.core.files import read_lines, require_aligned, write_lines
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES, Code
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Section, require_distinct
-from pivotlab.corpus import phrases
+from pivotlab.corpus import massive, phrases
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.layout import TESTSETS
 from pivotlab.corpus.references import find_references
@@ -20,8 +20,8 @@ _PINS = read_pins(__file__)
 
 
 class TestsetSettings(Section):
-    valid: Literal["cldr", "ntrex", "files"]
-    test: Literal["cldr", "flores", "files"]
+    valid: Literal["cldr", "ntrex", "massive", "files"]
+    test: Literal["cldr", "flores", "massive", "files"]
     folder: str = "inputs/testsets"  # `files` are <language>.txt in its valid/ and test/
     lines: Count | None = None  # of the test set to translate and score; all by default
     languages: tuple[Code, ...] = EC40  # besides English
@@ -40,8 +40,16 @@ def _cldr(language: str, split: str) -> list[str]:
     return [phrases.render(meaning, language) for meaning in islice(phrases.meanings(split), 200)]
 
 
+def _massive(language: str, split: str) -> list[str]:
+    if language not in massive.locales():
+        return []
+    partition = "dev" if split == "valid" else split
+    return [row.text for row in massive.read_partition(partition, language)]
+
+
 _READERS: dict[str, Callable[[str, str], list[str]]] = {
     "cldr": _cldr,
+    "massive": _massive,
     "ntrex": lambda language, _: _pinned(f"ntrex/{language}"),
     "flores": lambda language, _: _pinned(f"flores/{language}/dev", f"flores/{language}/devtest"),
 }

@@ -8,9 +8,11 @@ from pivotlab.classify.encoders import EncoderSettings
 from pivotlab.classify.finetuning import FinetuneSettings
 from pivotlab.classify.task_settings import GapSettings, Tasks, plan_tasks
 from pivotlab.core.checkpoints import find_checkpoint
+from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section, validate
+from pivotlab.corpus import massive
 from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.subwords import SubwordSettings
 from pivotlab.corpus.testsets import TestsetSettings
@@ -18,7 +20,6 @@ from pivotlab.mt.adaptation import AdaptSettings
 from pivotlab.mt.directions import TranslateSettings, served_directions
 from pivotlab.mt.engine import Engine, require_directions
 from pivotlab.mt.fairseq_training import fairseq_environment
-from pivotlab.mt.layout import COPY
 from pivotlab.mt.mbart50 import open_tokenizer
 from pivotlab.mt.models import TrainSettings
 from pivotlab.mt.sentences import split_sentences
@@ -61,6 +62,24 @@ def read_profile(params: dict[str, object], name: str) -> Profile:
         if task not in plan.tasks or not set(methods) <= set(plan.tasks[task].methods):
             raise PivotlabError(f"finetune.keep.{task} names a task or a method that does not run")
     return profile
+
+
+def check_massive(profile: Profile) -> None:
+    """Read each file of MASSIVE that the profile needs, and keep its labels from the engine."""
+    task, in_corpus = profile.tasks.get("massive"), "massive" in profile.corpus.sources
+    if task and in_corpus and profile.translate_tasks.engine in profile.train.starts:
+        withheld = profile.corpus.massive.labelled
+        if task.train != withheld:
+            raise PivotlabError(
+                "The engine would be trained on human translations of the labelled examples. "
+                f"Set tasks.massive.train ({task.train or 'all'}) and corpus.massive.labelled "
+                f"({withheld}) to the same number"
+            )
+    if in_corpus or "massive" in (profile.testsets.valid, profile.testsets.test):
+        massive.require_languages(profile.testsets.languages)
+    if task:
+        planned = plan_tasks(profile.tasks, profile.gap.groups).tasks["massive"]
+        massive.require_languages([ENGLISH, *planned.languages])
 
 
 def check_systems(profile: Profile) -> None:
