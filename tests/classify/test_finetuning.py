@@ -3,10 +3,13 @@ from dataclasses import replace
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pivotlab.classify.classifier import Classifier
 from pivotlab.classify.examples import Example, write_examples
 from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
+from pivotlab.classify.holdout import set_aside
 from pivotlab.classify.stand_ins import stand_in
 from pivotlab.core import cache
 from pivotlab.core.recipe import Recipe
@@ -122,3 +125,37 @@ def test_a_run_happens_once_and_again_after_any_change(tmp_path):
     for name in ("train", "test"):
         write_examples(tmp_path / name, test[:10])
         assert is_new(run)
+
+
+CONVERGING = replace(SETTINGS, held_out=0.2, epochs=60)
+
+
+def test_training_stops_when_the_held_out_loss_does_and_keeps_the_best_weights(tmp_path):
+    def noisy(rng, number):
+        example = one_text(rng, number)
+        return replace(example, label=rng.choice(["NA", "007"])) if int(number) % 3 else example
+
+    found = Outcome.read(finetune(CONVERGING, make_run(tmp_path, noisy)[0]))
+    losses = [point["valid_loss"] for point in found.curve]
+    assert losses.index(min(losses)) == len(losses) - 4
+    assert found.fit.updates == found.curve[-4]["step"] < 60 * 8 / 2
+    assert (found.fit.converged, found.fit.examples) == (True, 128)
+
+
+def test_a_model_that_ran_out_of_updates_shows_it(tmp_path):
+    slow = replace(CONVERGING, epochs=3, recipe=replace(SETTINGS.recipe, learning_rate=1e-6))
+    fit = Outcome.read(finetune(slow, make_run(tmp_path, one_text)[0])).fit
+    assert fit.converged is False
+    assert fit.train_accuracy < 80
+
+
+@given(
+    st.lists(st.sampled_from("abcde"), min_size=1, max_size=60),
+    st.floats(0, 0.99),
+    st.integers(0, 9),
+)
+def test_every_label_keeps_an_example_to_learn_from(labels, share, seed):
+    examples = [Example(str(n), ("",), label) for n, label in enumerate(labels)]
+    aside = set_aside(examples, share, seed)
+    assert {x.label for x in examples if x.id not in aside} == set(labels)
+    assert len(aside) == min(round(share * len(labels)), len(labels) - len(set(labels)))

@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from pivotlab.classify.examples import Example
+from pivotlab.classify.examples import Example, Probabilities
 from pivotlab.classify.layout import CLASSIFIER
 from pivotlab.core.checkpoints import Checkpoint
 from pivotlab.core.memory import within_memory
@@ -43,7 +43,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.labels = list(labels)
         self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-        self.max_tokens = min(max_tokens, self.tokenizer.model_max_length)
+        self.max_tokens = max_tokens
         self.encoder: Any
         if labels:
             self.encoder = AutoModelForSequenceClassification.from_pretrained(
@@ -85,29 +85,7 @@ class Classifier(nn.Module):
         return scores.new_full(present.shape, -torch.inf).masked_scatter(present, scores)
 
     def encode(self, example: Example) -> Encoded:
-        if example.choices:
-            context = " ".join(filter(None, (*example.texts, example.cue)))
-            return [self._encode(context, choice) for choice in example.choices]
-        return [self._encode(*example.texts)]
-
-    def _encode(self, *texts: str) -> dict[str, list[int]]:
-        encoding = dict(
-            self.tokenizer(
-                *texts,
-                truncation=True,
-                max_length=self.max_tokens,
-                split_special_tokens=True,
-                return_special_tokens_mask=True,
-            )
-        )
-        # A unigram model still finds `</s>` in text, where it would pass for a field's end.
-        marked = zip(encoding["input_ids"], encoding.pop("special_tokens_mask"), strict=True)
-        special = set(self.tokenizer.all_special_ids)
-        encoding["input_ids"] = [
-            self.tokenizer.unk_token_id if index in special and not added else index
-            for index, added in marked
-        ]
-        return encoding
+        return [tokenise(self.tokenizer, self.max_tokens, *texts) for texts in example.inputs]
 
     def collate(self, encoded: Sequence[Encoded], labels: Sequence[str] = ()) -> Batch:
         sequences = [sequence for example in encoded for sequence in example]
@@ -120,7 +98,7 @@ class Classifier(nn.Module):
         return _Examples(tensors, len(encoded))
 
     @torch.no_grad()
-    def probabilities(self, examples: Sequence[Example], batch: int) -> list[dict[str, float]]:
+    def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]:
         """For each example, the probability of each label or candidate."""
         self.eval()
         encoded = [self.encode(example) for example in examples]
@@ -137,6 +115,27 @@ class Classifier(nn.Module):
                 names = self.labels or list(map(str, range(len(examples[index].choices))))
                 found[index] = dict(zip(names, row, strict=False))
         return [found[index] for index in range(len(examples))]
+
+
+def tokenise(tokenizer: Any, max_tokens: int, *texts: str) -> dict[str, list[int]]:
+    """Encode one text or a pair, in which no text can pass for a special token."""
+    encoding = dict(
+        tokenizer(
+            *texts,
+            truncation=True,
+            max_length=min(max_tokens, tokenizer.model_max_length),
+            split_special_tokens=True,
+            return_special_tokens_mask=True,
+        )
+    )
+    # A unigram model still finds `</s>` in text, where it would pass for a field's end.
+    marked = zip(encoding["input_ids"], encoding.pop("special_tokens_mask"), strict=True)
+    special = set(tokenizer.all_special_ids)
+    encoding["input_ids"] = [
+        tokenizer.unk_token_id if index in special and not added else index
+        for index, added in marked
+    ]
+    return encoding
 
 
 def length(encoded: Encoded) -> int:

@@ -14,6 +14,7 @@ from pivotlab.classify.copies import by_sentence, decoding_of
 from pivotlab.classify.ensembles import mean
 from pivotlab.classify.examples import Example
 from pivotlab.classify.layout import DRAWS, Copy
+from pivotlab.classify.probe import WEIGHTS, Probe
 from pivotlab.classify.strategies import members
 from pivotlab.core import hardware
 from pivotlab.core.checkpoints import Checkpoint, find_checkpoint
@@ -85,9 +86,11 @@ class Deployment:
         choice = facts["method"], facts["by_language"]
         return cls(*choice, folders, engines, Runtime(**facts["runtime"]), *decodings)
 
-    def _load(self, method: str) -> "Classifier":
+    def _load(self, method: str) -> "Classifier | Probe":
         from pivotlab.classify.classifier import Classifier
 
+        if (self.folders[method] / WEIGHTS).is_file():
+            return Probe.load(self.folders[method])
         return Classifier.load(self.folders[method]).to(hardware.device())
 
     @cached_property

@@ -10,6 +10,8 @@ from pivotlab.core.files import stream_lines, write_lines
 
 NO_ANSWER = "none"  # the label of a question whose key names none of its candidates
 
+Probabilities = dict[str, float]  # of each label, or of each candidate by its index
+
 
 @dataclass(frozen=True)
 class Example:
@@ -24,6 +26,12 @@ class Example:
     @property
     def fields(self) -> tuple[str, ...]:
         return self.texts + self.choices
+
+    @property
+    def inputs(self) -> list[tuple[str, ...]]:
+        """What a classifier reads: the text or the pair, or else each candidate in its context."""
+        context = " ".join(filter(None, (*self.texts, self.cue)))
+        return [(context, choice) for choice in self.choices] if self.choices else [self.texts]
 
     @property
     def has_text(self) -> bool:

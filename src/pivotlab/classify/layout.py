@@ -11,6 +11,7 @@ TRANSLATED = Format("translated tasks", 1)
 ADAPTED = Format("adapted tasks", 1)
 ENCODERS = Format("encoders", 1)
 CLASSIFIER = Format("classifier", 1)
+PROBE = Format("probe", 1)
 
 
 @dataclass(frozen=True)

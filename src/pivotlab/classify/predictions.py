@@ -15,6 +15,19 @@ COLUMNS = [
     *("task", "encoder", "method", "language", "seed"),
     *("id", "label", "prediction", "probabilities", "role", "precision"),
 ]
+_PARTS = ("fixed", "english")
+FITS = "classifiers.csv"  # beside the tasks' tables: how each method's training went
+FIT_COLUMNS = [
+    *("task", "encoder", "method", "seed", "role", "learner"),
+    *("examples", "train_accuracy", "c", "updates", "converged"),
+]
+
+
+def read_fits(data: Path) -> pd.DataFrame:
+    """Predictions from before this table existed have no rows in it."""
+    paths = (data / "predictions" / part / FITS for part in _PARTS)
+    found = [read_table(path) for path in paths if path.exists()]
+    return pd.concat([x for x in found if len(x)] or [pd.DataFrame(columns=FIT_COLUMNS)])
 
 
 def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]) -> None:
@@ -27,7 +40,7 @@ def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]
 def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
     """Those of the encoder that `model` picked come after the others, and ensembles last."""
     tables = []
-    for part in ("fixed", "english"):
+    for part in _PARTS:
         PREDICTIONS.read(data / "predictions" / part)
         if (path := data / "predictions" / part / f"{task}.csv").exists():
             tables.append(read_table(path))

@@ -46,6 +46,9 @@ class Workload:
         return sum(self.size(copy).sentences for copy in copies)
 
     def updates(self, runs: Iterable[Planned[Any]], tune: FinetuneSettings) -> int:
+        """Count the fine-tuning updates, of which early stopping may leave some out."""
+        if tune.learner == "probe":
+            return 0
         return sum(
             (tune.epochs if len(run.train) == 1 else tune.augmented_epochs)
             * math.ceil(sum(self.size(copy).examples for copy in run.train) / tune.batch)

@@ -10,6 +10,7 @@ EXPANSION = 200  # times its own size, for an archive that unpacks to more than 
 _SMALL = 100_000_000
 
 ALARMING = 20  # percent of a translated set with one fault, above which the user is told
+FITTED = 80  # percent of its own training examples that a classifier should get right
 
 
 def require_modest(archive: Path, unpacked: int) -> None:

@@ -74,7 +74,7 @@ def _classification(profile: Profile, model: str, data: Path) -> list[Item]:
         Item("  in all", engines * profile.adapt.steps, "updates"),
         Item("Translating with them", load.sentences(adapted), "sentences"),
         Item("Classifiers to fine-tune", len(runs), "runs"),
-        Item("  in all", load.updates(runs, tune), "updates"),
+        Item("  at most" if tune.held_out else "  in all", load.updates(runs, tune), "updates"),
         Item("Disk: the tasks and their translations", text / 1e9, "GB"),
         Item("Disk: predictions", rows * _PREDICTION / 1e9, "GB"),
         Item("Disk: the encoders", gigabytes(4, *sizes), "GB"),

@@ -16,6 +16,7 @@ from pivotlab.classify.finetuning import FinetuneSettings
 from pivotlab.classify.grid import run_grid
 from pivotlab.classify.layout import ENCODERS, TRANSLATED
 from pivotlab.classify.plan import GAP, GAP_MONOLINGUAL, Plan, Task
+from pivotlab.classify.predictions import read_fits
 from pivotlab.classify.runs import plan_runs
 from pivotlab.classify.user_task import NAME, UserTask
 from pivotlab.classify.workload import Workload
@@ -29,7 +30,7 @@ from pivotlab.mt.engine import require_directions
 from pivotlab.scoring.detector import Detector
 from pivotlab.scoring.detector_training import choose_identifier
 
-_UPDATES = 100  # a small training set is gone through until about this many are made
+_UPDATES = 100  # where only one number of epochs is set, the other gives about this many
 _MOST_EPOCHS = 20
 
 
@@ -48,8 +49,10 @@ def _settings(changes: Mapping[str, object], examples: int, targets: int) -> Stu
         return min(_MOST_EPOCHS, max(fewest, round(_UPDATES / updates)))
 
     values["translate_tasks"]["engine"] = DEFAULT_ENGINE
-    values["finetune"]["epochs"] = epochs(examples, 2)
-    values["finetune"]["augmented_epochs"] = epochs(examples * (targets + 1), 1)
+    if {"finetune.epochs", "finetune.augmented_epochs"} & set(changes):  # then nothing stops early
+        values["finetune"]["held_out"] = None
+        values["finetune"]["epochs"] = epochs(examples, 2)
+        values["finetune"]["augmented_epochs"] = epochs(examples * (targets + 1), 1)
     for key, value in changes.items():
         *sections, last = key.split(".")
         branch = values
@@ -116,8 +119,12 @@ class Study:
             "Methods": ", ".join(spec.methods),
             "The gap for": ", ".join(spec.gap),
             "Encoders": ", ".join(dict.fromkeys(run.encoder for run in runs)),
-            "Fine-tuning": f"{len(runs)} runs, {load.updates(runs, tune):,} updates in all",
         }
+        if updates := load.updates(runs, tune):
+            limit = "at most" if tune.held_out else "in all"
+            lines["Fine-tuning"] = f"{len(runs)} runs, {updates:,} updates {limit}"
+        else:
+            lines["Probing"] = f"{len(runs)} linear probes"
         if copies := self._copies + self._adapted:
             lines["Engine"] = settings.translate_tasks.engine
             lines["Translating"] = f"about {load.sentences(copies):,.0f} sentences"
@@ -151,4 +158,5 @@ class Study:
         for part in ("fixed", "english"):
             run_grid(part, tune, data, curves=None)
             facts["encoders"] |= ENCODERS.read(data / "encoders" / part)["roles"]
+        tables["classifiers"] = read_fits(data)
         return tables, facts

@@ -16,8 +16,12 @@ encoders:
     roberta: FacebookAI/roberta-base
     xlmr: FacebookAI/xlm-roberta-base
     deberta: microsoft/deberta-v3-base
-finetune:  # `epochs` and `augmented_epochs` follow from the size of the training set
+finetune:
+  learner: finetune  # or probe
   seeds: [1]
+  held_out: 0.1  # its loss stops the training, unless --set gives a number of epochs
+  epochs: 30
+  augmented_epochs: 30
   batch: 16
   accumulate: 2
   freeze_embeddings: true
