@@ -27,26 +27,32 @@ stages:
         - data/${item}/checked
         - data/${item}/settings.json
       deps:
+        - inputs/massive
         - inputs/languages.csv
         - requirements.txt
         - stages/check.py
         - src/pivotlab/analysis/accuracy.py
         - src/pivotlab/analysis/comparison.py
+        - src/pivotlab/analysis/controls.py
         - src/pivotlab/analysis/features.py
         - src/pivotlab/analysis/intervals.py
+        - src/pivotlab/analysis/resamples.py
         - src/pivotlab/analysis/variation.py
         - src/pivotlab/classify/benchmarks.py
         - src/pivotlab/classify/choices.py
         - src/pivotlab/classify/classifier.py
         - src/pivotlab/classify/copies.py
         - src/pivotlab/classify/copy_quality.py
+        - src/pivotlab/classify/embeddings.py
         - src/pivotlab/classify/encoders.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/finetuning.py
+        - src/pivotlab/classify/holdout.py
         - src/pivotlab/classify/labelled.py
         - src/pivotlab/classify/layout.py
         - src/pivotlab/classify/phrase_tasks.py
         - src/pivotlab/classify/plan.py
+        - src/pivotlab/classify/probe.py
         - src/pivotlab/classify/readers.py
         - src/pivotlab/classify/readers.tsv
         - src/pivotlab/classify/stand_ins.py
@@ -57,6 +63,7 @@ stages:
         - src/pivotlab/core/checkpoints.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/curves.py
         - src/pivotlab/core/downloads.py
         - src/pivotlab/core/environments.py
@@ -89,6 +96,7 @@ stages:
         - src/pivotlab/corpus/conventions.py
         - src/pivotlab/corpus/formats.py
         - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/massive.py
         - src/pivotlab/corpus/opus.py
         - src/pivotlab/corpus/opus.tsv
         - src/pivotlab/corpus/own_files.py
@@ -142,6 +150,7 @@ stages:
         - src/pivotlab/remedies/tags.py
         - src/pivotlab/remedies/validation.py
         - src/pivotlab/report/settings.py
+        - src/pivotlab/scoring/blocks.py
         - src/pivotlab/scoring/comet.py
         - src/pivotlab/scoring/comet_worker.py
         - src/pivotlab/scoring/detector.py
@@ -204,6 +213,7 @@ stages:
       deps:
         - data/${item}/checked
         - inputs/tasks
+        - inputs/massive
         - inputs/languages.csv
         - requirements.txt
         - stages/tasks.py
@@ -242,6 +252,7 @@ stages:
         - src/pivotlab/corpus/cleaning.py
         - src/pivotlab/corpus/conventions.py
         - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/massive.py
         - src/pivotlab/corpus/phrases.py
         - src/pivotlab/corpus/shortlist.py
         - src/pivotlab/corpus/source.py
@@ -259,6 +270,7 @@ stages:
       deps:
         - data/${item}/checked
         - inputs/testsets
+        - inputs/massive
         - inputs/languages.csv
         - requirements.txt
         - stages/testsets.py
@@ -276,14 +288,18 @@ stages:
         - src/pivotlab/core/languages.py
         - src/pivotlab/core/limits.py
         - src/pivotlab/core/manifests.py
+        - src/pivotlab/core/pool.py
         - src/pivotlab/core/sampling.py
         - src/pivotlab/core/settings.py
         - src/pivotlab/core/table_formats.py
         - src/pivotlab/core/user_tables.py
+        - src/pivotlab/corpus/cleaning.py
         - src/pivotlab/corpus/conventions.py
         - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/massive.py
         - src/pivotlab/corpus/phrases.py
         - src/pivotlab/corpus/references.py
+        - src/pivotlab/corpus/shortlist.py
         - src/pivotlab/corpus/source.py
         - src/pivotlab/corpus/testsets.py
         - src/pivotlab/corpus/testsets.tsv
@@ -302,6 +318,7 @@ stages:
       deps:
         - data/${item}/testsets
         - inputs/corpus
+        - inputs/massive
         - inputs/languages.csv
         - requirements.txt
         - stages/corpus.py
@@ -334,6 +351,7 @@ stages:
         - src/pivotlab/corpus/conventions.py
         - src/pivotlab/corpus/formats.py
         - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/massive.py
         - src/pivotlab/corpus/opus.py
         - src/pivotlab/corpus/opus.tsv
         - src/pivotlab/corpus/own_files.py
@@ -442,6 +460,7 @@ stages:
         - src/pivotlab/core/checkpoints.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/curves.py
         - src/pivotlab/core/environments.py
         - src/pivotlab/core/errors.py
@@ -503,6 +522,7 @@ stages:
         - src/pivotlab/core/checkpoints.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/errors.py
         - src/pivotlab/core/files.py
         - src/pivotlab/core/fingerprints.py
@@ -553,6 +573,7 @@ stages:
         - data/${item}/subwords
         - data/${item}/testsets
         - inputs/corpus
+        - inputs/massive
         - inputs/monolingual
         - inputs/languages.csv
         - requirements.txt
@@ -562,6 +583,7 @@ stages:
         - src/pivotlab/core/checkpoints.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/curves.py
         - src/pivotlab/core/downloads.py
         - src/pivotlab/core/environments.py
@@ -594,6 +616,7 @@ stages:
         - src/pivotlab/corpus/conventions.py
         - src/pivotlab/corpus/formats.py
         - src/pivotlab/corpus/layout.py
+        - src/pivotlab/corpus/massive.py
         - src/pivotlab/corpus/opus.py
         - src/pivotlab/corpus/opus.tsv
         - src/pivotlab/corpus/own_files.py
@@ -637,6 +660,7 @@ stages:
         - src/pivotlab/remedies/study.py
         - src/pivotlab/remedies/tags.py
         - src/pivotlab/remedies/validation.py
+        - src/pivotlab/scoring/blocks.py
         - src/pivotlab/scoring/metrics.py
         - src/pivotlab/scoring/ngrams.py
         - src/pivotlab/workflows/entry.py
@@ -650,6 +674,7 @@ stages:
       outs:
         - reports/${item}/tables/directions.csv: {cache: false}
         - reports/${item}/tables/signatures.csv: {cache: false}
+        - data/${item}/blocks.csv
       deps:
         - data/${item}/translations
         - data/${item}/remedies/translations
@@ -663,6 +688,7 @@ stages:
         - src/pivotlab/core/cells.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/downloads.py
         - src/pivotlab/core/environments.py
         - src/pivotlab/core/errors.py
@@ -685,6 +711,7 @@ stages:
         - src/pivotlab/corpus/layout.py
         - src/pivotlab/corpus/references.py
         - src/pivotlab/mt/layout.py
+        - src/pivotlab/scoring/blocks.py
         - src/pivotlab/scoring/comet.py
         - src/pivotlab/scoring/comet_worker.py
         - src/pivotlab/scoring/detector.py
@@ -715,7 +742,9 @@ stages:
         - reports/${item}/tables/remedies.csv: {cache: false}
         - reports/${item}/tables/remedy_correlations.csv: {cache: false}
         - reports/${item}/tables/remedy_regressions.csv: {cache: false}
+        - data/${item}/claims/translation.csv
       deps:
+        - data/${item}/blocks.csv
         - reports/${item}/tables/remedy_choices.csv
         - reports/${item}/tables/directions.csv
         - reports/${item}/tables/corpus.csv
@@ -725,18 +754,25 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/analyse.py
+        - src/pivotlab/analysis/claims.py
+        - src/pivotlab/analysis/claims_translation.py
+        - src/pivotlab/analysis/controls.py
         - src/pivotlab/analysis/explanation.py
         - src/pivotlab/analysis/factors.py
         - src/pivotlab/analysis/features.py
         - src/pivotlab/analysis/groups.py
         - src/pivotlab/analysis/intervals.py
         - src/pivotlab/analysis/off_target.py
+        - src/pivotlab/analysis/published.csv
+        - src/pivotlab/analysis/published.py
         - src/pivotlab/analysis/remedies.py
+        - src/pivotlab/analysis/resamples.py
         - src/pivotlab/analysis/seen.py
         - src/pivotlab/analysis/variation.py
         - src/pivotlab/core/cells.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/errors.py
         - src/pivotlab/core/files.py
         - src/pivotlab/core/hardware.py
@@ -921,14 +957,17 @@ stages:
         - requirements.txt
         - stages/finetune.py
         - src/pivotlab/classify/classifier.py
+        - src/pivotlab/classify/embeddings.py
         - src/pivotlab/classify/encoders.py
         - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/finetuning.py
         - src/pivotlab/classify/grid.py
+        - src/pivotlab/classify/holdout.py
         - src/pivotlab/classify/layout.py
         - src/pivotlab/classify/plan.py
         - src/pivotlab/classify/predictions.py
+        - src/pivotlab/classify/probe.py
         - src/pivotlab/classify/runs.py
         - src/pivotlab/classify/stand_ins.py
         - src/pivotlab/classify/strategies.py
@@ -952,6 +991,7 @@ stages:
         - src/pivotlab/core/memory.py
         - src/pivotlab/core/optimizers.py
         - src/pivotlab/core/recipe.py
+        - src/pivotlab/core/sampling.py
         - src/pivotlab/core/settings.py
         - src/pivotlab/core/table_formats.py
         - src/pivotlab/core/tables.py
@@ -978,14 +1018,17 @@ stages:
         - requirements.txt
         - stages/finetune.py
         - src/pivotlab/classify/classifier.py
+        - src/pivotlab/classify/embeddings.py
         - src/pivotlab/classify/encoders.py
         - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
         - src/pivotlab/classify/finetuning.py
         - src/pivotlab/classify/grid.py
+        - src/pivotlab/classify/holdout.py
         - src/pivotlab/classify/layout.py
         - src/pivotlab/classify/plan.py
         - src/pivotlab/classify/predictions.py
+        - src/pivotlab/classify/probe.py
         - src/pivotlab/classify/runs.py
         - src/pivotlab/classify/stand_ins.py
         - src/pivotlab/classify/strategies.py
@@ -1009,6 +1052,7 @@ stages:
         - src/pivotlab/core/memory.py
         - src/pivotlab/core/optimizers.py
         - src/pivotlab/core/recipe.py
+        - src/pivotlab/core/sampling.py
         - src/pivotlab/core/settings.py
         - src/pivotlab/core/table_formats.py
         - src/pivotlab/core/tables.py
@@ -1030,6 +1074,8 @@ stages:
         - reports/${item}/tables/gap.csv: {cache: false}
         - reports/${item}/tables/gap_groups.csv: {cache: false}
         - reports/${item}/tables/gap_accuracy.csv: {cache: false}
+        - reports/${item}/tables/classifiers.csv: {cache: false}
+        - data/${item}/claims/classification.csv
       deps:
         - data/${item}/predictions/fixed
         - data/${item}/predictions/english
@@ -1037,10 +1083,14 @@ stages:
         - requirements.txt
         - stages/accuracy.py
         - src/pivotlab/analysis/accuracy.py
+        - src/pivotlab/analysis/claims.py
+        - src/pivotlab/analysis/claims_classification.py
         - src/pivotlab/analysis/classification.py
         - src/pivotlab/analysis/comparison.py
         - src/pivotlab/analysis/gap.py
         - src/pivotlab/analysis/intervals.py
+        - src/pivotlab/analysis/published.csv
+        - src/pivotlab/analysis/published.py
         - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/layout.py
         - src/pivotlab/classify/plan.py
@@ -1076,6 +1126,7 @@ stages:
         - reports/${item}/pivotlab.json: {cache: false}
         - reports/${item}/tables/samples.csv: {cache: false}
         - reports/${item}/tables/disagreements.csv: {cache: false}
+        - reports/${item}/tables/claims.csv: {cache: false}
       deps:
         - reports/${item}/tables/corpus.csv
         - reports/${item}/tables/sources.csv
@@ -1105,6 +1156,9 @@ stages:
         - reports/${item}/tables/gap.csv
         - reports/${item}/tables/gap_groups.csv
         - reports/${item}/tables/gap_accuracy.csv
+        - reports/${item}/tables/classifiers.csv
+        - data/${item}/claims/translation.csv
+        - data/${item}/claims/classification.csv
         - reports/${item}/curves/train
         - data/${item}/settings.json
         - data/${item}/testsets
@@ -1120,13 +1174,18 @@ stages:
         - requirements.txt
         - stages/report.py
         - src/pivotlab/analysis/accuracy.py
+        - src/pivotlab/analysis/claims.py
+        - src/pivotlab/analysis/controls.py
         - src/pivotlab/analysis/factors.py
         - src/pivotlab/analysis/features.py
         - src/pivotlab/analysis/gap.py
         - src/pivotlab/analysis/intervals.py
         - src/pivotlab/analysis/off_target.py
+        - src/pivotlab/analysis/published.csv
+        - src/pivotlab/analysis/published.py
         - src/pivotlab/analysis/ranking.py
         - src/pivotlab/analysis/remedies.py
+        - src/pivotlab/analysis/resamples.py
         - src/pivotlab/analysis/variation.py
         - src/pivotlab/classify/ensembles.py
         - src/pivotlab/classify/examples.py
@@ -1137,6 +1196,7 @@ stages:
         - src/pivotlab/core/cells.py
         - src/pivotlab/core/cluster.py
         - src/pivotlab/core/console.py
+        - src/pivotlab/core/controls.py
         - src/pivotlab/core/errors.py
         - src/pivotlab/core/files.py
         - src/pivotlab/core/hardware.py
@@ -1164,6 +1224,7 @@ stages:
         - src/pivotlab/report/grids.py
         - src/pivotlab/report/latex.py
         - src/pivotlab/report/metrics.py
+        - src/pivotlab/report/page.claims.html
         - src/pivotlab/report/page.classification.html
         - src/pivotlab/report/page.compare.html
         - src/pivotlab/report/page.copies.html
@@ -1177,8 +1238,6 @@ stages:
         - src/pivotlab/report/page.py
         - src/pivotlab/report/page.remedies.html
         - src/pivotlab/report/page.translation.html
-        - src/pivotlab/report/published.csv
-        - src/pivotlab/report/published.py
         - src/pivotlab/report/remedies.py
         - src/pivotlab/report/results.py
         - src/pivotlab/report/style.py

@@ -63,9 +63,14 @@ demo:
       xlmr: FacebookAI/xlm-roberta-base
       deberta: microsoft/deberta-v3-xsmall
   finetune:
-    seeds: [1]
+    learner: probe  # or finetune, with the settings below `probe`
+    seeds: [1, 2, 3]
+    gap_seeds: [1, 2, 3]
+    probe: {sample: 0.8}
+    held_out: 0.1
+    epochs: 30
+    augmented_epochs: 30
     batch: 16
-    epochs: 2
     freeze_embeddings: true
     dropout: 0
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 4, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 5}
@@ -75,89 +80,101 @@ demo:
       The demo's texts are short phrases put together from Unicode CLDR, such as "Germany and 3
       weeks ago". It shows the papers' methods at work, not their numbers.
 
-# Real public data on a laptop.
+# Both papers' effects on real text, on a laptop: MASSIVE's requests to a voice assistant.
 small:
-  testsets: {valid: ntrex, test: flores, lines: 16}
+  testsets:
+    valid: massive
+    test: massive
+    lines: 200
+    languages: [de, fr, ru, hi, ar, sv, it, pl, kn, af, ro, am, no, is, ca, ur]
   corpus:
-    sources: [tatoeba, tico19, hornmt]
-    tiers: {high: 10000, medium: 2000, low: 200, extremely_low: 100}
-    valid_pairs: 20
-  subwords: {size: 6000, sample_pairs: 100000, temperature: 1.2, algorithm: bpe}
+    sources: [massive]
+    massive: {labelled: 1500}
+    tiers: {high: 9000, medium: 6000, low: 4000, extremely_low: 2500}
+    length_ratio: null
+    valid_pairs: 100
+  subwords: {size: 6000, sample_pairs: 80000, temperature: 2, coverage: 1.0, algorithm: bpe}
   train:
     models:
-      small: {encoder_layers: 3, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0}
-    data: {steps: 7000, batch_tokens: 1500, accumulate: 2, temperature: 1.2, join: 48, names: 0.5, watched: 200}
-    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 500, patience: 10}
+      small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0}
+    data: {steps: 1500, batch_tokens: 2000, temperature: 2, watched: 200}
+    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 500, precision: float32}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
-    decoding: {beam: 2, no_repeat_ngram: 3, max_length_ratio: 1.5, splitter: null}
+    decoding: {beam: 3, max_length_ratio: 2, splitter: null}
   remedies:
-    run: all
+    run: [pivot, backtranslation]  # or all
+    valid: {directions: 60, lines: 50}
     contrastive: {weights: [0.1, 0.3, 0.5]}
     backtranslation:
-      lines: 500
-      pairs: 20000
-      steps: [600]
-      share: 0.4
-      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 20, clip_norm: 1, interval: 300}
+      lines: 2000
+      pairs: 60000
+      steps: [1000]
+      share: 0.7
+      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 500, precision: float32}
     multiparallel:
       steps: [50, 200]
       share: 0.2
-      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
-  detector: {lines: 2000}
+      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 100, precision: float32}
+  detector: {lines: 4000}
   score: {references: raw}
-  analyse: {labels: paper, min_pairs: 100}
+  analyse: {labels: paper}
   tasks:
-    sib200:
-      languages: [de, fr, ro, es]
-      methods: [zero-shot, translate-train, translate-test, translate-test-roundtrip, ensemble, ensemble-translations]
-      train: 350
+    massive:
+      languages: [de, ru, hi, kn, am, is]
+      methods:  # an example is one sentence, so there are no documents to adapt to
+        - zero-shot
+        - translate-train-official
+        - translate-train-beam
+        - translate-train
+        - translate-test-official
+        - translate-test
+        - translate-test-domain
+        - translate-test-roundtrip
+        - ensemble
+      train: 1500  # the examples that corpus.massive.labelled keeps from the engine
+      test: 1000
       gap: true
-    xcopa:
-      methods: [zero-shot, translate-test-official]
-      train_on: [copa, openbookqa]
-      train: 150
-    xstorycloze:
-      languages: [es]
-      methods: [zero-shot, translate-test, translate-test-domain, translate-test-document]
-      train_on: [copa, openbookqa]
-      train: 150
-      test: 100
   gap:
-    groups: {related: [de, fr, ro]}
+    groups: {high_resource: [de, ru, hi], low_resource: [kn, am, is]}
   translate_tasks:
-    engine: google/flan-t5-base
-    runtime: {backend: ctranslate2, precision: int8}
-    beam: {beam: 4}
-    sampling: {top_p: 0.8}
+    engine: small
+    runtime: {backend: ctranslate2, precision: float32}
+    beam: {beam: 4, max_length_ratio: 2, splitter: null}
+    sampling: {top_p: 0.8, max_length_ratio: 2, splitter: null}
   adapt:
-    steps: 60
-    batch_tokens: 256
-    accumulate: 2
-    lora_rank: 8
-    recipe: {learning_rate: 0.002, schedule: linear, warmup: 5, clip_norm: 1, interval: 10}
+    steps: 150
+    batch_tokens: 1000
+    recipe: {learning_rate: 0.0005, schedule: linear, warmup: 10, clip_norm: 1, interval: 25, precision: float32}
   encoders:
     multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     english: sentence-transformers/all-MiniLM-L12-v2
+    compared: [sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2]
     names:
       roberta: FacebookAI/roberta-base
       xlmr: FacebookAI/xlm-roberta-base
       deberta: microsoft/deberta-v3-base
   finetune:
-    seeds: [1]
+    learner: probe  # or finetune, with the settings below `probe`
+    seeds: [1, 2, 3]
+    gap_seeds: [1, 2, 3]
+    probe: {sample: 0.8}
+    held_out: 0.1
+    epochs: 30
+    augmented_epochs: 30
     batch: 16
     accumulate: 2
-    epochs: 4
     freeze_embeddings: true
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
   accuracy: {with_english: false}
   report:
     quotes: false  # this report is in git, and the test sets' text stays out of it
     note: >-
-      The translation model has 1.6 million parameters and saw about 110,000 mostly short pairs,
-      so its scores on FLORES-200 are very low. Flan-T5, which translates the tasks, cannot spell
-      Spanish, and was adapted for only 60 updates. Multiple choice has 300 training examples and
-      stays near chance. This profile shows the pipeline on real data, not the papers' numbers.
+      The text is MASSIVE's: short, lower-case requests to a voice assistant. Every language
+      translates the same English lines, so the languages share their English training lines,
+      although no training pair lacks English. The translation model has 1.4 million parameters and
+      is also the classification study's engine. It never saw the labelled examples, in any
+      language. The "official" translations are MASSIVE's human ones, and give the ceiling.
 
 # The papers' experiments, for GPUs or a cluster. First run `make comet`.
 paper:

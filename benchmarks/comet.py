@@ -5,6 +5,7 @@ import random
 import subprocess
 from itertools import permutations
 from pathlib import Path
+from statistics import fmean
 
 from harness import empty_cache, flores, report, timed
 
@@ -27,7 +28,7 @@ def peer(action: str, model: Path, directions: list[Sides]) -> str:
 def ours(model: Path, directions: list[Sides]) -> list[float]:
     settings = CometSettings(checkpoint=str(model), precision="float32")
     with empty_cache(), Comet(settings) as comet:
-        return [comet.score(*sides) / 100 for sides in directions]
+        return [fmean(comet.line_scores(*sides)) for sides in directions]
 
 
 def matrix() -> list[Sides]:

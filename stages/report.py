@@ -1,5 +1,7 @@
 """Write metrics.json, the figures and index.html."""
 
+import pandas as pd
+
 from pivotlab.classify.layout import ADAPTED, ENCODERS, TRANSLATED
 from pivotlab.core.files import read_json
 from pivotlab.core.tables import read_table, write_table
@@ -29,6 +31,8 @@ def main(stage: Stage) -> None:
     }
     for name, table in quotations(data, settings["report"]["quotes"]).items():
         write_table(stage.table(name), table)
+    claims = (read_table(data / "claims" / f"{x}.csv") for x in ("translation", "classification"))
+    write_table(stage.table("claims"), pd.concat(claims))
     write_report(stage.reports, facts)
 
 

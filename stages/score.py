@@ -15,6 +15,7 @@ def main(stage: Stage) -> None:
         translations=[stage.data / "translations", stage.data / "remedies" / "translations"],
         detector=stage.data / "detector",
     )
+    write_table(stage.data / "blocks.csv", tables.pop("blocks"))
     for name, table in tables.items():
         write_table(stage.table(name), table)
 

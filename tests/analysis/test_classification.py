@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import bootstrap
+from scipy.stats import binomtest, bootstrap
 
 from pivotlab.analysis.classification import classification_tables
 from pivotlab.analysis.comparison import AccuracySettings
@@ -32,7 +32,7 @@ def test_the_five_sources_match_a_case_worked_by_hand():
         "om": {"bt-bt": 65, "src-bt": 65, "tgt-tgt": 50, "src-tgt": 40},
     }
     found = tables(
-        rows("src-src", "en", 90, role="gap-monolingual"),
+        rows("src-src", "en", 90, role="gap-monolingual", encoder="mono"),
         *(rows(m, code, n, role="gap") for code, row in measured.items() for m, n in row.items()),
         groups={"related": ["de", "fr"], "low": ["om"]},
     )
@@ -85,6 +85,31 @@ def test_seeds_that_disagree_widen_the_interval_to_hold_zero():
     )
     assert steady["differences"].difference_low.iloc[1] > 0
     assert erratic["differences"].difference_low.iloc[1] < 0
+
+
+def test_with_few_discordant_examples_the_test_is_mcnemars_exact_one():
+    """Five wins and no loss: the t interval would come close to calling that a difference."""
+    row = tables(rows("a", "de", 55), rows("b", "de", 50))["differences"].iloc[0]
+    assert row.p == pytest.approx(binomtest(5, 5).pvalue)
+    assert row.verdict == "cannot tell"
+
+
+def test_a_win_must_survive_the_correction_for_all_pairs():
+    two = [rows("a", "de", 57), rows("b", "de", 50)]
+    alone, among = (
+        tables(*two, *(rows(x, "de", 53) for x in more))["differences"].iloc[0]
+        for more in ("", "cde")
+    )
+    assert (alone.verdict, among.verdict) == ("better", "cannot tell")
+    assert among.p_adjusted == pytest.approx(10 * alone.p)
+
+
+def test_a_mean_says_which_language_carries_it_which_go_against_it_and_what_english_has():
+    gains = {"en": 4, "de": -2, "fr": 2, "am": 30}
+    parts = [rows(m, code, 50 + n * (m == "a")) for m in "ab" for code, n in gains.items()]
+    row = tables(*parts)["differences"].iloc[0]
+    assert (row.difference, row.in_english) == pytest.approx((10, 4))
+    assert (row.carried_by, row.against) == ("am", "de")
 
 
 def test_an_encoder_in_two_roles_counts_once():

@@ -63,7 +63,7 @@ def test_planted_effects_are_recovered(tables):
     assert r2["data_size"] < 0.1 < 0.3 < r2["english"] < 0.6 < 0.9 < r2["english+overlap"]
     assert r2["english+overlap"] < r2[FULL]
     assert set(tables["regressions"].n) == {1560}
-    assert tables["omitted"].empty
+    assert list(tables["omitted"].factor) == ["test lines in the intervals"]
 
 
 def test_shuffled_scores_show_no_effect(world):
@@ -102,6 +102,43 @@ def test_regressions_are_scikit_learns(world, tables):
         assert [row.r2, row.mae, row.rmse] == pytest.approx([f(y, fitted) for f in expected])
 
 
+def test_r2_is_fitted_again_without_each_language(world, tables):
+    table, names, fits = sample(*world), BLOCKS["english"], []
+    for code in EC40:
+        rest = table[(table.src != code) & (table.tgt != code)]
+        fits.append(LinearRegression().fit(rest[names], rest.score).score(rest[names], rest.score))
+    row = tables["regressions"].query("features == 'english' and fit == 'in_sample'").iloc[0]
+    margin = stats.t.ppf(0.975, 39) * np.sqrt(39 * np.var(np.arctanh(np.sqrt(fits))))
+    expected = np.tanh(np.arctanh(np.sqrt(row.r2)) + np.array([-margin, margin])) ** 2
+    assert [row.r2_low, row.r2_high] == pytest.approx(expected)
+    assert (tables["regressions"].query("fit == 'in_sample'").r2_low >= 0).all()
+
+
+def test_a_control_that_shows_the_same_effect_is_named(world):
+    directions, background = world
+    shared = [
+        background.overlaps.get(pair, 0.3)
+        for pair in zip(directions.src, directions.tgt, strict=True)
+    ]
+    copy = directions.assign(system="copy", chrf=10 * np.array(shared))
+    tables = explain(pd.concat([directions, copy]), background)
+    found = tables["correlations"].query("system == 'model'").set_index("feature")
+    assert found.also_in.dropna().to_dict() == {"overlap": "copy"}
+    assert found["copy"]["overlap"] == pytest.approx(1)
+    lead = tables["variation"].query("system == 'model' and metric == 'chrf'").set_index("group")
+    expected = (directions.chrf - copy.chrf)[is_zero_shot(copy)].mean()
+    assert lead.over_copy["zero_shot"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("count", "words"), [(0, "there are none"), (1, "there is one")])
+def test_a_blank_correlation_gives_its_reason(world, count, words):
+    directions = world[0].assign(off_target=world[0].off_target + 5)
+    directions.loc[directions.index[is_zero_shot(directions)][:count], "off_target"] = 1
+    row = explain(directions, world[1])["off_target"].set_index("group").loc["below_5"]
+    assert np.isnan(row.pearson)
+    assert row.reason == f"a correlation needs three directions, and {words}"
+
+
 def test_group_tests_are_welchs(world, tables):
     table = sample(*world).query("tgt_tier == 'low'")
     same, different = (table.score[table.same_family == x] for x in (1, 0))
@@ -117,12 +154,15 @@ def test_too_few_directions_give_no_fit(world):
     assert tables["regressions"].r2.isna().all()
     assert tables["coefficients"].coefficient.isna().all()
     assert tables["correlations"].pearson.isna().all()  # two points always lie on a line
+    for name in ("regressions", "coefficients", "correlations"):
+        assert tables[name].reason.notna().all()
 
 
 def test_what_is_left_out_is_named_with_its_reason(world):
     romance = ["fr", "es", "it", "pt", "ro", "ca"]
     tables = explain(world[0].query(f"src in {romance} and tgt in {romance}"), world[1])
     assert tables["omitted"].set_index("factor").reason.to_dict() == {
+        "test lines in the intervals": "a table of scores does not have them",
         "src_to_en": "no score into English for 30 of 30 directions",
         "en_to_tgt": "no score out of English for 30 of 30 directions",
         "same_family": "the same for every direction",

@@ -7,41 +7,91 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pivotlab.analysis import intervals
+from pivotlab.analysis import resamples
+from pivotlab.analysis.intervals import Estimate, holm, jackknife
+from pivotlab.analysis.resamples import Resamples
+from pivotlab.analysis.variation import long_form, variation
+from scripts.check_intervals import coverage
 
-ROWS = st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.integers(0, 3)), max_size=20)
+ROWS = st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.booleans()), max_size=20)
+
+
+def directions(languages, score):
+    table = pd.DataFrame(permutations(languages, 2), columns=["src", "tgt"])
+    return table.assign(system="s", chrf=score, score=score)
+
+
+def without_each(x):
+    return (x.sum() - x) / (len(x) - 1)
+
+
+def test_each_kind_of_interval_covers_the_truth_nine_times_in_ten():
+    found = coverage(200)
+    assert len(found) == 24
+    assert found.min() >= 90, found.to_string()
+    assert found.median() < 98  # nor are they all far too wide
 
 
 @given(ROWS)
-def test_a_weight_is_the_same_as_repeating_a_row(rows):
-    x, y, times = np.array([(1, 2, 1), (3, 1, 1), *rows], float).T
-    many_x, many_y, weights = x.repeat(times.astype(int)), y.repeat(times.astype(int)), times[None]
-    assert intervals.cv(x, weights)[0] == pytest.approx(stats.variation(many_x))
-    for ours, theirs in (intervals.pearson, stats.pearsonr), (intervals.spearman, stats.spearmanr):
-        assert ours(x, y, weights)[0] == pytest.approx(theirs(many_x, many_y)[0], abs=1e-9)
+def test_a_weight_of_zero_is_the_same_as_dropping_the_row(rows):
+    x, y, weights = np.array([(1, 2, 1), (3, 1, 1), *rows], float).T[:, None]
+    kept = x[weights > 0], y[weights > 0]
+    assert resamples.cv(x, weights)[0] == pytest.approx(stats.variation(kept[0]))
+    assert resamples.pearson(x, y, weights)[0] == pytest.approx(stats.pearsonr(*kept)[0], abs=1e-9)
+    assert resamples.spearman(x, y, weights)[0] == pytest.approx(
+        stats.spearmanr(*kept)[0], abs=1e-9
+    )
 
 
-def test_intervals_cover_the_true_mean_although_directions_share_languages():
-    table = pd.DataFrame(permutations(range(20), 2), columns=["src", "tgt"])
-    rng, weights = np.random.default_rng(0), intervals.resampled(table.astype(str))
-    covered, naive = 0, 0
-    for _ in range(200):
-        x = rng.normal(size=20)[table.tgt] + 0.3 * rng.normal(size=len(table))
-        found = intervals.estimate("mean", intervals.mean(x, weights))
-        covered += found["mean_low"] < 0 < found["mean_high"]
-        naive += abs(x.mean()) < 1.96 * stats.sem(x)
-    assert naive < 100 < 180 <= covered < 200
+def test_for_a_mean_it_is_students_interval_and_for_two_sources_welchs():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(1, 1, 12), rng.normal(0, 3, 3)
+    one = Estimate(x.mean(), {"x": jackknife(without_each(x))})
+    both = Estimate(x.mean() - y.mean(), {**one.variances, "y": jackknife(without_each(y))})
+    for ours, test in (
+        (one, stats.ttest_1samp(x, 0)),
+        (both, stats.ttest_ind(x, y, equal_var=False)),
+    ):
+        assert ours.interval == pytest.approx(test.confidence_interval())
+        assert ours.p() == pytest.approx(test.pvalue)
 
 
-def test_a_few_languages_give_no_interval():
-    table = pd.DataFrame(permutations(["en", *"abcd"], 2), columns=["src", "tgt"])
-    found = intervals.estimate("x", intervals.mean(np.arange(20.0), intervals.resampled(table)))
-    assert found == pytest.approx({"x": 9.5, "x_low": np.nan, "x_high": np.nan}, nan_ok=True)
+def test_holms_correction_worked_by_hand():
+    found = holm([0.04, np.nan, 0.01, 0.03, 0.6])
+    assert found == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_an_interval_that_ends_at_a_tie_does_not_exclude_zero(sign):
+def test_luck_that_all_directions_share_shows_only_when_lines_are_resampled():
+    table, luck = directions("abcdef", 20.0), np.random.default_rng(0).normal(0, 5, 20)
+    luck -= luck.mean()
+    blocks = table[["system", "src", "tgt"]].assign(metric="chrf")
+    blocks[list(map(str, range(20)))] = [20 + without_each(luck)] * len(table)
+    (blind,), (seeing,) = (
+        variation(long_form(table, blocks=x)).itertuples() for x in (None, blocks)
+    )
+    assert (blind.mean_low, blind.mean_high) == pytest.approx((20, 20))
+    expected = stats.ttest_1samp(20 + luck, 0).confidence_interval()
+    assert (seeing.mean_low, seeing.mean_high) == pytest.approx(expected)
+
+
+def test_a_few_languages_give_no_interval_and_say_so():
+    few = Resamples(directions(["en", *"abcd"], np.arange(20.0)))
+    found = few.estimate(few.mean(few["score"]))
+    assert found.columns("x") == pytest.approx(
+        {"x": 9.5, "x_low": np.nan, "x_high": np.nan}, nan_ok=True
+    )
+    assert few.doubt(found) == "no interval from fewer than 5 languages"
+
+
+def test_one_source_into_many_targets_gets_the_targets_interval():
+    scores = np.random.default_rng(0).normal(size=8)
+    found = Resamples(pd.DataFrame({"src": "de", "tgt": list("abcdefgh"), "score": scores}))
+    interval = found.estimate(found.mean(found["score"])).interval
+    assert interval == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval())
+
+
+def test_what_rounding_leaves_of_a_tie_is_no_difference():
     tie = np.mean([0.1, 0.2, 0.3]) - np.mean([0.3, 0.2, 0.1])
     assert tie != 0
-    found = intervals.estimate("x", sign * np.array([tie] * 101 + [2.0] * 900))
-    assert sorted(found.values()) == sorted([0, 0, 2 * sign])
+    found = Resamples(directions("abcde", 0.0)).estimate(np.full(6, tie))
+    assert (found.interval, found.p()) == ((0, 0), 1)

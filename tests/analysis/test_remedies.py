@@ -39,6 +39,9 @@ def test_a_case_worked_by_hand_with_paired_intervals():
         assert [getattr(cure, name + x) for x in ("", "_low", "_high")] == pytest.approx(
             [value] * 3
         )
+    assert cure.cv_change == pytest.approx(
+        own.std(ddof=0) * (1 / own.mean() - 1 / (own.mean() - 30))
+    )
     assert cure.supervised_change == pytest.approx(-0.5)
     assert (base.off_target, cure.off_target) == pytest.approx((60, 2))
     assert (base.on_target, cure.on_target) == pytest.approx((0, 100))

@@ -57,6 +57,27 @@ def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data
     assert set(kept("--keep ensemble-translations").values()) == {"ensemble-translations"}
 
 
+def test_every_strategy_takes_the_probe_and_predict_repeats_it(own_data):
+    pivotlab(f"compare {own_data.options()} -S finetune.learner=probe --keep ensemble --out out")
+    assert set(table("classifiers").learner) == {"probe"}
+    rows = table("ranking").query("language == 'all'").set_index("method")
+    assert rows.accuracy["translate-test"] > 85 > rows.accuracy["zero-shot"]
+    pivotlab(f"predict out {own_data.folder / 'test.csv'} --out found.csv")
+    scored = table("predictions").query("method == 'ensemble'")
+    assert list(read_table("found.csv").prediction) == list(scored.prediction)
+
+
+def test_by_default_fine_tuning_stops_by_itself_and_an_unfitted_model_is_reported(own_data):
+    options = own_data.options().partition(" -S finetune.epochs")[0]
+    command = f"compare {options} --methods zero-shot --out out"
+    assert "not fitted" not in pivotlab(command).stdout
+    assert table("classifiers").examples.tolist() == [144]
+    result = pivotlab(f"{command} -S finetune.epochs=1 -S finetune.recipe.learning_rate=1e-7")
+    assert "has not fitted its training data" in result.stderr
+    assert "have not fitted their training data" in " ".join(result.stdout.split())
+    assert table("classifiers")[["examples", "updates"]].values.tolist() == [[160, 10]]
+
+
 def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
     plan = pivotlab(f"compare {own_data.options()} --out out --dry-run").stdout
     assert "160 English examples" in plan

@@ -53,7 +53,7 @@ def test_explain_takes_each_factor_from_a_file(tmp_path):
     write_lines(tmp_path / "seen.txt", ["de-nl,nl-de, en-zu"])
     files = "--languages l.csv --sizes s.csv --pieces p.csv --seen-pairs seen.txt"
     pivotlab(f"explain scores.csv --out out {files}")
-    assert list(table("omitted").factor) == ["off_target"]
+    assert list(table("omitted").factor) == ["off_target", "test lines in the intervals"]
     assert len(table("correlations")) == 7
     assert table("seen").set_index("group").n["seen"] == 3
     tiers = json.loads((tmp_path / "out" / "pivotlab.json").read_text())["tiers"]

@@ -40,7 +40,8 @@ def shrunk():
     demo["gap"]["groups"] = {"related": ["no"]}
     demo["adapt"]["steps"] = 12
     demo["finetune"]["keep"] = {"spoken": ["translate-test"]}
-    demo["finetune"]["epochs"] = 1
+    demo["finetune"] |= {"learner": "finetune", "seeds": [1], "gap_seeds": [1], "held_out": None}
+    demo["finetune"] |= {"epochs": 1, "augmented_epochs": 1}
     demo["report"]["note"] = NOTE
     return params
 

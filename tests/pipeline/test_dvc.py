@@ -42,12 +42,13 @@ def test_the_result_files(finished):
         "correlations": "system metric feature pearson spearman",
         "regressions": "system metric features fit r2 mae rmse n",
         "accuracy": "task encoder method language seed accuracy n",
+        "claims": "paper claim published ours ours_low ours_high verdict",
         "gap": "task language mt_information mt_shift source_quality target_quality "
         "misalignment total",
     }.items():
         assert list(finished.table(name))[: len(columns.split())] == columns.split()
     directions, accuracy = finished.table("directions"), finished.table("accuracy")
-    assert len(directions) == 4 * 5 * 4  # tiny, copy and two remedies
+    assert len(directions) == 5 * 5 * 4  # tiny, two remedies and two controls
     assert len(accuracy) == 3 * 2 * 3  # tasks, methods, languages
 
     metrics = json.loads((finished.folder / "reports/demo/metrics.json").read_text())

@@ -20,7 +20,7 @@ from tests.pipeline.projects import Project
 from tests.servers import serving
 
 LANGUAGES = ["de", "hi", "ha", "sr", "kab"]
-SYSTEMS = ["mt-big", "mt-large", "mbart50", "m2m100-418m", "m2m100-1.2b", "copy"]
+SYSTEMS = ["mt-big", "mt-large", "mbart50", "m2m100-418m", "m2m100-1.2b", "copy", "unrelated"]
 METRICS = {"bleu", "chrf", "spbleu", "comet"}
 QUOTAS = [200, 200, 70, 50, 20]
 TARGETS = {"pawsx": ["ko"], "marc": ["ja"], "xcopa": ["tr"], "xstorycloze": ["my"], "exams": ["tr"]}
@@ -122,7 +122,7 @@ def test_each_language_has_exactly_its_quota(paper):
 def test_every_system_has_every_metric_where_it_applies(paper):
     table = paper.table("directions", "paper")
     sizes = table.groupby("system", sort=False).size()
-    assert list(sizes.items()) == list(zip(SYSTEMS, [30, 30, 30, 20, 20, 30], strict=True))
+    assert list(sizes.items()) == list(zip(SYSTEMS, [30, 30, 30, 20, 20, 30, 30], strict=True))
     assert table[["bleu", "chrf", "spbleu"]].notna().all(axis=None)
     assert table.comet.isna().equals((table.src == "kab") | (table.tgt == "kab"))
     assert table.query("system == 'copy' and tgt == 'hi'").off_target.eq(100).all()
@@ -157,7 +157,7 @@ def test_every_method_runs_where_the_paper_has_it(paper):
 
 def test_the_plan_foretold_the_runs_and_none_happened_twice(paper):
     planned = int(re.search(r"Classifiers to fine-tune +(\d+) runs", paper.planned)[1])
-    assert len(re.findall(r"Fine-tuning \S+: ended", paper.log)) == planned
+    assert len(re.findall(r"Classifier \S+: \d+% right", paper.log)) == planned
     assert re.search(r"Engines to adapt +12 runs", paper.planned)
     assert "unknown" not in paper.planned
 
@@ -172,4 +172,11 @@ def test_the_page_has_every_figure_and_marks_what_is_published(paper):
     assert re.search(r"mT-big \(published\)</td><td[^>]*>23\.10<", page)
     assert re.search(r"DeBERTaV3 \(published\)</td><td[^>]*>86\.7<", page)
     assert not re.search(r">(nan|None)<", page)
-    assert not any("published" in path.read_text() for path in (folder / "tables").iterdir())
+    quoting = [x.name for x in (folder / "tables").iterdir() if "published" in x.read_text()]
+    assert quoting == ["claims.csv"]
+
+
+def test_the_paper_profile_tests_every_claim_of_artetxe_et_al(paper):
+    claims = paper.table("claims", "paper").query("paper == 'Artetxe et al.'")
+    assert len(claims) == 11
+    assert claims.ours.notna().all()

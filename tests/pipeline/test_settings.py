@@ -5,6 +5,7 @@ from typing import get_args
 import pytest
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.settings import read_params
 from pivotlab.workflows.profile import Profile, check_engine, check_systems, read_profile
 from tests.conftest import ROOT
@@ -16,9 +17,12 @@ def params():
 
 
 @pytest.mark.parametrize("name", ["demo", "small", "paper"])
-def test_the_profiles_cover_ec40_and_report_on_test_data(params, name):
+def test_the_profiles_cover_ec40s_families_and_tiers_and_report_on_test_data(params, name):
     profile = read_profile(params, name)
-    assert len(profile.testsets.languages) == 40
+    languages = [LANGUAGES[code] for code in profile.testsets.languages]
+    assert len(languages) == (16 if name == "small" else 40)
+    assert len({x.paper_family or x.family for x in languages}) == 5
+    assert len({x.tier for x in languages}) == 4
     assert {task.evaluate_on for task in profile.tasks.values()} == {"test"}
     assert profile.encoders.stand_ins == (name == "demo")
 

@@ -7,6 +7,7 @@ from pivotlab.analysis.gap import SOURCES
 from pivotlab.core.tables import write_table
 from pivotlab.report.comparison import Comparison
 from pivotlab.report.findings import findings
+from pivotlab.report.findings_translation import factors
 from pivotlab.report.results import Results
 
 
@@ -27,17 +28,47 @@ def estimate(name, value, margin):
 def gap(language, **points):
     row = {"task": "own", "language": language} | estimate("total", sum(points.values()), 2.0)
     for source in SOURCES:
-        row |= estimate(source, points.get(source, 0), 2.0)
+        row |= estimate(source, value := points.get(source, 0), 2.0)
+        row[f"{source}_p_adjusted"] = 0.01 if abs(value) > 2 else 0.2
     return row
 
 
-def test_advice_is_given_only_for_a_loss_whose_interval_excludes_zero(said):
+def test_advice_is_given_only_for_a_loss_that_the_corrected_test_finds(said):
     rows = [gap("de", mt_shift=1.9, misalignment=-5), gap("hi", mt_shift=2.1, target_quality=2)]
     german, hindi, advice = said({"command": "diagnose"}, gap=rows)
     assert german.endswith("No source is clearly above zero.")
     assert hindi.endswith("the training text (2.1).")
     assert "translate-test-roundtrip" in advice
     assert advice.endswith("in hi.")
+
+
+def test_a_loss_is_given_with_the_parts_that_offset_it(said):
+    text = said({"command": "diagnose"}, gap=[gap("de", mt_shift=9, misalignment=-1.5)])[0]
+    assert text.endswith("offset that: English training not carrying over (-1.5).")
+
+
+def test_a_finding_from_one_seed_says_so(said):
+    for seeds, says in ([1], True), ([1, 2], False):
+        text = said({"command": "diagnose"}, gap=[gap("de")], gap_accuracy={"seed": seeds})[0]
+        assert text.endswith("Intervals leave out training seeds.") == says
+
+
+def test_a_classifier_that_has_not_fitted_is_named(said):
+    rows = {"task": "t", "method": ["a", "b"], "train_accuracy": [35.0, 99.0]}
+    (caution,) = said({}, classifiers=rows)
+    assert "not fitted their training data. Of those examples, a gets 35% right." in caution
+
+
+def test_a_factor_that_copying_shows_too_comes_with_a_caution(said, tmp_path):
+    row = {"system": "m", "metric": "chrf", "feature": "same_script", "p_adjusted": 0.01}
+    row |= estimate("pearson", 0.5, 0.2) | {"copy": 0.9, "also_in": "copy"}
+    unclear = row | {"feature": "overlap", "p_adjusted": 0.06}
+    write_table(tmp_path / "tables" / "correlations.csv", pd.DataFrame([row, unclear]))
+    finding, caution = factors(Results(tmp_path, {}), "m", "chrf")
+    assert "overlap" not in finding
+    assert caution.endswith(
+        "same script also goes with the scores for copying the source (r = 0.90)."
+    )
 
 
 def test_without_a_clear_loss_no_change_is_suggested(said):
@@ -75,11 +106,16 @@ def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
         keys[x]
         | {"baseline_encoder": roles[y], "baseline_method": y}
         | estimate("difference", scores[x] - scores[y], 3)
+        | {"verdict": "better" if scores[x] > scores[y] else "worse"}
+        | {"in_english": 6.0, "carried_by": "am", "against": "de no"}
         for x, y in permutations(scores, 2)
     ]
     single, better, worse = said({}, methods=methods, differences=differences)
     assert "translate-test is the highest single method, at 80.0%. It beats zero-shot" in single
     assert "It beats translate-test: +5.0 points (95% interval +2.0 to +8.0)" in better
     assert "It loses to translate-test: -4.0 points" in worse
+    assert "Without am, less than half of that is left." in single
+    assert "It goes the other way in de and no." in single
+    assert "In English, where nothing is transferred, it is +6.0 already." in single
     rows = Comparison(Results(tmp_path, {})).ensembles().rows
-    assert [row[-1].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]
+    assert [row[-2].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]

@@ -6,7 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
 
+from pivotlab.core.controls import unrelated_lines
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
 from pivotlab.corpus.references import find_references
@@ -50,7 +54,7 @@ def test_scores_and_signatures_are_those_of_sacrebleus_command(folder):
     (folder / "models").mkdir()
     pieces = subword_model(folder / "models" / "flores200sacrebleuspm", vocab_size=200)
     table, signatures = score(folder, spbleu=str(pieces))
-    assert table.groupby("system").size().to_dict() == {"mine": 4, "copy": 4}
+    assert table.groupby("system").size().to_dict() == {"mine": 4, "copy": 4, "unrelated": 4}
     assert table[["comet", "off_target"]].isna().all(axis=None)
     files = {("mine", *pair): folder / "mine" / f"{'-'.join(pair)}.txt" for pair in DIRECTIONS}
     for key, path in (files | {("copy", "de", "mt"): folder / "references" / "de.txt"}).items():
@@ -60,6 +64,29 @@ def test_scores_and_signatures_are_those_of_sacrebleus_command(folder):
         for metric, expected in zip(("bleu", "chrf", "spbleu"), printed, strict=True):
             assert 0 < table.loc[key, metric] == pytest.approx(expected["score"], abs=1e-7)
         assert {x["signature"] for x in printed[:2]} <= set(signatures.signature)
+
+
+@given(st.integers(2, 300), st.floats(0, 1))
+def test_unrelated_gives_every_line_another_one(count, place):
+    lines = list(map(str, range(count)))
+    others = unrelated_lines(lines, place)
+    assert sorted(others) == sorted(lines)
+    assert all(a != b for a, b in zip(lines, others, strict=True))
+
+
+def test_unrelated_is_fluent_text_that_says_something_else(folder):
+    table, _ = score(folder)
+    references = phrase_lines("de", 30)
+    rotations = [references[n:] + references[:n] for n in range(7, 23)]
+    scores = [sacrebleu.corpus_chrf(x, [references], word_order=2).score for x in rotations]
+    assert table.chrf["unrelated", "hi", "de"] in scores
+
+
+def test_a_users_own_system_called_unrelated_keeps_its_scores(folder):
+    expected = score(folder)[0].chrf["mine"]
+    shutil.copytree(folder / "mine", folder / "unrelated")
+    (folder / "unrelated").rename(folder / "mine" / "unrelated")
+    assert score(folder)[0].chrf["unrelated"].equals(expected)
 
 
 def test_comet_is_that_of_comet_score_and_empty_where_it_does_not_apply(folder, comet, comet_model):

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pivotlab.scoring.metrics import Scorer
-from pivotlab.scoring.ngrams import Counts, Ngrams
+from pivotlab.scoring.ngrams import Ngrams
 
 # Few symbols, so that n-grams repeat within lines and across them.
 LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", " ba "])).map("".join)
@@ -12,7 +13,10 @@ LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", 
 
 def test_a_case_worked_by_hand():
     """`aa` is clipped to once, `ab` matches only in another line, and `x` has no bigram."""
-    assert Ngrams(["aab", "x"], 2).count(["aaa", "ab"]) == [Counts(5, 5, 4, 2), Counts(3, 2, 2, 1)]
+    assert np.array(Ngrams(["aab", "x"], 2).count(["aaa", "ab"])).tolist() == [
+        [[3, 2], [3, 2], [3, 1], [2, 0]],
+        [[2, 1], [2, 0], [2, 0], [1, 0]],
+    ]
 
 
 @pytest.mark.parametrize(("language", "tokeniser"), [("de", "13a"), ("zh", "zh"), ("th", "char")])
@@ -24,3 +28,14 @@ def test_scores_are_sacrebleus_to_the_last_bit(language, tokeniser, rows):
         "bleu": sacrebleu.corpus_bleu(hypotheses, [references], tokenize=tokeniser).score,
         "chrf": sacrebleu.corpus_chrf(hypotheses, [references], word_order=2).score,
     }
+
+
+@given(st.lists(st.tuples(LINES, LINES, LINES), min_size=6, max_size=6))
+def test_a_score_without_a_block_is_sacrebleus_on_the_other_lines(rows):
+    references, hypotheses = ([row[0] + row[side] for row in rows] for side in (1, 2))
+    found = Scorer(references, "de").block_scores(hypotheses, blocks=3)
+    for block in range(3):
+        kept = [x[: 2 * block] + x[2 * block + 2 :] for x in (hypotheses, references)]
+        assert found["bleu"][1 + block] == sacrebleu.corpus_bleu(kept[0], kept[1:]).score
+        chrf = sacrebleu.corpus_chrf(kept[0], kept[1:], word_order=2)
+        assert found["chrf"][1 + block] == chrf.score

@@ -1,11 +1,25 @@
-"""Classification accuracy, from one task's per-example predictions."""
+"""Classification accuracy and its uncertainty, from one task's per-example predictions."""
+
+import math
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
-from pivotlab.analysis.intervals import DRAWS, Array, ratio
+from pivotlab.analysis.intervals import (
+    LEVEL,
+    NOISE,
+    PLAIN,
+    Array,
+    Estimate,
+    Scale,
+    Variance,
+    jackknife,
+)
 
 KEYS = ["task", "encoder", "method", "language"]
+BETTER, WORSE, UNCLEAR = "better", "worse", "cannot tell"
+_FEW = 25  # with fewer examples on which two methods differ, an exact test has the last word
 
 
 def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -17,25 +31,55 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     return found.reset_index()
 
 
-def drawn_accuracy(predictions: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """For each value of `keys`, the accuracy over all seeds, then the same for each resample.
+def distinct_methods(predictions: pd.DataFrame) -> pd.DataFrame:
+    """An encoder that ran a method in two roles counts once, in the later one."""
+    return predictions.drop_duplicates([*KEYS, "seed", "id"], keep="last")
 
-    Examples and seeds are drawn with replacement, once for all rows, so that any difference of
-    rows is paired. An example and its translations share an id, and are drawn together.
+
+class Accuracies:
+    """The accuracy for each value of `keys`, as vectors that can be averaged and subtracted.
+
+    A vector holds each example's part of the accuracy, then the accuracy without each example,
+    then without each seed. So any difference of two is paired. An example and its translations
+    share an id, and leave together.
     """
-    rng = np.random.default_rng(0)
-    ids, seeds = (pd.factorize(predictions[name], sort=True)[0] for name in ("id", "seed"))
 
-    def weights(places: np.ndarray) -> Array:
-        count = places.max() + 1
-        return np.vstack([np.ones(count), rng.multinomial(count, np.ones(count) / count, DRAWS)])
+    def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
+        (ids, examples), (seeds, runs) = (pd.factorize(predictions[x]) for x in ("id", "seed"))
+        self._examples = len(examples)
+        right = 100.0 * (predictions.prediction == predictions.label).to_numpy(float)
+        vectors = {}
+        for key, rows in predictions.reset_index(drop=True).groupby(keys, sort=False):
+            grids = np.zeros((2, len(examples), len(runs)))  # points, and examples
+            grids[:, ids[rows.index], seeds[rows.index]] = right[rows.index], np.ones(len(rows))
+            totals = grids.sum(axis=(1, 2))[:, None]
+            points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
+            left_out = points / np.where(counts > 0, counts, np.nan)
+            vectors[key] = np.hstack([grids[0].sum(axis=1) / len(rows), left_out])
+        index = pd.MultiIndex.from_tuples(vectors, names=keys)
+        self.table = pd.DataFrame(np.stack(list(vectors.values())), index)
 
-    by_id, by_seed = weights(ids), weights(seeds)  # [1 + draws, ids], [1 + draws, seeds]
-    right = 100.0 * (predictions.prediction == predictions.label).to_numpy(float)
-    found = {}
-    for key, rows in predictions.reset_index(drop=True).groupby(keys, sort=False):
-        grids = np.zeros((2, by_id.shape[1], by_seed.shape[1]))  # points, and examples
-        grids[:, ids[rows.index], seeds[rows.index]] = right[rows.index], np.ones(len(rows))
-        points, examples = ((by_id @ grid * by_seed).sum(axis=1) for grid in grids)
-        found[key] = ratio(points, examples)
-    return pd.DataFrame(list(found.values()), pd.MultiIndex.from_tuples(found, names=keys))
+    def means(self, *keys: str) -> dict[tuple[str, ...], Array]:
+        """Average over the other keys, such as languages, each of which weighs the same."""
+        groups = self.table.groupby(list(keys), sort=False)
+        return {key: rows.to_numpy().mean(axis=0) for key, rows in groups}
+
+    def value(self, vector: Array) -> float:
+        total = math.fsum(vector[: self._examples])
+        return total if abs(total) > 1e3 * NOISE else 0.0
+
+    def estimate(self, vector: Array, scale: Scale = PLAIN) -> Estimate:
+        parts, by_example, by_seed = np.split(vector, [self._examples, 2 * self._examples])
+        # One more example, which might go either way, keeps a unanimous sample from proving much.
+        size = jackknife(by_example).size + (100 / self._examples) ** 2
+        variances = {"examples": Variance(size, max(1, self._examples - 1))}
+        if len(by_seed) > 1:
+            variances["seeds"] = jackknife(by_seed)
+        signs = np.sign(parts[np.abs(parts) > NOISE])
+        # With one language and one seed, this sign test is McNemar's exact test.
+        exact = binomtest(int(sum(signs > 0)), len(signs)).pvalue if 0 < len(signs) < _FEW else 0
+        return Estimate(self.value(vector), variances, scale, float(exact))
+
+
+def verdict(difference: float, p_adjusted: float) -> str:
+    return (BETTER if difference > 0 else WORSE) if p_adjusted < LEVEL else UNCLEAR

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from pivotlab.analysis.accuracy import KEYS
+from pivotlab.analysis.accuracy import KEYS, distinct_methods
 from pivotlab.analysis.comparison import DIFFERENCES, METHODS, AccuracySettings, compare
 from pivotlab.analysis.gap import GAP, GAP_GROUPS, transfer_gap
 
@@ -18,15 +18,13 @@ _TABLES = {
 def classification_tables(
     tasks: Iterable[pd.DataFrame], groups: Mapping[str, Sequence[str]], settings: AccuracySettings
 ) -> dict[str, pd.DataFrame]:
-    """An encoder that ran a method in two roles counts once, in the later one."""
     found = []
     for predictions in tasks:
         of_gap = predictions.role.str.startswith("gap")
         if of_gap.any():
             found.append(transfer_gap(predictions[of_gap], groups))
         if not of_gap.all():
-            distinct = predictions[~of_gap].drop_duplicates([*KEYS, "seed", "id"], keep="last")
-            found.append(compare(distinct, settings))
+            found.append(compare(distinct_methods(predictions[~of_gap]), settings))
     parts = {name: [x[name] for x in found if len(x.get(name, ()))] for name in _TABLES}
     return {
         name: pd.concat(parts[name]) if parts[name] else pd.DataFrame(columns=columns)

@@ -5,13 +5,15 @@ import pandas as pd
 from pivotlab.analysis.factors import coefficients, correlations, regressions
 from pivotlab.analysis.features import Background, Labels, samples
 from pivotlab.analysis.groups import group_tests
-from pivotlab.analysis.intervals import FEWEST
 from pivotlab.analysis.off_target import off_target_correlations
 from pivotlab.analysis.remedies import remedy_names, remedy_tables
+from pivotlab.analysis.resamples import BLOCKS, FEWEST
 from pivotlab.analysis.seen import by_seen
-from pivotlab.analysis.variation import OFF_TARGET, by_language, by_tier, variation
+from pivotlab.analysis.variation import OFF_TARGET, by_language, by_tier, variation, with_controls
 from pivotlab.core.console import log
 from pivotlab.core.languages import ENGLISH
+
+LINES = "test lines in the intervals"  # as `omitted` names them
 
 
 def explanation(
@@ -24,7 +26,7 @@ def explanation(
 
     The systems that `remedies` lists get tables of their own, and stay out of the paper's.
     """
-    further = {}
+    further, scores = {}, with_controls(scores)
     if remedies is not None:
         further = remedy_tables(scores, remedies, background, labels)
         scores = scores[~scores.system.isin(remedy_names(remedies))]
@@ -40,6 +42,8 @@ def explanation(
         general[OFF_TARGET] = "no off-target rates"
     if len(languages) < FEWEST:
         general["intervals"] = f"fewer than {FEWEST} languages besides English"
+    elif f"score{BLOCKS}" not in scores:
+        general[LINES] = "a table of scores does not have them"
     omitted = pd.DataFrame(
         [{"factor": name, "reason": reason} for name, reason in general.items()]
         + [

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.variation import OFF_TARGET, is_zero_shot
+from pivotlab.analysis.variation import OFF_TARGET, beside, is_zero_shot
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.sampling import temperature_shares
 
@@ -87,11 +87,11 @@ def _with_features(
         both = ([family_and_script(x, labels)[trait].casefold() for x in pair] for pair in pairs)
         return [float(a == b) if a and b else np.nan for a, b in both]
 
+    table = beside(table, "src_to_en", every[every.tgt == ENGLISH], ["src"])
+    table = beside(table, "en_to_tgt", every[every.src == ENGLISH], ["tgt"])
     return table.assign(
         src_size=table.src.map(background.sizes),
         tgt_size=table.tgt.map(background.sizes),
-        src_to_en=table.src.map(every[every.tgt == ENGLISH].set_index("src").score),
-        en_to_tgt=table.tgt.map(every[every.src == ENGLISH].set_index("tgt").score),
         overlap=[background.overlaps.get(pair, np.nan) for pair in pairs],
         same_family=same(0),
         same_script=same(1),

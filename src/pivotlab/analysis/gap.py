@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.accuracy import accuracy, drawn_accuracy
-from pivotlab.analysis.intervals import Array
+from pivotlab.analysis.accuracy import Accuracies, accuracy
+from pivotlab.analysis.intervals import Array, Estimate, holm
 from pivotlab.core.languages import ENGLISH
 
 SOURCES = ["mt_information", "mt_shift", "source_quality", "target_quality", "misalignment"]
 _VALUES = [*SOURCES, "total"]
-GAP = ["task", "language", *_VALUES, "group", *intervals.columns(*_VALUES)]
-GAP_GROUPS = ["task", "group", *_VALUES, "languages", *intervals.columns(*_VALUES)]
+TESTS = [f"{source}_p_adjusted" for source in SOURCES]
+GAP = ["task", "language", *_VALUES, "group", *intervals.columns(*_VALUES), *TESTS]
+GAP_GROUPS = ["task", "group", *_VALUES, "languages", *intervals.columns(*_VALUES), *TESTS]
 
 
 def sources(mono: Array, acc: Mapping[str, Array]) -> dict[str, Array]:
@@ -34,21 +35,35 @@ def sources(mono: Array, acc: Mapping[str, Array]) -> dict[str, Array]:
     }
 
 
-def transfer_gap(
-    predictions: pd.DataFrame, groups: Mapping[str, Sequence[str]]
-) -> dict[str, pd.DataFrame]:
-    """For one task, by language and as the mean of each group's languages."""
-    drawn = drawn_accuracy(predictions, ["role", "language", "method"])
-    acc = dict(zip(drawn.index, drawn.to_numpy(), strict=True))
-    mono, task = acc.pop(("gap-monolingual", ENGLISH, "src-src")), predictions.task.iloc[0]
+def by_source(predictions: pd.DataFrame) -> tuple[Accuracies, dict[str, dict[str, Array]]]:
+    """Split one task's gap. Return the accuracies, and each language's sources as their vectors."""
+    accuracies = Accuracies(predictions, ["role", "language", "method"])
+    acc = accuracies.means("role", "language", "method")
+    mono = acc.pop(("gap-monolingual", ENGLISH, "src-src"))
 
     def of(language: str) -> dict[str, Array]:
         own = {method: x for (_, code, method), x in acc.items() if code in (ENGLISH, language)}
         return sources(mono, own)
 
+    return accuracies, {code: of(code) for code in {key[1] for key in acc} - {ENGLISH}}
+
+
+def transfer_gap(
+    predictions: pd.DataFrame, groups: Mapping[str, Sequence[str]]
+) -> dict[str, pd.DataFrame]:
+    """For one task, by language and as the mean of each group's languages.
+
+    The tests of a row's five sources are corrected together.
+    """
+    (accuracies, vectors), task = by_source(predictions), predictions.task.iloc[0]
+
     def mean(codes: Sequence[str]) -> dict[str, float]:
-        means = {name: np.mean([of(code)[name] for code in codes], axis=0) for name in _VALUES}
-        return {k: v for name in _VALUES for k, v in intervals.estimate(name, means[name]).items()}
+        means = {name: np.mean([vectors[x][name] for x in codes], axis=0) for name in _VALUES}
+        found = {name: accuracies.estimate(vector) for name, vector in means.items()}
+        if predictions.encoder.nunique() == 1:  # it is the monolingual one too
+            found["source_quality"] = Estimate.zero()
+        row = {x: y for name in _VALUES for x, y in found[name].columns(name).items()}
+        return row | dict(zip(TESTS, holm([found[name].p() for name in SOURCES]), strict=True))
 
     by_language, by_group = [], []
     for group, codes in groups.items():

@@ -3,15 +3,18 @@
 import pandas as pd
 from scipy.stats import ttest_ind_from_stats
 
-from pivotlab.analysis import intervals
+from pivotlab.analysis import controls, intervals
+from pivotlab.analysis.controls import Effect
 from pivotlab.analysis.factors import BLOCKS
 from pivotlab.analysis.features import Sample
+from pivotlab.analysis.resamples import Resamples, mean
 from pivotlab.analysis.variation import ANY
 from pivotlab.core.languages import TIERS
 
 _COLUMNS = [
     *("system", "metric", "feature", "side", "tier", "same", "different", "difference"),
-    *("t", "p", "n_same", "n_different", *intervals.columns("difference")),
+    *("t", "p", "n_same", "n_different", *intervals.columns("difference"), *controls.COLUMNS),
+    "reason",
 ]
 
 
@@ -35,11 +38,17 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _compare(table: pd.DataFrame, feature: str) -> dict[str, float]:
+def group_effect(resamples: Resamples, feature: str) -> Effect:
+    """Measure the mean of the directions that have the feature, less that of the others."""
+    inside, outside = (resamples.weights * (resamples[feature] == x) for x in (1, 0))
+    return Effect.measure(resamples, lambda y: mean(y, inside) - mean(y, outside))
+
+
+def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
     """Welch's two-sided test takes directions as independent. The interval does not."""
-    inside, weights = table[feature].to_numpy() == 1, intervals.resampled(table)
+    inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
     same, different = table.score[inside], table.score[~inside]
-    means = [intervals.mean(table.score.to_numpy(), weights * rows) for rows in (inside, ~inside)]
+    effect = group_effect(resamples, feature)
     row = {"same": same.mean(), "different": different.mean()}
     row |= {"n_same": len(same), "n_different": len(different)}
     if same.std() + different.std() > 0:  # a group of one has no deviation at all
@@ -47,4 +56,5 @@ def _compare(table: pd.DataFrame, feature: str) -> dict[str, float]:
             x for group in (same, different) for x in (group.mean(), group.std(), len(group))
         ]
         row["t"], row["p"] = ttest_ind_from_stats(*moments, equal_var=False)
-    return row | intervals.estimate("difference", means[0] - means[1])
+    row["reason"] = resamples.doubt(effect.estimate) or None
+    return row | effect.estimate.columns("difference") | effect.columns()

@@ -1,84 +1,116 @@
-"""95% intervals from resampling languages.
+"""95% intervals and p-values from the jackknife.
 
-Directions that share a language are not independent, so the languages are drawn with replacement,
-and a direction weighs the product of how often its two were drawn. English always counts once.
-Each statistic takes weights [1 + draws, directions], whose first row is the table as it stands.
+A statistic is computed on the whole sample, and then again with each unit left out in turn. The
+units are those of every source of chance: languages and blocks of test lines, or test examples
+and training seeds. The sources' variances add up. Student's t, with Satterthwaite's degrees of
+freedom, allows for there being only a few languages or seeds, where the bootstrap's percentiles
+come out too narrow.
 """
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
-from pivotlab.core.languages import ENGLISH
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtr, stdtrit
 
 Array = NDArray[np.float64]
 
-DRAWS = 1000
-FEWEST = 5  # languages; with fewer there is no interval
-_NOISE = 1e-12  # at most this is what rounding leaves of zero
+LEVEL = 0.05  # of every test
+NOISE = 1e-12  # at most this is what rounding leaves of zero
 
 
-def resampled(table: pd.DataFrame) -> Array:
-    languages = sorted({*table.src, *table.tgt} - {ENGLISH})
-    if (count := len(languages)) < FEWEST:
-        return np.ones((1, len(table)))
-    times = np.ones((1 + DRAWS, count + 1))
-    times[1:, :count] = np.random.default_rng(0).multinomial(count, [1 / count] * count, DRAWS)
-    place = pd.Index([*languages, ENGLISH])
-    source, target = (times.take(place.get_indexer(x), axis=1) for x in (table.src, table.tgt))
-    return np.asarray(source * target)
+@dataclass(frozen=True)
+class Scale:
+    """A transformation under which a statistic's errors are about symmetric, and its way back."""
+
+    forward: Callable[[Array], Array] = np.asarray
+    back: Callable[[Array], Array] = np.asarray
 
 
-def estimate(name: str, values: Array) -> dict[str, float]:
-    """A statistic's value and its percentile interval, as three columns."""
-    values = np.where(np.abs(values) <= _NOISE, 0, values)  # or a tie could count as a win
-    draws = values[1:][np.isfinite(values[1:])]
-    usable = np.isfinite(values[0]) and len(draws) >= DRAWS / 2
-    low, high = np.percentile(draws, [2.5, 97.5]) if usable else (np.nan, np.nan)
-    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
+def _fisher(r: Array) -> Array:
+    return np.arctanh(np.clip(r, NOISE - 1, 1 - NOISE))
+
+
+PLAIN = Scale()
+NON_NEGATIVE = Scale(back=lambda x: np.maximum(x, 0))
+PERCENT = Scale(back=lambda x: np.clip(x, 0, 100))
+RATE = Scale(  # a percentage that may be near 0 or 100
+    lambda x: np.arcsin(np.sqrt(np.clip(x / 100, 0, 1))),
+    lambda z: 100 * np.sin(np.clip(z, 0, np.pi / 2)) ** 2,
+)
+SPREAD = Scale(lambda x: np.log(np.where(x < 0, np.nan, np.maximum(x, NOISE))), np.exp)
+CORRELATION = Scale(_fisher, np.tanh)
+R2 = Scale(lambda x: _fisher(np.sqrt(np.maximum(x, 0))), lambda z: np.tanh(np.maximum(z, 0)) ** 2)
+HELD_OUT_R2 = Scale(lambda x: -np.log(np.maximum(1 - x, NOISE)), lambda z: 1 - np.exp(-z))
+
+
+@dataclass(frozen=True)
+class Variance:
+    size: float
+    freedom: float  # its degrees of freedom
+
+
+def jackknife(left_out: Array, freedom: float | None = None) -> Variance:
+    """Estimate a statistic's variance from its values with each unit left out in turn."""
+    return Variance((len(left_out) - 1) * float(np.var(left_out)), freedom or len(left_out) - 1)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A statistic and its uncertainty. Without variances, it has no interval and no test."""
+
+    value: float
+    variances: Mapping[str, Variance] = field(default_factory=dict)  # on `scale`, by source
+    scale: Scale = PLAIN
+    exact_p: float = 0.0  # of an exact test against zero, below which `p` never goes
+
+    @classmethod
+    def zero(cls) -> Self:
+        """The difference of a classifier from itself, which no other sample could change."""
+        return cls(0.0, {"nothing": Variance(0, 1)})
+
+    def _error(self) -> tuple[float, float]:
+        """Return the standard error and its degrees of freedom."""
+        parts = self.variances.values()
+        total = sum(part.size for part in parts) if parts else math.nan
+        if not total > NOISE**2:
+            return total * 0, math.inf
+        return math.sqrt(total), total**2 / (sum(x.size**2 / x.freedom for x in parts) or NOISE)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        error, freedom = self._error()
+        if error == 0:
+            return self.value, self.value
+        margin = error * stdtrit(freedom, 1 - LEVEL / 2) * np.array([-1, 1])
+        with np.errstate(over="ignore"):
+            low, high = self.scale.back(self.scale.forward(np.array(self.value)) + margin)
+        return float(low), float(high)
+
+    def p(self, null: float = 0.0) -> float:
+        """Return the two-sided p-value of the hypothesis that the true value is `null`."""
+        error, freedom = self._error()
+        if math.isnan(error + self.value):
+            return math.nan
+        distance = np.ptp(self.scale.forward(np.array([self.value, null])))
+        t = 0 if distance <= NOISE else distance / (error or NOISE)
+        return max(2 * float(stdtr(freedom, -t)), self.exact_p * (null == 0))
+
+    def columns(self, name: str) -> dict[str, float]:
+        return dict(zip([name, *columns(name)], [self.value, *self.interval], strict=True))
 
 
 def columns(*names: str) -> list[str]:
     return [f"{name}_{end}" for name in names for end in ("low", "high")]
 
 
-def ratio(top: Array, bottom: Array) -> Array:
-    """Not a number where `bottom` is zero, or is what rounding has left of zero."""
-    return np.asarray(top / np.where(np.abs(bottom) > _NOISE, bottom, np.nan))
-
-
-def mean(x: Array, weights: Array) -> Array:
-    return ratio(np.einsum("...n,...n", weights, x), weights.sum(axis=1))
-
-
-def covariance(x: Array, y: Array, weights: Array) -> Array:
-    centred = x - mean(x, weights)[:, None]
-    return mean(centred * (centred if y is x else y - mean(y, weights)[:, None]), weights)
-
-
-def cv(x: Array, weights: Array) -> Array:
-    """The population standard deviation over the mean."""
-    return ratio(np.sqrt(covariance(x, x, weights)), mean(x, weights))
-
-
-def pearson(x: Array, y: Array, weights: Array) -> Array:
-    varies = np.ptp(x) > 0 and np.ptp(y) > 0
-    spread = np.sqrt(covariance(x, x, weights) * covariance(y, y, weights))
-    return ratio(covariance(x, y, weights), spread * varies)
-
-
-def spearman(x: Array, y: Array, weights: Array) -> Array:
-    return pearson(_ranks(x, weights), _ranks(y, weights), weights)
-
-
-def _ranks(x: Array, weights: Array) -> Array:
-    """As if each value stood there as often as it weighs. Ties share their middle rank."""
-    _, level, sizes = np.unique(x, return_inverse=True, return_counts=True)
-    totals = np.add.reduceat(weights[:, np.argsort(x)], sizes.cumsum() - sizes, axis=1)
-    return np.asarray((totals.cumsum(axis=1) - totals / 2)[:, level])
-
-
-def correlation(x: pd.Series, y: pd.Series, weights: Array) -> dict[str, float]:
-    """Not numbers for two points, which always lie on a line."""
-    pair = x.to_numpy(float), y.to_numpy(float), weights * (len(x) > 2)
-    return estimate("pearson", pearson(*pair)) | estimate("spearman", spearman(*pair))
+def holm(p_values: Sequence[float] | ArrayLike) -> Array:
+    """Correct p-values for being tested together. A missing one is no test, and stays missing."""
+    p = np.asarray(p_values, float)
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted

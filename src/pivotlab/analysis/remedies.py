@@ -1,19 +1,24 @@
 """Each remedy against its baseline and against the pivot, on the same directions."""
 
 from collections.abc import Iterator
+from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from pivotlab.analysis import intervals
+from pivotlab.analysis.controls import scored_controls
 from pivotlab.analysis.factors import correlations, regressions
 from pivotlab.analysis.features import Background, Labels, samples
+from pivotlab.analysis.intervals import RATE, SPREAD, Estimate
 from pivotlab.analysis.off_target import LOW
-from pivotlab.analysis.variation import OFF_TARGET, is_zero_shot
+from pivotlab.analysis.resamples import Resamples, cv, ratio, sd
+from pivotlab.analysis.variation import KEYS, LEADS, OFF_TARGET, beside, is_zero_shot, score_scale
 
 PIVOT = "pivot"
 _ESTIMATES = [
     *("zero_shot", "gain", "over_pivot", "gap_closed", OFF_TARGET, "supervised_change"),
-    *("sd", "cv", "on_target"),
+    *("sd", "cv", "on_target", "cv_change", *LEADS),
 ]
 
 
@@ -41,46 +46,38 @@ def remedy_names(systems: pd.DataFrame) -> list[str]:
 def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, object]]:
     """A difference is paired: both sides have the same directions, and the same resamples."""
     ours = scores[scores.system.isin(systems.system)]
-    for metric in ours.metric[ours.metric != OFF_TARGET].unique():
+    for metric, rows in ours[ours.metric != OFF_TARGET].groupby("metric", sort=False):
         for system, baseline in zip(systems.system, systems.baseline, strict=True):
-            sides = {"own": (system, metric), "base": (baseline, metric)}
-            sides |= {"pivot": (PIVOT, metric), "rate": (system, OFF_TARGET)}
-            table = pd.concat({x: _column(ours, *key) for x, key in sides.items()}, axis=1)
-            table = table.dropna(subset="own").reset_index()
-            row = _zero_shot(table[is_zero_shot(table)])
-            supervised = table[~is_zero_shot(table)]
-            change = _mean(supervised.own - supervised.base, intervals.resampled(supervised))
-            yield (
-                {"system": system, "metric": metric}
-                | row
-                | intervals.estimate("supervised_change", change)
-            )
+            table = rows[rows.system == system]
+            table = beside(table, "rate", ours[ours.metric == OFF_TARGET], KEYS)
+            for name, other in (("base", baseline), ("pivot", PIVOT)):
+                table = beside(table, name, rows[rows.system == other], ["src", "tgt"])
+            supervised = Resamples(table[~is_zero_shot(table)])
+            change = supervised.mean(supervised["score"] - supervised["base"])
+            estimates = zero_shot_estimates(table[is_zero_shot(table)])
+            estimates["supervised_change"] = supervised.estimate(change)
+            values = (estimate.columns(name).items() for name, estimate in estimates.items())
+            yield {"system": system, "metric": metric} | dict(chain(*values))
 
 
-def _column(scores: pd.DataFrame, system: str, metric: str) -> pd.Series:
-    rows = scores[(scores.system == system) & (scores.metric == metric)]
-    return rows.set_index(["src", "tgt"]).score
-
-
-def _mean(values: pd.Series, weights: intervals.Array) -> intervals.Array:
-    """Over the directions that have a value."""
-    return intervals.mean(values.fillna(0).to_numpy(float), weights * values.notna().to_numpy())
-
-
-def _zero_shot(table: pd.DataFrame) -> dict[str, float]:
-    weights, own = intervals.resampled(table), table.own.to_numpy()
-    gain, gap = (_mean(side - table.base, weights) for side in (table.own, table["pivot"]))
-    values = {
-        "zero_shot": intervals.mean(own, weights),
-        "gain": gain,
-        "over_pivot": _mean(table.own - table["pivot"], weights),
-        OFF_TARGET: _mean(table.rate, weights),
-        "sd": intervals.covariance(own, own, weights) ** 0.5,
-        "cv": intervals.cv(own, weights),
-        "on_target": _mean(100.0 * (table.rate < LOW).where(table.rate.notna()), weights),
+def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
+    """Measure a remedy from its `score`, its off-target `rate`, and `base` and `pivot` scores."""
+    resamples = Resamples(table)
+    estimate, mean, weights = resamples.estimate, resamples.mean, resamples.weights
+    own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
+    gain, gap = mean(own - base), mean(pivot - base)
+    found = {
+        "zero_shot": estimate(mean(own), score_scale("", table.score)),
+        "gain": estimate(gain),
+        "over_pivot": estimate(mean(own - pivot)),
+        OFF_TARGET: estimate(mean(rate), RATE),
+        "sd": estimate(sd(own, weights), SPREAD),
+        "cv": estimate(cv(own, weights), SPREAD),
+        "cv_change": estimate(cv(own, weights) - cv(base, weights)),
+        "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
     }
-    if (gap > 0).mean() >= 0.975:  # a share of a gap that may be none would say nothing
-        values["gap_closed"] = 100 * intervals.ratio(gain, gap)
-    return {
-        x: y for name, draws in values.items() for x, y in intervals.estimate(name, draws).items()
-    }
+    found |= {f"over_{x}": estimate(mean(own - resamples[x])) for x in scored_controls(table)}
+    # A share of a gap that may be none would say nothing. A few languages give no interval.
+    if gap[0] > 0 and not estimate(gap).interval[0] <= 0:
+        found["gap_closed"] = estimate(100 * ratio(gain, gap))
+    return found

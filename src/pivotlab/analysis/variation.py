@@ -5,20 +5,49 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pivotlab.analysis import intervals
+from pivotlab.analysis.controls import scored_controls
+from pivotlab.analysis.intervals import NON_NEGATIVE, PLAIN, RATE, SPREAD, Scale
+from pivotlab.analysis.resamples import BLOCKS, Resamples, cv
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH
 
 KEYS = ["system", "src", "tgt"]
 QUALITY = ["bleu", "chrf", "spbleu", "comet"]
 OFF_TARGET = "off_target"
 ANY = "any"  # in place of a tier: every language but English
+LEADS = [f"over_{name}" for name in CONTROLS]
 
 
-def long_form(directions: pd.DataFrame, metrics: list[str] = QUALITY) -> pd.DataFrame:
-    """One row for each score that was computed: system, src, tgt, metric, score."""
+def long_form(
+    directions: pd.DataFrame, metrics: list[str] = QUALITY, blocks: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Give each score that was computed a row: system, src, tgt, metric, score.
+
+    With the table `blocks` from scoring, intervals will cover the choice of test lines too.
+    """
     present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
     table = directions.set_index(KEYS)[present].astype(float).rename_axis(columns="metric")
     scores = table.melt(value_name="score", ignore_index=False).reset_index()
-    return scores.dropna(subset="score").reset_index(drop=True)
+    scores = scores.dropna(subset="score").reset_index(drop=True)
+    if blocks is not None and (wide := blocks.set_index([*KEYS, "metric"])).size:
+        arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")
+        scores = scores.join(arrays, on=[*KEYS, "metric"])
+    return scores
+
+
+def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
+    """Add other scores to a table as the column `name`, together with their blocks."""
+    other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
+    return table.join(other.rename(columns=lambda x: x.replace("score", name)), on=on)
+
+
+def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
+    """Put each control's score in the same direction beside every real system's."""
+    real = ~scores.system.isin(CONTROLS) & (scores.metric != OFF_TARGET)
+    table = scores[real]
+    for name in CONTROLS:
+        table = beside(table, name, scores[scores.system == name], ["src", "tgt", "metric"])
+    return pd.concat([table, scores[~real]]).sort_index()
 
 
 def is_zero_shot(scores: pd.DataFrame) -> pd.Series:
@@ -31,16 +60,23 @@ def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFra
 
 
 def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The mean and the coefficient of variation for each value of `keys`."""
+    """For each value of `keys`: the mean, the spread, and the paired lead over each control."""
     rows = []
     for key, table in scores.groupby(keys, sort=False):
-        x, weights = table.score.to_numpy(), intervals.resampled(table)
-        rows.append(
-            dict(zip(keys, key, strict=True), n=len(table))
-            | intervals.estimate("mean", intervals.mean(x, weights))
-            | intervals.estimate("cv", intervals.cv(x, weights))
-        )
-    return pd.DataFrame(rows, columns=[*keys, "mean", "cv", "n", *intervals.columns("mean", "cv")])
+        resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
+        x, scale = resamples["score"], score_scale(table.metric.iloc[0], table.score)
+        row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
+        row |= resamples.estimate(cv(x, resamples.weights), SPREAD).columns("cv")
+        for name in scored_controls(table):
+            row |= resamples.estimate(resamples.mean(x - resamples[name])).columns(f"over_{name}")
+        rows.append(row)
+    names = [*keys, "mean", "cv", "n", *intervals.columns("mean", "cv")]
+    return pd.DataFrame(rows, columns=[*names, *LEADS, *intervals.columns(*LEADS)])
+
+
+def score_scale(metric: str, scores: pd.Series) -> Scale:
+    """Keep the interval of a mean within the values that its metric can take."""
+    return RATE if metric == OFF_TARGET else NON_NEGATIVE if scores.min() >= 0 else PLAIN
 
 
 def _by_side(scores: pd.DataFrame) -> dict[str, pd.Series]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.console import log, progress
+from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
 from pivotlab.core.settings import Name, Section
@@ -17,7 +18,7 @@ from pivotlab.core.tables import write_table
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.mt.decoding import Decoding, Runtime
 from pivotlab.mt.engine import Counts, Engine, Job
-from pivotlab.mt.layout import COPY, TRANSLATIONS, hypothesis_file
+from pivotlab.mt.layout import TRANSLATIONS, hypothesis_file
 
 
 class TranslateSettings(Section):

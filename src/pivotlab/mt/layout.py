@@ -8,8 +8,6 @@ MODEL = Format("model", 1)
 MODELS = Format("models", 1)  # a folder of model folders
 TRANSLATIONS = Format("translations", 1)
 
-COPY = "copy"  # the system that returns its source; no model may take its name
-
 
 def hypothesis_file(folder: Path, source: str, target: str) -> Path:
     return folder / f"{source}-{target}.txt"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from pivotlab.core import cluster
+from pivotlab.core.controls import COPY
 from pivotlab.core.curves import live_curves
 from pivotlab.core.files import read_json
 from pivotlab.core.jobs import run_group
@@ -14,7 +15,7 @@ from pivotlab.core.recipe import Recipe
 from pivotlab.core.settings import Name, Section
 from pivotlab.mt.architecture import Architecture
 from pivotlab.mt.fairseq_training import train_with_fairseq
-from pivotlab.mt.layout import COPY, MODELS
+from pivotlab.mt.layout import MODELS
 from pivotlab.mt.regimen import Regimen
 from pivotlab.mt.starts import Finetuned, Start
 from pivotlab.mt.training import train_model

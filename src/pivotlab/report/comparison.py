@@ -7,8 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from pivotlab.analysis import intervals
+from pivotlab.analysis.accuracy import UNCLEAR
+from pivotlab.analysis.published import published
 from pivotlab.report.grids import Cell, Grid, folded, plain
-from pivotlab.report.published import published
 from pivotlab.report.results import Results, select
 
 _TEST, _TRAIN = "translate-test", "translate-train"
@@ -111,14 +112,14 @@ class Comparison:
         return _by_task(cells, tasks)
 
     def differences(self, layout: Layout) -> Grid:
-        """Each row minus the baseline."""
+        """Each row minus the baseline, with a star where the corrected test finds a difference."""
         ours = self._ours(layout)
         base = select(ours, method=layout.baseline)[["task", "encoder", "method"]]
         base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
         table = ours.merge(base).merge(self.results["differences"]) if len(ours) > 1 else ours[:0]
         cells = {
             (row.method, row.encoder, row.task): Cell(
-                f"{row.difference:+z.1f}",
+                f"{row.difference:+z.1f}" + "*" * (row.verdict != UNCLEAR),
                 f"{row.difference_low:+z.1f} to {row.difference_high:+z.1f}"
                 * pd.notna(row.difference_low),
             )
@@ -134,7 +135,9 @@ class Comparison:
         base.columns = ["task", "baseline_encoder", "baseline_method"]
         table = select(methods, role="ensemble").merge(base).merge(self.results["differences"])
         values = [[x, *intervals.columns(x)] for x in ("accuracy", "difference")]
-        return plain(table[["task", "method", *values[0], "baseline_method", *values[1]]])
+        return plain(
+            table[["task", "method", *values[0], "baseline_method", *values[1], "verdict"]]
+        )
 
     def ranking(self) -> Grid:
         return plain(self.results["ranking"].drop(columns=["encoder", "majority"]))

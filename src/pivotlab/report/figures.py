@@ -8,8 +8,9 @@ from matplotlib.ticker import LogLocator
 
 from pivotlab.analysis.off_target import LOW, with_rates
 from pivotlab.analysis.variation import OFF_TARGET, is_zero_shot
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH, TIERS
-from pivotlab.report.results import COPY, Results, select
+from pivotlab.report.results import Results, select
 from pivotlab.report.style import WIDTH, legend_above, look, panels
 from pivotlab.report.wording import label
 
@@ -143,7 +144,7 @@ def seen_languages(results: Results, system: str, metric: str, unseen: list[str]
     """Figures 9 to 11: language by language, those that pretraining saw first."""
     table = results.rows("languages", metric=metric)
     codes = sorted(select(table, system=system).language.unique(), key=lambda x: x in unseen)
-    systems = [name for name in results.systems(metric) if name != COPY]
+    systems = [name for name in results.systems(metric) if name not in CONTROLS]
     figure, plots = panels(table.group.nunique(), 1, 2)
     for axes, (group, rows) in zip(plots, table.groupby("group", sort=False), strict=True):
         for index, name in enumerate(systems):

@@ -3,24 +3,56 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pivotlab.analysis.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
 from pivotlab.report import findings_classification, findings_remedies, findings_translation
 from pivotlab.report.results import Results
+from pivotlab.report.wording import INTERVAL, listed
+
+_SEEDS = "training seeds"
 
 
 def findings(results: Results, facts: Mapping[str, Any]) -> list[str]:
-    def sentences() -> Iterator[str]:
-        if "directions" in results:
-            yield from findings_translation.systems(results)
-        if "remedies" in results:
-            yield from findings_remedies.remedies(results)
-        if "ranking" in results:
-            yield from findings_classification.choice(results, facts["kept"])
-        elif "methods" in results:
-            yield from findings_classification.tasks(results)
-        if facts.get("command") == "diagnose":
-            yield from findings_classification.diagnosis(results)
-        elif "gap" in results:
-            yield from findings_classification.gaps(results)
-        yield from findings_classification.cautions(results)
+    """A finding that quotes an interval ends by saying what chance that leaves out."""
+    translation: list[str] = []
+    if "directions" in results:
+        translation += findings_translation.systems(results)
+    if "remedies" in results:
+        translation += findings_remedies.remedies(results)
 
-    return list(sentences())
+    strategies: list[str] = []
+    if "ranking" in results:
+        strategies += findings_classification.choice(results, facts["kept"])
+    elif "methods" in results:
+        strategies += findings_classification.tasks(results)
+    gaps: list[str] = []
+    if facts.get("command") == "diagnose":
+        gaps += findings_classification.diagnosis(results)
+    elif "gap" in results:
+        gaps += findings_classification.gaps(results)
+
+    left_out = "test lines and training seeds" if facts.get("command") == "explain" else _SEEDS
+    return [
+        *_claims(results),
+        *_qualified(translation, left_out),
+        *_qualified(strategies, _SEEDS if _one_seed(results, "accuracy") else ""),
+        *_qualified(gaps, _SEEDS if _one_seed(results, "gap_accuracy") else ""),
+        *findings_classification.cautions(results),
+    ]
+
+
+def _one_seed(results: Results, table: str) -> bool:
+    return table in results and results[table].seed.nunique() == 1
+
+
+def _qualified(sentences: list[str], left_out: str) -> Iterator[str]:
+    for text in sentences:
+        yield f"{text} Intervals leave out {left_out}." if left_out and INTERVAL in text else text
+
+
+def _claims(results: Results) -> Iterator[str]:
+    if "claims" in results:
+        counts = results["claims"].verdict.value_counts()
+        phrases = {SHOWN: "shows {}", CONTRADICTED: "contradicts {}", UNCLEAR: "cannot tell on {}"}
+        phrases[NOT_RUN] = "does not test {}"
+        parts = [text.format(counts[key]) for key, text in phrases.items() if key in counts]
+        yield f"Of the papers' {counts.sum()} main claims, this run {listed(parts)}."

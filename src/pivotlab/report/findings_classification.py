@@ -1,16 +1,18 @@
-"""What the classification study's tables say. A difference counts if its interval excludes zero."""
+"""What the classification study's tables say. A difference counts if a corrected test says so."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from pivotlab.analysis.accuracy import BETTER, UNCLEAR, WORSE
 from pivotlab.analysis.gap import SOURCES
-from pivotlab.analysis.ranking import ALL, BETTER, UNCLEAR, WORSE
+from pivotlab.analysis.intervals import LEVEL
+from pivotlab.analysis.ranking import ALL
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.limits import ALARMING
+from pivotlab.core.limits import ALARMING, FITTED
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import interval, label, listed
+from pivotlab.report.wording import SIGNED, interval, label, listed
 
 # What each source is, and what follows from it.
 _ADVICE = {
@@ -35,7 +37,7 @@ _ADVICE = {
         "Train on translations too, with translate-train",
     ),
 }
-_SIGNED = "+z.1f"
+_NOTABLE = 0.2  # the share of a difference, already there in English, that is worth saying
 
 
 def choice(results: Results, kept: str) -> Iterator[str]:
@@ -59,7 +61,7 @@ def choice(results: Results, kept: str) -> Iterator[str]:
     if not own.accuracy_low > own.majority:
         yield (
             f"That is not clearly above the {own.majority:.1f}% of always giving the commonest "
-            "label. Check the labels, or train for longer with --set finetune.epochs=N."
+            "label. Check the labels, or try --set finetune.learner=probe."
         )
     for row in overall.iloc[1:].itertuples():
         verdict = {
@@ -67,7 +69,7 @@ def choice(results: Results, kept: str) -> Iterator[str]:
             UNCLEAR: f"The data cannot tell {row.method} from {first.method}",
             BETTER: f"The halves disagree: on the reporting one, {row.method} beats {first.method}",
         }[row.verdict]
-        difference = interval(row, "difference", _SIGNED, " points")
+        difference = interval(row, "difference", SIGNED, " points")
         yield f"{verdict}: {difference}. It takes {_seconds(row)}."
     table = results["ranking"][~results["ranking"].language.isin([ALL, ENGLISH])]
     if table.language.nunique() > 1 and len(overall) > 1:
@@ -81,10 +83,10 @@ def _exceptions(others: pd.DataFrame, together: Any, kept: str) -> str:
     text = f"Where another came first, predict uses that: {'; '.join(own)}."
     if set(others.language) == {ENGLISH}:
         return text
-    gain = interval(together, "difference", _SIGNED, " points")
+    gain = interval(together, "difference", SIGNED, " points")
     text += f" That reports {together.accuracy:.1f}%, or {gain} against {kept} for all."
     doubt = f" The gain is not clear, and --keep {kept} would be simpler."
-    return text + doubt * (not together.difference_low > 0)
+    return text + doubt * (not (together.difference > 0 and together.p < LEVEL))
 
 
 def _in_language(language: str, rows: pd.DataFrame) -> str:
@@ -105,41 +107,77 @@ def _seconds(row: Any) -> str:
 
 
 def tasks(results: Results) -> Iterator[str]:
-    """Each task's highest method, against zero-shot or else the second. Then its ensembles."""
+    """Set each task's highest method against zero-shot and its rivals. Then come the others."""
     for task, rows in results["methods"].groupby("task", sort=False):
-        single = rows[rows.role != "ensemble"]
-        best, *others = single.sort_values("accuracy", ascending=False, kind="stable").itertuples()
-        name = best.method + (f" with {best.encoder}" if best.role == "compared" else "")
+        ranked = rows.sort_values("accuracy", ascending=False, kind="stable")
+        official = ranked.method.str.endswith("-official")
+        single = ranked[(ranked.role != "ensemble") & (~official | official.all())]
+        best, *others = single.itertuples()
         rank = "is the highest single method" if len(single) < len(rows) else "is highest"
-        text = f"On {task}, {name} {f'{rank}, at' if others else 'reaches'} {best.accuracy:.1f}%."
+        rank = f"{rank}, at" if others else "reaches"
+        parts = [f"On {task}, {_name(best)} {rank} {best.accuracy:.1f}%."]
         for other in sorted(others, key=lambda row: row.method != "zero-shot")[:1]:
-            text += f" {_against(results, best, other)}"
-        yield text
+            parts.append(_against(results, best, other))
+            others.remove(other)
+        if tied := [_name(x) for x in others if _difference(results, best, x).verdict == UNCLEAR]:
+            parts.append(f"The data cannot tell it from {listed(tied)}.")
+        yield " ".join(parts)
         for row in select(rows, role="ensemble").itertuples():
             verdict = _against(results, row, best)
             yield f"On {task}, {row.method} reaches {row.accuracy:.1f}%. {verdict}"
+        given = ranked[official & ~official.all()].itertuples()
+        if reached := [
+            f"{x.method.removesuffix('-official')} reaches {x.accuracy:.1f}%" for x in given
+        ]:
+            yield f"With the translations that come with {task}, {listed(reached)}."
+
+
+def _name(row: Any) -> str:
+    return f"{row.method} with {row.encoder}" if row.role == "compared" else str(row.method)
+
+
+def _difference(results: Results, one: Any, other: Any) -> Any:
+    pair = {"task": one.task, "method": one.method, "encoder": one.encoder}
+    pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
+    return results.rows("differences", **pair).iloc[0]
 
 
 def _against(results: Results, one: Any, other: Any) -> str:
-    pair = {"task": one.task, "method": one.method, "encoder": one.encoder}
-    pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
-    row = results.rows("differences", **pair).iloc[0]
-    verdict = "It loses to" if row.difference_high < 0 else "The data cannot tell it from"
-    verdict = "It beats" if row.difference_low > 0 else verdict
-    return f"{verdict} {other.method}: {interval(row, 'difference', _SIGNED, ' points')}."
+    row = _difference(results, one, other)
+    verdict = {BETTER: "It beats", WORSE: "It loses to", UNCLEAR: "The data cannot tell it from"}
+    text = (
+        f"{verdict[row.verdict]} {_name(other)}: {interval(row, 'difference', SIGNED, ' points')}."
+    )
+    if row.verdict == UNCLEAR:
+        return text
+    if pd.notna(row.carried_by):
+        text += f" Without {row.carried_by}, less than half of that is left."
+    if pd.notna(row.against):
+        text += f" It goes the other way in {listed(row.against.split())}."
+    if row.in_english / row.difference > _NOTABLE:
+        text += (
+            f" In English, where nothing is transferred, it is {row.in_english:{SIGNED}} already."
+        )
+    return text
 
 
 def _clear(row: Any) -> list[str]:
     """The sources that are losses beyond doubt, largest first."""
-    found = [source for source in SOURCES if getattr(row, f"{source}_low") > 0]
+    found = [x for x in SOURCES if getattr(row, x) > 0 and getattr(row, f"{x}_p_adjusted") < LEVEL]
     return sorted(found, key=lambda source: -getattr(row, source))
 
 
 def _gap(row: Any, where: str) -> str:
+    def parts(sources: list[str]) -> str:
+        return listed([f"{_ADVICE[x][0]} ({getattr(row, x):z.1f})" for x in sources])
+
     text = f"{where}, the transfer gap is {interval(row, 'total', unit=' points')}."
-    if sources := [f"{_ADVICE[x][0]} ({getattr(row, x):.1f})" for x in _clear(row)]:
-        return f"{text} Accuracy is clearly lost to {listed(sources)}."
-    return f"{text} No source is clearly above zero."
+    if not _clear(row):
+        return f"{text} No source is clearly above zero."
+    text += f" Accuracy is clearly lost to {parts(_clear(row))}."
+    if negative := [source for source in SOURCES if round(getattr(row, source), 1) < 0]:
+        text += f" Negative estimates offset that: {parts(negative)}."
+    return text
 
 
 def gaps(results: Results) -> Iterator[str]:
@@ -148,7 +186,7 @@ def gaps(results: Results) -> Iterator[str]:
 
 
 def diagnosis(results: Results) -> Iterator[str]:
-    """For `diagnose`. A source whose interval includes zero gets no advice."""
+    """For `diagnose`. Only a source that is clearly a loss gets advice."""
     rows = list(results["gap"].itertuples())
     yield from (_gap(row, f"In {row.language}") for row in rows)
     for source, (cause, advice) in _ADVICE.items():
@@ -174,5 +212,13 @@ def cautions(results: Results) -> Iterator[str]:
                     f"Caution: the {adapted}engine {fault} in up to {listed(where)}, which holds "
                     "back every figure that rests on those translations."
                 )
+    if "classifiers" in results:
+        fits = results["classifiers"].groupby(["task", "method"], sort=False).train_accuracy.min()
+        for task, lowest in fits[fits < FITTED].groupby("task", sort=False):
+            shares = [f"{method} gets {share:.0f}%" for (_, method), share in lowest.items()]
+            yield (
+                f"Caution: some classifiers for {task} have not fitted their training data. Of "
+                f"those examples, {listed(shares)} right."
+            )
     if "tasks" in results and (count := results["tasks"].also_in_train.sum()):
         yield f"Caution: {count:,.0f} of the test examples are also in the training data."

@@ -9,9 +9,7 @@ from pivotlab.analysis.off_target import LOW
 from pivotlab.analysis.remedies import PIVOT
 from pivotlab.report.findings_translation import factors
 from pivotlab.report.results import Results
-from pivotlab.report.wording import interval, label
-
-_SIGNED = "+z.1f"
+from pivotlab.report.wording import SIGNED, interval, label
 
 
 def remedies(results: Results) -> Iterator[str]:
@@ -30,12 +28,14 @@ def _effect(row: Any, metric: str) -> str:
     text = f"With {row.system}, zero-shot {label(metric)} is {row.zero_shot:.1f}"
     if pd.isna(row.gain):
         return f"{text}."
-    text += f", or {interval(row, 'gain', _SIGNED)} against {row.baseline}."
+    text += f", or {interval(row, 'gain', SIGNED)} against {row.baseline}."
+    if pd.notna(row.over_unrelated):
+        text = f"{text[:-1]} and {row.over_unrelated:{SIGNED}} against unrelated lines."
     if row.system == PIVOT:
         return text
     if row.gain > 0 and pd.notna(row.gap_closed):
-        text += f" That is {row.gap_closed:.0f}% of the way to the pivot."
-    return f"{text} Supervised directions change by {row.supervised_change:{_SIGNED}}."
+        text += f" That is {interval(row, 'gap_closed', 'z.0f', '%')} of the way to the pivot."
+    return f"{text} Supervised directions change by {interval(row, 'supervised_change', SIGNED)}."
 
 
 def _symptom(results: Results, before: Any, after: Any) -> str:
@@ -47,7 +47,7 @@ def _symptom(results: Results, before: Any, after: Any) -> str:
         )
     text = (
         f"With {after.system}, {after.off_target:.1f}% of the output is off target, against "
-        f"{before.off_target:.1f}%. The directions' standard deviation is then "
-        f"{interval(after, 'sd')}, against {before.sd:.1f}."
+        f"{before.off_target:.1f}%. The directions' coefficient of variation goes from "
+        f"{before.cv:.2f} to {after.cv:.2f}, a change of {interval(after, 'cv_change', '+z.2f')}."
     )
     return " ".join([text, *factors(results, after.system, after.metric, "remedy_")])

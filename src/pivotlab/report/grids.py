@@ -6,14 +6,33 @@ from itertools import groupby
 
 import pandas as pd
 
-from pivotlab.report.published import MARK
+from pivotlab.analysis.published import MARK
 from pivotlab.report.wording import label
 
 # A user's words stay as they are.
 _NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "language", "reason"}
-_NAMES |= {"source", "licence", "targets", "name"}
+_NAMES |= {
+    "source",
+    "licence",
+    "targets",
+    "name",
+    "claim",
+    "measure",
+    "note",
+    "paper",
+    "against",
+    "carried_by",
+}
 _DIGITS = dict.fromkeys(("cv", "pearson", "spearman", "r2", "mae", "rmse", "coefficient"), 2)
-_COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train"}  # an empty cell makes them floats
+_DIGITS |= {"ours": 2, "published": 2}
+_COUNTS = {
+    "n",
+    "beam",
+    "in_parts",
+    "cut",
+    "also_in_train",
+    "updates",
+}  # an empty cell makes them floats
 _ENDS = ("_low", "_high")
 
 
@@ -48,7 +67,7 @@ def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
             return ""
         if isinstance(value, str):
             return value if name in _NAMES else label(value)
-        if name == "p":
+        if name in ("p", "p_adjusted"):
             return f"{value:.3f}" if value >= 0.001 else "<0.001"  # type: ignore[operator]
         whole = name in _COUNTS or not isinstance(value, float)
         return f"{value:z,.{0 if whole else _DIGITS.get(name, digits)}f}"

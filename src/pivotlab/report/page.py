@@ -13,6 +13,8 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib import rc_context
 
+from pivotlab.analysis.gap import TESTS
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import atomic, write_json, write_text
 from pivotlab.core.manifests import Format
 from pivotlab.report import comparison_figures, figures
@@ -31,7 +33,7 @@ from pivotlab.report.wording import label
 RUN = Format("run", 1)
 _LIBRARIES = [
     *("pivotlab", "torch", "transformers", "ctranslate2", "sentencepiece"),
-    *("sacrebleu", "sacremoses", "fasttext-numpy2", "babel", "peft", "py3langid"),
+    *("sacrebleu", "sacremoses", "fasttext-numpy2", "babel", "peft", "py3langid", "scikit-learn"),
 ]
 
 
@@ -74,7 +76,7 @@ def write_report(folder: Path, facts: dict[str, Any]) -> list[str]:
     tables = Tables(results, with_published="profile" in facts)
     templates.globals.update(image=image, label=label, plain=plain, tables=tables)
     templates.globals.update(comparison=Comparison(results), export=export, explorer=explorer)
-    templates.globals.update(remedies=Remedies(results))
+    templates.globals.update(remedies=Remedies(results), controls=CONTROLS, gap_tests=TESTS)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script = Path(__file__).with_suffix(".explorer.js").read_text(encoding="utf-8")
     sentences = findings(results, facts)

@@ -26,6 +26,7 @@ class Remedies:
         changes = ["gain", "gap_closed", "supervised_change"]
         table.loc[table.system == table.baseline, _with_intervals(changes)] = np.nan
         shown = _with_intervals(["zero_shot", *changes[:2], "off_target", changes[2]])
+        shown[1:1] = _with_intervals(["over_unrelated"])
         table["extra_data"] = [
             ", ".join(f"{row[x]:,} {label(x)}" for x in _EXTRA if row.get(x)) or "none"
             for row in table.to_dict("records")

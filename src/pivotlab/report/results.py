@@ -11,8 +11,6 @@ from pivotlab.analysis.variation import OFF_TARGET, long_form
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
 
-COPY = "copy"
-
 
 class Results:
     """`results["tiers"]` is `tables/tiers.csv`. A table without rows counts as absent."""

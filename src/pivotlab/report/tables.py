@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pivotlab.analysis.variation import ANY
+from pivotlab.analysis.published import published
+from pivotlab.analysis.variation import ANY, LEADS
 from pivotlab.core.languages import TIERS
-from pivotlab.report.grids import Grid, folded, plain
-from pivotlab.report.published import published
+from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
+from pivotlab.report.wording import label, listed
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,38 @@ class Tables:
         """Table 1."""
         table = self._rows("variation", [*self.results.metrics, "off_target"])
         return folded(table, ["metric", "system"], "group", ["mean", "cv"], 2)
+
+    def leads(self) -> Grid:
+        """Each system's paired lead over the two controls."""
+        table = self.results["variation"].dropna(subset=LEADS, how="all")
+        return folded(table[table.group != "supervised"], ["metric", "system"], "group", LEADS)
+
+    def reasons(self, name: str, **wanted: str) -> list[str]:
+        """Say why figures of a table are blank, with the rows that each reason is for."""
+        table = self.results.rows(name, **wanted).dropna(subset="reason")
+        keys = [key for key in ("group", "tier", "feature", "features") if key in table]
+        rows = table.system + " (" + table[keys[0]].map(label).astype(str) + ")"
+        grouped = rows.groupby(table.reason, sort=False).unique()
+        return [f"For {listed(list(names))}: {reason}." for reason, names in grouped.items()]
+
+    def confounds(self, metric: str) -> list[str]:
+        """Say which of the real systems' correlations a control shows too."""
+        table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
+        return [
+            f"The {label(row.feature)} of {row.system} also goes with the scores of "
+            + listed([f"{x} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")])
+            + "."
+            for row in table.itertuples()
+        ]
+
+    def claims(self, paper: str) -> Grid:
+        table = self.results.rows("claims", paper=paper)
+        figures = plain(table[["published", "ours", "ours_low", "ours_high"]])
+        rows = [
+            [Cell(x.claim, x.measure), *cells, Cell(x.verdict, x.note)]
+            for x, cells in zip(table.fillna("").itertuples(), figures.rows, strict=True)
+        ]
+        return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
 
     def seen(self, system: str) -> Grid:
         """Table 2, and the means behind Figures 9 to 11."""
@@ -65,7 +98,7 @@ class Tables:
         """Tables 6 and 12."""
         table = select(self._rows("groups", [metric]), feature=feature)
         values = ["same", "different", "difference", "difference_low", "difference_high", "p"]
-        return plain(table[["system", "side", "tier", *values]], 2)
+        return plain(table[["system", "side", "tier", *values, "also_in"]], 2)
 
     def off_target(self, metric: str) -> Grid:
         """Table 13."""

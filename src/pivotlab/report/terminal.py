@@ -12,7 +12,8 @@ from pivotlab.report.wording import label
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
     if "ranking" in tables:
-        blocks = [_grid(tables["ranking"].drop(columns=["encoder", "majority", "choice_accuracy"]))]
+        hidden = ["encoder", "majority", "choice_accuracy", "p_adjusted"]
+        blocks = [_grid(tables["ranking"].drop(columns=hidden))]
     elif "gap" in tables:
         blocks = [_grid(_by_source(tables["gap"]))]
     else:

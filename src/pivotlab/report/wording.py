@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+INTERVAL = "95% interval"
+SIGNED = "+z.1f"  # the style of a difference
 _LABELS = {
     "bleu": "BLEU",
     "chrf": "chrF++",
@@ -54,6 +56,12 @@ _LABELS = {
     "baseline_method": "against",
     "seconds_per_1000": "seconds per 1,000",
     "cv": "CV",
+    "cv_change": "change in CV",
+    "over_copy": "lead over copy",
+    "over_unrelated": "lead over unrelated",
+    "p_adjusted": "corrected p",
+    "train_accuracy": "accuracy on its training data",
+    "c": "C",
     "r2": "R²",
     "mae": "MAE",
     "rmse": "RMSE",
@@ -71,5 +79,5 @@ def listed(items: Sequence[str]) -> str:
 def interval(row: Any, column: str, style: str = "z.1f", unit: str = "") -> str:
     """A row's value, and its 95% interval if it has one."""
     value, low, high = (getattr(row, column + end) for end in ("", "_low", "_high"))
-    bounds = "" if math.isnan(low) else f" (95% interval {low:{style}} to {high:{style}})"
+    bounds = "" if math.isnan(low) else f" ({INTERVAL} {low:{style}} to {high:{style}})"
     return f"{value:{style}}{unit}{bounds}"

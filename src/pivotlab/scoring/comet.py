@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Literal
 
 from pivotlab.core import hardware
@@ -59,8 +58,8 @@ class Comet(ExitStack):
             f"|version:{self._environment.version('unbabel_comet')}"
         )
 
-    def score(self, *sides: Sequence[str]) -> float:
-        """100 times the mean, for sources, hypotheses and references."""
+    def line_scores(self, *sides: Sequence[str]) -> list[float]:
+        """Return each line's score, given the sources, the hypotheses and the references."""
         rows = zip(*(map(str.strip, side) for side in sides), strict=True)
         examples = [{"src": src, "mt": mt, "ref": ref} for src, mt, ref in rows]
         how = [self._options, self._environment.libraries]
@@ -70,7 +69,7 @@ class Comet(ExitStack):
             [self._revision, how, hardware.device(), examples],
             lambda folder: write_json(folder / "scores.json", self._ask(examples)),
         )
-        return 100 * fmean(read_json(entry / "scores.json"))
+        return list(read_json(entry / "scores.json"))
 
     @cached_property
     def _worker(self) -> tuple[Any, Any]:

@@ -10,12 +10,14 @@ from typing import Literal
 import pandas as pd
 
 from pivotlab.core.console import log
+from pivotlab.core.controls import COPY, UNRELATED, unrelated_lines
 from pivotlab.core.files import read_lines
 from pivotlab.core.jobs import run_jobs
 from pivotlab.core.settings import Section
 from pivotlab.core.tables import read_table
 from pivotlab.corpus.conventions import retokenise
-from pivotlab.mt.layout import COPY, TRANSLATIONS
+from pivotlab.mt.layout import TRANSLATIONS
+from pivotlab.scoring.blocks import block_percentages
 from pivotlab.scoring.comet import COVERED, Comet, CometSettings
 from pivotlab.scoring.detector import Detector
 from pivotlab.scoring.hypotheses import Key, find_hypotheses
@@ -25,6 +27,7 @@ KEYS = ["system", "src", "tgt"]
 COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", "off_target", "lines"]
 
 Text = Literal["raw", "retokenised"]
+Scores = dict[Key, dict[str, list[float]]]  # in each metric: on all lines, then without each block
 
 
 class ScoreSettings(Section):
@@ -41,33 +44,55 @@ class ScoreSettings(Section):
 
 
 @dataclass(frozen=True)
+class _Output:
+    """A system's lines in one direction."""
+
+    path: Path
+    rotation: float | None = None  # for `unrelated`, whose file is the reference
+
+    def read(self, language: str, text: Text = "raw") -> list[str]:
+        lines = read_lines(self.path)
+        if self.rotation is not None:
+            lines = unrelated_lines(lines, self.rotation)
+        return lines if text == "raw" else [retokenise(line, language) for line in lines]
+
+
+@dataclass(frozen=True)
 class _Target:
     """All that is scored against one language's references."""
 
     language: str
     references: Path
-    hypotheses: dict[Key, Path]
+    outputs: dict[Key, _Output]
     text: Text
     pieces: Pieces | None
     detector: Path | None
 
-    def score(self) -> tuple[dict[Key, dict[str, object]], dict[str, str]]:
-        scorer = Scorer(
-            _read(self.references, self.language, self.text), self.language, self.pieces
-        )
+    def score(self) -> tuple[Scores, dict[str, str]]:
+        references = _Output(self.references).read(self.language, self.text)
+        scorer = Scorer(references, self.language, self.pieces)
         detector = Detector.read(self.detector) if self.detector else None
-        rows: dict[Key, dict[str, object]] = {}
-        for key, path in self.hypotheses.items():
-            lines = _read(path, self.language, self.text)
-            rows[key] = {**scorer.scores(lines), "lines": len(lines)}
-            if detector:
-                rows[key]["off_target"] = detector.off_target(read_lines(path), self.language)
-        return rows, scorer.signatures()
+        scores: Scores = {}
+        for key, output in self.outputs.items():
+            scores[key] = scorer.block_scores(output.read(self.language, self.text))
+            if detector and self.language in detector.reliable:
+                found = detector.identifier.languages(output.read(self.language))
+                scores[key]["off_target"] = block_percentages([x != self.language for x in found])
+        return scores, scorer.signatures()
 
 
-def _read(path: Path, language: str, text: Text) -> list[str]:
-    lines = read_lines(path)
-    return lines if text == "raw" else [retokenise(line, language) for line in lines]
+def _with_controls(
+    hypotheses: Mapping[Key, Path], references: Mapping[str, Path], lines: int
+) -> dict[Key, _Output]:
+    outputs = {key: _Output(path) for key, path in hypotheses.items()}
+    directions = dict.fromkeys(key[1:] for key in hypotheses)
+    outputs |= {(COPY, src, tgt): _Output(references[src]) for src, tgt in directions}
+    if any(key[0] == UNRELATED for key in hypotheses):
+        log.warning("Your system %s takes the place of the control of that name", UNRELATED)
+    elif lines > 1:  # each source gets other lines, so that their luck evens out
+        places = {code: index / len(references) for index, code in enumerate(references)}
+        outputs |= {(UNRELATED, x, y): _Output(references[y], places[x]) for x, y in directions}
+    return outputs
 
 
 def score_directions(
@@ -76,11 +101,13 @@ def score_directions(
     hypotheses: Mapping[Key, Path],
     detector: Path | None,
 ) -> dict[str, pd.DataFrame]:
-    """The tables `directions`, and `signatures`, which say how the scores were made.
+    """Score the systems and the two controls.
 
-    A `copy` system is scored too: between related languages, chrF++ rewards not translating.
+    The table `directions` has the scores and `signatures` says how they were made. `blocks` has
+    each score again without each block of test lines, in columns numbered from 1.
     """
-    files = {**hypotheses, **{(COPY, src, tgt): references[src] for _, src, tgt in hypotheses}}
+    lines = len(read_lines(next(iter(references.values()))))
+    files = _with_controls(hypotheses, references, lines)
     systems, languages = list(dict.fromkeys(key[0] for key in files)), list(references)
     order = sorted(files, key=lambda x: (systems.index(x[0]), *map(languages.index, x[1:])))
     pieces = find_pieces(settings.spbleu) if settings.spbleu else None
@@ -90,7 +117,7 @@ def score_directions(
         if (into := {key: files[key] for key in order if key[2] == code})
     ]
 
-    rows: dict[Key, dict[str, object]] = {}
+    rows: Scores = {}
     signed = defaultdict(list)  # the targets of each metric and signature
     for target, result in zip(targets, run_jobs("Scoring", _Target.score, targets), strict=True):
         rows |= result[0]
@@ -104,7 +131,16 @@ def score_directions(
                 x.language for x in targets if x.language in COVERED
             ]
 
-    table = pd.DataFrame([dict(zip(KEYS, key, strict=True)) | rows[key] for key in order])
+    table = pd.DataFrame(
+        dict(zip(KEYS, key, strict=True), lines=lines) | {x: y[0] for x, y in rows[key].items()}
+        for key in order
+    )
+    blocks = pd.DataFrame(
+        dict(zip(KEYS, key, strict=True), metric=metric)
+        | {str(block): score for block, score in enumerate(scores[1:], 1)}
+        for key in order
+        for metric, scores in rows[key].items()
+    )
     signatures = pd.DataFrame(
         {"system": system, "metric": metric, "signature": signature}
         | {"references": settings.references}
@@ -112,16 +148,17 @@ def score_directions(
         for system in systems
         for (metric, signature), codes in sorted(signed.items())
     )
-    return {"directions": table.reindex(columns=COLUMNS), "signatures": signatures}
+    table = table.reindex(columns=COLUMNS)
+    return {"directions": table, "signatures": signatures, "blocks": blocks}
 
 
 def _comet_scores(
-    comet: Comet, references: Mapping[str, Path], files: Mapping[Key, Path], text: Text
-) -> dict[Key, float]:
+    comet: Comet, references: Mapping[str, Path], files: Mapping[Key, _Output], text: Text
+) -> dict[Key, list[float]]:
     if lacking := [code for code in references if code not in COVERED]:
         log.info("COMET does not cover %s: their directions stay empty", ", ".join(lacking))
     covered = [key for key in files if COVERED.issuperset(key[1:])]
-    lines = {code: _read(path, code, text) for code, path in references.items()}
+    lines = {code: _Output(path).read(code, text) for code, path in references.items()}
     score = partial(_comet_score, comet, lines, text)
     items = [(key, files[key]) for key in covered]
     # On a CPU, one process with all the cores: each further one would encode the references again.
@@ -130,10 +167,11 @@ def _comet_scores(
 
 
 def _comet_score(
-    comet: Comet, references: Mapping[str, list[str]], text: Text, item: tuple[Key, Path]
-) -> float:
-    (_, source, target), path = item
-    return comet.score(references[source], _read(path, target, text), references[target])
+    comet: Comet, references: Mapping[str, list[str]], text: Text, item: tuple[Key, _Output]
+) -> list[float]:
+    (_, source, target), output = item
+    sides = references[source], output.read(target, text), references[target]
+    return block_percentages(comet.line_scores(*sides))
 
 
 def score_translations(
@@ -164,4 +202,4 @@ def score_translations(
     counts["unknown"] = 100 * counts.unknown_pieces / counts.pieces
     notes = ["in_parts", "cut", "unknown", "precision"]
     added = {"directions": counts[[*KEYS, *notes]], "signatures": signed}
-    return {name: table.merge(added[name], how="left") for name, table in tables.items()}
+    return tables | {name: tables[name].merge(more, how="left") for name, more in added.items()}

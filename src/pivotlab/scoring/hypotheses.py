@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import require_aligned
 from pivotlab.core.user_tables import any_language
 from pivotlab.corpus.references import text_files
-from pivotlab.mt.layout import COPY
 
 Key = tuple[str, str, str]  # system, source, target
 

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import sentencepiece as spm
 from sacrebleu.metrics import BLEU, CHRF
 
 from pivotlab.core.downloads import fetch_unpinned
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.fingerprints import file_digest
-from pivotlab.scoring.ngrams import Lines, Ngrams
+from pivotlab.scoring.blocks import BLOCKS, block_sums
+from pivotlab.scoring.ngrams import Lines, Ngrams, Numbers
 
 FLORES200 = "flores200"
 _FLORES200_URL = (
@@ -55,11 +57,15 @@ class _Bleu:
     def _split(self, lines: list[str]) -> list[list[str]]:
         return [self.metric.tokenizer(line.rstrip()).split() for line in lines]
 
-    def __call__(self, lines: list[str]) -> float:
+    def statistics(self, lines: list[str]) -> Numbers:
         counts = self._words.count(self._split(lines))
-        totals, _, references, matching = map(list, zip(*counts, strict=True))
-        smoothing = self.metric.smooth_method
-        return BLEU.compute_bleu(matching, totals, totals[0], references[0], smoothing).score
+        totals, _, references, matching = zip(*counts, strict=True)
+        return np.column_stack([references[0], *matching, *totals])
+
+    def score(self, sums: list[int]) -> float:
+        order, smoothing = self.metric.max_ngram_order, self.metric.smooth_method
+        wanted, matching, totals = sums[0], sums[1 : 1 + order], sums[1 + order :]
+        return BLEU.compute_bleu(matching, totals, totals[0], wanted, smoothing).score
 
 
 class _Chrf:
@@ -72,10 +78,12 @@ class _Chrf:
         characters = ["".join(line.split()) for line in lines]
         return [characters, list(map(self.metric._remove_punctuation, lines))]
 
-    def __call__(self, lines: list[str]) -> float:
+    def statistics(self, lines: list[str]) -> Numbers:
         counts = (x for found in map(Ngrams.count, self._ngrams, self._split(lines)) for x in found)
-        statistics = [n for x in counts for n in (x.answerable, x.reference, x.matching)]
-        return self.metric._compute_f_score(statistics)
+        return np.column_stack([n for x in counts for n in (x.answerable, x.reference, x.matching)])
+
+    def score(self, sums: list[int]) -> float:
+        return self.metric._compute_f_score(sums)
 
 
 class Scorer:
@@ -95,12 +103,17 @@ class Scorer:
         return [" ".join(self._model.encode(line.rstrip(), out_type=str)) for line in lines]
 
     def scores(self, lines: list[str]) -> dict[str, float]:
+        return {name: score for name, (score,) in self.block_scores(lines, blocks=0).items()}
+
+    def block_scores(self, lines: list[str], blocks: int = BLOCKS) -> dict[str, list[float]]:
+        """Score all lines in each metric, and then again without each block of them."""
         if len(lines) != self._lines:
             raise ValueError(f"{len(lines)} hypotheses for {self._lines} references")
-        return {
-            name: metric(self._split(lines) if name == "spbleu" else lines)
-            for name, metric in self._metrics.items()
-        }
+        scores = {}
+        for name, metric in self._metrics.items():
+            statistics = metric.statistics(self._split(lines) if name == "spbleu" else lines)
+            scores[name] = list(map(metric.score, block_sums(statistics, blocks).tolist()))
+        return scores
 
     def signatures(self) -> dict[str, str]:
         signed = {name: str(x.metric.get_signature()) for name, x in self._metrics.items()}

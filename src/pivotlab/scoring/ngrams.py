@@ -15,12 +15,12 @@ _NONE = -1  # the number of an n-gram that the reference lacks, or that would le
 
 
 class Counts(NamedTuple):
-    """Of the n-grams of one length."""
+    """Of the n-grams of one length, in each line."""
 
-    hypothesis: int
-    answerable: int  # those of them in lines whose reference is as long as n
-    reference: int
-    matching: int  # each at most as often as its line's reference has it
+    hypothesis: Numbers
+    answerable: Numbers  # the same, but 0 where the reference is shorter than n
+    reference: Numbers
+    matching: Numbers  # each at most as often as its line's reference has it
 
 
 class Ngrams:
@@ -34,14 +34,16 @@ class Ngrams:
         if references and isinstance(references[0], list):
             self._words = {x: n for n, x in enumerate(set(chain.from_iterable(references)))}
         symbols, numbers, left, self._lengths = self._flatten(references)
-        self._tables: list[tuple[Numbers, Numbers]] = []
+        self._tables: list[tuple[Numbers, Numbers, Numbers]] = []  # keys, counts and lines
+        lines = np.arange(len(references))
         for n in range(order):
             places = np.flatnonzero(left > n)
             keys = numbers[places] * _SYMBOLS + symbols[places + n]
             known, numbers[places], counts = np.unique(
                 keys, return_inverse=True, return_counts=True
             )
-            self._tables.append((np.append(known, np.iinfo(np.int64).max), counts))
+            lines = lines[known // _SYMBOLS]
+            self._tables.append((np.append(known, np.iinfo(np.int64).max), counts, lines))
 
     def _flatten(self, lines: Lines) -> tuple[Numbers, Numbers, Numbers, Numbers]:
         """Each place's symbol, its line and the symbols left in that; and the lines' lengths."""
@@ -59,14 +61,14 @@ class Ngrams:
         """For n = 1, 2, ..."""
         symbols, numbers, left, lengths = self._flatten(hypotheses)
         found = []
-        for n, (known, counts) in enumerate(self._tables):
+        for n, (known, counts, lines) in enumerate(self._tables):
             places = np.flatnonzero((left > n) & (numbers != _NONE))
             keys = numbers[places] * _SYMBOLS + symbols[places + n]
             nearest = known.searchsorted(keys)
             shared = known[nearest] == keys
             numbers[places] = np.where(shared, nearest, _NONE)
             matching = np.minimum(np.bincount(nearest[shared], minlength=len(counts)), counts)
-            per_line = (lengths - n).clip(0)
-            parts = per_line, per_line[self._lengths > n], counts, matching
-            found.append(Counts(*(int(part.sum()) for part in parts)))
+            matching = np.bincount(lines, matching, len(lengths)).astype(np.int64)
+            written, wanted = (lengths - n).clip(0), (self._lengths - n).clip(0)
+            found.append(Counts(written, written * (wanted > 0), wanted, matching))
         return found

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pivotlab.analysis.explanation import explanation
 from pivotlab.analysis.features import Background, Labels
-from pivotlab.analysis.variation import QUALITY, long_form, variation
+from pivotlab.analysis.variation import long_form, variation, with_controls
 from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.console import log
 from pivotlab.core.errors import PivotlabError
@@ -87,7 +87,8 @@ def score(
         settings.require()
         tables, checked = _detector(detector, texts, Path(scratch))
         tables |= score_directions(settings, texts, files, checked)
-        tables["variation"] = variation(long_form(tables["directions"]))
+        scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
+        tables["variation"] = variation(with_controls(scores))
         tables["samples"] = samples(texts, outputs)
         facts = {"command": "score", "score": asdict(settings), "detector": detector}
         return finish(folder, Path(out), tables, **facts)
@@ -158,7 +159,7 @@ def evaluate(
             | {"setting": f"weight {contrast}" * (x == "contrastive")}
             for x, y in engines.items()
         )
-        scores = long_form(tables["directions"], QUALITY)
+        scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
         tables |= explanation(scores, known, factors.labels, compared if wanted else None)
         tables["samples"] = samples(texts, outputs)
         facts: dict[str, Any] = {"command": "evaluate", "translations": TRANSLATIONS.read(outputs)}

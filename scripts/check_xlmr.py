@@ -1,0 +1,50 @@
+"""Check fine-tuning against the MASSIVE paper: XLM-R base, trained on English alone.
+
+The published checkpoints were the best of 128 trials and also learnt slots. This is one run.
+"""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.analysis.published import published
+from pivotlab.classify.examples import write_examples
+from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
+from pivotlab.classify.labelled import massive
+from pivotlab.core.checkpoints import find_checkpoint
+from pivotlab.core.recipe import Recipe
+from pivotlab.workflows.entry import entry_point
+
+ENCODER = "FacebookAI/xlm-roberta-base"
+RECIPE = Recipe(
+    learning_rate=5e-5,
+    schedule="linear",
+    warmup=100,
+    betas=(0.9, 0.999),
+    epsilon=1e-8,
+    clip_norm=1,
+    interval=60,
+)
+SETTINGS = FinetuneSettings(recipe=RECIPE, batch=32, accumulate=2, epochs=3, freeze_embeddings=True)
+
+
+def main(folder: Path) -> None:
+    table = published("massive_zero_shot", ["accuracy"]).set_index("group")[["accuracy"]]
+    tests = {folder / f"{code}.jsonl": massive("test", code) for code in table.index}
+    for path, examples in (tests | {folder / "train.jsonl": massive("train", "en")}).items():
+        write_examples(path, examples)
+    run = Run("XLM-R", find_checkpoint(ENCODER), [folder / "train.jsonl"], list(tests), seed=1)
+    predictions = Outcome.read(finetune(SETTINGS, run)).predictions
+    ours = [
+        100 * (pd.DataFrame(probabilities).idxmax(axis=1) == [x.label for x in examples]).mean()
+        for probabilities, examples in zip(predictions, tests.values(), strict=True)
+    ]
+    table = table.rename(columns={"accuracy": "published"}).assign(ours=ours)
+    table.loc["mean"] = table.mean()
+    print(table.assign(difference=table.ours - table.published).round(1).to_string())
+
+
+if __name__ == "__main__":
+    with entry_point(), tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,58 @@
+"""A paper's claims, our evidence on each, and the rule that turns evidence into a verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pivotlab.analysis.intervals import LEVEL, Estimate, holm
+
+SHOWN, CONTRADICTED, UNCLEAR, NOT_RUN = "shown", "contradicted", "cannot tell", "not run"
+COLUMNS = [
+    *("paper", "claim", "published", "ours", "ours_low", "ours_high", "verdict"),
+    *("p_adjusted", "measure", "note"),
+]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    estimate: Estimate | None  # None if what it needs did not run
+    note: str = ""
+    confounded: bool = False  # a control shows the effect, and we do not clearly exceed it
+
+
+@dataclass(frozen=True)
+class Claim:
+    statement: str
+    measure: str  # what the published figure and ours are
+    published: float  # not a number where the paper prints none that can be quoted
+    evidence: Evidence
+    margin: float | None = None  # the claim is that the figure is this near zero, not above zero
+
+    def test(self) -> tuple[bool, float]:
+        """Return whether our figure agrees with the claim, and the p-value of that side."""
+        if not (estimate := self.evidence.estimate):
+            return False, math.nan
+        if self.margin is None:
+            return estimate.value > 0, estimate.p()
+        nearest = math.copysign(self.margin, estimate.value)
+        return abs(estimate.value) < self.margin, estimate.p(nearest)
+
+
+def verdicts(paper: str, claims: Sequence[Claim]) -> pd.DataFrame:
+    """Judge one paper's claims, with their tests corrected together."""
+    rows, tests = [], [claim.test() for claim in claims]
+    for claim, (agrees, _), p in zip(claims, tests, holm([p for _, p in tests]), strict=True):
+        evidence, verdict = claim.evidence, UNCLEAR
+        if not evidence.estimate:
+            verdict = NOT_RUN
+        elif p < LEVEL and not evidence.confounded:
+            verdict = SHOWN if agrees else CONTRADICTED
+        rows.append(
+            {"paper": paper, "claim": claim.statement, "published": claim.published}
+            | (evidence.estimate or Estimate(math.nan)).columns("ours")
+            | {"verdict": verdict, "p_adjusted": p, "measure": claim.measure}
+            | {"note": evidence.note or None}
+        )
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,27 @@
+"""A test set with each block of its lines left out in turn, from which intervals are made.
+
+Blocks are runs of neighbouring lines, so the sentences of one article mostly leave together.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCKS = 20  # or as many as there are lines
+
+
+def block_sums(statistics: NDArray[Any], blocks: int = BLOCKS) -> NDArray[Any]:
+    """Sum [lines, statistics] over all lines, then over all but each block: [1 + blocks, ...]."""
+    total, blocks = statistics.sum(axis=0, keepdims=True), min(blocks, len(statistics))
+    if blocks < 2:
+        return np.asarray(total)
+    starts = np.arange(blocks) * len(statistics) // blocks
+    return np.concatenate([total, total - np.add.reduceat(statistics, starts)])
+
+
+def block_percentages(values: Sequence[float]) -> list[float]:
+    """Return 100 times the mean of a value for each line, then the same without each block."""
+    sums, lines = block_sums(np.column_stack([values, np.ones(len(values))])).T
+    return list(100 * sums / lines)
