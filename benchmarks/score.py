@@ -13,6 +13,7 @@ from pathlib import Path
 
 from harness import empty_cache, flores, report, timed
 
+from pivotlab.core.controls import unrelated_lines
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import EC40
 from pivotlab.core.tables import read_table
@@ -25,7 +26,7 @@ _OURS = """if True:
     from pivotlab.scoring.directions import ScoreSettings, score_directions
     from pivotlab.scoring.hypotheses import find_hypotheses
     folder = Path(sys.argv[1])
-    references = {path.stem: path for path in folder.glob("references/*")}
+    references = {path.stem: path for path in sorted(folder.glob("references/*"))}
     found = find_hypotheses(folder / "mixed", references)
     tables = score_directions(ScoreSettings(), references, found, None)
     write_table(folder / "scores.csv", tables["directions"])
@@ -33,7 +34,7 @@ _OURS = """if True:
 
 
 def write_files(folder: Path) -> dict[tuple[str, str, str], Path]:
-    """With the `copy` system, which pivotlab scores beside any other."""
+    """With the two controls, which pivotlab scores beside any other."""
     rng, texts, files = random.Random(0), flores(), {}
     for code, lines in texts.items():
         write_lines(folder / "references" / f"{code}.txt", lines)
@@ -44,6 +45,10 @@ def write_files(folder: Path) -> dict[tuple[str, str, str], Path]:
             write_lines(path := folder / "mixed" / f"{source}-{target}.txt", map(" ".join, mixed))
             files["mixed", source, target] = path
             files["copy", source, target] = folder / "references" / f"{source}.txt"
+            files["unrelated", source, target] = path = folder / "unrelated" / path.name
+            write_lines(
+                path, unrelated_lines(texts[target], sorted(texts).index(source) / len(texts))
+            )
     return files
 
 
