@@ -114,3 +114,10 @@ def test_classification_claims_average_the_tasks_that_can_test_them():
     assert (train.published, test.published) == pytest.approx((70.9 - 69.6, 70.6 - 69.6), abs=0.1)
     assert about(table, "quality matters more").published == pytest.approx(3.1 - 0.2)
     assert (table.verdict == "not run").sum() == 9
+
+
+@pytest.mark.parametrize(("zero_shot", "verdict"), [(40, "shown"), (80, "not run")])
+def test_sampling_is_judged_only_where_translate_train_helps(zero_shot, verdict):
+    scores = {"zero-shot": zero_shot, "translate-train": 70, "translate-train-beam": 50}
+    task = pd.concat(rows(method, "de", n) for method, n in scores.items())
+    assert about(classification_claims([task], AccuracySettings()), "sampling").verdict == verdict

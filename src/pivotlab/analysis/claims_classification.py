@@ -29,6 +29,7 @@ class _Contrast:
     method: str
     baseline: str
     margin: float | None = None
+    above: str | None = None  # only tasks count on which the two average above this method
     tasks: tuple[str, ...] = tuple(_TASKS)  # that the published figure is for
 
 
@@ -43,6 +44,7 @@ _CONTRASTS = [
     _Contrast(
         "Where translate-train helps, sampling is better than beam search",
         *(_TRAIN, f"{_TRAIN}-beam"),
+        above="zero-shot",
         tasks=("xnli", "pawsx", "xstorycloze"),
     ),
     _Contrast(
@@ -77,7 +79,8 @@ def classification_claims(
             x.statement,
             f"accuracy, {x.method} less {x.baseline}" + f", within ±{x.margin}" * bool(x.margin),
             _published(x.method, x.tasks) - _published(x.baseline, x.tasks),
-            f"{x.method} and {x.baseline}",
+            f"{x.method} and {x.baseline}"
+            + f", on a task where they beat {x.above}" * bool(x.above),
             x.margin,
         )
         for x in _CONTRASTS
@@ -111,8 +114,11 @@ def _of_methods(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
         if roles.get((_TEST, encoder)) == "compared":
             vectors[_MULTILINGUAL] = by_system[_TEST, encoder]
     for x in _CONTRASTS:
-        if {x.method, x.baseline} <= set(vectors):
-            yield x.statement, accuracies.estimate(vectors[x.method] - vectors[x.baseline])
+        if not {x.method, x.baseline, x.above or x.method} <= set(vectors):
+            continue
+        one, other = vectors[x.method], vectors[x.baseline]
+        if not x.above or accuracies.value((one + other) / 2 - vectors[x.above]) > 0:
+            yield x.statement, accuracies.estimate(one - other)
 
     def distance(one: str, other: str) -> Array:
         difference = vectors[one] - vectors[other]

@@ -103,7 +103,7 @@ def translation_claims(
 
 def _evidence(resamples: Resamples, estimate: Estimate) -> Evidence:
     if math.isnan(estimate.value):
-        return Evidence(estimate, f"The {len(resamples.table)} directions give no figure.")
+        return Evidence(estimate, "The directions are too few, or do not differ.")
     doubt = resamples.doubt(estimate)
     return Evidence(estimate, doubt and f"There is {doubt}.")
 

@@ -28,9 +28,9 @@ def _effect(row: Any, metric: str) -> str:
     text = f"With {row.system}, zero-shot {label(metric)} is {row.zero_shot:.1f}"
     if pd.isna(row.gain):
         return f"{text}."
-    text += f", or {interval(row, 'gain', SIGNED)} against {row.baseline}."
+    text += f", a gain of {interval(row, 'gain', SIGNED)} over {row.baseline}."
     if pd.notna(row.over_unrelated):
-        text = f"{text[:-1]} and {row.over_unrelated:{SIGNED}} against unrelated lines."
+        text += f" Its lead over unrelated lines is {row.over_unrelated:{SIGNED}}."
     if row.system == PIVOT:
         return text
     if row.gain > 0 and pd.notna(row.gap_closed):

@@ -38,7 +38,7 @@ def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
         yield f"Zero-shot scores run from {' to '.join(ends)}."
     for row in select(table, group="zero_shot").dropna(subset="over_unrelated").itertuples():
         lead = interval(row, "over_unrelated", SIGNED)
-        yield f"On average they are {lead} against {_CONTROLS[UNRELATED]}."
+        yield f"Their mean lead over {_CONTROLS[UNRELATED]} is {lead}."
     for row in results.rows("variation", system=system, metric=OFF_TARGET).itertuples():
         if row.group == "zero_shot":
             yield f"{row.mean:.0f}% of its zero-shot output is in another language than the target."

@@ -36,11 +36,17 @@ class Tables:
 
     def reasons(self, name: str, **wanted: str) -> list[str]:
         """Say why figures of a table are blank, with the rows that each reason is for."""
-        table = self.results.rows(name, **wanted).dropna(subset="reason")
-        keys = [key for key in ("group", "tier", "feature", "features") if key in table]
-        rows = table.system + " (" + table[keys[0]].map(label).astype(str) + ")"
-        grouped = rows.groupby(table.reason, sort=False).unique()
-        return [f"For {listed(list(names))}: {reason}." for reason, names in grouped.items()]
+        table, sentences = self.results.rows(name, **wanted), []
+        key = next(key for key in ("group", "tier", "feature", "features") if key in table)
+        for reason, blank in table.groupby("reason", sort=False):
+            where = [
+                system
+                if len(rows) == len(select(table, system=system))
+                else f"{system} ({'; '.join(map(label, rows[key].unique()))})"
+                for system, rows in blank.groupby("system", sort=False)
+            ]
+            sentences.append(f"For {listed(where)}: {reason}.")
+        return sentences
 
     def confounds(self, metric: str) -> list[str]:
         """Say which of the real systems' correlations a control shows too."""
