@@ -97,8 +97,8 @@ small:
   train:
     models:
       small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0}
-    data: {steps: 1500, batch_tokens: 2000, temperature: 2, watched: 200}
-    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 500, precision: float32}
+    data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200}
+    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 1000, precision: float32}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 3, max_length_ratio: 2, splitter: null}
@@ -108,8 +108,8 @@ small:
     contrastive: {weights: [0.1, 0.3, 0.5]}
     backtranslation:
       lines: 2000
-      pairs: 60000
-      steps: [1000]
+      pairs: 80000
+      steps: [2500]
       share: 0.7
       recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 500, precision: float32}
     multiparallel:
@@ -145,7 +145,7 @@ small:
   adapt:
     steps: 150
     batch_tokens: 1000
-    recipe: {learning_rate: 0.0005, schedule: linear, warmup: 10, clip_norm: 1, interval: 25, precision: float32}
+    recipe: {learning_rate: 0.0001, schedule: linear, warmup: 10, clip_norm: 1, interval: 25, precision: float32}
   encoders:
     multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     english: sentence-transformers/all-MiniLM-L12-v2
