@@ -55,3 +55,11 @@ def test_directions_are_grouped_by_what_a_model_saw():
         **{"en_to_x_seen": 30, "en_to_x_unseen": 10, "x_to_en_seen": 40, "x_to_en_unseen": 20},
         "zero_shot_unseen": 5,
     }
+
+
+def test_an_interval_stays_within_what_its_metric_can_be():
+    scores = {"de": 100, "fr": 100, "is": 100, "hi": 100, "am": 60}
+    rows = pd.DataFrame({"system": "model", "src": "en", "tgt": list(scores)})
+    rows = rows.assign(chrf=scores.values(), own=scores.values())
+    highs = variation(long_form(rows, ["chrf", "own"])).groupby("metric").mean_high.max()
+    assert highs["chrf"] == 100 < highs["own"]

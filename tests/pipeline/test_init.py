@@ -60,7 +60,7 @@ def test_an_upgrade_gives_a_profile_without_remedies_an_empty_section(tmp_path):
     init(tmp_path, upgrade=True)
     profiles = ("demo", "small", "paper")
     assert read_params(path) == before | {x: before[x] | {"remedies": {}} for x in profiles}
-    assert "# Real public data on a laptop." in path.read_text()
+    assert "# Every setting is described in docs/settings.md." in path.read_text()
     assert read_profile(read_params(path), "demo").remedies.names == []
 
 

@@ -67,7 +67,7 @@ def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
     own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
     gain, gap = mean(own - base), mean(pivot - base)
     found = {
-        "zero_shot": estimate(mean(own), score_scale("", table.score)),
+        "zero_shot": estimate(mean(own), score_scale(table)),
         "gain": estimate(gain),
         "over_pivot": estimate(mean(own - pivot)),
         OFF_TARGET: estimate(mean(rate), RATE),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pivotlab.analysis import intervals
 from pivotlab.analysis.controls import scored_controls
-from pivotlab.analysis.intervals import NON_NEGATIVE, PLAIN, RATE, SPREAD, Scale
+from pivotlab.analysis.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Scale
 from pivotlab.analysis.resamples import BLOCKS, Resamples, cv
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH
@@ -64,7 +64,8 @@ def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     rows = []
     for key, table in scores.groupby(keys, sort=False):
         resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
-        x, scale = resamples["score"], score_scale(table.metric.iloc[0], table.score)
+        x = resamples["score"]
+        scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
         row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
         row |= resamples.estimate(cv(x, resamples.weights), SPREAD).columns("cv")
         for name in scored_controls(table):
@@ -74,9 +75,11 @@ def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*names, *LEADS, *intervals.columns(*LEADS)])
 
 
-def score_scale(metric: str, scores: pd.Series) -> Scale:
+def score_scale(table: pd.DataFrame) -> Scale:
     """Keep the interval of a mean within the values that its metric can take."""
-    return RATE if metric == OFF_TARGET else NON_NEGATIVE if scores.min() >= 0 else PLAIN
+    if table.metric.isin(["bleu", "chrf", "spbleu"]).all() and table.score.between(0, 100).all():
+        return PERCENT
+    return NON_NEGATIVE if table.score.min() >= 0 else PLAIN
 
 
 def _by_side(scores: pd.DataFrame) -> dict[str, pd.Series]:

@@ -52,7 +52,7 @@ class Tables:
         """Say which of the real systems' correlations a control shows too."""
         table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
         return [
-            f"The {label(row.feature)} of {row.system} also goes with the scores of "
+            f"Caution for {row.system}: the {label(row.feature)} also goes with the scores of "
             + listed([f"{x} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")])
             + "."
             for row in table.itertuples()
