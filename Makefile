@@ -1,22 +1,23 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 ENV := .venv/installed
+PYTEST := .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
-.PHONY: repro test lint deps tools cuda
+.PHONY: repro test test-all lint tools cuda
 
 repro: $(ENV)  ## Run the active profile
 	.venv/bin/dvc repro
 
-test: $(ENV)
-	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
+test: $(ENV)  ## The quick tests, which need no optional tool
+	$(PYTEST) -m 'not slow'
+
+test-all: $(ENV)  ## The quick tests and the slow ones; with ONLY=slow, just the slow ones
+	$(PYTEST) -m '$(ONLY)'
 
 lint: $(ENV)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
-
-deps: $(ENV)  ## After changing imports: rewrite the source files that dvc.yaml lists
-	.venv/bin/python scripts/sync_deps.py
 
 cuda: $(ENV)  ## The CUDA 12 library that CTranslate2 needs on a GPU
 	.venv/bin/pip install nvidia-cublas-cu12

@@ -1,5 +1,6 @@
 # Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
-# The src/ lines are each script's imports; `make deps` rewrites them.
+# A stage lists the folders of src/ that it imports, which a test checks. It leaves out
+# src/pivotlab/runtime, where nothing changes a result.
 vars:
   # A queued or temporary experiment must run its own copy of src/, not the installed one.
   - python: PYTHONPATH=src python
@@ -31,140 +32,7 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/check.py
-        - src/pivotlab/analysis/accuracy.py
-        - src/pivotlab/analysis/comparison.py
-        - src/pivotlab/analysis/controls.py
-        - src/pivotlab/analysis/features.py
-        - src/pivotlab/analysis/intervals.py
-        - src/pivotlab/analysis/resamples.py
-        - src/pivotlab/analysis/variation.py
-        - src/pivotlab/classify/benchmarks.py
-        - src/pivotlab/classify/choices.py
-        - src/pivotlab/classify/classifier.py
-        - src/pivotlab/classify/copies.py
-        - src/pivotlab/classify/copy_quality.py
-        - src/pivotlab/classify/embeddings.py
-        - src/pivotlab/classify/encoders.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/finetuning.py
-        - src/pivotlab/classify/holdout.py
-        - src/pivotlab/classify/labelled.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/phrase_tasks.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/probe.py
-        - src/pivotlab/classify/readers.py
-        - src/pivotlab/classify/readers.tsv
-        - src/pivotlab/classify/stand_ins.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/classify/task_settings.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/environments.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/parallel.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/building.py
-        - src/pivotlab/corpus/card.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/formats.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/massive.py
-        - src/pivotlab/corpus/opus.py
-        - src/pivotlab/corpus/opus.tsv
-        - src/pivotlab/corpus/own_files.py
-        - src/pivotlab/corpus/phrases.py
-        - src/pivotlab/corpus/public.py
-        - src/pivotlab/corpus/public.tsv
-        - src/pivotlab/corpus/references.py
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/corpus/source.py
-        - src/pivotlab/corpus/subwords.py
-        - src/pivotlab/corpus/testsets.py
-        - src/pivotlab/corpus/testsets.tsv
-        - src/pivotlab/mt/adaptable.py
-        - src/pivotlab/mt/adaptation.py
-        - src/pivotlab/mt/adaptation_batches.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/backends.py
-        - src/pivotlab/mt/batches.py
-        - src/pivotlab/mt/conversion.py
-        - src/pivotlab/mt/cuda.py
-        - src/pivotlab/mt/decoding.py
-        - src/pivotlab/mt/directions.py
-        - src/pivotlab/mt/documents.py
-        - src/pivotlab/mt/engine.py
-        - src/pivotlab/mt/fairseq_export.py
-        - src/pivotlab/mt/fairseq_import.py
-        - src/pivotlab/mt/fairseq_training.py
-        - src/pivotlab/mt/families.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/loss.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/models.py
-        - src/pivotlab/mt/names.py
-        - src/pivotlab/mt/pairs.py
-        - src/pivotlab/mt/regimen.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/mt/shards.py
-        - src/pivotlab/mt/starts.py
-        - src/pivotlab/mt/training.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/mt/watching.py
-        - src/pivotlab/remedies/backtranslation.py
-        - src/pivotlab/remedies/baseline.py
-        - src/pivotlab/remedies/contrastive.py
-        - src/pivotlab/remedies/monolingual.py
-        - src/pivotlab/remedies/multiparallel.py
-        - src/pivotlab/remedies/pivot.py
-        - src/pivotlab/remedies/search.py
-        - src/pivotlab/remedies/settings.py
-        - src/pivotlab/remedies/study.py
-        - src/pivotlab/remedies/tags.py
-        - src/pivotlab/remedies/validation.py
-        - src/pivotlab/report/settings.py
-        - src/pivotlab/scoring/blocks.py
-        - src/pivotlab/scoring/comet.py
-        - src/pivotlab/scoring/comet_worker.py
-        - src/pivotlab/scoring/detector.py
-        - src/pivotlab/scoring/detector_training.py
-        - src/pivotlab/scoring/detector_training.tsv
-        - src/pivotlab/scoring/directions.py
-        - src/pivotlab/scoring/hypotheses.py
-        - src/pivotlab/scoring/identifiers.py
-        - src/pivotlab/scoring/metrics.py
-        - src/pivotlab/scoring/ngrams.py
-        - src/pivotlab/workflows/background.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/profile.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab
 
   encoders:
     foreach: ["${profile}"]
@@ -177,30 +45,12 @@ stages:
         - data/${item}/checked
         - requirements.txt
         - stages/encoders.py
-        - src/pivotlab/classify/encoders.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/stand_ins.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/learners
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/core
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   tasks:
     foreach: ["${profile}"]
@@ -217,48 +67,14 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/tasks.py
-        - src/pivotlab/classify/benchmarks.py
-        - src/pivotlab/classify/choices.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/labelled.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/phrase_tasks.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/readers.py
-        - src/pivotlab/classify/readers.tsv
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/classify/task_settings.py
-        - src/pivotlab/classify/tasks.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/massive.py
-        - src/pivotlab/corpus/phrases.py
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/corpus/source.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/benchmarks
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/engines
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   testsets:
     foreach: ["${profile}"]
@@ -274,37 +90,10 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/testsets.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/massive.py
-        - src/pivotlab/corpus/phrases.py
-        - src/pivotlab/corpus/references.py
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/corpus/source.py
-        - src/pivotlab/corpus/testsets.py
-        - src/pivotlab/corpus/testsets.tsv
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   corpus:
     foreach: ["${profile}"]
@@ -322,46 +111,10 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/corpus.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/building.py
-        - src/pivotlab/corpus/card.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/formats.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/massive.py
-        - src/pivotlab/corpus/opus.py
-        - src/pivotlab/corpus/opus.tsv
-        - src/pivotlab/corpus/own_files.py
-        - src/pivotlab/corpus/phrases.py
-        - src/pivotlab/corpus/public.py
-        - src/pivotlab/corpus/public.tsv
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/corpus/source.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   subwords:
     foreach: ["${profile}"]
@@ -375,28 +128,10 @@ stages:
         - data/${item}/corpus
         - requirements.txt
         - stages/subwords.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/subwords.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   detector:
     foreach: ["${profile}"]
@@ -412,34 +147,11 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/detector.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/scoring/detector.py
-        - src/pivotlab/scoring/detector_training.py
-        - src/pivotlab/scoring/detector_training.tsv
-        - src/pivotlab/scoring/identifiers.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/scoring/detection
+        - src/pivotlab/userfiles
 
   train:
     foreach: ["${profile}"]
@@ -455,54 +167,15 @@ stages:
         - envs/fairseq.txt
         - requirements.txt
         - stages/train.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/environments.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/parallel.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/batches.py
-        - src/pivotlab/mt/fairseq_export.py
-        - src/pivotlab/mt/fairseq_import.py
-        - src/pivotlab/mt/fairseq_training.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/loss.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/models.py
-        - src/pivotlab/mt/names.py
-        - src/pivotlab/mt/regimen.py
-        - src/pivotlab/mt/starts.py
-        - src/pivotlab/mt/training.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/mt/watching.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/mt/fairseq
+        - src/pivotlab/mt/model
+        - src/pivotlab/mt/train
+        - src/pivotlab/mt/trainers.py
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/training
+        - src/pivotlab/userfiles
 
   translate:
     foreach: ["${profile}"]
@@ -517,46 +190,12 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/translate.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/backends.py
-        - src/pivotlab/mt/conversion.py
-        - src/pivotlab/mt/cuda.py
-        - src/pivotlab/mt/decoding.py
-        - src/pivotlab/mt/directions.py
-        - src/pivotlab/mt/engine.py
-        - src/pivotlab/mt/families.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/mt/shards.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/engines
+        - src/pivotlab/mt/model
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   remedies:
     foreach: ["${profile}"]
@@ -578,93 +217,19 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/remedies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/environments.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/parallel.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/building.py
-        - src/pivotlab/corpus/card.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/formats.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/massive.py
-        - src/pivotlab/corpus/opus.py
-        - src/pivotlab/corpus/opus.tsv
-        - src/pivotlab/corpus/own_files.py
-        - src/pivotlab/corpus/phrases.py
-        - src/pivotlab/corpus/public.py
-        - src/pivotlab/corpus/public.tsv
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/corpus/source.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/backends.py
-        - src/pivotlab/mt/batches.py
-        - src/pivotlab/mt/conversion.py
-        - src/pivotlab/mt/cuda.py
-        - src/pivotlab/mt/decoding.py
-        - src/pivotlab/mt/directions.py
-        - src/pivotlab/mt/engine.py
-        - src/pivotlab/mt/fairseq_export.py
-        - src/pivotlab/mt/fairseq_import.py
-        - src/pivotlab/mt/fairseq_training.py
-        - src/pivotlab/mt/families.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/loss.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/models.py
-        - src/pivotlab/mt/names.py
-        - src/pivotlab/mt/regimen.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/mt/shards.py
-        - src/pivotlab/mt/starts.py
-        - src/pivotlab/mt/training.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/mt/watching.py
-        - src/pivotlab/remedies/backtranslation.py
-        - src/pivotlab/remedies/baseline.py
-        - src/pivotlab/remedies/contrastive.py
-        - src/pivotlab/remedies/monolingual.py
-        - src/pivotlab/remedies/multiparallel.py
-        - src/pivotlab/remedies/pivot.py
-        - src/pivotlab/remedies/search.py
-        - src/pivotlab/remedies/settings.py
-        - src/pivotlab/remedies/study.py
-        - src/pivotlab/remedies/tags.py
-        - src/pivotlab/remedies/validation.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/engines
+        - src/pivotlab/mt/fairseq
+        - src/pivotlab/mt/model
+        - src/pivotlab/mt/remedies
+        - src/pivotlab/mt/train
+        - src/pivotlab/mt/trainers.py
+        - src/pivotlab/pipeline/stage.py
         - src/pivotlab/scoring/blocks.py
-        - src/pivotlab/scoring/metrics.py
-        - src/pivotlab/scoring/ngrams.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/scoring/metrics
+        - src/pivotlab/training
+        - src/pivotlab/userfiles
 
   score:
     foreach: ["${profile}"]
@@ -677,51 +242,19 @@ stages:
         - data/${item}/blocks.csv
       deps:
         - data/${item}/translations
-        - data/${item}/remedies/translations
+        - data/${item}/remedies
         - data/${item}/testsets
         - data/${item}/detector
         - envs/comet.txt
         - inputs/languages.csv
         - requirements.txt
         - stages/score.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/downloads.py
-        - src/pivotlab/core/environments.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/references.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/scoring/blocks.py
-        - src/pivotlab/scoring/comet.py
-        - src/pivotlab/scoring/comet_worker.py
-        - src/pivotlab/scoring/detector.py
-        - src/pivotlab/scoring/directions.py
-        - src/pivotlab/scoring/hypotheses.py
-        - src/pivotlab/scoring/identifiers.py
-        - src/pivotlab/scoring/metrics.py
-        - src/pivotlab/scoring/ngrams.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/mt/model
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/scoring
+        - src/pivotlab/userfiles
 
   analyse:
     foreach: ["${profile}"]
@@ -754,49 +287,19 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/analyse.py
-        - src/pivotlab/analysis/claims.py
-        - src/pivotlab/analysis/claims_translation.py
-        - src/pivotlab/analysis/controls.py
-        - src/pivotlab/analysis/explanation.py
-        - src/pivotlab/analysis/factors.py
-        - src/pivotlab/analysis/features.py
-        - src/pivotlab/analysis/groups.py
-        - src/pivotlab/analysis/intervals.py
-        - src/pivotlab/analysis/off_target.py
-        - src/pivotlab/analysis/published.csv
-        - src/pivotlab/analysis/published.py
-        - src/pivotlab/analysis/remedies.py
-        - src/pivotlab/analysis/resamples.py
-        - src/pivotlab/analysis/seen.py
-        - src/pivotlab/analysis/variation.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/regimen.py
-        - src/pivotlab/workflows/background.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/analysis
+        - src/pivotlab/core
+        - src/pivotlab/mt/model
+        - src/pivotlab/mt/train
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/scoring
+        - src/pivotlab/userfiles
 
   translate_tasks:
     foreach: ["${profile}"]
     do:
       cmd: ${python} stages/translate_tasks.py ${item}
-      params: ["${item}.translate_tasks"]
+      params: ["${item}.translate_tasks", "${item}.detector"]
       outs:
         - data/${item}/translated_tasks
         - reports/${item}/tables/translated_tasks.csv: {cache: false}
@@ -807,63 +310,23 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/translate_tasks.py
-        - src/pivotlab/classify/copies.py
-        - src/pivotlab/classify/copy_quality.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/backends.py
-        - src/pivotlab/mt/conversion.py
-        - src/pivotlab/mt/cuda.py
-        - src/pivotlab/mt/decoding.py
-        - src/pivotlab/mt/engine.py
-        - src/pivotlab/mt/families.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/pairs.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/mt/shards.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/scoring/detector.py
-        - src/pivotlab/scoring/identifiers.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/classify/translating
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/engines
+        - src/pivotlab/mt/adapt
+        - src/pivotlab/mt/model
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/scoring/detection
+        - src/pivotlab/userfiles
 
   adapt:
     foreach: ["${profile}"]
     do:
       cmd: ${python} stages/adapt.py ${item}
-      params: ["${item}.adapt"]
+      params: ["${item}.adapt", "${item}.detector"]
       outs:
         - data/${item}/adapted_tasks
         - reports/${item}/tables/adapted_tasks.csv: {cache: false}
@@ -876,70 +339,19 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/adapt.py
-        - src/pivotlab/classify/adapted_copies.py
-        - src/pivotlab/classify/copies.py
-        - src/pivotlab/classify/copy_quality.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/parallel.py
-        - src/pivotlab/core/pool.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/corpus/cleaning.py
-        - src/pivotlab/corpus/conventions.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/shortlist.py
-        - src/pivotlab/mt/adaptable.py
-        - src/pivotlab/mt/adaptation.py
-        - src/pivotlab/mt/adaptation_batches.py
-        - src/pivotlab/mt/architecture.py
-        - src/pivotlab/mt/backends.py
-        - src/pivotlab/mt/batches.py
-        - src/pivotlab/mt/conversion.py
-        - src/pivotlab/mt/cuda.py
-        - src/pivotlab/mt/decoding.py
-        - src/pivotlab/mt/documents.py
-        - src/pivotlab/mt/engine.py
-        - src/pivotlab/mt/families.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/mt/mbart50.py
-        - src/pivotlab/mt/names.py
-        - src/pivotlab/mt/pairs.py
-        - src/pivotlab/mt/regimen.py
-        - src/pivotlab/mt/sentences.py
-        - src/pivotlab/mt/shards.py
-        - src/pivotlab/mt/vocabulary.py
-        - src/pivotlab/scoring/detector.py
-        - src/pivotlab/scoring/identifiers.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/classify/translating
+        - src/pivotlab/core
+        - src/pivotlab/corpus
+        - src/pivotlab/engines
+        - src/pivotlab/mt/adapt
+        - src/pivotlab/mt/model
+        - src/pivotlab/mt/train
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/scoring/detection
+        - src/pivotlab/training
+        - src/pivotlab/userfiles
 
   finetune:
     foreach: ["${profile}"]
@@ -956,50 +368,13 @@ stages:
         - data/${item}/adapted_tasks
         - requirements.txt
         - stages/finetune.py
-        - src/pivotlab/classify/classifier.py
-        - src/pivotlab/classify/embeddings.py
-        - src/pivotlab/classify/encoders.py
-        - src/pivotlab/classify/ensembles.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/finetuning.py
-        - src/pivotlab/classify/grid.py
-        - src/pivotlab/classify/holdout.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/predictions.py
-        - src/pivotlab/classify/probe.py
-        - src/pivotlab/classify/runs.py
-        - src/pivotlab/classify/stand_ins.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/learners
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/core
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/training
+        - src/pivotlab/userfiles
 
   finetune_english:
     foreach: ["${profile}"]
@@ -1017,50 +392,13 @@ stages:
         - data/${item}/adapted_tasks
         - requirements.txt
         - stages/finetune.py
-        - src/pivotlab/classify/classifier.py
-        - src/pivotlab/classify/embeddings.py
-        - src/pivotlab/classify/encoders.py
-        - src/pivotlab/classify/ensembles.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/finetuning.py
-        - src/pivotlab/classify/grid.py
-        - src/pivotlab/classify/holdout.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/predictions.py
-        - src/pivotlab/classify/probe.py
-        - src/pivotlab/classify/runs.py
-        - src/pivotlab/classify/stand_ins.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cache.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/checkpoints.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/curves.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/fingerprints.py
-        - src/pivotlab/core/group.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/jobs.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/memory.py
-        - src/pivotlab/core/optimizers.py
-        - src/pivotlab/core/recipe.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/training.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/core/worker.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/classify/learners
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/core
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/training
+        - src/pivotlab/userfiles
 
   accuracy:
     foreach: ["${profile}"]
@@ -1082,37 +420,12 @@ stages:
         - data/${item}/tasks/pivotlab.json
         - requirements.txt
         - stages/accuracy.py
-        - src/pivotlab/analysis/accuracy.py
-        - src/pivotlab/analysis/claims.py
-        - src/pivotlab/analysis/claims_classification.py
-        - src/pivotlab/analysis/classification.py
-        - src/pivotlab/analysis/comparison.py
-        - src/pivotlab/analysis/gap.py
-        - src/pivotlab/analysis/intervals.py
-        - src/pivotlab/analysis/published.csv
-        - src/pivotlab/analysis/published.py
-        - src/pivotlab/classify/ensembles.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/predictions.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab/analysis
+        - src/pivotlab/classify/strategies
+        - src/pivotlab/classify/tasks
+        - src/pivotlab/core
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
 
   report:
     foreach: ["${profile}"]
@@ -1163,7 +476,7 @@ stages:
         - data/${item}/settings.json
         - data/${item}/testsets
         - data/${item}/translations
-        - data/${item}/remedies/translations
+        - data/${item}/remedies
         - data/${item}/models
         - data/${item}/tasks
         - data/${item}/translated_tasks
@@ -1173,77 +486,4 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/report.py
-        - src/pivotlab/analysis/accuracy.py
-        - src/pivotlab/analysis/claims.py
-        - src/pivotlab/analysis/controls.py
-        - src/pivotlab/analysis/factors.py
-        - src/pivotlab/analysis/features.py
-        - src/pivotlab/analysis/gap.py
-        - src/pivotlab/analysis/intervals.py
-        - src/pivotlab/analysis/off_target.py
-        - src/pivotlab/analysis/published.csv
-        - src/pivotlab/analysis/published.py
-        - src/pivotlab/analysis/ranking.py
-        - src/pivotlab/analysis/remedies.py
-        - src/pivotlab/analysis/resamples.py
-        - src/pivotlab/analysis/variation.py
-        - src/pivotlab/classify/ensembles.py
-        - src/pivotlab/classify/examples.py
-        - src/pivotlab/classify/layout.py
-        - src/pivotlab/classify/plan.py
-        - src/pivotlab/classify/predictions.py
-        - src/pivotlab/classify/strategies.py
-        - src/pivotlab/core/cells.py
-        - src/pivotlab/core/cluster.py
-        - src/pivotlab/core/console.py
-        - src/pivotlab/core/controls.py
-        - src/pivotlab/core/errors.py
-        - src/pivotlab/core/files.py
-        - src/pivotlab/core/hardware.py
-        - src/pivotlab/core/language_table.py
-        - src/pivotlab/core/languages.csv
-        - src/pivotlab/core/languages.py
-        - src/pivotlab/core/limits.py
-        - src/pivotlab/core/manifests.py
-        - src/pivotlab/core/sampling.py
-        - src/pivotlab/core/settings.py
-        - src/pivotlab/core/table_formats.py
-        - src/pivotlab/core/tables.py
-        - src/pivotlab/core/user_tables.py
-        - src/pivotlab/corpus/layout.py
-        - src/pivotlab/corpus/references.py
-        - src/pivotlab/mt/layout.py
-        - src/pivotlab/report/comparison.py
-        - src/pivotlab/report/comparison_figures.py
-        - src/pivotlab/report/explorer.py
-        - src/pivotlab/report/figures.py
-        - src/pivotlab/report/findings.py
-        - src/pivotlab/report/findings_classification.py
-        - src/pivotlab/report/findings_remedies.py
-        - src/pivotlab/report/findings_translation.py
-        - src/pivotlab/report/grids.py
-        - src/pivotlab/report/latex.py
-        - src/pivotlab/report/metrics.py
-        - src/pivotlab/report/page.claims.html
-        - src/pivotlab/report/page.classification.html
-        - src/pivotlab/report/page.compare.html
-        - src/pivotlab/report/page.copies.html
-        - src/pivotlab/report/page.css
-        - src/pivotlab/report/page.disagreements.html
-        - src/pivotlab/report/page.explorer.js
-        - src/pivotlab/report/page.gap.html
-        - src/pivotlab/report/page.html
-        - src/pivotlab/report/page.methods.html
-        - src/pivotlab/report/page.parts.html
-        - src/pivotlab/report/page.py
-        - src/pivotlab/report/page.remedies.html
-        - src/pivotlab/report/page.translation.html
-        - src/pivotlab/report/remedies.py
-        - src/pivotlab/report/results.py
-        - src/pivotlab/report/style.py
-        - src/pivotlab/report/tables.py
-        - src/pivotlab/report/wording.py
-        - src/pivotlab/scoring/hypotheses.py
-        - src/pivotlab/workflows/entry.py
-        - src/pivotlab/workflows/quotations.py
-        - src/pivotlab/workflows/stage.py
+        - src/pivotlab

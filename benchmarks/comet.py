@@ -9,9 +9,9 @@ from statistics import fmean
 
 from harness import empty_cache, flores, report, timed
 
-from pivotlab.core.cache import keyed
-from pivotlab.core.environments import find_environment
-from pivotlab.scoring.comet import Comet, CometSettings
+from pivotlab.runtime.cache import keyed
+from pivotlab.runtime.environments import find_environment
+from pivotlab.scoring.metrics.comet import Comet, CometSettings
 
 LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 16
 Sides = tuple[list[str], list[str], list[str]]

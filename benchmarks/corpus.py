@@ -13,7 +13,7 @@ from harness import empty_cache, report, timed
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from pivotlab.core.files import stream_parallel
-from pivotlab.core.hardware import cores
+from pivotlab.runtime.hardware import cores
 
 PAIRS, QUOTA = 2_000_000, 100_000
 _TOOLS = [(MosesPunctNormalizer(lang=code), MosesTokenizer(lang=code)) for code in ("en", "de")]

@@ -4,8 +4,8 @@ import ctranslate2
 from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained_models, work
 from harness import report, timed
 
-from pivotlab.core import hardware
-from pivotlab.mt.conversion import converted
+from pivotlab.engines.conversion import converted
+from pivotlab.runtime import hardware
 
 
 def peer_rate() -> float:

@@ -11,9 +11,9 @@ from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained
 from harness import PEERS_ENVIRONMENT, report
 
 from pivotlab.core.files import write_lines
-from pivotlab.mt.fairseq_export import FAIRSEQ_DATA
-from pivotlab.mt.fairseq_training import fairseq_environment
-from pivotlab.mt.vocabulary import Vocabulary
+from pivotlab.mt.fairseq.exporting import FAIRSEQ_DATA
+from pivotlab.mt.fairseq.training import fairseq_environment
+from pivotlab.mt.model.vocabulary import Vocabulary
 
 
 def peer_rate(folder: Path) -> float:

@@ -9,13 +9,13 @@ from statistics import fmean
 import large_model
 from harness import flores
 
-from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import validate
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.directions import system_name
-from pivotlab.mt.engine import Engine, Job
-from pivotlab.scoring.metrics import Scorer
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.directions import system_name
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.scoring.metrics.chrf import Chrf
 
 BEAM, LENGTH, LINES = 5, 32, 24
 # Untrained weights never end a sentence, and sources of these sizes get a limit of LENGTH.
@@ -31,17 +31,20 @@ def large(precision: str) -> Engine:
     return engine(large_model.checkpoint() / "model", precision)
 
 
-def work() -> list[Job]:
+def work() -> list[TranslationJob]:
     """FLORES sentences in 12 directions."""
     family, texts = large("int8").family, flores()
     fitting = {
         code: [x for x in texts[code][:200] if len(family.encode(x, code)) in _PIECES][:LINES]
         for code in _LANGUAGES
     }
-    return [Job(fitting[source], source, target) for source, target in permutations(_LANGUAGES, 2)]
+    return [
+        TranslationJob(fitting[source], source, target)
+        for source, target in permutations(_LANGUAGES, 2)
+    ]
 
 
-def _translate(model: Engine, jobs: list[Job]) -> tuple[float, float]:
+def _translate(model: Engine, jobs: list[TranslationJob]) -> tuple[float, float]:
     model.generate.caches = False
     model.generate.load()
     start, results = time.time(), model.translate(jobs, _DECODING)
@@ -72,11 +75,11 @@ def cost_of_int8(models: list[str]) -> str:
         # A large model gets fewer sentences, for the sake of time.
         size = sum(x.stat().st_size for x in find_checkpoint(name).folder.iterdir())
         lines = {x: evenly_spaced(texts[x], 64 if size > 1e8 else 500) for x in texts}
-        jobs = [Job(lines[code], code, "en") for code in ("de", "fr", "ro", "es")]
-        scorer, chrf = Scorer(lines["en"], "en"), {}
+        jobs = [TranslationJob(lines[code], code, "en") for code in ("de", "fr", "ro", "es")]
+        scorer, chrf = Chrf(lines["en"], "en"), {}
         for precision in ("float32", "int8"):
             results = engine(name, precision).translate(jobs, Decoding(beam=BEAM))
-            chrf[precision] = fmean(scorer.scores(x.texts)["chrf"] for x in results)
+            chrf[precision] = fmean(scorer.score(x.texts) for x in results)
         said.append(
             f"{system_name(name)}, {4 * len(lines['en'])} sentences: chrF++ {chrf['int8']:.2f} in "
             f"int8, {chrf['float32']:.2f} in float32 ({chrf['int8'] - chrf['float32']:+.3f})"

@@ -12,36 +12,40 @@ from typing import Any
 import transformers as hf
 from harness import empty_cache, report, timed
 
-from pivotlab.classify.examples import read_examples
-from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
-from pivotlab.classify.layout import Copy
-from pivotlab.classify.task_settings import TaskSettings
-from pivotlab.classify.tasks import build_tasks
-from pivotlab.core import hardware
-from pivotlab.core.cache import keyed
-from pivotlab.core.checkpoints import find_checkpoint
+from pivotlab.classify.benchmarks.building import build_tasks
+from pivotlab.classify.benchmarks.settings import TaskSettings
+from pivotlab.classify.learners.base import ClassifierRun
+from pivotlab.classify.learners.runs import RunResult, train_classifier
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.tasks.examples import read_examples
+from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.core.settings import read_params, validate
+from pivotlab.runtime.cache import keyed
+from pivotlab.runtime.checkpoints import find_checkpoint
 
 SMALL = read_params(Path(__file__).parents[1] / "params.yaml")["small"]
-SETTINGS = replace(validate(FinetuneSettings, SMALL["finetune"], "finetune"), epochs=2)
+TWO_EPOCHS = {"learner": "finetune", "held_out": None, "epochs": 2}
+SETTINGS = validate(FinetuneSettings, SMALL["finetune"] | TWO_EPOCHS, "finetune")
 LANGUAGES = ("de", "fr")
 
 
-def the_run() -> Run:
+def the_run() -> ClassifierRun:
     task = {"sib200": TaskSettings(languages=LANGUAGES, methods=("zero-shot",))}
     data = keyed("benchmarks", "sib200", lambda folder: build_tasks(task, {}, folder))
-    tests = [Copy("sib200", "test", code).file(data) for code in ("en", *LANGUAGES)]
+    tests = [TaskSplit("sib200", "test", code).file(data) for code in ("en", *LANGUAGES)]
     encoder = find_checkpoint(SMALL["encoders"]["multilingual"])
-    return Run("Fine-tuning", encoder, [Copy("sib200", "train").file(data)], tests, seed=1)
+    return ClassifierRun(
+        "Fine-tuning", encoder, [TaskSplit("sib200", "train").file(data)], tests, seed=1
+    )
 
 
-def ours(run: Run, settings: FinetuneSettings) -> list[str]:
+def ours(run: ClassifierRun, settings: FinetuneSettings) -> list[str]:
     with empty_cache():
-        sets = Outcome.read(finetune(settings, run)).predictions
+        sets = RunResult.read(train_classifier(settings, run)).predictions
     return [max(row, key=row.__getitem__) for rows in sets for row in rows]
 
 
-def peer(run: Run) -> list[str]:
+def peer(run: ClassifierRun) -> list[str]:
     train, test = ([x for path in y for x in read_examples(path)] for y in (run.train, run.tests))
     labels, folder = sorted({example.label for example in train}), run.encoder.folder
     hf.set_seed(run.seed)
@@ -79,12 +83,12 @@ if __name__ == "__main__":
     rates = [3600 / seconds for seconds, _ in timings]
     right = [100 * fmean(map(str.__eq__, truth, found)) for _, found in timings]
     plain = timings[0][0]
-    if hardware.training_precision("auto") != "float32":
+    if SETTINGS.recipe.resolved_precision() != "float32":
         settings = replace(SETTINGS, recipe=replace(SETTINGS.recipe, precision="float32"))
         plain, _ = timed(lambda: ours(run, settings))
     report(
         *("finetune", "classifiers an hour", rates[0], rates[1]),
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",
-        precision=f"{hardware.training_precision('auto')} against float32",
+        precision=f"{SETTINGS.recipe.resolved_precision()} against float32",
         ratio_in_float32=timings[1][0] / plain,
     )

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from harness import testsets
 
-from pivotlab.core.cache import keyed
 from pivotlab.core.languages import TIERS
-from pivotlab.core.recipe import Recipe
 from pivotlab.corpus.building import CorpusSettings, build_corpus
 from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.mt.architecture import Architecture
-from pivotlab.mt.fairseq_export import export_fairseq
-from pivotlab.mt.fairseq_training import train_with_fairseq
-from pivotlab.mt.regimen import Regimen
+from pivotlab.mt.fairseq.exporting import export_fairseq
+from pivotlab.mt.fairseq.training import train_with_fairseq
+from pivotlab.mt.model.architecture import Architecture
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.runtime.cache import keyed
+from pivotlab.training.settings import OptimizerSettings
 
 SHAPE = Architecture(width=512, feed_forward=2048, heads=8)
 
@@ -35,8 +35,8 @@ def data() -> Path:
 
 def checkpoint() -> Path:
     """With fairseq's `checkpoint_best.pt` and the imported `model`. Its weights are untrained."""
-    recipe = Recipe(learning_rate=1e-9, schedule="inverse_sqrt", warmup=1, interval=1)
-    regimen = Regimen(steps=1, batch_tokens=1024)
+    recipe = OptimizerSettings(learning_rate=1e-9, schedule="inverse_sqrt", warmup=1, interval=1)
+    data_settings = DataSettings(steps=1, batch_tokens=1024)
     return train_with_fairseq(
-        "large", SHAPE, regimen, recipe, data() / "corpus", data() / "subwords"
+        "large", SHAPE, data_settings, recipe, data() / "corpus", data() / "subwords"
     )

@@ -13,20 +13,20 @@ import torch
 from harness import PEERS_ENVIRONMENT, report
 from large_model import SHAPE
 
-from pivotlab.core import hardware
-from pivotlab.core.recipe import Recipe
-from pivotlab.core.training import Run
-from pivotlab.mt.architecture import build_model
-from pivotlab.mt.fairseq_export import FAIRSEQ_DATA
-from pivotlab.mt.fairseq_training import arguments, fairseq_environment
-from pivotlab.mt.loss import TranslationLoss
-from pivotlab.mt.regimen import Regimen
-from pivotlab.mt.training import training_course
-from pivotlab.mt.vocabulary import Vocabulary
+from pivotlab.mt.fairseq.exporting import FAIRSEQ_DATA
+from pivotlab.mt.fairseq.training import arguments, fairseq_environment
+from pivotlab.mt.model.architecture import build_model
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.loss import TranslationLoss
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.train.training import build_training_data
+from pivotlab.runtime import hardware
+from pivotlab.training.loop import TrainingState
+from pivotlab.training.settings import OptimizerSettings
 
 UNTIMED = 2  # updates
-REGIMEN = Regimen(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
-RECIPE = Recipe(learning_rate=5e-4, schedule="inverse_sqrt", warmup=4)
+REGIMEN = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
+RECIPE = OptimizerSettings(learning_rate=5e-4, schedule="inverse_sqrt", warmup=4)
 
 Clock = list[tuple[float, float]]  # when each update ended, and its target tokens
 
@@ -55,17 +55,26 @@ def peer(scratch: str) -> tuple[Clock, float]:
     return clock, loss
 
 
-def ours(data: Path, tokens: int, recipe: Recipe) -> tuple[float, float]:
+def ours(data: Path, tokens: int, recipe: OptimizerSettings) -> tuple[float, float]:
     torch.manual_seed(1)
-    vocabulary, regimen = Vocabulary.joint(data / "subwords"), replace(REGIMEN, batch_tokens=tokens)
-    course, _ = training_course("", regimen, data / "corpus", vocabulary, SHAPE.positions)
-    model = TranslationLoss(build_model(SHAPE, len(vocabulary.symbols)), regimen.label_smoothing)
-    run, clock = Run(model.train(), recipe), []
-    for step in range(regimen.steps):
-        run.update(course).item()
-        clock.append((time.perf_counter(), sum(batch.size for batch in course.batches(step))))
-    assert course.validation
-    return rate(clock), run.mean_loss(course.validation())
+    vocabulary, data_settings = (
+        Vocabulary.joint(data / "subwords"),
+        replace(REGIMEN, batch_tokens=tokens),
+    )
+    training_data, _ = build_training_data(
+        "", data_settings, data / "corpus", vocabulary, SHAPE.positions
+    )
+    model = TranslationLoss(
+        build_model(SHAPE, len(vocabulary.symbols)), data_settings.label_smoothing
+    )
+    run, clock = TrainingState(model.train(), recipe), []
+    for step in range(data_settings.steps):
+        run.update(training_data).item()
+        clock.append(
+            (time.perf_counter(), sum(batch.size for batch in training_data.batches(step)))
+        )
+    assert training_data.validation
+    return rate(clock), run.mean_loss(training_data.validation())
 
 
 if __name__ == "__main__":
@@ -74,13 +83,13 @@ if __name__ == "__main__":
     tokens = round(sum(size for _, size in clock) / len(clock))
     our_rate, loss = ours(large_model.data(), tokens, RECIPE)
     plain = our_rate
-    if hardware.training_precision("auto") != "float32":
+    if RECIPE.resolved_precision() != "float32":
         plain, _ = ours(large_model.data(), tokens, replace(RECIPE, precision="float32"))
     theirs = "float16" if hardware.device() == "cuda" else "float32"
     report(
         *("train", "target tokens a second", our_rate, rate(clock)),
         f"validation loss after {len(clock)} updates of {tokens} tokens: {loss:.2f} against "
         f"{peer_loss:.2f}",
-        precision=f"{hardware.training_precision('auto')} against {theirs}",
+        precision=f"{RECIPE.resolved_precision()} against {theirs}",
         ratio_in_float32=plain / rate(clock),
     )

@@ -10,11 +10,11 @@ from statistics import fmean
 import pandas as pd
 
 from pivotlab.analysis.published import published
-from pivotlab.classify.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.labelled import massive
-from pivotlab.classify.probe import Probe, ProbeSettings
-from pivotlab.core.checkpoints import find_checkpoint
-from pivotlab.workflows.entry import entry_point
+from pivotlab.classify.benchmarks.labelled import massive
+from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
+from pivotlab.classify.learners.probe import Probe, ProbeSettings
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.entry import entry_point
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SETTINGS = {"ours": ProbeSettings(c=(1,), normalise=False), "default": ProbeSettings()}

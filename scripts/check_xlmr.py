@@ -9,15 +9,17 @@ from pathlib import Path
 import pandas as pd
 
 from pivotlab.analysis.published import published
-from pivotlab.classify.examples import write_examples
-from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
-from pivotlab.classify.labelled import massive
-from pivotlab.core.checkpoints import find_checkpoint
-from pivotlab.core.recipe import Recipe
-from pivotlab.workflows.entry import entry_point
+from pivotlab.classify.benchmarks.labelled import massive
+from pivotlab.classify.learners.base import ClassifierRun
+from pivotlab.classify.learners.runs import RunResult, train_classifier
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.tasks.examples import write_examples
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.entry import entry_point
+from pivotlab.training.settings import OptimizerSettings
 
 ENCODER = "FacebookAI/xlm-roberta-base"
-RECIPE = Recipe(
+RECIPE = OptimizerSettings(
     learning_rate=5e-5,
     schedule="linear",
     warmup=100,
@@ -34,8 +36,10 @@ def main(folder: Path) -> None:
     tests = {folder / f"{code}.jsonl": massive("test", code) for code in table.index}
     for path, examples in (tests | {folder / "train.jsonl": massive("train", "en")}).items():
         write_examples(path, examples)
-    run = Run("XLM-R", find_checkpoint(ENCODER), [folder / "train.jsonl"], list(tests), seed=1)
-    predictions = Outcome.read(finetune(SETTINGS, run)).predictions
+    run = ClassifierRun(
+        "XLM-R", find_checkpoint(ENCODER), [folder / "train.jsonl"], list(tests), seed=1
+    )
+    predictions = RunResult.read(train_classifier(SETTINGS, run)).predictions
     ours = [
         100 * (pd.DataFrame(probabilities).idxmax(axis=1) == [x.label for x in examples]).mean()
         for probabilities, examples in zip(predictions, tests.values(), strict=True)

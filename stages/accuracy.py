@@ -1,24 +1,24 @@
 """Compare the strategies, and split the gap, and test the claims."""
 
-from pivotlab.analysis.claims_classification import classification_claims
-from pivotlab.analysis.classification import classification_tables
-from pivotlab.analysis.comparison import AccuracySettings
-from pivotlab.classify.layout import TASKS
-from pivotlab.classify.predictions import read_fits, read_predictions
+from pivotlab.analysis.classification.claims import classification_claims
+from pivotlab.analysis.classification.comparison import AccuracySettings
+from pivotlab.analysis.classification.tables import classification_tables
+from pivotlab.classify.tasks.predictions import read_fits, read_predictions
+from pivotlab.classify.tasks.splits import TASKS
+from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    facts = TASKS.read(stage.data / "tasks")
-    predictions = (read_predictions(stage.data, task) for task in facts["tasks"])
-    settings = stage.settings("accuracy", AccuracySettings)
-    for name, table in classification_tables(predictions, facts["groups"], settings).items():
-        write_table(stage.table(name), table)
-    write_table(stage.table("classifiers"), read_fits(stage.data))
-    predictions = (read_predictions(stage.data, task) for task in facts["tasks"])
+def main(study: Study) -> None:
+    facts = TASKS.read(study.data / "tasks")
+    predictions = (read_predictions(study.data, task) for task in facts["tasks"])
+    settings = study.settings("accuracy", AccuracySettings)
+    study.write_tables(**classification_tables(predictions, facts["groups"], settings))
+    study.write_tables(classifiers=read_fits(study.data))
+    predictions = (read_predictions(study.data, task) for task in facts["tasks"])
     claims = classification_claims(predictions, settings)
-    write_table(stage.data / "claims" / "classification.csv", claims)
+    write_table(study.data / "claims" / "classification.csv", claims)
 
 
 if __name__ == "__main__":

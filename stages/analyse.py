@@ -1,38 +1,38 @@
 """Explain why the directions differ, measure the remedies, and test the claims."""
 
-from pivotlab.analysis.claims_translation import translation_claims
-from pivotlab.analysis.explanation import explanation
-from pivotlab.analysis.variation import long_form
+from pivotlab.analysis.translation.background import AnalysisSettings, study_background
+from pivotlab.analysis.translation.claims import translation_claims
+from pivotlab.analysis.translation.explanation import explanation
+from pivotlab.analysis.translation.variation import long_form
+from pivotlab.core.study import Study
 from pivotlab.core.tables import read_table, write_table
-from pivotlab.mt.layout import MODEL, MODELS
-from pivotlab.mt.regimen import Regimen
-from pivotlab.workflows.background import AnalysisSettings, study_background
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.mt.model.layout import MODEL, MODELS
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    settings, models = stage.settings("analyse", AnalysisSettings), stage.data / "models"
+def main(study: Study) -> None:
+    settings, models = study.settings("analyse", AnalysisSettings), study.data / "models"
     facts = {name: MODEL.read(models / name) for name in MODELS.read(models)["names"]}
     origins = {name: model.get("pretrained") for name, model in facts.items()}
     background = study_background(
         settings,
-        corpus=read_table(stage.table("corpus")),
-        pieces=read_table(stage.data / "pieces.csv"),
-        temperature=stage.settings("train.data", Regimen).temperature,
+        corpus=study.read_table("corpus"),
+        pieces=read_table(study.data / "pieces.csv"),
+        temperature=study.settings("train.data", DataSettings).temperature,
         unseen_languages={name: origin["unseen"] for name, origin in origins.items() if origin},
     )
-    blocks = read_table(stage.data / "blocks.csv")
-    scores = long_form(read_table(stage.table("directions")), blocks=blocks)
-    choices = read_table(stage.table("remedy_choices"))
+    blocks = read_table(study.data / "blocks.csv")
+    scores = long_form(study.read_table("directions"), blocks=blocks)
+    choices = study.read_table("remedy_choices")
     remedies = choices[choices.chosen.astype(bool)].drop(
         columns=["chosen", "zero_shot", "supervised"]
     )
-    for name, table in explanation(scores, background, settings.labels, remedies).items():
-        write_table(stage.table(name), table)
+    study.write_tables(**explanation(scores, background, settings.labels, remedies))
     sizes = {name: facts[name]["parameters"] for name, origin in origins.items() if not origin}
     claims = translation_claims(scores, background, settings.labels, sizes)
-    write_table(stage.data / "claims" / "translation.csv", claims)
+    write_table(study.data / "claims" / "translation.csv", claims)
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="analyse")

@@ -3,18 +3,21 @@
 from dataclasses import asdict
 
 from pivotlab.core.files import write_json, write_text
-from pivotlab.workflows.profile import check_engine, check_massive, check_systems, read_profile
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.core.study import Study
+from pivotlab.pipeline.profile import (
+    check_profile,
+    read_profile,
+)
+from pivotlab.pipeline.stage import open_params, run
 
 
-def main(stage: Stage) -> None:
-    profile = read_profile(stage.params, stage.profile)
-    check_massive(profile)
-    check_systems(profile)
-    check_engine(profile)
-    write_json(stage.data / "settings.json", asdict(profile))  # with every default filled in
-    # The first stages depend on this file. It never changes, so it orders them and reruns none.
-    write_text(stage.data / "checked", "The settings are valid.\n")
+def main(study: Study) -> None:
+    profile = read_profile(*open_params(study.name))
+    check_profile(profile)
+    write_json(study.data / "settings.json", asdict(profile))  # with every default filled in
+    # The first stages depend on this file, which orders them. It changes only with the studies run.
+    skipped = "" if profile.translation_study else "The translation study is skipped.\n"
+    write_text(study.data / "checked", f"The settings are valid.\n{skipped}")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
 """Clean the parallel text and sample each language to its tier."""
 
-from pivotlab.core.tables import write_table
+from pivotlab.core.study import Study
 from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    settings = stage.settings("corpus", CorpusSettings)
-    tables = build_corpus(settings, stage.data / "testsets", stage.output("corpus"))
-    for name, table in tables.items():
-        write_table(stage.table(name), table)
+def main(study: Study) -> None:
+    settings = study.settings("corpus", CorpusSettings)
+    tables = build_corpus(settings, study.data / "testsets", study.output("corpus"))
+    study.write_tables(**tables)
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="corpus")

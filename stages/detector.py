@@ -1,19 +1,19 @@
 """Fetch or train the language detector, and check it on the references."""
 
-from pivotlab.core.tables import write_table
-from pivotlab.scoring.detector_training import DetectorSettings, build_detector
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.core.study import Study
+from pivotlab.pipeline.stage import run
+from pivotlab.scoring.detection.building import DetectorSettings, build_detector
 
 
-def main(stage: Stage) -> None:
+def main(study: Study) -> None:
     accuracy = build_detector(
-        stage.settings("detector", DetectorSettings),
-        corpus=stage.data / "corpus",
-        testsets=stage.data / "testsets",
-        out=stage.output("detector"),
+        study.settings("detector", DetectorSettings),
+        corpus=study.data / "corpus",
+        testsets=study.data / "testsets",
+        out=study.output("detector"),
     )
-    write_table(stage.table("detector"), accuracy)
+    study.write_tables(detector=accuracy)
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="detector")

@@ -1,17 +1,7 @@
 """Download the classifiers' encoders and note their revisions."""
 
-from pivotlab.classify.encoders import EncoderSettings, choose_encoders
-from pivotlab.workflows.stage import Stage, run
-
-
-def main(stage: Stage) -> None:
-    choose_encoders(
-        stage.settings("encoders", EncoderSettings),
-        model=stage.model,
-        out=stage.output("encoders"),
-        retry=f"dvc repro --force --downstream encoders@{stage.profile}",
-    )
-
+from pivotlab.classify.learners.encoders import choose_encoders
+from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":
-    run(main)
+    run(choose_encoders)

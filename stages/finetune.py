@@ -2,16 +2,8 @@
 
 import sys
 
-from pivotlab.classify.finetuning import FinetuneSettings
-from pivotlab.classify.grid import run_grid
-from pivotlab.workflows.stage import Stage, run
-
-
-def main(stage: Stage) -> None:
-    part, settings = sys.argv[2], stage.settings("finetune", FinetuneSettings)
-    stage.output(f"predictions/{part}")
-    run_grid(part, settings, stage.data, curves=stage.curves(part))
-
+from pivotlab.classify.learners.grid import train_classifiers
+from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":
-    run(main)
+    run(lambda study: train_classifiers(study, part=sys.argv[2]))

@@ -2,38 +2,42 @@
 
 import pandas as pd
 
-from pivotlab.classify.layout import ADAPTED, ENCODERS, TRANSLATED
+from pivotlab.classify.tasks.disagreements import DISAGREEMENTS, disagreements
+from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classify.tasks.predictions import read_predictions
 from pivotlab.core.files import read_json
-from pivotlab.core.tables import read_table, write_table
-from pivotlab.corpus.layout import TESTSETS
-from pivotlab.mt.layout import MODEL, MODELS, TRANSLATIONS
+from pivotlab.core.settings import validate
+from pivotlab.core.study import Study
+from pivotlab.core.tables import read_table
+from pivotlab.corpus.references import find_references
+from pivotlab.pipeline.facts import with_classification, with_translation
+from pivotlab.pipeline.profile import Profile
+from pivotlab.pipeline.stage import run
+from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
-from pivotlab.workflows.quotations import quotations
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.scoring.hypotheses import SAMPLES, samples
 
 
-def main(stage: Stage) -> None:
-    data = stage.data
-    settings, corpus = read_json(data / "settings.json"), read_table(stage.table("corpus"))
-    models = MODELS.read(data / "models")["names"]
-    fixed, english = (ENCODERS.read(data / "encoders" / x)["roles"] for x in ("fixed", "english"))
-    facts = {
-        "profile": stage.profile,
-        "testsets": TESTSETS.read(data / "testsets"),
-        "models": {name: MODEL.read(data / "models" / name) for name in models},
-        "translations": TRANSLATIONS.read(data / "translations"),
-        "tiers": dict(zip(corpus.language, corpus.tier_by_size, strict=True)),
-        "labels": settings["analyse"]["labels"],
-        "engine": TRANSLATED.read(data / "translated_tasks"),
-        "adapted_engines": ADAPTED.read(data / "adapted_tasks")["engines"],
-        "encoders": fixed | english,
-        "settings": settings,
-    }
-    for name, table in quotations(data, settings["report"]["quotes"]).items():
-        write_table(stage.table(name), table)
-    claims = (read_table(data / "claims" / f"{x}.csv") for x in ("translation", "classification"))
-    write_table(stage.table("claims"), pd.concat(claims))
-    write_report(stage.reports, facts)
+def main(study: Study) -> None:
+    data, facts = study.data, RunFacts(profile=study.name)
+    profile = validate(Profile, read_json(data / "settings.json"), study.name)
+    quoted, differing = pd.DataFrame(columns=SAMPLES), pd.DataFrame(columns=DISAGREEMENTS)
+    papers = ["classification"]
+    if profile.translation_study:
+        facts, papers = with_translation(facts, study), ["translation", *papers]
+        folders = (
+            x
+            for x in (data / "translations", data / "remedies" / "translations")
+            if any(x.glob("*/"))
+        )
+        if profile.report.quotes:
+            quoted = samples(find_references(data / "testsets" / "references"), *folders)
+    if profile.report.quotes:
+        predictions = (read_predictions(data, task) for task in Plan.read(data).tasks)
+        differing = pd.concat(disagreements(table, data) for table in predictions)
+    claims = pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers)
+    study.write_tables(samples=quoted, disagreements=differing, claims=claims)
+    write_report(study.reports, with_classification(facts, study, profile))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,17 @@
 """Learn the joint vocabulary, and count which pieces each language uses."""
 
+from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
 from pivotlab.corpus.subwords import SubwordSettings, count_pieces, learn_subwords
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    settings = stage.settings("subwords", SubwordSettings)
-    corpus, subwords = stage.data / "corpus", stage.output("subwords")
+def main(study: Study) -> None:
+    settings = study.settings("subwords", SubwordSettings)
+    corpus, subwords = study.data / "corpus", study.output("subwords")
     learn_subwords(settings, corpus, subwords)
-    write_table(stage.data / "pieces.csv", count_pieces(subwords, corpus))
+    write_table(study.data / "pieces.csv", count_pieces(subwords, corpus))
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="subwords")

@@ -1,15 +1,15 @@
 """Fetch and check the classification tasks."""
 
-from pivotlab.classify.task_settings import GapSettings, Tasks
-from pivotlab.classify.tasks import build_tasks
-from pivotlab.core.tables import write_table
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.classify.benchmarks.building import build_tasks
+from pivotlab.classify.benchmarks.settings import GapSettings, Tasks
+from pivotlab.core.study import Study
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    tasks, gap = stage.settings("tasks", Tasks), stage.settings("gap", GapSettings)
-    stage.output("tasks")
-    write_table(stage.table("tasks"), build_tasks(tasks, gap.groups, stage.data))
+def main(study: Study) -> None:
+    tasks, gap = study.settings("tasks", Tasks), study.settings("gap", GapSettings)
+    study.output("tasks")
+    study.write_tables(tasks=build_tasks(tasks, gap.groups, study.data))
 
 
 if __name__ == "__main__":

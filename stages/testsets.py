@@ -1,12 +1,13 @@
 """Fetch the multi-parallel validation and test sets."""
 
+from pivotlab.core.study import Study
 from pivotlab.corpus.testsets import TestsetSettings, build_testsets
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    build_testsets(stage.settings("testsets", TestsetSettings), stage.output("testsets"))
+def main(study: Study) -> None:
+    build_testsets(study.settings("testsets", TestsetSettings), study.output("testsets"))
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="testsets")

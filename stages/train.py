@@ -1,18 +1,19 @@
 """Train the translation models."""
 
-from pivotlab.mt.models import TrainSettings, train_models
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.core.study import Study
+from pivotlab.mt.trainers import TrainSettings, train_models
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
+def main(study: Study) -> None:
     train_models(
-        stage.settings("train", TrainSettings),
-        corpus=stage.data / "corpus",
-        subwords=stage.data / "subwords",
-        out=stage.output("models"),
-        curves=stage.curves("train"),
+        study.settings("train", TrainSettings),
+        corpus=study.data / "corpus",
+        subwords=study.data / "subwords",
+        out=study.output("models"),
+        curves=study.curves("train"),
     )
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="train")

@@ -1,20 +1,21 @@
 """Translate the test set in every direction."""
 
+from pivotlab.core.study import Study
 from pivotlab.corpus.layout import read_testset
-from pivotlab.mt.directions import TranslateSettings, translate_directions
-from pivotlab.mt.layout import MODELS
-from pivotlab.workflows.stage import Stage, run
+from pivotlab.engines.directions import TranslateSettings, translate_directions
+from pivotlab.mt.model.layout import MODELS
+from pivotlab.pipeline.stage import run
 
 
-def main(stage: Stage) -> None:
-    models = stage.data / "models"
+def main(study: Study) -> None:
+    models = study.data / "models"
     translate_directions(
-        stage.settings("translate", TranslateSettings),
+        study.settings("translate", TranslateSettings),
         trained={name: models / name for name in MODELS.read(models)["names"]},
-        references=read_testset(stage.data / "testsets", "references"),
-        out=stage.output("translations"),
+        references=read_testset(study.data / "testsets", "references"),
+        out=study.output("translations"),
     )
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, translation_stage="translate")

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from pivotlab.core import cluster
-from pivotlab.core.environments import find_environment
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.hardware import limit_cores
 from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.runtime.environments import find_environment
+from pivotlab.runtime.hardware import limit_cores
+from pivotlab.runtime.jobs import use_cluster
+from pivotlab.runtime.workers import JobSettings
 from tests.servers import serving
 
 os.environ.update(
@@ -29,10 +30,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+SLOW_FIXTURES = {"finished", "site", "fairseq", "comet", "tools", "slurm", "browser", "mirror"}
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest start first, so that the workers end together."""
+    """Mark what needs an optional tool or a whole pipeline as slow. The longest tests go first."""
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
     items.sort(key=lambda x: (x.path.stem != "test_paper", x.path.parent.name != "pipeline"))
 
 
@@ -58,7 +64,7 @@ def _own_languages():
 @pytest.fixture(autouse=True)
 def _own_cluster():
     yield
-    cluster.use(cluster.JobSettings())
+    use_cluster(JobSettings())
 
 
 @pytest.fixture
@@ -72,7 +78,7 @@ def mirror(monkeypatch):
 @pytest.fixture
 def server(monkeypatch):
     """A loopback server. Downloads try three times, without a pause."""
-    monkeypatch.setattr("pivotlab.core.downloads.PAUSES", (0, 0))
+    monkeypatch.setattr("pivotlab.runtime.downloads.PAUSES", (0, 0))
     with serving() as http:
         yield http
 

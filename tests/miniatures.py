@@ -12,13 +12,14 @@ import transformers as hf
 
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import LANGUAGES
-from pivotlab.core.recipe import Recipe
-from pivotlab.corpus import phrases, testsets
+from pivotlab.corpus import testsets
 from pivotlab.corpus.building import CorpusSettings, build_corpus
+from pivotlab.corpus.sources import phrases
 from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.mt.architecture import Architecture
-from pivotlab.mt.models import TrainSettings, train_models
-from pivotlab.mt.regimen import Regimen
+from pivotlab.mt.model.architecture import Architecture
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.trainers import TrainSettings, train_models
+from pivotlab.training.settings import OptimizerSettings
 
 SHAPE = Architecture(
     encoder_layers=1,
@@ -35,8 +36,8 @@ TIERS = {"high": 1500, "medium": 500, "low": 100, "extremely_low": 50}
 def train_settings(steps, **data):
     return TrainSettings(
         models={"tiny": SHAPE},
-        data=Regimen(steps=steps, batch_tokens=512, **data),
-        recipe=Recipe(
+        data=DataSettings(steps=steps, batch_tokens=512, **data),
+        recipe=OptimizerSettings(
             optimizer="muon", learning_rate=0.01, schedule="linear", warmup=20, interval=100
         ),
     )

@@ -5,8 +5,8 @@ import shutil
 
 import pandas as pd
 
-from pivotlab.classify.stand_ins import stand_in
-from pivotlab.corpus.phrases import draw_item, render
+from pivotlab.classify.learners.stand_ins import stand_in
+from pivotlab.corpus.sources.phrases import draw_item, render
 
 SCRIPT, FORMULA, ARABIC = "<script>alert(1)</script>", "=1+1", "بلد!"
 LABELS = {"date": SCRIPT, "amount": FORMULA, "country": ARABIC}

@@ -1,15 +1,19 @@
 """pivotlab's Python API: all that the commands do. docs/python.md describes it."""
 
-from pivotlab.classify.user_examples import Columns, inspect
+from pivotlab.classify.user_data.examples import Columns
+from pivotlab.classify.user_data.study import Models
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.language_table import add_languages
-from pivotlab.workflows.classification import compare, diagnose
-from pivotlab.workflows.own_study import Models
-from pivotlab.workflows.prediction import Prediction, Predictor
-from pivotlab.workflows.project import init
+from pivotlab.pipeline.init import init
+from pivotlab.userfiles.language_table import add_languages
+from pivotlab.workflows.compare import compare
+from pivotlab.workflows.diagnose import diagnose
+from pivotlab.workflows.evaluate import evaluate
+from pivotlab.workflows.explain import Factors, explain
+from pivotlab.workflows.inspect import inspect
+from pivotlab.workflows.predictor import Prediction, Predictor
 from pivotlab.workflows.result import Result
-from pivotlab.workflows.translating import Translator
-from pivotlab.workflows.translation import Factors, evaluate, explain, score
+from pivotlab.workflows.score import score
+from pivotlab.workflows.translator import Translator
 
 __all__ = [
     "Columns",

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from pivotlab.analysis.claims import Claim, Evidence, verdicts
-from pivotlab.analysis.claims_classification import classification_claims
-from pivotlab.analysis.claims_translation import translation_claims
-from pivotlab.analysis.comparison import AccuracySettings
-from pivotlab.analysis.features import Background
+from pivotlab.analysis.classification.claims import classification_claims
+from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.intervals import Estimate, Variance
 from pivotlab.analysis.published import figure, published
-from pivotlab.analysis.variation import long_form
+from pivotlab.analysis.translation.claims import translation_claims
+from pivotlab.analysis.translation.features import Background
+from pivotlab.analysis.translation.variation import long_form
 from pivotlab.core.languages import EC40, LANGUAGES
 from tests.analysis.test_classification import rows
 

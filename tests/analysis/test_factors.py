@@ -9,10 +9,10 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from pivotlab.analysis import features
-from pivotlab.analysis.explanation import explanation
-from pivotlab.analysis.factors import BLOCKS
-from pivotlab.analysis.variation import is_zero_shot, long_form
+from pivotlab.analysis.translation import features
+from pivotlab.analysis.translation.explanation import explanation
+from pivotlab.analysis.translation.factors import BLOCKS
+from pivotlab.analysis.translation.variation import is_zero_shot, long_form
 from pivotlab.core.languages import EC40, LANGUAGES
 
 FULL = "english+overlap+linguistic"

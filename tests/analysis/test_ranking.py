@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.ranking import choice, ranking
+from pivotlab.analysis.classification.ranking import choice, ranking
 
 
 def half(**right):

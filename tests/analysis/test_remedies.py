@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.explanation import explanation
-from pivotlab.analysis.features import Background
-from pivotlab.analysis.variation import long_form
+from pivotlab.analysis.translation.explanation import explanation
+from pivotlab.analysis.translation.features import Background
+from pivotlab.analysis.translation.variation import long_form
 
 LANGUAGES = ["en", "de", "nl", "sv", "da", "fr", "es", "hi"]
 SYSTEMS = pd.DataFrame({"system": ["base", "pivot", "cure"], "baseline": "base"})

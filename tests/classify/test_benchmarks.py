@@ -6,14 +6,16 @@ from collections import Counter
 
 import pytest
 
-from pivotlab.classify import readers
-from pivotlab.classify.benchmarks import BENCHMARKS, TRAINING_SETS
-from pivotlab.classify.examples import NO_ANSWER
-from pivotlab.classify.tasks import is_flawed
+from pivotlab.classify.benchmarks import readers
+from pivotlab.classify.benchmarks.building import is_flawed
+from pivotlab.classify.benchmarks.registry import BENCHMARKS
+from pivotlab.classify.tasks.examples import NO_ANSWER
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
 from tests.benchmark_files import parquet, serve
 from tests.conftest import ROOT
+
+TRAINING_SETS = {name: read for x in BENCHMARKS.values() for name, read in x.training.items()}
 
 SAMPLES = ROOT.parent / "shared" / "samples"
 real = pytest.mark.usefixtures("mirror")

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from pivotlab.classify.ensembles import with_ensembles
+from pivotlab.classify.strategies.ensembles import with_ensembles
 
 
 def row(method, yes, role="english", **changes):

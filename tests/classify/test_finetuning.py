@@ -3,23 +3,26 @@ from dataclasses import replace
 
 import pytest
 import torch
+import transformers as hf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pivotlab.classify.classifier import Classifier
-from pivotlab.classify.examples import Example, write_examples
-from pivotlab.classify.finetuning import FinetuneSettings, Outcome, Run, finetune
-from pivotlab.classify.holdout import set_aside
-from pivotlab.classify.stand_ins import stand_in
-from pivotlab.core import cache
-from pivotlab.core.recipe import Recipe
+from pivotlab.classify.learners.base import ClassifierRun, set_aside
+from pivotlab.classify.learners.classifier import Classifier, tokenise
+from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.classify.learners.runs import RunResult, train_classifier
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.learners.stand_ins import stand_in
+from pivotlab.classify.tasks.examples import Example, write_examples
+from pivotlab.runtime import cache
+from pivotlab.training.settings import OptimizerSettings
 
 SETTINGS = FinetuneSettings(
     batch=16,
     accumulate=2,
     epochs=4,
     dropout=0.0,
-    recipe=Recipe(learning_rate=2e-3, schedule="linear", warmup=5, interval=10),
+    recipe=OptimizerSettings(learning_rate=2e-3, schedule="linear", warmup=5, interval=10),
 )
 
 
@@ -50,11 +53,13 @@ def make_run(folder, draw, encoder="roberta", size=160):
     examples = [draw(rng, str(number)) for number in range(size + 40)]
     write_examples(folder / "train", examples[40:])
     write_examples(folder / "test", examples[:40])
-    return Run("", stand_in(encoder), [folder / "train"], [folder / "test"], 1), examples[:40]
+    return ClassifierRun("", stand_in(encoder), [folder / "train"], [folder / "test"], 1), examples[
+        :40
+    ]
 
 
 def outcome(run):
-    return Outcome.read(finetune(SETTINGS, run))
+    return RunResult.read(train_classifier(SETTINGS, run))
 
 
 @pytest.mark.parametrize(
@@ -90,10 +95,29 @@ def test_a_split_batch_keeps_each_example_with_its_candidates():
     assert sum(losses) == pytest.approx(model(**batch.tensors).item(), rel=1e-4)
 
 
-def test_a_separator_in_the_text_makes_no_extra_field():
-    model = Classifier(stand_in("roberta").folder, ["a", "b"], 64)
-    (encoded,) = model.encode(Example("1", ("one </s> two <sep> three",), "a"))
-    assert encoded["input_ids"].count(model.tokenizer.sep_token_id) == 1
+BERT = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
+XLMR = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+WORDS = ["one", "two", *"<>[]/sSEP"]
+PIECES = [(x, -1.0) for x in ["▁", *WORDS]]
+
+
+@pytest.mark.parametrize(
+    "tokenizer",
+    [
+        lambda: hf.BertTokenizer(vocab={x: n for n, x in enumerate([*BERT, *WORDS])}),
+        lambda: hf.RobertaTokenizer(vocab={x: n for n, x in enumerate([*XLMR, *WORDS])}, merges=[]),
+        # In these two the special symbols are pieces too, which the unigram model finds in text.
+        lambda: hf.XLMRobertaTokenizer(vocab=[(x, 0.0) for x in XLMR] + PIECES),
+        lambda: hf.DebertaV2Tokenizer(vocab=[(x, 0.0) for x in BERT] + PIECES),
+    ],
+    ids=["bert", "roberta", "xlmr", "deberta"],
+)
+def test_a_separator_in_the_text_makes_no_extra_field(tokenizer):
+    tokenizer = tokenizer()
+    ids = tokenise(tokenizer, 64, f"one {tokenizer.sep_token} two {tokenizer.cls_token}")[
+        "input_ids"
+    ]
+    assert (ids.count(tokenizer.sep_token_id), ids.count(tokenizer.cls_token_id)) == (1, 1)
 
 
 def test_translations_in_training_mean_the_augmented_epochs(tmp_path):
@@ -105,7 +129,7 @@ def test_translations_in_training_mean_the_augmented_epochs(tmp_path):
 def test_predictions_that_another_run_made_need_no_training(tmp_path, monkeypatch):
     run, _ = make_run(tmp_path, one_text, size=16)
     both = outcome(replace(run, tests=[*run.train, *run.tests])).predictions
-    monkeypatch.delattr("pivotlab.classify.finetuning._train")
+    monkeypatch.setitem(LEARNERS, "finetune", replace(LEARNERS["finetune"], train=None))
     assert outcome(run).predictions == both[1:]
 
 
@@ -114,7 +138,7 @@ def test_a_run_happens_once_and_again_after_any_change(tmp_path):
 
     def is_new(run, settings=SETTINGS):
         before = {entry.path for entry in cache.entries() if entry.kind == "classifiers"}
-        finetune(settings, run)
+        train_classifier(settings, run)
         return before != {entry.path for entry in cache.entries() if entry.kind == "classifiers"}
 
     assert is_new(run)
@@ -135,16 +159,16 @@ def test_training_stops_when_the_held_out_loss_does_and_keeps_the_best_weights(t
         example = one_text(rng, number)
         return replace(example, label=rng.choice(["NA", "007"])) if int(number) % 3 else example
 
-    found = Outcome.read(finetune(CONVERGING, make_run(tmp_path, noisy)[0]))
+    found = RunResult.read(train_classifier(CONVERGING, make_run(tmp_path, noisy)[0]))
     losses = [point["valid_loss"] for point in found.curve]
     assert losses.index(min(losses)) == len(losses) - 4
-    assert found.fit.updates == found.curve[-4]["step"] < 60 * 8 / 2
-    assert (found.fit.converged, found.fit.examples) == (True, 128)
+    assert found.summary.updates == found.curve[-4]["step"] < 60 * 8 / 2
+    assert (found.summary.converged, found.summary.examples) == (True, 128)
 
 
 def test_a_model_that_ran_out_of_updates_shows_it(tmp_path):
     slow = replace(CONVERGING, epochs=3, recipe=replace(SETTINGS.recipe, learning_rate=1e-6))
-    fit = Outcome.read(finetune(slow, make_run(tmp_path, one_text)[0])).fit
+    fit = RunResult.read(train_classifier(slow, make_run(tmp_path, one_text)[0])).summary
     assert fit.converged is False
     assert fit.train_accuracy < 80
 

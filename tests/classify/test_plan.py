@@ -2,15 +2,14 @@ from collections import Counter
 
 import pytest
 
-from pivotlab.classify.runs import plan_runs
-from pivotlab.classify.task_settings import TaskSettings, plan_tasks
+from pivotlab.classify.benchmarks.settings import TaskSettings, plan_tasks
 from pivotlab.core.settings import read_params
-from pivotlab.workflows.profile import read_profile
+from pivotlab.pipeline.profile import read_profile
 from tests.conftest import ROOT
 
 
-def short(copies):
-    return " ".join(f"{x.language}.{x.way}".removesuffix(".original") for x in copies)
+def short(splits):
+    return " ".join(f"{x.language}.{x.way}".removesuffix(".original") for x in splits)
 
 
 @pytest.mark.parametrize(
@@ -40,15 +39,15 @@ def short(copies):
 )
 def test_what_each_strategy_trains_and_tests_on(task, method, train, tests):
     plan = plan_tasks({task: TaskSettings(languages=("de", "es"), methods=(method,))}, {})
-    cells = [cell for cell in plan.cells() if cell.role != "compared"]
-    assert {short(cell.train) for cell in cells} == {train}
-    assert short(cell.test for cell in cells) == tests
+    evaluations = [x for x in plan.evaluations() if x.role != "compared"]
+    assert {short(x.train) for x in evaluations} == {train}
+    assert short(x.test for x in evaluations) == tests
 
 
 def test_the_gap_needs_english_alone_and_beam_search_alone():
     plan = plan_tasks({"xnli": TaskSettings(methods=(), gap=True)}, {"low": ("om",)})
-    assert short(plan.copies("tasks")) == "en en"
-    assert [(x.role, x.method, short([*x.train, x.test])) for x in plan.cells()] == [
+    assert short(plan.splits("tasks")) == "en en"
+    assert [(x.role, x.method, short([*x.train, x.test])) for x in plan.evaluations()] == [
         ("gap-monolingual", "src-src", "en en"),
         ("gap", "src-src", "en en"),
         ("gap", "src-tgt", "en om.beam"),
@@ -70,24 +69,20 @@ def test_the_papers_grid_has_the_runs_counted_by_hand(paper):
     """
     plan, profile = paper
     parts = profile.encoders.roles("default")
-    runs = plan_runs(plan, parts["fixed"] | parts["english"], [1, 2, 3, 4, 5], [1])
+    runs = plan.runs(parts["fixed"] | parts["english"], [1, 2, 3, 4, 5], [1])
     assert Counter(run.encoder for run in runs) == {
         "xlmr": 5 * (4 + 2 + 3 * 6) + 4 * 15 * 2,
         "roberta": 5 * (4 + 6),
         "deberta": 5 * (4 + 6),
     }
-    assert len(plan.adapted()) == 12
+    assert len(plan.adapted_engines()) == 12
 
 
 def test_the_stage_of_model_needs_nothing_that_the_other_has_not_predicted(paper):
     plan, profile = paper
     parts = profile.encoders.roles("deberta")
     fixed, english = (
-        {
-            (x.encoder, x.train, x.seed, y)
-            for x in plan_runs(plan, roles, [1, 2], [1])
-            for y in x.tests
-        }
+        {(x.encoder, x.train, x.seed, y) for x in plan.runs(roles, [1, 2], [1]) for y in x.tests}
         for roles in parts.values()
     )
     assert english
@@ -96,10 +91,10 @@ def test_the_stage_of_model_needs_nothing_that_the_other_has_not_predicted(paper
 
 def test_a_translation_is_listed_once_and_after_its_origin(paper):
     plan, _ = paper
-    copies = [x for y in ("tasks", "translated_tasks", "adapted_tasks") for x in plan.copies(y)]
-    places = {copy: place for place, copy in enumerate(copies)}
-    assert len(places) == len(copies)
-    assert all(places[x.origin] < places[x] for x in copies if x.origin)
+    splits = [x for y in ("tasks", "translated_tasks", "adapted_tasks") for x in plan.splits(y)]
+    places = {split: place for place, split in enumerate(splits)}
+    assert len(places) == len(splits)
+    assert all(places[x.origin] < places[x] for x in splits if x.origin)
     # Turkish is a target of XCOPA and of EXAMS, and a language of the gap.
-    turkish = [x for x in copies if (x.split, x.language, x.way) == ("train", "tr", "beam")]
-    assert sum("siqa" in copy.name for copy in turkish) == 1
+    turkish = [x for x in splits if (x.split, x.language, x.way) == ("train", "tr", "beam")]
+    assert sum("siqa" in split.name for split in turkish) == 1

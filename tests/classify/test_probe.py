@@ -7,11 +7,11 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from transformers import AutoModel, AutoTokenizer
 
-from pivotlab.classify.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.examples import Example
-from pivotlab.classify.finetuning import Outcome, finetune
-from pivotlab.classify.probe import Probe, ProbeSettings
-from pivotlab.classify.stand_ins import stand_in
+from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
+from pivotlab.classify.learners.probe import Probe, ProbeSettings
+from pivotlab.classify.learners.runs import RunResult, train_classifier
+from pivotlab.classify.learners.stand_ins import stand_in
+from pivotlab.classify.tasks.examples import Example
 from tests.classify.test_finetuning import SETTINGS, choice, make_run, one_text, pair
 
 PROBING = replace(SETTINGS, learner="probe")
@@ -26,7 +26,7 @@ def points(vectors, labels):
 @pytest.mark.parametrize("draw", [one_text, pair, choice])
 def test_each_kind_of_task_is_learnt_and_the_saved_probe_agrees(tmp_path, draw):
     run, test = make_run(tmp_path, draw, "minilm")
-    found = Outcome.read(finetune(PROBING, replace(run, keep=True)))
+    found = RunResult.read(train_classifier(PROBING, replace(run, keep=True)))
     (predictions,) = found.predictions
     right = [max(row, key=row.get) == x.label for row, x in zip(predictions, test, strict=True)]
     assert np.mean(right) >= 0.95
@@ -87,6 +87,6 @@ def test_each_seed_draws_its_own_sample_and_translations_follow_it(tmp_path):
     run, _ = make_run(tmp_path, lambda rng, n: one_text(random.Random(n), n), size=40)
     half = replace(PROBING, probe=ProbeSettings(sample=0.5))
     runs = (replace(run, train=run.train * 3, seed=seed) for seed in (1, 2))
-    first, second = (Outcome.read(finetune(half, x)) for x in runs)
+    first, second = (RunResult.read(train_classifier(half, x)) for x in runs)
     assert first.fit.examples == second.fit.examples == 3 * 20
     assert first.predictions != second.predictions

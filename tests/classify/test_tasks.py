@@ -1,10 +1,10 @@
 import pytest
 
-from pivotlab.classify.benchmarks import BENCHMARKS, TRAINING_SETS, Benchmark
-from pivotlab.classify.examples import Example, read_examples, write_examples
-from pivotlab.classify.layout import Copy
-from pivotlab.classify.task_settings import TaskSettings
-from pivotlab.classify.tasks import build_tasks, check_labels
+from pivotlab.classify.benchmarks.building import build_tasks, check_labels
+from pivotlab.classify.benchmarks.registry import BENCHMARKS, Benchmark
+from pivotlab.classify.benchmarks.settings import TaskSettings
+from pivotlab.classify.tasks.examples import Example, read_examples, write_examples
+from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.core.errors import PivotlabError
 
 TRAIN = [Example("1", ("Good film.",), "positive"), Example("2", ("Dull.",), "negative")]
@@ -33,9 +33,9 @@ def reviews(monkeypatch):
     flawed = Example("5", ("NS",), "negative")
     test = [Example("3", ("good film",), "positive"), Example("4", ("Fine.",), "positive"), flawed]
     official = {"test": lambda split, language: test[::-1]}
-    benchmark = Benchmark(lambda split, language: test, ("en", "de"), ("reviews",), official)
+    training = {"reviews": lambda: [*TRAIN, flawed]}
+    benchmark = Benchmark(lambda split, language: test, ("en", "de"), training, official)
     monkeypatch.setitem(BENCHMARKS, "reviews", benchmark)
-    monkeypatch.setitem(TRAINING_SETS, "reviews", lambda: [*TRAIN, flawed])
 
 
 @pytest.mark.usefixtures("reviews")
@@ -43,7 +43,7 @@ def test_flawed_and_repeated_examples_are_counted(tmp_path):
     table = build_tasks({"reviews": TaskSettings(methods=("zero-shot",))}, {}, tmp_path)
     counts = table[["examples", "available", "flawed", "also_in_train"]].fillna(0)
     assert counts.to_numpy().tolist() == [[2, 3, 1, 0], [3, 3, 1, 1], [3, 3, 1, 1]]
-    assert len(read_examples(Copy("reviews", "train").file(tmp_path))) == 2
+    assert len(read_examples(TaskSplit("reviews", "train").file(tmp_path))) == 2
 
 
 @pytest.mark.usefixtures("reviews")

@@ -3,9 +3,9 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pivotlab.classify.examples import Example
-from pivotlab.classify.user_examples import Labelled
-from pivotlab.classify.user_task import UserTask
+from pivotlab.classify.tasks.examples import Example
+from pivotlab.classify.user_data.examples import Labelled
+from pivotlab.classify.user_data.task import UserTask
 
 TRAIN = [Example(x, (f"trained {x}",), x) for x in "abc"]
 LABELS = st.lists(st.sampled_from("abc"), min_size=10, max_size=40)

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.gap import SOURCES
+from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.api import Predictor
 from pivotlab.core.files import write_lines
 from pivotlab.core.tables import read_table
-from pivotlab.corpus.phrases import draw_item, render
+from pivotlab.corpus.sources.phrases import draw_item, render
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import pretrained
 from tests.own_data import labelled

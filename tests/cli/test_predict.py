@@ -21,7 +21,7 @@ def test_a_moved_run_folder_gives_the_predictions_that_were_scored(own_data, com
         for old, new in hidden.items():
             old.rename(new)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("pivotlab.workflows.prediction.CHUNK", 50)
+            patch.setattr("pivotlab.workflows.predictor.CHUNK", 50)
             output = pivotlab(f"predict compared {own_data.folder / 'test.csv'}").stdout
     finally:
         for old, new in hidden.items():

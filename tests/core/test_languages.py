@@ -3,7 +3,7 @@ from itertools import permutations
 
 import pytest
 
-from pivotlab.analysis.features import family_and_script
+from pivotlab.analysis.translation.features import family_and_script
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import EC40, LANGUAGES, find_language
 

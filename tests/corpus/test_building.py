@@ -5,10 +5,11 @@ import sentencepiece as spm
 
 from pivotlab.core.files import read_lines
 from pivotlab.core.languages import EC40
-from pivotlab.corpus import phrases, public, testsets
+from pivotlab.corpus import testsets
 from pivotlab.corpus.building import CorpusSettings, build_corpus
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
+from pivotlab.corpus.sources import phrases, public
 from pivotlab.corpus.subwords import SubwordSettings, temperature_sample
 from tests.miniatures import TIERS
 

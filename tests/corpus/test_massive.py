@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from pivotlab.classify.examples import read_examples
-from pivotlab.classify.task_settings import TaskSettings
-from pivotlab.classify.tasks import build_tasks
-from pivotlab.core.downloads import Pin
+from pivotlab.classify.benchmarks.building import build_tasks
+from pivotlab.classify.benchmarks.settings import TaskSettings
+from pivotlab.classify.tasks.examples import read_examples
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
-from pivotlab.corpus import massive
 from pivotlab.corpus.building import CorpusSettings, build_corpus
 from pivotlab.corpus.layout import read_testset
+from pivotlab.corpus.sources import massive
 from pivotlab.corpus.testsets import TestsetSettings as Settings
 from pivotlab.corpus.testsets import build_testsets
-from pivotlab.workflows.profile import check_massive, read_profile
+from pivotlab.pipeline.profile import check_massive, read_profile
+from pivotlab.runtime.downloads import Pin
 from tests.conftest import ROOT
 
 ROWS = {"train": 40, "dev": 6, "test": 8}

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
-from pivotlab.core.fingerprints import digest
 from pivotlab.core.tables import write_table
 from pivotlab.corpus import testsets
 from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.opus import OpusSettings, opus_sources
+from pivotlab.corpus.sources.opus import OpusSettings, opus_sources
 from tests.miniatures import TIERS
 
 ENGLISH = [f"house {number}" for number in range(60)]

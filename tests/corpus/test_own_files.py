@@ -4,11 +4,11 @@ import pytest
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_lines
-from pivotlab.core.language_table import add_languages
 from pivotlab.corpus import testsets
 from pivotlab.corpus.building import CorpusSettings, build_corpus
 from pivotlab.corpus.layout import CORPUS
-from pivotlab.corpus.own_files import own_sources
+from pivotlab.corpus.sources.own_files import own_sources
+from pivotlab.userfiles.language_table import add_languages
 from tests.conftest import ROOT
 from tests.miniatures import TIERS
 

@@ -6,22 +6,24 @@ import torch
 import transformers as hf
 from safetensors.torch import load_file
 
-from pivotlab.core import cache
-from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.recipe import Recipe
-from pivotlab.corpus.phrases import draw_item, render
-from pivotlab.mt.adaptable import Adaptable
-from pivotlab.mt.adaptation import Adaptation, AdaptSettings, adapt
-from pivotlab.mt.adaptation_batches import PairBatches
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.documents import encode_document, translate_documents
-from pivotlab.mt.engine import Engine, Job
-from pivotlab.mt.families import open_family
-from pivotlab.mt.pairs import write_pairs
+from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.documents import encode_document, translate_documents
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.families import open_family
+from pivotlab.mt.adapt.adaptable import Adaptable
+from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
+from pivotlab.mt.adapt.batches import PairBatches
+from pivotlab.mt.adapt.pairs import write_pairs
+from pivotlab.runtime import cache
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.training.settings import OptimizerSettings
 from tests.miniatures import PRETRAINED, pretrained
 
-RECIPE = Recipe(learning_rate=3e-3, schedule="linear", warmup=10, clip_norm=1.0, interval=2)
+RECIPE = OptimizerSettings(
+    learning_rate=3e-3, schedule="linear", warmup=10, clip_norm=1.0, interval=2
+)
 BRIEF = AdaptSettings(
     recipe=replace(RECIPE, precision="float32", warmup=1, epsilon=1e-4), steps=4, batch_tokens=150
 )
@@ -54,7 +56,7 @@ def test_document_adaptation_teaches_an_engine_to_keep_fields_apart(study, tmp_p
         )
         checkpoint = adapted(study / "models" / "tiny", tmp_path, settings, documents(1000, 0))
         outputs = translate_documents(
-            Engine(checkpoint, Runtime()), Job(german, "de", "en"), Decoding()
+            Engine(checkpoint, Runtime()), TranslationJob(german, "de", "en"), Decoding()
         )
         return sum(a == b for a, b in zip(outputs, english, strict=True))
 
@@ -78,7 +80,7 @@ def test_the_separator_survives_saving_and_conversion_and_moves_no_tag(tmp_path,
         hf.AutoModelForSeq2SeqLM.from_pretrained(checkpoint.folder).get_input_embeddings().weight
     )
     assert not torch.equal(table[after.separator], table[after.end])  # where it started
-    jobs = [Job(["Peru", "Japan und Kuba"], "de", "en")]
+    jobs = [TranslationJob(["Peru", "Japan und Kuba"], "de", "en")]
     fast, plain = (
         Engine(checkpoint, Runtime(backend=name)).translate(jobs, Decoding(max_length_ratio=0.5))
         for name in ("ctranslate2", "transformers")
@@ -128,8 +130,8 @@ def test_shards_passes_checkpointing_and_a_resume_all_end_in_the_same_weights(
         adapt(job(start, tmp_path, replace(BRIEF, recipe=recipe)), stop)
     (halfway,) = cache.root().glob("engines/*.partial")
     with monkeypatch.context() as patch:  # and the sharded job an empty entry, to move it into
-        patch.setattr("pivotlab.mt.adaptation.run_group", lambda _, entry, *rest: entry(None))
-        patch.setattr("pivotlab.mt.adaptation._train", lambda *args: stop(None))
+        patch.setattr("pivotlab.mt.adapt.adaptation.run_group", lambda _, entry, *rest: entry(None))
+        patch.setattr("pivotlab.mt.adapt.adaptation._train", lambda *args: stop(None))
         with pytest.raises(StoppedError):
             adapted(start, tmp_path, sharded)
     (waiting,) = set(cache.root().glob("engines/*.partial")) - {halfway}
@@ -166,7 +168,7 @@ def test_an_epoch_has_each_pair_once_and_counts_those_that_are_too_long(tmp_path
 )
 def test_only_a_whole_output_with_every_field_is_taken(tmp_path, output, expected):
     engine = Engine(find_checkpoint(str(pretrained("nllb", tmp_path))), Runtime())
-    texts = Job(["a\n\nb", "a " * 200, ""], "de", "en")
+    texts = TranslationJob(["a\n\nb", "a " * 200, ""], "de", "en")
     with pytest.raises(PivotlabError, match="not adapted to documents"):
         translate_documents(engine, texts, Decoding())
     engine.family.separator = 9999

@@ -12,26 +12,26 @@ from transformers import AutoModelForSeq2SeqLM
 from typer.testing import CliRunner
 
 from pivotlab.cli.main import app
-from pivotlab.core.cache import root
-from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, read_lines, write_lines
-from pivotlab.core.recipe import Recipe
 from pivotlab.corpus.conventions import detokenise, tokenise
 from pivotlab.corpus.layout import read_testset
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.engine import Engine, Job
-from pivotlab.mt.fairseq_import import convention_of, import_fairseq
-from pivotlab.mt.fairseq_training import arguments
-from pivotlab.mt.layout import MODEL
-from pivotlab.mt.models import train_models
-from pivotlab.mt.vocabulary import Vocabulary
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.mt.fairseq.importing import convention_of, import_fairseq
+from pivotlab.mt.fairseq.training import arguments
+from pivotlab.mt.model.layout import MODEL
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.trainers import train_models
+from pivotlab.runtime.cache import root
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.training.settings import OptimizerSettings
 from tests.conftest import ROOT
 from tests.miniatures import SHAPE, subword_model, train_settings
 
 SETTINGS = replace(
     train_settings(300),
-    recipe=Recipe(learning_rate=0.006, schedule="inverse_sqrt", warmup=40, interval=100),
+    recipe=OptimizerSettings(learning_rate=0.006, schedule="inverse_sqrt", warmup=40, interval=100),
     trainer="fairseq",
 )
 
@@ -72,7 +72,7 @@ def assert_same_as_fairseq(fairseq, study, checkpoint, model, direction):
     for backend in ("ctranslate2", "transformers"):
         engine = Engine(find_checkpoint(str(model)), Runtime(backend=backend))
         decoding = Decoding(splitter=None, max_length_ratio=60.0)
-        (result,) = engine.translate([Job(list(ended), *direction)], decoding)
+        (result,) = engine.translate([TranslationJob(list(ended), *direction)], decoding)
         assert result.texts == [detokenise(text, target) for text in ended.values()]
     return result.texts
 
@@ -98,9 +98,9 @@ def test_a_model_that_fairseq_trained_gives_its_logits_and_output(
 
 
 def test_the_curve_is_in_nats_and_ends_at_the_best_checkpoint(study, trained):
-    from pivotlab.core.training import summed_loss
-    from pivotlab.mt.batches import in_batches, read_directions
-    from pivotlab.mt.loss import TranslationLoss
+    from pivotlab.mt.train.batches import in_batches, read_directions
+    from pivotlab.mt.train.loss import TranslationLoss
+    from pivotlab.training.loop import summed_loss
 
     model = trained[0] / "models" / "tiny"
     valid, _ = read_directions(study / "corpus/valid", ["de", "hi"], Vocabulary.read(model), 64)

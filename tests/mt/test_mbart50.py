@@ -4,16 +4,16 @@ import pytest
 import torch
 import transformers as hf
 
-from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.languages import EC40
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.engine import Engine, Job
-from pivotlab.mt.mbart50 import extend_mbart50
-from pivotlab.mt.models import train_models
-from pivotlab.mt.starts import Finetuned
-from pivotlab.mt.vocabulary import Vocabulary
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.mt.model.mbart50 import extend_mbart50
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.starts import Finetuned
+from pivotlab.mt.trainers import train_models
+from pivotlab.runtime.checkpoints import find_checkpoint
 from tests.miniatures import pretrained, train_settings
 
 NEW = "am ast be bg bs ca da ha is kab kn lb mt no oc sd so sr ti"
@@ -58,7 +58,7 @@ def test_fine_tuning_learns_and_both_back_ends_read_the_result(study, start, tmp
     train_models(settings, study / "corpus", study / "subwords", tmp_path / "out", tmp_path)
     assert read_json(tmp_path / "m" / "metrics.json")["valid_loss"] < 2.5  # uniform is over 5
     checkpoint = find_checkpoint(str(tmp_path / "out" / "m"))
-    jobs = [Job(["Peru and Spain"], "en", target) for target in ("hi", "de")]
+    jobs = [TranslationJob(["Peru and Spain"], "en", target) for target in ("hi", "de")]
     fast, plain = (
         Engine(checkpoint, Runtime(backend=name)).translate(jobs, Decoding())
         for name in ("ctranslate2", "transformers")

@@ -7,17 +7,18 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from pivotlab.core import cache, cluster
+from pivotlab.core.digests import digest
 from pivotlab.core.files import stream_parallel
-from pivotlab.core.fingerprints import digest
-from pivotlab.mt.architecture import EOS, PAD, Architecture, build_model, sinusoids
-from pivotlab.mt.batches import Mixture, collate, read_directions
-from pivotlab.mt.loss import TranslationLoss, projected_loss
-from pivotlab.mt.models import train_models
-from pivotlab.mt.names import Names
-from pivotlab.mt.regimen import Regimen
-from pivotlab.mt.vocabulary import Vocabulary
-from pivotlab.mt.watching import watched_examples
+from pivotlab.mt.model.architecture import EOS, PAD, Architecture, build_model, sinusoids
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.batches import BatchSampler, collate, read_directions, watched_examples
+from pivotlab.mt.train.loss import TranslationLoss, projected_loss
+from pivotlab.mt.train.names import Names
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.trainers import train_models
+from pivotlab.runtime import cache
+from pivotlab.runtime.jobs import use_cluster
+from pivotlab.runtime.workers import JobSettings
 from tests.miniatures import SHAPE, train_settings
 
 
@@ -70,7 +71,7 @@ def mixture(study, subwords, **settings):
     directions[:2] = [
         replace(x, lines=x.lines[: len(directions[2].lines) // 32]) for x in directions[:2]
     ]
-    return Mixture(directions, Regimen(batch_tokens=200, **settings), subwords, 64)
+    return BatchSampler(directions, DataSettings(batch_tokens=200, **settings), subwords, 64)
 
 
 def test_directions_are_drawn_by_temperature_in_batches_of_the_size_asked(study, subwords):
@@ -124,7 +125,7 @@ def test_two_processes_make_the_updates_of_one(study, tmp_path, monkeypatch):
 
     def train(name, processes, settings):
         monkeypatch.setenv("PIVOTLAB_CACHE", str(tmp_path / f"cache-{name}"))
-        cluster.use(cluster.JobSettings(processes=processes))
+        use_cluster(JobSettings(processes=processes))
         train_models(
             settings, study / "corpus", study / "subwords", tmp_path / name, tmp_path / "c"
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from pivotlab.core.files import write_json
 from pivotlab.core.settings import read_params
 from pivotlab.core.tables import read_table
 from tests.conftest import ROOT
@@ -67,6 +68,8 @@ class Project:
             shutil.copyfile(ROOT / name, folder / name)
         for name in ("dvc.yaml", "requirements.txt"):
             shutil.copyfile(ROOT / name, folder / name)
+        for profile in ("small", "paper"):
+            write_json(folder / "reports" / profile / "metrics.json", {})
         YAML().dump(params, folder / "params.yaml")
         for command in ("init", "config user.name test", "config user.email test@example.org"):
             project.run(f"git {command}")
@@ -79,6 +82,15 @@ class Project:
         )
         assert result.returncode == status, result.stdout + result.stderr
         return result
+
+    def append(self, source_file, code):
+        with (self.folder / "src" / "pivotlab" / source_file).open("a") as file:
+            print(f"\n{code}", file=file)
+
+    def edit(self, source_file, old, new):
+        path = self.folder / "src" / "pivotlab" / source_file
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
 
     def stages_run(self, command):
         self.last = self.run(command)

@@ -2,33 +2,16 @@
 
 import json
 import re
+import shutil
 
-import grimp
 import pandas as pd
 import pytest
 
-from pivotlab.core.settings import read_params
-from tests.conftest import ROOT
+from pivotlab.core.digests import digest
+from tests.pipeline.projects import Project, shrunk
+from tests.pipeline.test_dependencies import STAGES
 
-STAGES = {name: stage["do"] for name, stage in read_params(ROOT / "dvc.yaml")["stages"].items()}
-
-
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_depends_on_exactly_the_files_that_it_imports(name):
-    """grimp is the independent reader of imports here. On a failure, run `make deps`."""
-    script = re.search(r"stages/\w+\.py", STAGES[name]["cmd"])[0]
-    graph = grimp.build_graph("pivotlab", cache_dir=None)
-    direct = set(re.findall(r"^\s*from (pivotlab\S*) import", (ROOT / script).read_text(), re.M))
-    modules = direct.union(*map(graph.find_upstream_modules, direct))
-    patterns = (f"src/{module.replace('.', '/')}.*" for module in modules)
-    files = {path.relative_to(ROOT).as_posix() for x in patterns for path in ROOT.glob(x)}
-    listed = {path for path in STAGES[name]["deps"] if path.startswith(("src/", "stages/"))}
-    assert listed == {script, *files}
-
-
-def test_packages_hold_no_code_that_would_escape_those_lists():
-    for path in (ROOT / "src").rglob("__init__.py"):
-        assert re.fullmatch(r'""".*"""\n', path.read_text())
+SPEAKS = '    log.info("Training begins")\n    saved = time.monotonic()\n    with'
 
 
 def test_a_second_repro_runs_nothing(finished, project):
@@ -81,21 +64,59 @@ def test_another_encoder_reruns_only_its_classifiers_and_the_report(project):
     ran = project.stages_run("dvc exp run -S model=deberta")
     assert ran == {"encoders", "finetune_english", "accuracy", "report"}
     assert "deberta-stand-in" in project.last.stderr
+    assert project.run("dvc metrics diff").stderr == ""
     diff = json.loads(project.run("dvc metrics diff --json").stdout)["reports/demo/metrics.json"]
     assert diff["encoder.translate-test"] == {"old": "minilm-stand-in", "new": "deberta-stand-in"}
     assert all("translate-test" in key for key in diff)
     assert "deberta-stand-in" in set(project.table("accuracy").encoder)
 
 
-def test_editing_the_report_and_the_classifier_trains_no_translation_model(project):
-    for package in ("report", "classify", "analysis"):
-        for path in (project.folder / "src" / "pivotlab" / package).glob("[a-z]*.py"):
+def test_editing_the_report_a_classifier_or_the_console_trains_no_translation_model(project):
+    for package in ("report", "classify/learners", "analysis", "runtime"):
+        for path in (project.folder / "src" / "pivotlab" / package).rglob("[a-z]*.py"):
             path.write_text(path.read_text() + "\nEDITED = True\n")
     ran = project.stages_run("dvc repro")
     assert {"report", "finetune", "finetune_english"} <= ran
     assert not ran & {"corpus", "subwords", "train", "translate", "remedies", "score"}
+    assert not ran & {"translate_tasks", "adapt"}
     # Nor did the numbers move, although every classifier was trained afresh.
     assert project.run("git status --short reports").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "retrains"),
+    [
+        ("mt/train/loss.py", "self.smoothing if self.training", "0.3 if self.training", True),
+        ("corpus/conventions.py", '_JOINER.sub(r"\\1", tokens)', "tokens.lower()", True),
+        ("training/loop.py", "    saved = time.monotonic()\n    with", SPEAKS, False),
+    ],
+)
+def test_the_loss_and_the_tokeniser_retrain_a_model_and_a_message_does_not(
+    project, finished, file, old, new, retrains
+):
+    shutil.copytree(finished.cache, project.cache)
+    trained = set(project.cache.glob("*/models/*/"))
+    project.edit(file, old, new)
+    assert "train" in project.stages_run("dvc repro train")
+    assert (set(project.cache.glob("*/models/*/")) != trained) == retrains
+    weights = [digest(x.folder / "data/demo/models") for x in (project, finished)]
+    assert (weights[0] != weights[1]) == retrains
+
+
+def test_classification_with_a_given_engine_needs_no_corpus_and_no_trained_model(
+    finished, tmp_path
+):
+    params, folder = shrunk(), tmp_path / "project"
+    folder.mkdir()
+    params["demo"]["translation_study"] = False
+    params["demo"]["corpus"] |= {"sources": ["files"]}  # there are none, so reading them would fail
+    params["demo"]["translate_tasks"]["engine"] = str(finished.folder / "data/demo/models/tiny")
+    project = Project.create(folder, shutil.copytree(finished.cache, tmp_path / "warm"), params)
+    project.run("dvc repro")
+    assert project.table("accuracy").equals(finished.table("accuracy"))
+    assert set(project.table("claims").paper) == {"Artetxe et al."}
+    assert "translation" not in json.loads((folder / "reports/demo/metrics.json").read_text())
+    assert [path.name for path in (folder / "data/demo/models").iterdir()] == [".skipped"]
 
 
 def test_a_misspelt_setting_of_the_last_stage_stops_the_first(project):

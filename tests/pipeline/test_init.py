@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from pivotlab.api import init
 from pivotlab.core.settings import read_params
-from pivotlab.workflows.profile import read_profile
+from pivotlab.pipeline.profile import read_profile
 from tests.commands import refusal
 from tests.conftest import ROOT
 from tests.pipeline.projects import Project, shrunk
@@ -27,9 +27,10 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def new(site, finished, tmp_path):
+def new(site, tmp_path):
+    """Its work cache is empty, so that the installed code computes everything."""
     (folder := tmp_path / "new").mkdir()
-    project = Project(folder, finished.cache, PYTHONPATH=str(site))
+    project = Project(folder, tmp_path / "cache", PYTHONPATH=str(site))
     project.run("pivotlab init .")
     YAML().dump(shrunk(), folder / "params.yaml")
     return project

@@ -10,7 +10,7 @@ import shutil
 
 import pytest
 
-from pivotlab.classify.stand_ins import stand_in
+from pivotlab.classify.learners.stand_ins import stand_in
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
 from tests.benchmark_files import serve_all
@@ -88,7 +88,7 @@ def paper(tmp_path_factory, comet_model):
         project = Project.create(*map(tmp_path_factory.mktemp, ("project", "cache")), params)
         write_lines(project.folder / "inputs/seen/m2m.txt", ["de-hi,hi-de"])
         pin_test_sets(server, project)
-        serve_all(server, project.folder / "src/pivotlab/classify/readers.tsv")
+        serve_all(server, project.folder / "src/pivotlab/classify/benchmarks/readers.tsv")
         for code in LANGUAGES:
             for corpus in ("Tatoeba", "WikiMatrix"):
                 texts = (phrase_lines(x, 200, corpus) for x in ("en", code))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pivotlab.core.fingerprints import digest
+from pivotlab.core.digests import digest
 from tests.pipeline.projects import LONG_STAGES, Project
 
 _KEY = "*[0-9a-f]"  # a finished entry's name, and not one that ends in .partial

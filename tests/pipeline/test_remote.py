@@ -9,8 +9,8 @@ import time
 import pytest
 from ruamel.yaml import YAML
 
+from pivotlab.core.digests import digest
 from pivotlab.core.files import write_lines
-from pivotlab.core.fingerprints import digest
 from tests.conftest import ROOT
 from tests.miniatures import phrase_lines
 from tests.pipeline.projects import Project, shrunk

@@ -7,7 +7,11 @@ import pytest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.settings import read_params
-from pivotlab.workflows.profile import Profile, check_engine, check_systems, read_profile
+from pivotlab.pipeline.profile import (
+    Profile,
+    check_profile,
+    read_profile,
+)
 from tests.conftest import ROOT
 
 
@@ -25,11 +29,6 @@ def test_the_profiles_cover_ec40s_families_and_tiers_and_report_on_test_data(par
     assert len({x.tier for x in languages}) == 4
     assert {task.evaluate_on for task in profile.tasks.values()} == {"test"}
     assert profile.encoders.stand_ins == (name == "demo")
-
-
-def check(profile):
-    check_systems(profile)
-    check_engine(profile)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +67,9 @@ def check(profile):
         ("demo.testsets.languages", ["de", "fr"], "tiny is not trained on"),
         ("demo.testsets.languages", ["de"], "Remedies need two languages"),
         ("demo.translate_tasks.engine", "nobody/nothing", "nobody/nothing is not a folder"),
+        ("demo.translation_study", False, "only the translation study trains"),
+        ("demo.finetune.learner", "svm", "learner must be one of finetune, probe"),
+        ("demo.remedies.run", ["pivott"], "run has no remedy pivott"),
         ("demo.translate_tasks.beam.splitter", "xx_absent", "no pipeline xx_absent"),
     ],
 )
@@ -78,7 +80,7 @@ def test_a_mistake_is_named_before_any_work(params, key, value, message):
         section = section[name]
     section[last] = value
     with pytest.raises(PivotlabError, match=re.escape(message)):
-        check(read_profile(params, "demo"))
+        check_profile(read_profile(params, "demo"))
 
 
 def test_norwegian_is_not_false(params, tmp_path):

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 from ruamel.yaml import YAML
 
-from pivotlab.core.fingerprints import digest
+from pivotlab.core.digests import digest
 from tests.pipeline.projects import LONG_STAGES, Project, shrunk
 
 CONFIGURATION = """

@@ -5,14 +5,14 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from pivotlab.core.checkpoints import find_checkpoint
 from pivotlab.corpus.layout import read_testset
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.engine import Engine, Job
-from pivotlab.mt.shards import Request
-from pivotlab.remedies.contrastive import Contrastive
-from pivotlab.remedies.pivot import Pivot
-from pivotlab.remedies.search import search
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.shards import Request
+from pivotlab.mt.remedies.contrastive import Contrastive
+from pivotlab.mt.remedies.pivot import Pivot
+from pivotlab.mt.remedies.search import search
+from pivotlab.runtime.checkpoints import find_checkpoint
 from tests.miniatures import pretrained
 
 GREEDY = Decoding(splitter=None)
@@ -21,9 +21,9 @@ GREEDY = Decoding(splitter=None)
 def test_the_pivot_is_two_plain_translations_and_takes_each_source_into_english_once(study):
     model = find_checkpoint(str(study / "models" / "tiny")), Runtime()
     lines = {x: [*y[:5], ""] for x, y in read_testset(study / "testsets", "references").items()}
-    jobs = [Job(lines[x], x, y) for x, y in (("de", "hi"), ("de", "en"), ("en", "hi"))]
+    jobs = [TranslationJob(lines[x], x, y) for x, y in (("de", "hi"), ("de", "en"), ("en", "hi"))]
     _, english, direct = (x.texts for x in Engine(*model).translate(jobs, GREEDY))
-    (onward,) = Engine(*model).translate([Job(english, "en", "hi")], GREEDY)
+    (onward,) = Engine(*model).translate([TranslationJob(english, "en", "hi")], GREEDY)
 
     pivot, asked, progress = Pivot(*model), [], []
     real = pivot.generate
@@ -76,7 +76,9 @@ def test_contrastive_decoding_follows_its_formula(tmp_path, family, direction, b
 def test_each_weight_has_its_own_cache_entry(tmp_path):
     model = find_checkpoint(str(pretrained("nllb", tmp_path))), Runtime(backend="transformers")
     engines = Engine(*model), Contrastive(*model, 1e-9), Contrastive(*model, 0.9)
-    plain, weak, strong = (x.translate([Job(["abc", "de"], "de", "fr")], GREEDY) for x in engines)
+    plain, weak, strong = (
+        x.translate([TranslationJob(["abc", "de"], "de", "fr")], GREEDY) for x in engines
+    )
     assert plain == weak != strong
 
 
@@ -92,7 +94,7 @@ def test_each_weight_has_its_own_cache_entry(tmp_path):
 def test_without_rivals_the_search_is_that_of_transformers(study, options):
     model = find_checkpoint(str(study / "models" / "tiny")), Runtime(backend="transformers")
     lines = read_testset(study / "testsets", "references")
-    jobs = [Job(lines["de"], "de", "hi"), Job(lines["en"], "en", "de")]
+    jobs = [TranslationJob(lines["de"], "de", "hi"), TranslationJob(lines["en"], "en", "de")]
     decoding = Decoding(splitter=None, **options)
     assert Contrastive(*model, 0).translate(jobs, decoding) == Engine(*model).translate(
         jobs, decoding

@@ -12,15 +12,15 @@ from pivotlab.core.settings import validate
 from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.corpus.layout import read_testset
-from pivotlab.mt.decoding import Decoding, Runtime
-from pivotlab.mt.directions import TranslateSettings
-from pivotlab.remedies.backtranslation import backtranslation
-from pivotlab.remedies.baseline import Baseline
-from pivotlab.remedies.monolingual import FOLDER, monolingual, own_files
-from pivotlab.remedies.multiparallel import multiparallel
-from pivotlab.remedies.settings import RemedySettings
-from pivotlab.remedies.study import run_remedies
-from pivotlab.remedies.validation import halves
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.directions import TranslateSettings
+from pivotlab.mt.remedies.backtranslation import backtranslation
+from pivotlab.mt.remedies.baseline import Baseline
+from pivotlab.mt.remedies.monolingual import FOLDER, monolingual, own_files
+from pivotlab.mt.remedies.multiparallel import multiparallel
+from pivotlab.mt.remedies.registry import RemedySettings
+from pivotlab.mt.remedies.study import run_remedies
+from pivotlab.mt.remedies.validation import halves
 from tests.miniatures import TIERS, phrase_lines, train_settings
 
 RECIPE = {"optimizer": "muon", "learning_rate": 0.005, "schedule": "linear", "warmup": 5}

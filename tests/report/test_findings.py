@@ -3,12 +3,13 @@ from itertools import permutations
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.gap import SOURCES
+from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.core.tables import write_table
-from pivotlab.report.comparison import Comparison
+from pivotlab.report.classification.tables import Comparison
+from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import findings
-from pivotlab.report.findings_translation import factors
 from pivotlab.report.results import Results
+from pivotlab.report.translation.findings import factors
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def said(tmp_path):
     def sentences(facts, **tables):
         for name, rows in tables.items():
             write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame(rows))
-        return findings(Results(tmp_path, {}), facts)
+        return findings(Results(tmp_path, {}), RunFacts(**facts))
 
     return sentences
 

@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from pivotlab.core.fingerprints import digest
+from pivotlab.core.digests import digest
 from pivotlab.corpus.layout import read_testset
-from pivotlab.scoring.detector import DETECTOR, WEIGHTS, Detector
-from pivotlab.scoring.detector_training import DetectorSettings, adopt_detector, build_detector
-from pivotlab.scoring.identifiers import FastText
+from pivotlab.scoring.detection.building import DetectorSettings, adopt_detector, build_detector
+from pivotlab.scoring.detection.detector import DETECTOR, WEIGHTS, Detector
+from pivotlab.scoring.detection.identifiers import FastText
 from tests.miniatures import identifier
 
 SETTINGS = DetectorSettings(lines=300)

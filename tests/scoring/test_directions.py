@@ -14,9 +14,9 @@ from pivotlab.core.controls import unrelated_lines
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
 from pivotlab.corpus.references import find_references
-from pivotlab.scoring.comet import CometSettings
 from pivotlab.scoring.directions import ScoreSettings, score_directions
 from pivotlab.scoring.hypotheses import find_hypotheses
+from pivotlab.scoring.metrics.comet import CometSettings
 from tests.miniatures import phrase_lines, subword_model
 
 DIRECTIONS = [("en", "hi"), ("hi", "de"), ("de", "mt"), ("en", "zh")]

@@ -4,8 +4,9 @@ import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pivotlab.scoring.metrics import Scorer
-from pivotlab.scoring.ngrams import Ngrams
+from pivotlab.scoring.metrics.bleu import Bleu
+from pivotlab.scoring.metrics.chrf import Chrf
+from pivotlab.scoring.metrics.ngrams import Ngrams
 
 # Few symbols, so that n-grams repeat within lines and across them.
 LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", " ba "])).map("".join)
@@ -24,18 +25,18 @@ def test_a_case_worked_by_hand():
 @given(st.lists(st.tuples(LINES, LINES, LINES), min_size=1, max_size=6))
 def test_scores_are_sacrebleus_to_the_last_bit(language, tokeniser, rows):
     references, hypotheses = ([row[0] + row[side] for row in rows] for side in (1, 2))
-    assert Scorer(references, language).scores(hypotheses) == {
-        "bleu": sacrebleu.corpus_bleu(hypotheses, [references], tokenize=tokeniser).score,
-        "chrf": sacrebleu.corpus_chrf(hypotheses, [references], word_order=2).score,
-    }
+    bleu = sacrebleu.corpus_bleu(hypotheses, [references], tokenize=tokeniser)
+    chrf = sacrebleu.corpus_chrf(hypotheses, [references], word_order=2)
+    assert Bleu(references, language).score(hypotheses) == bleu.score
+    assert Chrf(references, language).score(hypotheses) == chrf.score
 
 
 @given(st.lists(st.tuples(LINES, LINES, LINES), min_size=6, max_size=6))
 def test_a_score_without_a_block_is_sacrebleus_on_the_other_lines(rows):
     references, hypotheses = ([row[0] + row[side] for row in rows] for side in (1, 2))
-    found = Scorer(references, "de").block_scores(hypotheses, blocks=3)
+    found = {x: x(references, "de").block_scores(hypotheses, blocks=3) for x in (Bleu, Chrf)}
     for block in range(3):
         kept = [x[: 2 * block] + x[2 * block + 2 :] for x in (hypotheses, references)]
-        assert found["bleu"][1 + block] == sacrebleu.corpus_bleu(kept[0], kept[1:]).score
+        assert found[Bleu][1 + block] == sacrebleu.corpus_bleu(kept[0], kept[1:]).score
         chrf = sacrebleu.corpus_chrf(kept[0], kept[1:], word_order=2)
-        assert found["chrf"][1 + block] == chrf.score
+        assert found[Chrf][1 + block] == chrf.score

@@ -7,12 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pivotlab.classify.examples import read_examples
-from pivotlab.classify.finetuning import FinetuneSettings
-from pivotlab.classify.layout import Copy
-from pivotlab.classify.runs import Planned
+from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.tasks.examples import read_examples
+from pivotlab.classify.tasks.plan import PlannedRun
+from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.mt.sentences import split_sentences
+from pivotlab.engines.sentences import split_sentences
 
 _SAMPLE = 1000  # distinct texts of a set that are split into sentences
 
@@ -29,28 +30,28 @@ class Workload:
         self._data, self._splitter = data, splitter
         self._measure = cache(self._read)
 
-    def _read(self, copy: Copy) -> Size:
-        examples = read_examples(path := copy.file(self._data))
+    def _read(self, split: TaskSplit) -> Size:
+        examples = read_examples(path := split.file(self._data))
         texts = list(dict.fromkeys(text for example in examples for text in example.fields))
         sample, splitter = evenly_spaced(texts, _SAMPLE), self._splitter
         lines = [line for text in sample for line in text.split("\n") if line.strip()]
         found = sum(
-            len(split_sentences(x, copy.language, splitter)) if splitter else 1 for x in lines
+            len(split_sentences(x, split.language, splitter)) if splitter else 1 for x in lines
         )
         return Size(len(examples), found * len(texts) / len(sample), path.stat().st_size)
 
-    def size(self, copy: Copy) -> Size:
-        return self.size(copy.origin) if copy.origin else self._measure(copy)
+    def size(self, split: TaskSplit) -> Size:
+        return self.size(split.origin) if split.origin else self._measure(split)
 
-    def sentences(self, copies: Iterable[Copy]) -> float:
-        return sum(self.size(copy).sentences for copy in copies)
+    def sentences(self, splits: Iterable[TaskSplit]) -> float:
+        return sum(self.size(split).sentences for split in splits)
 
-    def updates(self, runs: Iterable[Planned[Any]], tune: FinetuneSettings) -> int:
+    def updates(self, runs: Iterable[PlannedRun[Any]], tune: FinetuneSettings) -> int:
         """Count the fine-tuning updates, of which early stopping may leave some out."""
-        if tune.learner == "probe":
+        if not LEARNERS[tune.learner].updates_encoder:
             return 0
         return sum(
-            (tune.epochs if len(run.train) == 1 else tune.augmented_epochs)
-            * math.ceil(sum(self.size(copy).examples for copy in run.train) / tune.batch)
+            tune.epochs_for(run.train)
+            * math.ceil(sum(self.size(split).examples for split in run.train) / tune.batch)
             for run in runs
         )

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from pivotlab.classify.strategies import USUAL
+from pivotlab.classify.strategies.registry import COMPARE_DEFAULT
 from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
 from pivotlab.core.settings import parse_changes
-from pivotlab.mt.decoding import DEFAULT_ENGINE
-from pivotlab.workflows.entry import entry_point
+from pivotlab.engines.decoding import DEFAULT_ENGINE
+from pivotlab.runtime.entry import entry_point
 
 _MODELS = "Models, each a hub id or a folder"
 _Train = Annotated[
@@ -42,7 +42,7 @@ def compare(
     train: _Train,
     test: Annotated[Path, Option(metavar="FILE", help="Labelled examples in other languages.")],
     out: options.Out,
-    methods: Annotated[str, Option(metavar="NAMES")] = ",".join(USUAL),
+    methods: Annotated[str, Option(metavar="NAMES")] = ",".join(COMPARE_DEFAULT),
     languages: Annotated[str, Option(metavar="LIST", help="Only these of the test file's.")] = "",
     keep: Annotated[
         str | None, Option(metavar="METHOD", help="In place of each language's best.")
@@ -156,8 +156,9 @@ def inspect(
 ) -> None:
     """Print the examples as they were read, one JSON object a line."""
     with entry_point(language_table):
-        from pivotlab.classify import user_examples
+        from pivotlab.classify.user_data.examples import Columns
+        from pivotlab.workflows.inspect import inspect as read
 
-        columns = user_examples.Columns(text or "", label, language_column or "", choices or ())
-        for example in user_examples.inspect(file, columns=columns, encoding=encoding):
+        columns = Columns(text or "", label, language_column or "", choices or ())
+        for example in read(file, columns=columns, encoding=encoding):
             echo(json.dumps(example, ensure_ascii=False))

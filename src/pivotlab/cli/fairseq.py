@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from pivotlab.core.console import log
-from pivotlab.workflows.entry import entry_point
-from pivotlab.workflows.run_folder import run_folder
+from pivotlab.runtime.console import log
+from pivotlab.runtime.entry import entry_point
+from pivotlab.userfiles.run_folder import run_folder
 
 _Out = Annotated[Path, typer.Option(metavar="DIR")]
 
@@ -28,10 +28,10 @@ def import_fairseq(
     """Make a model folder from a fairseq checkpoint. fairseq itself is not needed."""
     command = "import-fairseq"
     with entry_point(), run_folder(out, command) as folder:
-        from pivotlab.mt import fairseq_import
-        from pivotlab.mt.layout import MODEL
+        from pivotlab.mt.fairseq import importing
+        from pivotlab.mt.model.layout import MODEL
 
-        fairseq_import.import_fairseq(
+        importing.import_fairseq(
             checkpoint, dictionary, spm, folder, convention, lang_dict, command=command
         )
         facts = MODEL.read(folder)
@@ -44,10 +44,10 @@ def export_fairseq(
     """Write a pipeline's corpus as binary data for fairseq-train."""
     command = "export-fairseq"
     with entry_point(), run_folder(out, command) as folder:
-        from pivotlab.mt import fairseq_export
+        from pivotlab.mt.fairseq import exporting
 
-        fairseq_export.export_fairseq(data / "corpus", data / "subwords", folder, command=command)
-        facts = fairseq_export.FAIRSEQ_DATA.read(folder)
+        exporting.export_fairseq(data / "corpus", data / "subwords", folder, command=command)
+        facts = exporting.FAIRSEQ_DATA.read(folder)
         log.info("Give fairseq-train the folder %s and these flags:", out)
         typer.echo(
             "--task translation_multi_simple_epoch --encoder-langtok tgt "

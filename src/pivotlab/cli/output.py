@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from pivotlab.core.console import log
+from pivotlab.runtime.console import log
 
 if TYPE_CHECKING:
     from pivotlab.workflows.result import Result

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from pivotlab.core.console import log, terminal
-from pivotlab.workflows import project
-from pivotlab.workflows.entry import entry_point
-from pivotlab.workflows.stage import LANGUAGE_TABLE, open_stage
+from pivotlab.pipeline.init import init as write_pipeline
+from pivotlab.pipeline.init import run_stage
+from pivotlab.runtime.console import log, terminal
+from pivotlab.runtime.entry import entry_point
 
 
 def init(
@@ -20,25 +20,26 @@ def init(
 ) -> None:
     """Write the DVC pipeline into an empty folder, ready for `dvc repro`."""
     with terminal():
-        project.init(folder, upgrade=upgrade)
+        write_pipeline(folder, upgrade=upgrade)
         log.info("In %s, run `dvc repro`. Commit its files before any `dvc exp run`.", folder)
 
 
 def stage(name: str, arguments: list[str]) -> None:
     with terminal():
-        project.run_stage(name, arguments)
+        run_stage(name, arguments)
 
 
 def plan(
     profile: Annotated[str | None, typer.Argument(help="By default the active one.")] = None,
 ) -> None:
     """In a pipeline's folder: show the sentences, runs and gigabytes that a profile will take."""
-    with entry_point(LANGUAGE_TABLE):
-        from pivotlab.workflows.estimate import estimate
-        from pivotlab.workflows.profile import read_profile
+    with entry_point():
+        from pivotlab.pipeline.plan import estimate
+        from pivotlab.pipeline.profile import read_profile
+        from pivotlab.pipeline.stage import open_params
 
-        stage = open_stage(profile)
-        for item in estimate(read_profile(stage.params, stage.profile), stage.model):
+        params, name = open_params(profile)
+        for item in estimate(read_profile(params, name), str(params.get("model"))):
             digits = 1 if item.unit == "GB" else 0
             amount = "unknown" if item.amount is None else f"{item.amount:,.{digits}f}"
             typer.echo(f"{item.what:<40}{amount:>14} {item.unit}")
@@ -51,8 +52,8 @@ def cache(
     ] = None,
 ) -> None:
     """Show the size of the work cache, or prune it."""
-    from pivotlab.core.cache import entries, root
-    from pivotlab.core.cache import prune as prune_entries
+    from pivotlab.runtime.cache import entries, root
+    from pivotlab.runtime.cache import prune as prune_entries
 
     if prune is not None:
         removed = prune_entries(prune)

@@ -8,9 +8,9 @@ import typer
 from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
-from pivotlab.mt.decoding import DEFAULT_ENGINE
-from pivotlab.remedies.settings import WEIGHT
-from pivotlab.workflows.entry import entry_point
+from pivotlab.engines.decoding import DEFAULT_ENGINE
+from pivotlab.mt.remedies.settings import WEIGHT
+from pivotlab.runtime.entry import entry_point
 
 
 def translate(

@@ -1,1 +1,1 @@
-"""What both studies share: settings, languages, files, the work cache and the training loop."""
+"""Errors, settings, languages and result tables, which every other package uses."""

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from zipfile import Path as ZipPath
 
-from pivotlab.core import limits
 from pivotlab.core.errors import PivotlabError
 
 UTF8 = "utf-8"
 SCRATCH = ".writing-"
+MAX_LINE = 10_000_000  # characters in a line or a cell, far above real use
 
 
 @contextmanager
@@ -41,10 +41,10 @@ def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
     """Only LF ends a line: U+2028, U+0085 and form feeds are text, as is CR if there is any LF."""
     try:
         with path.open("r", encoding=encoding, newline="\n") as file:
-            for number, line in enumerate(iter(partial(file.readline, limits.LINE + 1), ""), 1):
-                if len(line) > limits.LINE:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
                     raise PivotlabError(
-                        f"{path}, line {number}, is over the limit of {limits.LINE:,} characters"
+                        f"{path}, line {number}, is over the limit of {MAX_LINE:,} characters"
                     )
                 if number == 1 and not (line := line.removeprefix("\ufeff")).endswith("\n"):
                     yield from line.removesuffix("\r").split("\r") if line else ()

@@ -11,30 +11,30 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.core.cache import cached
-from pivotlab.core.console import log
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, stream_parallel, write_json, write_lines
-from pivotlab.core.hardware import cores
-from pivotlab.core.jobs import run_jobs
 from pivotlab.core.languages import ENGLISH, LANGUAGES, TIERS, Code, Tier
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Ratio, Section, Whole, require_distinct
-from pivotlab.corpus import phrases, public
 from pivotlab.corpus.card import write_card
 from pivotlab.corpus.cleaning import Cleaner, Pair, match_key
 from pivotlab.corpus.conventions import Convention, tokenise
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
-from pivotlab.corpus.massive import MassiveSettings, massive_sources
-from pivotlab.corpus.opus import OpusSettings, opus_sources
-from pivotlab.corpus.own_files import own_sources
 from pivotlab.corpus.shortlist import Stream
-from pivotlab.corpus.source import Source
+from pivotlab.corpus.sources import phrases, public
+from pivotlab.corpus.sources.massive import MassiveSettings, massive_sources
+from pivotlab.corpus.sources.opus import OpusSettings, opus_sources
+from pivotlab.corpus.sources.own_files import own_sources
+from pivotlab.corpus.sources.source import ParallelSource
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.console import log
+from pivotlab.runtime.hardware import cores
+from pivotlab.runtime.jobs import run_jobs
 
 _EC40_LICENCE = "Those of the OPUS corpora that it was drawn from"
 
 # Each takes the settings and the languages.
-SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[Source]]] = {
+SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[ParallelSource]]] = {
     "opus": lambda s, codes: opus_sources(s.opus, codes),
     "ec40": lambda s, codes: own_sources(Path(s.folder), codes, _EC40_LICENCE, tokenised=True),
     "files": lambda s, codes: own_sources(Path(s.folder), codes, s.licence),
@@ -84,7 +84,7 @@ class CorpusSettings(Section):
 @dataclass(frozen=True)
 class _Sample:
     cleaner: Cleaner
-    sources: list[Source]
+    sources: list[ParallelSource]
     quota: int
     workers: int = 1
 

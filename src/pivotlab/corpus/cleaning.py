@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.pool import map_ahead
 from pivotlab.corpus.conventions import Convention, in_study_script, tokenise
 from pivotlab.corpus.layout import sides
-from pivotlab.corpus.shortlist import Candidate, Stream, in_seeded_order, pair_hash
+from pivotlab.corpus.shortlist import RankedPair, Stream, in_seeded_order, pair_hash
+from pivotlab.runtime.local import map_ahead
 
 Pair = tuple[str, str]  # English first
 
@@ -86,12 +86,12 @@ class Cleaner:
         counts["over_quota"] = counts["read"] - sum(counts[x] for x in (*REMOVALS, "pairs"))
         return tally
 
-    def _judge(self, chunk: list[Candidate]) -> list[tuple[str | None, Candidate]]:
+    def _judge(self, chunk: list[RankedPair]) -> list[tuple[str | None, RankedPair]]:
         """Each pair tokenised, after the reason for removing it, if there is one."""
         pairs = [x if x.source in self.tokenised else self._tokenise(x) for x in chunk]
         return [(self._fault(pair.english, pair.other), pair) for pair in pairs]
 
-    def _tokenise(self, pair: Candidate) -> Candidate:
+    def _tokenise(self, pair: RankedPair) -> RankedPair:
         other = in_study_script(pair.other, self.language)
         return pair._replace(
             english=tokenise(pair.english, ENGLISH, self.convention),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, require_aligned, visible_files
-from pivotlab.core.user_tables import any_language
+from pivotlab.userfiles.tables import any_language
 
 
 def text_files(folder: Path) -> list[Path]:

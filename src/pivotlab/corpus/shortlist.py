@@ -26,7 +26,7 @@ _INSERT = """
 """
 
 
-class Candidate(NamedTuple):
+class RankedPair(NamedTuple):
     source: int  # the first that has it
     english: str
     other: str
@@ -39,7 +39,7 @@ def pair_hash(english: str, other: str, seed: int) -> bytes:
 
 def in_seeded_order(
     read: Callable[[], Stream], seed: int, window: int, scratch: Path
-) -> Generator[Candidate, None, None]:
+) -> Generator[RankedPair, None, None]:
     """Every distinct pair. `window` of them wait on disk; for more, the stream is read again."""
     low = _FIRST
     while low != _LAST:
@@ -48,7 +48,7 @@ def in_seeded_order(
             store.executescript(_TABLE)
             low = _fill(store, read(), seed, low, window)
             rows = store.execute("SELECT source, english, other, copies FROM pairs ORDER BY rank")
-            yield from map(Candidate._make, rows)
+            yield from map(RankedPair._make, rows)
         window *= 4
 
 

@@ -10,14 +10,14 @@ from typing import Literal
 import pandas as pd
 import sentencepiece as spm
 
-from pivotlab.core.cache import cached
-from pivotlab.core.console import log, progress
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import atomic, stream_lines
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import temperature_shares
 from pivotlab.core.settings import Count, Ratio, Section, Share
 from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL, SUBWORDS, sides, tag
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.console import log, progress
 
 
 class SubwordSettings(Section):

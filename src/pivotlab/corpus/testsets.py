@@ -5,16 +5,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from pivotlab.core.downloads import fetch, read_pins
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, require_aligned, write_lines
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES, Code
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Section, require_distinct
-from pivotlab.corpus import massive, phrases
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.layout import TESTSETS
 from pivotlab.corpus.references import find_references
+from pivotlab.corpus.sources import massive, phrases
+from pivotlab.runtime.downloads import fetch, read_pins
 
 _PINS = read_pins(__file__)
 

@@ -1,1 +1,1 @@
-"""Translation models: training them, and the engine that decodes with them."""
+"""Translation models: their architecture, training, adaptation and remedies."""

@@ -1,42 +1,44 @@
 """The sentences that open a report, each computed from its tables."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from pivotlab.analysis.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
-from pivotlab.report import findings_classification, findings_remedies, findings_translation
+from pivotlab.report.classification import findings as classification_findings
+from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results
+from pivotlab.report.translation import findings as translation_findings
+from pivotlab.report.translation import remedy_findings
 from pivotlab.report.wording import INTERVAL, listed
 
 _SEEDS = "training seeds"
 
 
-def findings(results: Results, facts: Mapping[str, Any]) -> list[str]:
+def findings(results: Results, facts: RunFacts) -> list[str]:
     """A finding that quotes an interval ends by saying what chance that leaves out."""
     translation: list[str] = []
     if "directions" in results:
-        translation += findings_translation.systems(results)
+        translation += translation_findings.systems(results)
     if "remedies" in results:
-        translation += findings_remedies.remedies(results)
+        translation += remedy_findings.remedies(results)
 
     strategies: list[str] = []
     if "ranking" in results:
-        strategies += findings_classification.choice(results, facts["kept"])
+        strategies += classification_findings.choice(results, str(facts.kept))
     elif "methods" in results:
-        strategies += findings_classification.tasks(results)
+        strategies += classification_findings.tasks(results)
     gaps: list[str] = []
-    if facts.get("command") == "diagnose":
-        gaps += findings_classification.diagnosis(results)
+    if facts.command == "diagnose":
+        gaps += classification_findings.diagnosis(results)
     elif "gap" in results:
-        gaps += findings_classification.gaps(results)
+        gaps += classification_findings.gaps(results)
 
-    left_out = "test lines and training seeds" if facts.get("command") == "explain" else _SEEDS
+    left_out = "test lines and training seeds" if facts.command == "explain" else _SEEDS
     return [
         *_claims(results),
         *_qualified(translation, left_out),
         *_qualified(strategies, _SEEDS if _one_seed(results, "accuracy") else ""),
         *_qualified(gaps, _SEEDS if _one_seed(results, "gap_accuracy") else ""),
-        *findings_classification.cautions(results),
+        *classification_findings.cautions(results),
     ]
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.gap import SOURCES
-from pivotlab.analysis.ranking import ALL
+from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.analysis.classification.ranking import ALL
 from pivotlab.report.results import Results
 
 

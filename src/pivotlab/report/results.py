@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.remedies import remedy_names
-from pivotlab.analysis.variation import OFF_TARGET, long_form
+from pivotlab.analysis.translation.remedies import remedy_names
+from pivotlab.analysis.translation.variation import OFF_TARGET, long_form
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
 

@@ -5,7 +5,7 @@ from textwrap import fill
 
 import pandas as pd
 
-from pivotlab.analysis.gap import SOURCES
+from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.report.grids import plain
 from pivotlab.report.wording import label
 

@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from pivotlab.scoring.metrics.registry import METRICS
+
 INTERVAL = "95% interval"
 SIGNED = "+z.1f"  # the style of a difference
 _LABELS = {
-    "bleu": "BLEU",
-    "chrf": "chrF++",
-    "spbleu": "spBLEU",
-    "comet": "COMET",
+    **{name: metric.label for name, metric in METRICS.items()},
     "off_target": "off-target %",
     "copied": "copied %",
     "unknown": "unknown pieces %",

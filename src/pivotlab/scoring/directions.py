@@ -3,28 +3,27 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
-from pivotlab.core.console import log
 from pivotlab.core.controls import COPY, UNRELATED, unrelated_lines
 from pivotlab.core.files import read_lines
-from pivotlab.core.jobs import run_jobs
 from pivotlab.core.settings import Section
 from pivotlab.core.tables import read_table
 from pivotlab.corpus.conventions import retokenise
-from pivotlab.mt.layout import TRANSLATIONS
+from pivotlab.mt.model.layout import TRANSLATIONS
+from pivotlab.runtime.console import log
+from pivotlab.runtime.jobs import run_jobs
 from pivotlab.scoring.blocks import block_percentages
-from pivotlab.scoring.comet import COVERED, Comet, CometSettings
-from pivotlab.scoring.detector import Detector
+from pivotlab.scoring.detection.detector import Detector
 from pivotlab.scoring.hypotheses import Key, find_hypotheses
-from pivotlab.scoring.metrics import Pieces, Scorer, find_pieces
+from pivotlab.scoring.metrics.comet import Comet, CometSettings
+from pivotlab.scoring.metrics.registry import METRICS
 
 KEYS = ["system", "src", "tgt"]
-COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", "off_target", "lines"]
+COLUMNS = [*KEYS, *METRICS, "off_target", "lines"]
 
 Text = Literal["raw", "retokenised"]
 Scores = dict[Key, dict[str, list[float]]]  # in each metric: on all lines, then without each block
@@ -35,12 +34,13 @@ class ScoreSettings(Section):
     comet: CometSettings | None = None
     references: Text = "raw"  # the paper's are retokenised
 
-    def require(self) -> None:
-        """Find what the metrics need, so that a lack shows before the long work."""
-        if self.spbleu:
-            find_pieces(self.spbleu)
-        if self.comet:
-            Comet(self.comet)
+    def load_metrics(self) -> dict[str, Any]:
+        """Return each metric that runs, with the model that it needs. A missing one is an error."""
+        return {
+            name: metric.load and metric.load(getattr(self, name))
+            for name, metric in METRICS.items()
+            if not metric.load or getattr(self, name)
+        }
 
 
 @dataclass(frozen=True)
@@ -65,20 +65,25 @@ class _Target:
     references: Path
     outputs: dict[Key, _Output]
     text: Text
-    pieces: Pieces | None
+    metrics: dict[str, Any]  # those that count, each with what it has loaded
     detector: Path | None
 
     def score(self) -> tuple[Scores, dict[str, str]]:
         references = _Output(self.references).read(self.language, self.text)
-        scorer = Scorer(references, self.language, self.pieces)
+        scorers = {
+            name: kind(references, self.language, loaded)
+            for name, loaded in self.metrics.items()
+            if (kind := METRICS[name].counting)
+        }
         detector = Detector.read(self.detector) if self.detector else None
         scores: Scores = {}
         for key, output in self.outputs.items():
-            scores[key] = scorer.block_scores(output.read(self.language, self.text))
+            lines = output.read(self.language, self.text)
+            scores[key] = {name: scorer.block_scores(lines) for name, scorer in scorers.items()}
             if detector and self.language in detector.reliable:
                 found = detector.identifier.languages(output.read(self.language))
                 scores[key]["off_target"] = block_percentages([x != self.language for x in found])
-        return scores, scorer.signatures()
+        return scores, {name: scorer.signature for name, scorer in scorers.items()}
 
 
 def _with_controls(
@@ -110,9 +115,10 @@ def score_directions(
     files = _with_controls(hypotheses, references, lines)
     systems, languages = list(dict.fromkeys(key[0] for key in files)), list(references)
     order = sorted(files, key=lambda x: (systems.index(x[0]), *map(languages.index, x[1:])))
-    pieces = find_pieces(settings.spbleu) if settings.spbleu else None
+    metrics = settings.load_metrics()
+    counting = {name: loaded for name, loaded in metrics.items() if METRICS[name].counting}
     targets = [
-        _Target(code, references[code], into, settings.references, pieces, detector)
+        _Target(code, references[code], into, settings.references, counting, detector)
         for code in languages
         if (into := {key: files[key] for key in order if key[2] == code})
     ]
@@ -123,12 +129,13 @@ def score_directions(
         rows |= result[0]
         for signature in result[1].items():
             signed[signature].append(target.language)
-    if settings.comet:
-        with Comet(settings.comet) as comet:
-            for key, score in _comet_scores(comet, references, files, settings.references).items():
-                rows[key]["comet"] = score
-            signed["comet", comet.signature()] = [
-                x.language for x in targets if x.language in COVERED
+    for name in (name for name in metrics if not METRICS[name].counting):
+        with metrics[name] as model:
+            found = _model_scores(name, model, references, files, settings.references)
+            for key, score in found.items():
+                rows[key][name] = score
+            signed[name, model.signature()] = [
+                x.language for x in targets if model.covers(x.language)
             ]
 
     table = pd.DataFrame(
@@ -152,26 +159,26 @@ def score_directions(
     return {"directions": table, "signatures": signatures, "blocks": blocks}
 
 
-def _comet_scores(
-    comet: Comet, references: Mapping[str, Path], files: Mapping[Key, _Output], text: Text
+def _model_scores(
+    name: str,
+    model: Comet,
+    references: Mapping[str, Path],
+    files: Mapping[Key, _Output],
+    text: Text,
 ) -> dict[Key, list[float]]:
-    if lacking := [code for code in references if code not in COVERED]:
-        log.info("COMET does not cover %s: their directions stay empty", ", ".join(lacking))
-    covered = [key for key in files if COVERED.issuperset(key[1:])]
+    label = METRICS[name].label
+    if lacking := [code for code in references if not model.covers(code)]:
+        log.info("%s does not cover %s: their directions stay empty", label, ", ".join(lacking))
+    covered = [key for key in files if all(map(model.covers, key[1:]))]
     lines = {code: _Output(path).read(code, text) for code, path in references.items()}
-    score = partial(_comet_score, comet, lines, text)
-    items = [(key, files[key]) for key in covered]
+
+    def score(key: Key) -> list[float]:
+        sides = lines[key[1]], files[key].read(key[2], text), lines[key[2]]
+        return block_percentages(model.line_scores(*sides))
+
     # On a CPU, one process with all the cores: each further one would encode the references again.
-    scores = run_jobs("Scoring with COMET", score, items, model=True, cpu_limit=1)
+    scores = run_jobs(f"Scoring with {label}", score, covered, model=True, cpu_limit=1)
     return dict(zip(covered, scores, strict=True))
-
-
-def _comet_score(
-    comet: Comet, references: Mapping[str, list[str]], text: Text, item: tuple[Key, _Output]
-) -> list[float]:
-    (_, source, target), output = item
-    sides = references[source], output.read(target, text), references[target]
-    return block_percentages(comet.line_scores(*sides))
 
 
 def score_translations(

@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import require_aligned
-from pivotlab.core.user_tables import any_language
+from pivotlab.core.files import read_lines, require_aligned
+from pivotlab.core.sampling import evenly_spaced
 from pivotlab.corpus.references import text_files
+from pivotlab.userfiles.tables import any_language
 
 Key = tuple[str, str, str]  # system, source, target
+
+SAMPLES = ["system", "src", "tgt", "line", "text"]
+_LINES = 2  # of each direction that the report quotes
 
 
 def find_hypotheses(folder: Path, references: Mapping[str, Path]) -> dict[Key, Path]:
@@ -28,6 +34,19 @@ def find_hypotheses(folder: Path, references: Mapping[str, Path]) -> dict[Key, P
     if not found:
         raise PivotlabError(f"{folder} holds no file such as de-en.txt")
     return found
+
+
+def samples(references: Mapping[str, Path], *hypotheses: Path) -> pd.DataFrame:
+    """The same evenly spaced lines of every direction. A reference has only `tgt`."""
+    files = {("", "", code): path for code, path in references.items()}
+    for folder in hypotheses:
+        files |= find_hypotheses(folder, references)
+    rows = [
+        (*key, number, " ".join(text.split()))
+        for key, path in files.items()
+        for number, text in evenly_spaced(list(enumerate(read_lines(path), 1)), _LINES)
+    ]
+    return pd.DataFrame(rows, columns=SAMPLES)
 
 
 def _direction(path: Path, references: Mapping[str, Path]) -> tuple[str, str]:

@@ -1,1 +1,1 @@
-"""Whole steps that join the packages below."""
+"""The public functions and classes of pivotlab.api, one module for each."""

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from pivotlab.core.tables import write_table
+from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
 
 
@@ -18,7 +18,7 @@ class Result:
     findings: list[str]  # the sentences that open `index.html`
 
 
-def finish(scratch: Path, out: Path, tables: Mapping[str, pd.DataFrame], **facts: Any) -> Result:
+def finish(scratch: Path, out: Path, tables: Mapping[str, pd.DataFrame], facts: RunFacts) -> Result:
     """Write the tables and their report into `scratch`, which is about to become `out`."""
     for name, table in tables.items():
         write_table(scratch / "tables" / f"{name}.csv", table)

@@ -1,0 +1,1 @@
+"""Accuracy of the strategies, and the transfer gap (Artetxe et al.)."""

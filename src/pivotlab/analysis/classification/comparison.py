@@ -1,0 +1,80 @@
+"""The strategies side by side on one task (Artetxe et al., Tables 1 to 4)."""
+
+from itertools import combinations, permutations
+
+import pandas as pd
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.classification.accuracy import KEYS, Accuracies, accuracy, verdict
+from pivotlab.analysis.intervals import PERCENT, holm
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.settings import Section
+
+SYSTEM = ["task", "encoder", "method"]
+METHODS = [*SYSTEM, "accuracy", *intervals.columns("accuracy"), "sd", "seeds", "languages", "role"]
+DIFFERENCES = [
+    *(*SYSTEM, "baseline_encoder", "baseline_method"),
+    *("difference", *intervals.columns("difference"), "p", "p_adjusted", "verdict"),
+    *("in_english", "carried_by", "against"),
+]
+
+
+class AccuracySettings(Section):
+    with_english: bool = False  # in the mean over languages, as the paper has it
+
+    def counted(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        return predictions[(predictions.language != ENGLISH) | self.with_english]
+
+
+def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
+    """Every language weighs the same. `sd` is the sample standard deviation over seeds.
+
+    Any two methods might be named as best and second, so all pairs are corrected together.
+    """
+    counted, table = settings.counted(predictions), accuracy(predictions)
+    accuracies = Accuracies(counted, KEYS)
+    vectors = accuracies.means(*SYSTEM)
+    methods = []
+    for key, rows in settings.counted(table).groupby(SYSTEM, sort=False):
+        by_seed = rows.groupby("seed").accuracy.mean()
+        methods.append(
+            dict(zip(SYSTEM, key, strict=True), sd=by_seed.std(), seeds=len(by_seed))
+            | {"languages": rows.language.nunique(), "role": rows.role.iloc[-1]}
+            | accuracies.estimate(vectors[key], PERCENT).columns("accuracy")
+        )
+
+    pairs = {
+        (a, b): accuracies.estimate(vectors[a] - vectors[b]) for a, b in permutations(vectors, 2)
+    }
+    tests = {frozenset(pair): pairs[pair].p() for pair in combinations(vectors, 2)}
+    adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))
+    by_language = table.pivot_table("accuracy", "language", SYSTEM, sort=False)
+    differences = []
+    for (one, other), estimate in pairs.items():
+        p = adjusted[frozenset((one, other))]
+        differences.append(
+            dict(zip(DIFFERENCES, (*one, *other[1:]), strict=False))
+            | estimate.columns("difference")
+            | {"p": estimate.p(), "p_adjusted": p, "verdict": verdict(estimate.value, p)}
+            | _across_languages(by_language[one] - by_language[other], estimate.value)
+        )
+    return {
+        "accuracy": table,
+        "methods": pd.DataFrame(methods, columns=METHODS),
+        "differences": pd.DataFrame(differences, columns=DIFFERENCES),
+    }
+
+
+def _across_languages(differences: pd.Series, mean: float) -> dict[str, object]:
+    """Say what a mean difference hides.
+
+    That is how much of it English has too, a language without which less than half of it is left,
+    and the languages that go the other way.
+    """
+    shares = differences.drop(ENGLISH, errors="ignore").dropna() / (mean or float("nan"))
+    carried = len(shares) > 1 and mean and shares.drop(shares.idxmax()).mean() < 0.5
+    return {
+        "in_english": differences.get(ENGLISH),
+        "carried_by": shares.idxmax() if carried else None,
+        "against": " ".join(shares.index[shares < -intervals.NOISE]) or None,
+    }

@@ -1,0 +1,1 @@
+"""Why translation directions differ (Tan and Monz)."""

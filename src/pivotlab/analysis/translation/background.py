@@ -1,0 +1,101 @@
+"""What the analysis knows of the training data: from the pipeline's tables, or a user's files."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import field
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.analysis.translation.features import Background, Labels, overlaps, sampled_sizes
+from pivotlab.core.cells import column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_lines
+from pivotlab.core.languages import TIERS
+from pivotlab.core.settings import Count, Name, Section
+from pivotlab.userfiles.tables import Row, any_language, read_user_table
+
+_PAPER_TIERS = dict(zip(TIERS, (5_000_000, 1_000_000, 100_000, 50_000), strict=True))
+
+
+class AnalysisSettings(Section):
+    labels: Labels = "paper"
+    min_pairs: Count = 1  # languages with fewer stay out of the factor analysis
+    min_piece_count: Count = 1  # for a piece to belong to a language's vocabulary
+    seen_pairs: dict[Name, str] = field(default_factory=dict)  # by system: a file that lists them
+
+
+def study_background(
+    settings: AnalysisSettings,
+    corpus: pd.DataFrame,
+    pieces: pd.DataFrame,
+    temperature: float,
+    unseen_languages: Mapping[str, list[str]],
+) -> Background:
+    """Sizes and tiers are those of the pairs really used, not of the quotas."""
+    corpus = corpus.set_index("language")
+    return Background(
+        sampled_sizes(corpus.pairs.to_dict(), temperature),
+        corpus.tier_by_size.to_dict(),
+        overlaps(pieces, settings.min_piece_count),
+        list(corpus.index[corpus.pairs < settings.min_pairs]),
+        {system: read_seen_pairs(Path(path)) for system, path in settings.seen_pairs.items()},
+        unseen_languages,
+    )
+
+
+def read_seen_pairs(path: Path) -> set[tuple[str, str]]:
+    """Directions such as `de-fr`, with commas or white space between, as fairseq lists them."""
+    words = re.findall(r"[^\s,;\"']+", " ".join(read_lines(path)))
+    wrong = [word for word in words if not re.fullmatch(r"\w+-\w+", word)]
+    if wrong or not words:
+        example = f", unlike {wrong[0]!r}" if wrong else ""
+        raise PivotlabError(f"{path} must list directions such as de-fr{example}")
+    return {(any_language(a), any_language(b)) for a, b in (word.split("-") for word in words)}
+
+
+def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[str, str]]:
+    """Sizes after temperature sampling, and tiers: the file's, or the paper's nearest in size."""
+    pairs, tiers = {}, {}
+    for row in read_user_table(path, ["language", "pairs"]):
+        code, size = any_language(row["language"]), _count(row, "pairs")
+        if code == "total":
+            continue
+        if not code or code in pairs:
+            raise row.error(f"the language {row['language']!r} is empty or occurs twice")
+        nearest = min(TIERS, key=lambda tier: abs(math.log(size / _PAPER_TIERS[tier])))
+        pairs[code], tiers[code] = size, column_key(row["tier_by_size"] or row["tier"] or nearest)
+        if tiers[code] not in TIERS:
+            raise row.error(f"the tier {tiers[code]!r} is not one of {', '.join(TIERS)}")
+    if not pairs:
+        raise PivotlabError(f"{path} has no rows")
+    return sampled_sizes(pairs, temperature), tiers
+
+
+def _count(row: Row, column: str) -> int:
+    """Whole numbers, so a comma, a point or a space before three digits can only group them."""
+    text = row[column]
+    grouped = re.fullmatch(r"\d{1,3}([\s,.'_]\d{3})+", text)
+    value = float(re.sub(r"\D", "", text)) if grouped else row.number(column)
+    if not value or value < 0 or not value.is_integer():
+        raise row.error(f"{column} is {text!r}, which is not a whole number above 0")
+    return int(value)
+
+
+def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
+    found = {}
+    for row in read_user_table(path, ["src", "tgt", "overlap"]):
+        pair, value = (any_language(row["src"]), any_language(row["tgt"])), row.number("overlap")
+        if pair in found:
+            raise row.error(f"{'-'.join(pair)} occurs twice")
+        if value is not None:
+            found[pair] = value
+    return found
+
+
+def read_pieces(path: Path) -> dict[tuple[str, str], float]:
+    """Overlaps from the pieces of each language, as the pipeline's pieces.csv lists them."""
+    rows = read_user_table(path, ["language", "piece"])
+    pieces = [(any_language(row["language"]), row["piece"], 1) for row in rows]
+    return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), 1)

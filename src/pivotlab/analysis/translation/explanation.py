@@ -1,0 +1,76 @@
+"""From scores to all the tables that explain them."""
+
+import pandas as pd
+
+from pivotlab.analysis.translation.factors import coefficients, correlations, regressions
+from pivotlab.analysis.translation.features import Background, Labels, samples
+from pivotlab.analysis.translation.groups import group_tests
+from pivotlab.analysis.translation.off_target import off_target_correlations
+from pivotlab.analysis.translation.remedies import remedy_names, remedy_tables
+from pivotlab.analysis.translation.resamples import BLOCKS, FEWEST
+from pivotlab.analysis.translation.seen import by_seen
+from pivotlab.analysis.translation.variation import (
+    OFF_TARGET,
+    by_language,
+    by_tier,
+    variation,
+    with_controls,
+)
+from pivotlab.core.languages import ENGLISH
+from pivotlab.runtime.console import log
+
+LINES = "test lines in the intervals"  # as `omitted` names them
+
+
+def explanation(
+    scores: pd.DataFrame,
+    background: Background,
+    labels: Labels,
+    remedies: pd.DataFrame | None = None,
+) -> dict[str, pd.DataFrame]:
+    """`scores` is in long form. The table `omitted` says what had to be left out, and why.
+
+    The systems that `remedies` lists get tables of their own, and stay out of the paper's.
+    """
+    further, scores = {}, with_controls(scores)
+    if remedies is not None:
+        further = remedy_tables(scores, remedies, background, labels)
+        scores = scores[~scores.system.isin(remedy_names(remedies))]
+    found = list(samples(scores, background, labels))
+    languages = {*scores.src, *scores.tgt} - {ENGLISH}
+    general = {}
+    if lacking := sorted(languages - set(background.tiers)):
+        some = len(lacking) < len(languages)
+        general["tiers"] = "no training size" + (f" for {', '.join(lacking)}" if some else "")
+    if background.too_small:
+        general[", ".join(background.too_small)] = "too few training pairs for the factor analysis"
+    if OFF_TARGET not in set(scores.metric):
+        general[OFF_TARGET] = "no off-target rates"
+    if len(languages) < FEWEST:
+        general["intervals"] = f"fewer than {FEWEST} languages besides English"
+    elif f"score{BLOCKS}" not in scores:
+        general[LINES] = "a table of scores does not have them"
+    omitted = pd.DataFrame(
+        [{"factor": name, "reason": reason} for name, reason in general.items()]
+        + [
+            x.key | {"factor": name, "reason": why}
+            for x in found
+            for name, why in x.omitted.items()
+        ],
+        columns=["system", "metric", "factor", "reason"],
+    )
+    for row in omitted.drop_duplicates(["factor", "reason"]).itertuples():
+        log.info("Left out: %s (%s)", row.factor, row.reason)
+    return {
+        "variation": variation(scores),
+        "tiers": by_tier(scores, background.tiers),
+        "languages": by_language(scores),
+        "correlations": correlations(found),
+        "regressions": regressions(found),
+        "coefficients": coefficients(found),
+        "groups": group_tests(found),
+        "off_target": off_target_correlations(scores),
+        "seen": by_seen(scores, background.seen_pairs, background.unseen_languages),
+        "omitted": omitted,
+        **further,
+    }

@@ -1,0 +1,61 @@
+"""Directions within a family or a script against those across (Tan and Monz, Tables 6 and 12)."""
+
+import pandas as pd
+from scipy.stats import ttest_ind_from_stats
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.translation import controls
+from pivotlab.analysis.translation.controls import Effect
+from pivotlab.analysis.translation.factors import BLOCKS
+from pivotlab.analysis.translation.features import Sample
+from pivotlab.analysis.translation.resamples import Resamples, mean
+from pivotlab.analysis.translation.variation import ANY
+from pivotlab.core.languages import TIERS
+
+_COLUMNS = [
+    *("system", "metric", "feature", "side", "tier", "same", "different", "difference"),
+    *("t", "p", "n_same", "n_different", *intervals.columns("difference"), *controls.COLUMNS),
+    "reason",
+]
+
+
+def group_tests(samples: list[Sample]) -> pd.DataFrame:
+    """Over all directions, then within each tier of the source and of the target."""
+    rows = []
+    for sample in samples:
+        table = sample.table
+        parts = {("both", ANY): table} | {
+            (side, tier): table[table[f"{side}_tier"] == tier]
+            for side in ("src", "tgt")
+            for tier in TIERS
+        }
+        rows += [
+            {**sample.key, "feature": feature, "side": side, "tier": tier} | _compare(part, feature)
+            for feature in BLOCKS["linguistic"]
+            if feature in sample.features
+            for (side, tier), part in parts.items()
+            if part[feature].nunique() == 2
+        ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def group_effect(resamples: Resamples, feature: str) -> Effect:
+    """Measure the mean of the directions that have the feature, less that of the others."""
+    inside, outside = (resamples.weights * (resamples[feature] == x) for x in (1, 0))
+    return Effect.measure(resamples, lambda y: mean(y, inside) - mean(y, outside))
+
+
+def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
+    """Welch's two-sided test takes directions as independent. The interval does not."""
+    inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
+    same, different = table.score[inside], table.score[~inside]
+    effect = group_effect(resamples, feature)
+    row = {"same": same.mean(), "different": different.mean()}
+    row |= {"n_same": len(same), "n_different": len(different)}
+    if same.std() + different.std() > 0:  # a group of one has no deviation at all
+        moments = [
+            x for group in (same, different) for x in (group.mean(), group.std(), len(group))
+        ]
+        row["t"], row["p"] = ttest_ind_from_stats(*moments, equal_var=False)
+    row["reason"] = resamples.doubt(effect.estimate) or None
+    return row | effect.estimate.columns("difference") | effect.columns()

@@ -1,0 +1,31 @@
+"""Zero-shot quality against the off-target rate (Tan and Monz, Figure 3 and Table 13)."""
+
+import pandas as pd
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.translation.factors import correlation_columns
+from pivotlab.analysis.translation.resamples import Resamples
+from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, beside, is_zero_shot
+
+LOW = 5  # percent of outputs in another language
+
+
+def with_rates(scores: pd.DataFrame) -> pd.DataFrame:
+    """Zero-shot scores, each with its direction's rate."""
+    quality = scores[(scores.metric != OFF_TARGET) & is_zero_shot(scores)]
+    return beside(quality, "rate", scores[scores.metric == OFF_TARGET], KEYS).dropna(subset="rate")
+
+
+def off_target_correlations(scores: pd.DataFrame) -> pd.DataFrame:
+    """Variation that remains where nearly all output is on target has another cause."""
+    rows = []
+    for (system, metric), table in with_rates(scores).groupby(["system", "metric"], sort=False):
+        for group, part in {"all": table, f"below_{LOW}": table[table.rate < LOW]}.items():
+            resamples = Resamples(part)
+            rows.append(
+                {"system": system, "metric": metric, "group": group, "n": len(part)}
+                | {"min": part.score.min(), "max": part.score.max()}
+                | correlation_columns(resamples, resamples.correlation("rate", "score"))
+            )
+    names = ["system", "metric", "group", "pearson", "spearman", "min", "max", "n"]
+    return pd.DataFrame(rows, columns=[*names, *intervals.columns("pearson", "spearman"), "reason"])

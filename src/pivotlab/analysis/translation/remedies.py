@@ -1,0 +1,90 @@
+"""Each remedy against its baseline and against the pivot, on the same directions."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.intervals import RATE, SPREAD, Estimate
+from pivotlab.analysis.translation.controls import scored_controls
+from pivotlab.analysis.translation.factors import correlations, regressions
+from pivotlab.analysis.translation.features import Background, Labels, samples
+from pivotlab.analysis.translation.off_target import LOW
+from pivotlab.analysis.translation.resamples import Resamples, cv, ratio, sd
+from pivotlab.analysis.translation.variation import (
+    KEYS,
+    LEADS,
+    OFF_TARGET,
+    beside,
+    is_zero_shot,
+    score_scale,
+)
+
+PIVOT = "pivot"
+_ESTIMATES = [
+    *("zero_shot", "gain", "over_pivot", "gap_closed", OFF_TARGET, "supervised_change"),
+    *("sd", "cv", "on_target", "cv_change", *LEADS),
+]
+
+
+def remedy_tables(
+    scores: pd.DataFrame, systems: pd.DataFrame, background: Background, labels: Labels
+) -> dict[str, pd.DataFrame]:
+    """`systems` has a row for the baseline and for each remedy, with what is known of them.
+
+    The factors are the paper's, so that they can be compared with the baseline's.
+    """
+    columns = ["system", "metric", *_ESTIMATES, *intervals.columns(*_ESTIMATES)]
+    table = pd.DataFrame(list(_rows(scores, systems)), columns=columns)
+    found = list(samples(scores[scores.system.isin(remedy_names(systems))], background, labels))
+    return {
+        "remedies": table.merge(systems.astype({"system": table.system.dtype})),
+        "remedy_correlations": correlations(found),
+        "remedy_regressions": regressions(found),
+    }
+
+
+def remedy_names(systems: pd.DataFrame) -> list[str]:
+    return list(systems.system[systems.system != systems.baseline])
+
+
+def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """A difference is paired: both sides have the same directions, and the same resamples."""
+    ours = scores[scores.system.isin(systems.system)]
+    for metric, rows in ours[ours.metric != OFF_TARGET].groupby("metric", sort=False):
+        for system, baseline in zip(systems.system, systems.baseline, strict=True):
+            table = rows[rows.system == system]
+            table = beside(table, "rate", ours[ours.metric == OFF_TARGET], KEYS)
+            for name, other in (("base", baseline), ("pivot", PIVOT)):
+                table = beside(table, name, rows[rows.system == other], ["src", "tgt"])
+            supervised = Resamples(table[~is_zero_shot(table)])
+            change = supervised.mean(supervised["score"] - supervised["base"])
+            estimates = zero_shot_estimates(table[is_zero_shot(table)])
+            estimates["supervised_change"] = supervised.estimate(change)
+            values = (estimate.columns(name).items() for name, estimate in estimates.items())
+            yield {"system": system, "metric": metric} | dict(chain(*values))
+
+
+def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
+    """Measure a remedy from its `score`, its off-target `rate`, and `base` and `pivot` scores."""
+    resamples = Resamples(table)
+    estimate, mean, weights = resamples.estimate, resamples.mean, resamples.weights
+    own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
+    gain, gap = mean(own - base), mean(pivot - base)
+    found = {
+        "zero_shot": estimate(mean(own), score_scale(table)),
+        "gain": estimate(gain),
+        "over_pivot": estimate(mean(own - pivot)),
+        OFF_TARGET: estimate(mean(rate), RATE),
+        "sd": estimate(sd(own, weights), SPREAD),
+        "cv": estimate(cv(own, weights), SPREAD),
+        "cv_change": estimate(cv(own, weights) - cv(base, weights)),
+        "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
+    }
+    found |= {f"over_{x}": estimate(mean(own - resamples[x])) for x in scored_controls(table)}
+    # A share of a gap that may be none would say nothing. A few languages give no interval.
+    if gap[0] > 0 and not estimate(gap).interval[0] <= 0:
+        found["gap_closed"] = estimate(100 * ratio(gain, gap))
+    return found

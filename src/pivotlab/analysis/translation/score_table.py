@@ -1,0 +1,58 @@
+"""Anyone's table of scores, as the columns of directions.csv."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, QUALITY
+from pivotlab.core.cells import column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.userfiles.tables import any_language, read_user_table
+
+_ALIASES = {"chrf++": "chrf", "chrf2++": "chrf", "sacrebleu": "bleu", "sp_bleu": "spbleu"}
+
+
+def _metric(name: str) -> str:
+    return _ALIASES.get(column_key(name), column_key(name))
+
+
+def read_scores(
+    path: Path, metrics: Sequence[str], encoding: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table and its metrics: those asked for, or else the four of the paper that it has."""
+    rows = read_user_table(path, ["src", "tgt"], encoding)
+    names = dict.fromkeys(name for row in rows for name in row.cells if name and name not in KEYS)
+    columns = {_metric(name): name for name in names}
+    if len(columns) < len(names):
+        raise PivotlabError(f"Two columns of {path} name the same metric: {', '.join(names)}")
+    chosen = list(dict.fromkeys(map(_metric, metrics))) or [x for x in QUALITY if x in columns]
+    if not chosen or set(chosen) - (set(columns) - {OFF_TARGET}):
+        raise PivotlabError(
+            f"{path} has no scores in {', '.join(chosen or QUALITY)}. "
+            f"Choose with --metric from its columns: {', '.join(columns) or 'none'}"
+        )
+
+    found: dict[tuple[str, ...], list[float | None]] = {}
+    read = [name for name in (*chosen, OFF_TARGET) if name in columns]
+    spellings: dict[str, str] = {}
+    for row in rows:
+        typed = row["system"] if "system" in row.cells else "system"
+        system = spellings.setdefault(typed.casefold(), typed)
+        key = (system, any_language(row["src"]), any_language(row["tgt"]))
+        values = [row.number(columns[name]) for name in read]
+        if not all(key):
+            raise row.error("system, src or tgt is empty")
+        if key[1] == key[2] and any(x is not None for x in values):
+            raise row.error(f"the source and the target are both {key[1]}")
+        if key in found:
+            raise row.error(
+                f"{key[1]}-{key[2]} occurs twice; a column `system` keeps systems apart"
+            )
+        found[key] = values
+    table = pd.DataFrame([(*key, *x) for key, x in found.items()], columns=[*KEYS, *read])
+    table = table.astype(dict.fromkeys(read, float))
+    chosen = [name for name in chosen if table[name].notna().any()]
+    if not chosen:
+        raise PivotlabError(f"The columns of scores in {path} are empty")
+    return table.dropna(subset=chosen, how="all"), chosen

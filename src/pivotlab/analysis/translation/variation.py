@@ -1,0 +1,118 @@
+"""How good the directions are, and how much they differ (Tan and Monz, Tables 1 and 3)."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Scale
+from pivotlab.analysis.translation.controls import scored_controls
+from pivotlab.analysis.translation.resamples import BLOCKS, Resamples, cv
+from pivotlab.core.controls import CONTROLS
+from pivotlab.core.languages import ENGLISH
+from pivotlab.scoring.metrics.registry import METRICS
+
+KEYS = ["system", "src", "tgt"]
+QUALITY = list(METRICS)
+OFF_TARGET = "off_target"
+ANY = "any"  # in place of a tier: every language but English
+LEADS = [f"over_{name}" for name in CONTROLS]
+
+
+def long_form(
+    directions: pd.DataFrame, metrics: list[str] = QUALITY, blocks: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Give each score that was computed a row: system, src, tgt, metric, score.
+
+    With the table `blocks` from scoring, intervals will cover the choice of test lines too.
+    """
+    present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
+    table = directions.set_index(KEYS)[present].astype(float).rename_axis(columns="metric")
+    scores = table.melt(value_name="score", ignore_index=False).reset_index()
+    scores = scores.dropna(subset="score").reset_index(drop=True)
+    if blocks is not None and (wide := blocks.set_index([*KEYS, "metric"])).size:
+        arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")
+        scores = scores.join(arrays, on=[*KEYS, "metric"])
+    return scores
+
+
+def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
+    """Add other scores to a table as the column `name`, together with their blocks."""
+    other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
+    return table.join(other.rename(columns=lambda x: x.replace("score", name)), on=on)
+
+
+def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
+    """Put each control's score in the same direction beside every real system's."""
+    real = ~scores.system.isin(CONTROLS) & (scores.metric != OFF_TARGET)
+    table = scores[real]
+    for name in CONTROLS:
+        table = beside(table, name, scores[scores.system == name], ["src", "tgt", "metric"])
+    return pd.concat([table, scores[~real]]).sort_index()
+
+
+def is_zero_shot(scores: pd.DataFrame) -> pd.Series:
+    return (scores.src != ENGLISH) & (scores.tgt != ENGLISH)
+
+
+def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """The rows of each group in turn, with its name as `group`. Groups may overlap."""
+    return pd.concat([scores[rows].assign(group=name) for name, rows in groups.items()])
+
+
+def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """For each value of `keys`: the mean, the spread, and the paired lead over each control."""
+    rows = []
+    for key, table in scores.groupby(keys, sort=False):
+        resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
+        x = resamples["score"]
+        scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
+        row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
+        row |= resamples.estimate(cv(x, resamples.weights), SPREAD).columns("cv")
+        for name in scored_controls(table):
+            row |= resamples.estimate(resamples.mean(x - resamples[name])).columns(f"over_{name}")
+        rows.append(row)
+    names = [*keys, "mean", "cv", "n", *intervals.columns("mean", "cv")]
+    return pd.DataFrame(rows, columns=[*names, *LEADS, *intervals.columns(*LEADS)])
+
+
+def score_scale(table: pd.DataFrame) -> Scale:
+    """Keep the interval of a mean within the values that its metric can take."""
+    percent = [name for name, metric in METRICS.items() if metric.percent]
+    if table.metric.isin(percent).all() and table.score.between(0, 100).all():
+        return PERCENT
+    return NON_NEGATIVE if table.score.min() >= 0 else PLAIN
+
+
+def _by_side(scores: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
+        "en_to_x": scores.src == ENGLISH,
+        "x_to_en": scores.tgt == ENGLISH,
+        "supervised": ~is_zero_shot(scores),
+        "zero_shot": is_zero_shot(scores),
+    }
+
+
+def variation(scores: pd.DataFrame) -> pd.DataFrame:
+    return summary(stacked(scores, _by_side(scores)), ["system", "metric", "group"])
+
+
+def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:
+    """From each tier into each, with English as a tier of its own, and from and into `any`."""
+    tier = {**tiers, ENGLISH: "english"}
+    known = scores[scores.src.isin(tier) & scores.tgt.isin(tier)]
+    table = known.assign(src_tier=known.src.map(tier), tgt_tier=known.tgt.map(tier))
+    for side in ("src", "tgt"):
+        table = pd.concat([table, table[table[side] != ENGLISH].assign(**{f"{side}_tier": ANY})])
+    means = summary(table, ["system", "metric", "src_tier", "tgt_tier"])
+    return means.drop(columns=["cv", *intervals.columns("cv")])
+
+
+def by_language(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each language out of English, into it, and in all zero-shot directions that it is part of."""
+    groups = {name: rows for name, rows in _by_side(scores).items() if name != "supervised"}
+    table = stacked(scores, groups)
+    table = pd.concat([table.assign(language=table[side]) for side in ("src", "tgt")])
+    keys = ["system", "metric", "group", "language"]
+    grouped = table[table.language != ENGLISH].groupby(keys, sort=False).score
+    return grouped.agg(mean="mean", n="size").reset_index()

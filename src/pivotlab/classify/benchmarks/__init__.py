@@ -1,0 +1,1 @@
+"""Readers of public classification benchmarks, listed in registry.py."""

@@ -1,0 +1,119 @@
+"""Reading, slicing and checking the tasks' examples, and the translations that they come with."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.classify.benchmarks.registry import BENCHMARKS, Reader
+from pivotlab.classify.benchmarks.settings import Groups, TaskSettings, plan_tasks, training_sets
+from pivotlab.classify.tasks.examples import NO_ANSWER, Example, write_examples
+from pivotlab.classify.tasks.splits import OFFICIAL, TaskSplit
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.corpus.cleaning import match_key
+from pivotlab.runtime.console import log, progress
+
+_PLACEHOLDERS = ("", "NS")  # PAWS-X writes NS where a sentence was not translated
+
+
+def build_tasks(tasks: Mapping[str, TaskSettings], groups: Groups, data: Path) -> pd.DataFrame:
+    """Write what the plan needs to `data/tasks`, and return what each file holds."""
+    plan, rows = plan_tasks(tasks, groups), []
+    needed = plan.splits("tasks")
+    with progress("Reading the tasks", len(tasks)) as bar:
+        for name, task in tasks.items():
+            training, reader = plan.tasks[name].training, _Task(name, task)
+            for split in (
+                x for x in needed if x.name == (training if x.split == "train" else name)
+            ):
+                examples, counts = (
+                    reader.train(split) if split.split == "train" else reader.test(split)
+                )
+                write_examples(split.file(data), examples)
+                part = task.evaluate_on if split.split == "test" else "train"
+                key = {"task": name, "split": part, "language": split.language, "way": split.way}
+                rows.append(key | {"examples": len(examples)} | counts)
+            bar.update()
+    plan.write(data, groups)
+    return pd.DataFrame(rows).convert_dtypes()
+
+
+def is_flawed(example: Example) -> bool:
+    """Such examples are not trained on. In a test set they stay, as in published figures."""
+    return example.label == NO_ANSWER or any(x.strip() in _PLACEHOLDERS for x in example.texts)
+
+
+_Read = tuple[list[Example], dict[str, int]]
+
+
+class _Task:
+    def __init__(self, name: str, settings: TaskSettings) -> None:
+        self._name, self._settings, self._benchmark = name, settings, BENCHMARKS[name]
+        self._read: Reader = self._benchmark.read
+        readers = [self._benchmark.training[x] for x in training_sets(name, settings)]
+        if settings.folder and self._benchmark.own_copy:
+            self._read = partial(self._benchmark.own_copy, Path(settings.folder))
+            readers = [partial(self._read, "train", ENGLISH)]
+        self._english = dict(zip(training_sets(name, settings), map(cache, readers), strict=True))
+        self._trained = self.train(TaskSplit(name, "train"))[0]
+        self._keys = set(map(text_key, self._trained))
+
+    def train(self, split: TaskSplit) -> _Read:
+        if split.way == OFFICIAL:
+            sets = {
+                next(iter(self._english)): self._benchmark.official["train"](
+                    "train", split.language
+                )
+            }
+        else:
+            sets = {name: read() for name, read in self._english.items()}
+        chosen = [
+            replace(example, id=f"{name}-{example.id}")
+            for name, examples in sets.items()
+            for example in evenly_spaced(examples, self._settings.train)
+        ]
+        usable = [example for example in chosen if not is_flawed(example)]
+        if not usable:
+            raise PivotlabError(f"{self._name} has no training example in {split.language}")
+        if split.way == OFFICIAL:
+            check_labels(self._trained, usable, f"{self._name}'s training set in {split.language}")
+        available = sum(map(len, sets.values()))
+        return usable, {"available": available, "flawed": len(chosen) - len(usable)}
+
+    def test(self, split: TaskSplit) -> _Read:
+        part, title = self._settings.evaluate_on, f"{self._name} in {split.language}"
+        if not (whole := self._read(part, split.language)):
+            raise PivotlabError(f"{title} has no {part} set")
+        if split.way == OFFICIAL:
+            originals, whole = whole, self._benchmark.official["test"](part, split.language)
+            if [(x.id, x.label) for x in whole] != [(x.id, x.label) for x in originals]:
+                raise PivotlabError(f"{title}: the official translation has other examples")
+        examples = evenly_spaced(whole, self._settings.test)
+        check_labels(self._trained, examples, title)
+        if seen := sum(text_key(example) in self._keys for example in examples):
+            log.warning(
+                "%s: %d of %d test examples are also in training", title, seen, len(examples)
+            )
+        flawed = sum(map(is_flawed, examples))
+        return examples, {"available": len(whole), "flawed": flawed, "also_in_train": seen}
+
+
+def text_key(example: Example) -> tuple[str, ...]:
+    return tuple(map(match_key, example.fields))
+
+
+def check_labels(train: list[Example], test: list[Example], title: str) -> None:
+    """Refuse labels that cannot be predicted."""
+    labels = {example.label for example in train}
+    for row, example in enumerate(test, 1):
+        places = {NO_ANSWER, *map(str, range(len(example.choices)))}
+        if example.label not in (places if example.choices else labels):
+            reason = "is none of its choices" if example.choices else "training never saw"
+            raise PivotlabError(
+                f"{title}, row {row} (id {example.id}), has the label {example.label!r}, "
+                f"which {reason}"
+            )

@@ -1,0 +1,1 @@
+"""Training classifiers: fine-tuning and the linear probe, listed in registry.py."""

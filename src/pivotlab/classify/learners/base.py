@@ -1,0 +1,78 @@
+"""What every learner is given, and what it gives back."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Protocol
+
+from pivotlab.classify.tasks.examples import Example, Probabilities, read_examples
+from pivotlab.core.manifests import Format
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.training.curves import Point
+
+CLASSIFIER = Format("classifier", 1)  # a fine-tuned one
+PROBE = Format("probe", 1)
+_CHECKED = 500  # training examples on which a classifier's fit is measured
+
+
+class TrainedClassifier(Protocol):
+    def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]: ...
+
+    def save(self, folder: Path, start: Checkpoint) -> None: ...
+
+
+@dataclass(frozen=True)
+class ClassifierRun:
+    title: str
+    encoder: Checkpoint
+    train: list[Path]  # the original, then any translations
+    tests: list[Path]
+    seed: int
+    keep: bool = False  # whether to store the classifier itself, and not only its predictions
+
+    def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
+        """Return the examples to learn from, the untranslated among them, and those set aside."""
+        files = list(map(read_examples, self.train))
+        aside = set_aside(files[0], share_aside, self.seed)
+        return (
+            [example for file in files for example in file if example.id not in aside],
+            [example for example in files[0] if example.id not in aside],
+            [example for file in files for example in file if example.id in aside],
+        )
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    examples: int  # that it learnt from, translations included
+    train_accuracy: float  # percent, on the untranslated ones
+    c: float | None = None  # the probe's inverse regularisation strength
+    updates: int | None = None  # behind the fine-tuned weights
+    converged: bool | None = None  # whether the held-out loss had stopped falling
+
+
+@dataclass(frozen=True)
+class Trained:
+    classifier: TrainedClassifier
+    curve: list[Point]
+    summary: TrainingSummary
+
+
+def set_aside(examples: Sequence[Example], share: float, seed: int) -> set[str]:
+    """Draw this share of the examples, evenly over the labels, and return their ids.
+
+    Every label keeps at least one example. Translations have their original's id, so filtering
+    by id sets them aside with it.
+    """
+    shuffled = random.Random(seed).sample(list(examples), len(examples))
+    kept = {example.label: example.id for example in shuffled}
+    spare = sorted((x for x in shuffled if x.id != kept[x.label]), key=lambda x: x.label)
+    return {example.id for example in evenly_spaced(spare, round(share * len(examples)))}
+
+
+def training_accuracy(classifier: TrainedClassifier, examples: list[Example], batch: int) -> float:
+    checked = evenly_spaced(examples, _CHECKED)
+    found = zip(checked, classifier.probabilities(checked, batch), strict=True)
+    return 100 * fmean(max(row, key=row.__getitem__) == example.label for example, row in found)

@@ -1,0 +1,98 @@
+"""Which checkpoint stands behind each encoder, settled once before any fine-tuning."""
+
+from dataclasses import field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pivotlab.classify.learners.stand_ins import ARCHITECTURES, SUFFIX, stand_in
+from pivotlab.classify.tasks.plan import COMPARED, GAP, GAP_MONOLINGUAL
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.manifests import Format
+from pivotlab.core.settings import Section
+from pivotlab.core.study import DEFAULT_MODEL, Study
+from pivotlab.runtime.checkpoints import Checkpoint, UnavailableError, find_checkpoint
+from pivotlab.runtime.console import log
+
+ENCODERS = Format("encoders", 1)
+Roles = dict[str, list[Checkpoint]]
+
+
+class MatchedEncoders(Section):
+    """Two encoders that differ in little but their languages."""
+
+    multilingual: str
+    monolingual: str
+
+
+class EncoderSettings(Section):
+    multilingual: str  # for zero-shot and translate-train
+    english: str  # for translate-test, unless `model` names another
+    compared: tuple[str, ...] = ()  # further ones for translate-test in the main table
+    gap: MatchedEncoders | None = (
+        None  # by default `multilingual` and `english`, whatever `model` is
+    )
+    names: dict[str, str] = field(default_factory=dict)  # short names for hub ids or folders
+    stand_ins: bool = False  # for a named encoder that cannot be downloaded
+
+    def roles(self, model: str) -> dict[str, dict[str, list[str]]]:
+        """The encoder that `model` picks, apart from all that it must leave alone."""
+        gap = self.gap or MatchedEncoders(multilingual=self.multilingual, monolingual=self.english)
+        return {
+            "fixed": {
+                "multilingual": [self.multilingual],
+                COMPARED: list(self.compared),
+                GAP: [gap.multilingual],
+                GAP_MONOLINGUAL: [gap.monolingual],
+            },
+            "english": {"english": [self.english if model == DEFAULT_MODEL else model]},
+        }
+
+    def source(self, wanted: str) -> str:
+        return self.names.get(wanted) or self.names.get(wanted.casefold()) or wanted
+
+    def sources(self, model: str) -> dict[str, list[str]]:
+        """The hub ids or folders in each role."""
+        parts = self.roles(model).values()
+        return {role: list(map(self.source, x)) for part in parts for role, x in part.items()}
+
+
+def choose_encoders(study: Study) -> None:
+    """Download the encoders, and note their revisions in `encoders/<part>`."""
+    settings, out = study.settings("encoders", EncoderSettings), study.output("encoders")
+    retry = f"dvc repro --force --downstream encoders@{study.name}"
+
+    @cache
+    def choose(wanted: str) -> dict[str, Any]:
+        source, short = settings.source(wanted), wanted.casefold()
+        try:
+            checkpoint = find_checkpoint(source)
+        except UnavailableError:
+            if not (settings.stand_ins and short in ARCHITECTURES):
+                raise
+            log.warning(
+                "%s could not be downloaded. %s, a miniature with fresh weights, takes its place, "
+                "and its accuracy says nothing about the real model. To try again: %s",
+                *(source, short + SUFFIX, retry),
+            )
+            return {"name": short + SUFFIX, "revision": None, "stands_in_for": source}
+        return {"name": checkpoint.name, "revision": checkpoint.revision}
+
+    for part, roles in settings.roles(study.model).items():
+        ENCODERS.write(out / part, roles={k: list(map(choose, v)) for k, v in roles.items()})
+
+
+def open_encoders(folder: Path) -> Roles:
+    """The very checkpoints that `choose_encoders` noted."""
+
+    @cache
+    def reopen(name: str, revision: str | None, stands_in_for: str = "") -> Checkpoint:
+        if stands_in_for:
+            return stand_in(name.removesuffix(SUFFIX))
+        local = Path(name).expanduser().is_dir()
+        checkpoint = find_checkpoint(name if local else f"{name}@{revision}")
+        if checkpoint.revision != revision:
+            raise PivotlabError(f"{name} has changed; run the encoders stage again with --force")
+        return checkpoint
+
+    return {k: [reopen(**x) for x in v] for k, v in ENCODERS.read(folder)["roles"].items()}

@@ -1,0 +1,176 @@
+"""A linear probe: logistic regression on the embeddings of a frozen encoder."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from pivotlab.classify.learners.base import (
+    PROBE,
+    ClassifierRun,
+    Trained,
+    TrainingSummary,
+    training_accuracy,
+)
+from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder, Vectors
+from pivotlab.classify.tasks.examples import Example, Probabilities
+from pivotlab.core.settings import Must, Positive, Section, require_distinct
+from pivotlab.runtime.checkpoints import Checkpoint
+
+if TYPE_CHECKING:
+    from pivotlab.classify.learners.settings import FinetuneSettings
+
+WEIGHTS = "probe.safetensors"
+
+
+class ProbeSettings(Section):
+    c: tuple[Positive, ...] = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)  # scikit-learn's C
+    folds: Annotated[int, Must(strict=True, ge=2)] = 3  # of the cross-validation that chooses C
+    normalise: bool = True  # each embedding, to unit length
+    sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # of the examples, for each seed
+
+    def __post_init__(self) -> None:
+        require_distinct("c", self.c)
+
+
+@dataclass(frozen=True)
+class _Head:
+    """A linear layer with an output for each label, or with one that scores a candidate."""
+
+    labels: list[str]  # none for multiple choice
+    weight: Vectors  # [features, outputs]
+    bias: Vectors
+    c: float
+
+    def probabilities(self, examples: Sequence[Example], rows: Vectors) -> list[Probabilities]:
+        from scipy.special import softmax
+
+        logits = (rows @ self.weight + self.bias).astype(float)
+        if self.labels:
+            return [dict(zip(self.labels, x, strict=True)) for x in softmax(logits, 1).tolist()]
+        bounds = pairwise(accumulate((len(example.inputs) for example in examples), initial=0))
+        scores = (softmax(logits[start:end, 0]).tolist() for start, end in bounds)
+        return [{str(index): chance for index, chance in enumerate(row)} for row in scores]
+
+
+@dataclass(frozen=True)
+class Probe:
+    embedder: Embedder
+    normalise: bool
+    head: _Head
+
+    @classmethod
+    def fit(
+        cls, embedder: Embedder, examples: Sequence[Example], settings: ProbeSettings, seed: int
+    ) -> Self:
+        rows = features(embedder, examples, settings.normalise)
+        c = _cross_validate(examples, rows, settings, seed)
+        return cls(embedder, settings.normalise, next(_fit_heads(examples, rows, [c])))
+
+    def probabilities(self, examples: Sequence[Example], batch: int = 0) -> list[Probabilities]:
+        """Return the probability of each label or candidate. The embedder picks its own batch."""
+        if not examples:
+            return []
+        return self.head.probabilities(examples, features(self.embedder, examples, self.normalise))
+
+    def save(self, folder: Path, start: Checkpoint) -> None:
+        self.embedder.save(folder)
+        save_file({"weight": self.head.weight, "bias": self.head.bias}, folder / WEIGHTS)
+        facts = {"labels": self.head.labels, "c": self.head.c, "normalise": self.normalise}
+        origin = {"encoder": start.name, "revision": start.revision}
+        PROBE.write(folder, max_tokens=self.embedder.max_tokens, **facts, **origin)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        facts = PROBE.read(folder)
+        head = _Head(facts["labels"], c=facts["c"], **load_file(folder / WEIGHTS))
+        return cls(Embedder(folder, facts["max_tokens"]), facts["normalise"], head)
+
+
+def train_probe(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> Trained:
+    examples, originals, _ = run.examples(1 - settings.probe.sample)
+    embedder = CachedEmbedder(run.encoder, settings.max_tokens)
+    probe = Probe.fit(embedder, examples, settings.probe, run.seed)
+    accuracy = training_accuracy(probe, originals, settings.batch)
+    return Trained(probe, [], TrainingSummary(len(examples), accuracy, c=probe.head.c))
+
+
+def describe(settings: "FinetuneSettings") -> str:
+    drawn = f", and each seed draws its own {settings.probe.sample:.0%} of the training examples"
+    drawn *= settings.probe.sample < 1
+    return f"Each classifier is a linear probe on a frozen encoder{drawn}."
+
+
+def features(embedder: Embedder, examples: Sequence[Example], normalise: bool) -> Vectors:
+    """Return a row for each example, or for each of its candidates beside the context.
+
+    A pair of embeddings u and v becomes [u, v, |u - v|, u * v], as in InferSent.
+    """
+    rows = [texts for example in examples for texts in example.inputs]
+    vectors = embedder([text for row in rows for text in row])
+    if normalise:
+        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    if len(rows[0]) == 1:
+        return vectors
+    u, v = vectors[::2], vectors[1::2]
+    # Products of unit vectors' coordinates are so small that the penalty would silence them.
+    scale = math.sqrt(u.shape[1]) if normalise else 1
+    return np.hstack([u, v, np.abs(u - v), scale * u * v])
+
+
+def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) -> Iterator[_Head]:
+    """Fit with each C in turn, from the solution before. A candidate is right or wrong."""
+    from sklearn.linear_model import LogisticRegression
+
+    labels = [] if examples[0].choices else sorted({example.label for example in examples})
+    if labels:
+        targets = [labels.index(example.label) for example in examples]
+    else:
+        targets = [int(str(n) == x.label) for x in examples for n in range(len(x.choices))]
+    centre = rows.mean(axis=0)  # which leaves the solution as it is, and reaches it sooner
+    model = LogisticRegression(max_iter=2000, warm_start=True)
+    for c in cs:
+        model.set_params(C=c).fit(rows - centre, targets)
+        weight, bias = model.coef_.T, model.intercept_ - model.coef_ @ centre
+        if len(labels) == 2:  # scikit-learn gives only the second label's logit
+            weight, bias = np.hstack([0 * weight, weight]), np.hstack([0 * bias, bias])
+        yield _Head(labels, np.array(weight, order="C"), bias, c)
+
+
+def _cross_validate(
+    examples: Sequence[Example], rows: Vectors, settings: ProbeSettings, seed: int
+) -> float:
+    """Raise C until the held-out log loss stops falling, and return the best.
+
+    An example and its translations stay in one fold, or each would give the others away.
+    """
+    cs, counts = sorted(settings.c), [len(example.inputs) for example in examples]
+    ids, group = np.unique([example.id for example in examples], return_inverse=True)
+    fold = np.random.default_rng(seed).permutation(len(ids))[group] % settings.folds
+
+    def part(chosen: np.ndarray) -> tuple[list[Example], Vectors]:
+        return [examples[index] for index in np.flatnonzero(chosen).tolist()], rows[
+            chosen.repeat(counts)
+        ]
+
+    def losses(held_out: np.ndarray) -> Iterator[float]:
+        tests, test_rows = part(held_out)
+        for head in _fit_heads(*part(~held_out), cs):
+            found = zip(tests, head.probabilities(tests, test_rows), strict=True)
+            # A label that this fold never trained on says nothing about C.
+            yield -sum(math.log(max(p[x.label], 1e-12)) for x, p in found if x.label in p)
+
+    folds = [fold == number for number in np.unique(fold)]
+    usable = [x for x in folds if len({example.label for example in part(~x)[0]}) > 1]
+    best, lowest = cs[0], math.inf
+    if len(cs) > 1 and usable:
+        for c, *by_fold in zip(cs, *map(losses, usable), strict=True):
+            if sum(by_fold) >= lowest:
+                break
+            best, lowest = c, sum(by_fold)
+    return best

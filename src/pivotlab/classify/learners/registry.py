@@ -1,0 +1,62 @@
+"""The learners that turn an encoder into a classifier. To add one, add a module and an entry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pivotlab.classify.learners import finetuning, probe
+from pivotlab.classify.learners.base import (
+    CLASSIFIER,
+    PROBE,
+    ClassifierRun,
+    Trained,
+    TrainedClassifier,
+)
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json
+from pivotlab.core.manifests import MANIFEST, Format
+
+if TYPE_CHECKING:
+    from pivotlab.classify.learners.settings import FinetuneSettings
+
+
+@dataclass(frozen=True)
+class Learner:
+    activity: str  # what a plan calls its work
+    describe: Callable[["FinetuneSettings"], str]  # a sentence for the report
+    train: Callable[[ClassifierRun, "FinetuneSettings", Path], Trained]  # the path is for resuming
+    stored_as: Format
+    load: Callable[[Path], TrainedClassifier]
+    updates_encoder: bool  # by gradient steps, in the precision of `finetune.recipe`
+
+
+LEARNERS = {
+    "finetune": Learner(
+        "Fine-tuning",
+        lambda settings: "Each classifier is a fine-tuned encoder.",
+        finetuning.finetune,
+        CLASSIFIER,
+        finetuning.load,
+        updates_encoder=True,
+    ),
+    "probe": Learner(
+        "Probing",
+        probe.describe,
+        probe.train_probe,
+        PROBE,
+        probe.Probe.load,
+        updates_encoder=False,
+    ),
+}
+
+
+def load_classifier(folder: Path) -> TrainedClassifier:
+    """Open a stored classifier with the learner that made it."""
+    name = read_json(folder / MANIFEST)["format"]
+    for learner in LEARNERS.values():
+        if learner.stored_as.name == name:
+            return learner.load(folder)
+    raise PivotlabError(
+        f"{folder} holds a {name}, which this version cannot open; upgrade pivotlab"
+    )

@@ -1,0 +1,83 @@
+"""Training one classifier and predicting its test sets, once, through the work cache."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Self
+
+from pivotlab.classify.learners.base import ClassifierRun, Trained, TrainingSummary
+from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.tasks.examples import Probabilities, read_examples
+from pivotlab.core.digests import digest
+from pivotlab.core.files import read_json, write_json
+from pivotlab.runtime import hardware
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.console import log
+from pivotlab.training.curves import Point
+
+
+@dataclass(frozen=True)
+class RunResult:
+    curve: list[Point]
+    summary: TrainingSummary
+    predictions: list[list[Probabilities]]  # for each test set
+    precision: str  # of the training
+    classifier: Path  # there only for a run with `keep`
+
+    @classmethod
+    def read(cls, entry: Path) -> Self:
+        result = read_json(entry / "result.json")
+        return cls(
+            **result | {"summary": TrainingSummary(**result["summary"])},
+            classifier=entry / "classifier",
+        )
+
+
+def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
+    """Return the work cache's entry with the run's `RunResult`. Train only if a part is lacking."""
+    learner = LEARNERS[settings.learner]
+    precision = settings.recipe.resolved_precision() if learner.updates_encoder else "float32"
+    own = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
+    training = digest(run.encoder.revision, run.train, own, hardware.device(), precision)
+
+    def build(folder: Path) -> None:
+        state = folder / "checkpoint.pt"
+
+        @cache
+        def trained() -> Trained:
+            done = learner.train(run, settings, state)
+            log.info(
+                "%s: %.0f%% right on its training data", run.title, done.summary.train_accuracy
+            )
+            return done
+
+        def part(subject: object, compute: Callable[[], object]) -> object:
+            """An entry of its own, which a run with other test sets finds too."""
+
+            def write(entry: Path) -> None:
+                write_json(entry / "part.json", compute())
+
+            return read_json(
+                cached("predictions", __name__, [training, subject], write) / "part.json"
+            )
+
+        def predict(path: Path) -> list[Probabilities]:
+            return trained().classifier.probabilities(read_examples(path), settings.batch)
+
+        result = {
+            "curve": part("curve", lambda: trained().curve),
+            "summary": part("summary", lambda: asdict(trained().summary)),
+            "predictions": [part(path, partial(predict, path)) for path in run.tests],
+            "precision": precision,
+        }
+        if run.keep:
+            trained().classifier.save(folder / "classifier", run.encoder)
+        write_json(folder / "result.json", result)
+        state.unlink(missing_ok=True)
+        trained.cache_clear()
+        gc.collect()  # accelerate ties a model into a cycle, which would keep it in memory
+
+    return cached("classifiers", __name__, [training, run.tests, run.keep], build, resumes=True)

@@ -1,0 +1,40 @@
+"""The `finetune` section of the settings, which every learner reads."""
+
+from collections.abc import Sequence
+from dataclasses import field
+from typing import Annotated
+
+from pivotlab.classify.learners.probe import ProbeSettings
+from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.core.settings import Count, Must, Section, Share, Whole, require_distinct
+from pivotlab.training.settings import OptimizerSettings
+
+
+class FinetuneSettings(Section):
+    """The defaults are the paper's."""
+
+    recipe: OptimizerSettings
+    learner: str = "finetune"
+    probe: ProbeSettings = field(default_factory=ProbeSettings)
+    seeds: tuple[Whole, ...] = (1, 2, 3, 4, 5)
+    gap_seeds: tuple[Whole, ...] = (1,)
+    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)  # methods, by task
+    batch: Count = 64  # examples in an update
+    accumulate: Count = 1  # passes that an update is split into, by length
+    epochs: Count = 2
+    augmented_epochs: Count = 1  # where the training set includes translations
+    # With this share held out, the epochs are a limit, and the held-out loss stops training.
+    held_out: Annotated[float, Must(strict=True, gt=0, lt=1)] | None = None
+    max_tokens: Count = 256
+    freeze_embeddings: bool = False
+    dropout: Share | None = None  # the checkpoint's own by default
+
+    def __post_init__(self) -> None:
+        if self.learner not in LEARNERS:
+            raise ValueError(f"learner must be one of {', '.join(LEARNERS)}")
+        require_distinct("seeds", self.seeds)
+        require_distinct("gap_seeds", self.gap_seeds)
+
+    def epochs_for(self, train: Sequence[object]) -> int:
+        """Return the number of epochs for these training files: the original and translations."""
+        return self.epochs if len(train) == 1 else self.augmented_epochs

@@ -1,0 +1,1 @@
+"""Applying trained strategies to new text."""

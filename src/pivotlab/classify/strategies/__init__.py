@@ -1,0 +1,1 @@
+"""Zero-shot, translate-train, translate-test and their ensembles, listed in registry.py."""

@@ -1,0 +1,125 @@
+"""The strategies for classifying a language that has no labels. To add one, add an entry."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pivotlab.classify.tasks.splits import DOCUMENT, DOMAIN, DRAWS, OFFICIAL, ORIGINAL, VANILLA
+from pivotlab.core.languages import ENGLISH
+
+MULTILINGUAL, MONOLINGUAL = "multilingual", "english"  # the roles of the two main encoders
+
+
+@dataclass(frozen=True)
+class Member:
+    """One vote in an ensemble: a strategy's classifier, on one translation of the test set."""
+
+    method: str
+    test: str
+
+    @property
+    def name(self) -> str:
+        """What the stored predictions call it."""
+        usual = self.test == STRATEGIES[self.method].test
+        return self.method if usual else f"{self.method}/{self.test}"
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """`train` and `test` each name one of the `TRANSLATION_METHODS`."""
+
+    description: str  # follows the strategy's name in the report and in the help
+    encoder: str = ""  # its role; an ensemble has none
+    train: str | None = None  # such a translation for each target language joins the English data
+    test: str = ORIGINAL
+    members: tuple[Member, ...] = ()  # of an ensemble, which takes their mean probabilities
+    compared: bool = False  # whether the encoders in `encoders.compared` run it too
+    in_pipeline: bool = True  # whether a task runs it unless it lists its methods
+    in_compare: bool = False  # whether `compare` runs it by default
+
+    @property
+    def official_splits(self) -> set[str]:
+        """The splits whose translations the benchmark must bring itself."""
+        return {split for split in ("train", "test") if getattr(self, split) == OFFICIAL}
+
+
+STRATEGIES = {
+    "zero-shot": Strategy(
+        "trains a multilingual encoder on the English data alone.", MULTILINGUAL, in_compare=True
+    ),
+    "translate-train-official": Strategy(
+        "is translate-train with the benchmark's own translations.", MULTILINGUAL, train=OFFICIAL
+    ),
+    "translate-train-beam": Strategy(
+        "is translate-train with translations from beam search.", MULTILINGUAL, train="beam"
+    ),
+    "translate-train": Strategy(
+        "trains a multilingual encoder on the English data and its sampled translation into each "
+        "target language.",
+        MULTILINGUAL,
+        train="sampled",
+        in_compare=True,
+    ),
+    "translate-test-official": Strategy(
+        "is translate-test with the benchmark's own translations.", MONOLINGUAL, test=OFFICIAL
+    ),
+    "translate-test": Strategy(
+        "trains an English encoder, and translates the test set into English for it.",
+        MONOLINGUAL,
+        test=VANILLA,
+        compared=True,
+        in_compare=True,
+    ),
+    "translate-test-domain": Strategy(
+        "is translate-test with an engine adapted to the task's sentences.",
+        MONOLINGUAL,
+        test=DOMAIN,
+    ),
+    "translate-test-document": Strategy(
+        "is translate-test with an engine adapted to translate each whole example at once.",
+        MONOLINGUAL,
+        test=DOCUMENT,
+    ),
+    "translate-test-roundtrip": Strategy(
+        "is translate-test, trained also on the English data translated into each target language "
+        "and back.",
+        MONOLINGUAL,
+        train="sampled-back",
+        test=VANILLA,
+    ),
+    "translate-test-roundtrip-document": Strategy(
+        "trains on round trips and translates whole examples. Artetxe et al. call it “ours”.",
+        MONOLINGUAL,
+        train="sampled-back",
+        test=DOCUMENT,
+        compared=True,
+    ),
+    "ensemble": Strategy(
+        "averages the probabilities of translate-train and translate-test.",
+        members=(Member("translate-train", ORIGINAL), Member("translate-test", VANILLA)),
+        in_compare=True,
+    ),
+    "ensemble-translations": Strategy(
+        "averages the probabilities of translate-test over its usual translation and three "
+        "sampled ones.",
+        members=tuple(Member("translate-test", way) for way in (VANILLA, *DRAWS)),
+        in_pipeline=False,  # it translates every test set three more times
+    ),
+}
+COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
+
+
+def members(method: str, language: str = "") -> list[Member]:
+    """Return the votes behind a strategy's prediction. A plain strategy has one.
+
+    English text is not translated, so each classifier votes on it only once.
+    """
+    votes = STRATEGIES[method].members or [Member(method, STRATEGIES[method].test)]
+    if language == ENGLISH:
+        return [Member(name, ORIGINAL) for name in dict.fromkeys(vote.method for vote in votes)]
+    return list(votes)
+
+
+def with_members(methods: Iterable[str]) -> list[str]:
+    """List each method once, and an ensemble after the strategies that it needs."""
+    needed = ([*(member.method for member in members(method)), method] for method in methods)
+    return list(dict.fromkeys(name for names in needed for name in names))

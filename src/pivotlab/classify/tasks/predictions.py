@@ -1,0 +1,48 @@
+"""The stored per-example predictions: one table for each task."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.classify.strategies.ensembles import with_ensembles
+from pivotlab.classify.tasks.plan import Plan
+from pivotlab.core.manifests import Format
+from pivotlab.core.tables import for_spreadsheets, read_table
+
+PREDICTIONS = Format("predictions", 1)
+COLUMNS = [
+    *("task", "encoder", "method", "language", "seed"),
+    *("id", "label", "prediction", "probabilities", "role", "precision"),
+]
+PARTS = ("fixed", "english")  # the encoders that `model` leaves alone, and the one that it picks
+FITS = "classifiers.csv"  # beside the tasks' tables: how each method's training went
+FIT_COLUMNS = [
+    *("task", "encoder", "method", "seed", "role", "learner"),
+    *("examples", "train_accuracy", "c", "updates", "converged"),
+]
+
+
+def read_fits(data: Path) -> pd.DataFrame:
+    """Predictions from before this table existed have no rows in it."""
+    paths = (data / "predictions" / part / FITS for part in PARTS)
+    found = [read_table(path) for path in paths if path.exists()]
+    return pd.concat([x for x in found if len(x)] or [pd.DataFrame(columns=FIT_COLUMNS)])
+
+
+def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]) -> None:
+    """Run by run, since all of them would not fit in memory. The manifest marks the end."""
+    path, table = folder / f"{task}.csv", for_spreadsheets(pd.DataFrame(rows, columns=COLUMNS))
+    folder.mkdir(parents=True, exist_ok=True)
+    table.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
+
+
+def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
+    """Those of the encoder that `model` picked come after the others, and ensembles last."""
+    tables = []
+    for part in PARTS:
+        PREDICTIONS.read(data / "predictions" / part)
+        if (path := data / "predictions" / part / f"{task}.csv").exists():
+            tables.append(read_table(path))
+    every = with_ensembles(pd.concat(tables), Plan.read(data).tasks[task].methods)
+    return every.drop(columns=[] if probabilities else "probabilities")

@@ -1,0 +1,78 @@
+"""A task's splits, the ways in which they are translated, and the files that hold them."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.manifests import Format
+
+TASKS = Format("tasks", 1)
+TRANSLATED = Format("translated tasks", 1)
+ADAPTED = Format("adapted tasks", 1)
+
+ORIGINAL, OFFICIAL = "original", "official"  # the benchmark's own text, and its own translation
+VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # the engine as it is, or adapted
+DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
+
+
+@dataclass(frozen=True)
+class TranslationMethod:
+    """How a split's text is made. Tables and file names call this its `way`."""
+
+    folder: str  # under the study's data
+    origin: str | None = None  # the way that it is translated from; ENGLISH for the English text
+    engine: str = VANILLA
+    draw: int | None = None  # if set, it is sampled, with this added to the seed; else beam search
+
+
+TRANSLATION_METHODS = {
+    ORIGINAL: TranslationMethod("tasks"),
+    OFFICIAL: TranslationMethod("tasks"),
+    "beam": TranslationMethod("translated_tasks", ENGLISH),
+    "sampled": TranslationMethod("translated_tasks", ENGLISH, draw=0),
+    "beam-back": TranslationMethod("translated_tasks", "beam"),
+    "sampled-back": TranslationMethod("translated_tasks", "sampled"),
+    VANILLA: TranslationMethod("translated_tasks", ORIGINAL),
+    **{way: TranslationMethod("translated_tasks", ORIGINAL, draw=n) for n, way in enumerate(DRAWS)},
+    DOMAIN: TranslationMethod("adapted_tasks", ORIGINAL, engine=DOMAIN),
+    DOCUMENT: TranslationMethod("adapted_tasks", ORIGINAL, engine=DOCUMENT),
+}
+
+
+@dataclass(frozen=True)
+class TaskSplit:
+    """A training or test set in one language, or translated into it, out of it or through it."""
+
+    name: str  # of the task; for `train`, of the training set, which tasks may share
+    split: str
+    language: str = ENGLISH
+    way: str = ORIGINAL
+
+    @property
+    def method(self) -> TranslationMethod:
+        return TRANSLATION_METHODS[self.way]
+
+    @property
+    def origin(self) -> "TaskSplit | None":
+        """The split that this one is translated from, if the engine makes it."""
+        if self.method.origin == ENGLISH:
+            return TaskSplit(self.name, self.split)
+        return replace(self, way=self.method.origin) if self.method.origin else None
+
+    @property
+    def direction(self) -> tuple[str, str]:
+        outward = self.method.origin == ENGLISH
+        return (ENGLISH, self.language) if outward else (self.language, ENGLISH)
+
+    @property
+    def fallback(self) -> "TaskSplit":
+        """Where an example comes from when its translation as a document loses a field."""
+        return replace(self, way=VANILLA)
+
+    def file(self, data: Path) -> Path:
+        name = f"{self.split}.{self.language}.{self.way}.jsonl"
+        return data / self.method.folder / self.name / name
+
+    def sentence_pairs(self, data: Path) -> Path:
+        """Return the file of English sentences beside their translations, for domain adaptation."""
+        return self.file(data).with_suffix(".sentences.jsonl")

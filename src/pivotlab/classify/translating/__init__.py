@@ -1,0 +1,1 @@
+"""Translating a task's training and test sets."""

@@ -1,0 +1,84 @@
+"""Adapting the engine to each task, and translating its test sets (Artetxe et al., 3.1.1)."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from pivotlab.classify.tasks.examples import Example, read_examples
+from pivotlab.classify.tasks.plan import AdaptedEngine, Plan
+from pivotlab.classify.tasks.splits import ADAPTED, DOCUMENT, TRANSLATED, TaskSplit
+from pivotlab.classify.translating.quality import quality_table
+from pivotlab.classify.translating.translation import find_engine
+from pivotlab.classify.translating.translator import (
+    ExampleTranslator,
+    TranslatedExamples,
+    as_document,
+    origin_file,
+)
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.study import Study
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine
+from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
+from pivotlab.mt.adapt.pairs import write_pairs
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.console import log
+from pivotlab.training.curves import Point, live_curves
+
+
+def adapt_tasks(study: Study) -> None:
+    """Fill `adapted_tasks/`, and tabulate the quality of its translations."""
+    settings, out = study.settings("adapt", AdaptSettings), study.output("adapted_tasks")
+    made, curves = TRANSLATED.read(study.data / "translated_tasks"), study.curves("adapt")
+    runtime, decodings = (
+        Runtime(**made["runtime"]),
+        [Decoding(**made[x]) for x in ("beam", "sampling")],
+    )
+    results: dict[TaskSplit, TranslatedExamples] = {}
+    engines = {}
+    for wanted in Plan.read(study.data).adapted_engines():
+        name, vanilla = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], study)
+        if vanilla.revision != made["revision"]:
+            raise PivotlabError(f"{vanilla.name} has changed; run translate_tasks with --force")
+        with live_curves(curves, name) as record:
+            checkpoint, engines[name] = _adapt(wanted, vanilla, settings, study.data, record)
+        if settings.keep:
+            shutil.copytree(checkpoint.folder, out / "engines" / name)
+        translator = ExampleTranslator(Engine(checkpoint, runtime), *decodings)
+        found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
+        results |= dict(zip(wanted.makes, found, strict=True))
+        del translator  # the next engine trains in its memory
+    study.write_tables(adapted_tasks=quality_table(study, results, made["engine"], runtime))
+    ADAPTED.write(out, engines=engines, **asdict(settings))
+
+
+def _adapt(
+    wanted: AdaptedEngine,
+    vanilla: Checkpoint,
+    settings: AdaptSettings,
+    data: Path,
+    record: Callable[[Point], None],
+) -> tuple[Checkpoint, dict[str, int]]:
+    documents, title = wanted.way == DOCUMENT, f"Adapting to {wanted.task}, {wanted.way}"
+    with tempfile.TemporaryDirectory(dir=data) as scratch:  # where other nodes see it
+        pairs = {split.language: split.sentence_pairs(data) for split in wanted.learns_from}
+        for split in wanted.learns_from if documents else []:
+            pairs[split.language] = Path(scratch, split.language)
+            both = read_examples(origin_file(split, data)), read_examples(split.file(data))
+            write_pairs(pairs[split.language], _document_pairs(*both))
+        if not any(path.stat().st_size for path in pairs.values()):
+            raise PivotlabError(f"{title}: {vanilla.name} left a field of every example empty")
+        checkpoint, counts = adapt(Adaptation(title, vanilla, pairs, documents, settings), record)
+    if counts["too_long"]:
+        log.warning("%s: %d pairs were too long and left out", title, counts["too_long"])
+    return checkpoint, counts
+
+
+def _document_pairs(english: list[Example], other: list[Example]) -> Iterator[tuple[str, str]]:
+    """Leave out translations that lost a line, which would teach the engine to invent one."""
+    for pair in zip(map(as_document, english), map(as_document, other), strict=True):
+        ours, theirs = ([bool(line.strip()) for line in text.split("\n")] for text in pair)
+        if ours == theirs:
+            yield pair

@@ -1,0 +1,78 @@
+"""Faults of translated splits that show without a reference: copies, and the wrong language."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.classify.tasks.examples import read_examples
+from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classify.tasks.splits import TaskSplit
+from pivotlab.classify.translating.translator import TranslatedExamples, origin_file
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.core.study import Study
+from pivotlab.core.thresholds import ALARMING
+from pivotlab.corpus.cleaning import match_key
+from pivotlab.engines.decoding import Runtime
+from pivotlab.runtime.console import log
+from pivotlab.scoring.detection.building import DetectorSettings, choose_identifier
+from pivotlab.scoring.detection.detector import Detector
+
+_COLUMNS = [
+    *("name", "split", "way", "src", "tgt", "engine", "backend", "precision"),
+    *("texts", "copied", "off_target", "in_parts", "cut", "unknown", "by_sentence"),
+]
+_FAULTS = {
+    "by_sentence": "lost a field, and is the vanilla engine's instead",
+    "copied": "is a copy",
+    "off_target": "is in another language",
+}
+_EXAMINED = 10_000  # evenly spaced texts of a split, at most
+
+
+def task_detector(study: Study) -> Detector:
+    """Return the translation study's detector if there is one, and else a pretrained one."""
+    if study.has_translation_study:
+        return Detector.read(study.data / "detector")
+    model = study.settings("detector", DetectorSettings).model
+    identifier = choose_identifier(model, Plan.read(study.data).languages)
+    return Detector(identifier, identifier.known)
+
+
+def quality_table(
+    study: Study, results: Mapping[TaskSplit, TranslatedExamples], engine: str, runtime: Runtime
+) -> pd.DataFrame:
+    """Tabulate each split's faults in percent, and warn of the common ones."""
+    plan, detector, rows = Plan.read(study.data), cache(lambda: task_detector(study)), []
+    for split, result in results.items():
+        source, target = split.direction
+        texts, translated = _texts(origin_file(split, study.data)), _texts(split.file(study.data))
+        before, after = evenly_spaced(texts, _EXAMINED), evenly_spaced(translated, _EXAMINED)
+        same = sum(match_key(a) == match_key(b) for a, b in zip(before, after, strict=True))
+        # The detector is first tried on the task's own text in that language, if it has any.
+        tasks = (name for name, task in plan.tasks.items() if split.name in (name, task.training))
+        files = (TaskSplit(name, "test", target).file(study.data) for name in tasks)
+        genuine = next((_texts(path) for path in files if path.exists()), [])
+        rates = {
+            "by_sentence": result.fell_back,
+            "copied": 100 * same / len(before),
+            "off_target": detector().off_target(after, target, genuine),
+        }
+        for fault, rate in rates.items():
+            if rate is not None and rate > ALARMING:
+                log.warning(
+                    "%s, the %s set translated %s→%s (%s): %.0f%% of the output %s",
+                    *(split.name, split.split, source, target, split.way, rate, _FAULTS[fault]),
+                )
+        row = asdict(split) | asdict(runtime) | rates
+        row |= {"src": source, "tgt": target, "engine": engine, "texts": len(texts)}
+        if counts := result.counts:
+            row |= asdict(counts) | {"unknown": 100 * counts.unknown_pieces / max(1, counts.pieces)}
+        rows.append(row)
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _texts(path: Path) -> list[str]:
+    return [text for example in read_examples(path) for text in example.fields]

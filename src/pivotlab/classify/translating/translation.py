@@ -1,0 +1,61 @@
+"""Translating the tasks with the unadapted engine: out of English, into it, and round trips."""
+
+from dataclasses import asdict, replace
+
+from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classify.tasks.splits import DOMAIN, TRANSLATED, TaskSplit
+from pivotlab.classify.translating.quality import quality_table
+from pivotlab.classify.translating.translator import ExampleTranslator, TranslatedExamples
+from pivotlab.core.settings import Section
+from pivotlab.core.study import Study
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine
+from pivotlab.mt.model.layout import MODELS
+from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
+
+
+class TranslateTasksSettings(Section):
+    engine: str  # one of the profile's own models, a hub id or a folder
+    runtime: Runtime
+    beam: Decoding
+    sampling: Decoding  # for translate-train, and on the way out in a round trip
+
+    def __post_init__(self) -> None:
+        if self.beam.top_p is not None or self.sampling.top_p is None:
+            raise ValueError("sampling needs top_p, and beam must not have it")
+
+
+def find_engine(name: str, study: Study) -> Checkpoint:
+    """Find a model that the study trained, or else a hub id or a folder."""
+    models = study.data / "models"
+    if study.has_translation_study and name in MODELS.read(models)["names"]:
+        return replace(find_checkpoint(str(models / name)), name=name)
+    return find_checkpoint(name)
+
+
+def translate_tasks(study: Study) -> None:
+    """Fill `translated_tasks/`, and tabulate how often the engine copied or left the language."""
+    settings, plan = (
+        study.settings("translate_tasks", TranslateTasksSettings),
+        Plan.read(study.data),
+    )
+    out, splits = study.output("translated_tasks"), plan.splits("translated_tasks")
+    results: dict[TaskSplit, TranslatedExamples] = {}
+    revision = None
+    if splits or plan.adapted_engines():
+        engine = Engine(find_engine(settings.engine, study), settings.runtime)
+        engine.require(split.direction for split in splits)
+        translator = ExampleTranslator(engine, settings.beam, settings.sampling)
+        with_pairs = {x for y in plan.adapted_engines() if y.way == DOMAIN for x in y.learns_from}
+        for way_back in (False, True):  # a round trip comes back from its way out
+            wave = [split for split in splits if (split.origin in splits) == way_back]
+            title = f"Translating the tasks {'back ' * way_back}with {settings.engine}"
+            found = translator.write_all(title, wave, study.data, with_pairs)
+            results |= dict(zip(wave, found, strict=True))
+        settings, revision = (
+            replace(settings, engine=engine.checkpoint.name),
+            engine.checkpoint.revision,
+        )
+    table = quality_table(study, {x: results[x] for x in splits}, settings.engine, settings.runtime)
+    study.write_tables(translated_tasks=table.drop(columns="by_sentence"))
+    TRANSLATED.write(out, **asdict(settings), revision=revision)

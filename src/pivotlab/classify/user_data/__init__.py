@@ -1,0 +1,1 @@
+"""A user's own labelled files as a classification task."""

@@ -1,0 +1,109 @@
+"""A user's own examples: which columns hold what, and the rows as examples."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from pivotlab.classify.tasks.examples import Example
+from pivotlab.classify.user_data.labels import label_key, right_choices, usual_spellings
+from pivotlab.core.cells import as_text, column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.formats import NoHeaderError
+from pivotlab.userfiles.tables import Row, Table, any_language, comma_list, is_language_name
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`text` names one column, or two for a pair. `choices` names the candidates' columns, or
+    one column that holds a list of them. Several names are a list, or a string with commas."""
+
+    text: str | Sequence[str] = "text"
+    label: str = "label"
+    language: str = "language"
+    choices: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        texts, names = (
+            comma_list(self.text),
+            [*self.fields, *filter(None, [self.label, self.language])],
+        )
+        if not texts or (len(texts) > 2 and not self.choices):
+            raise PivotlabError("--text names one column, or two for a pair")
+        if len(set(map(column_key, names))) < len(names):
+            raise PivotlabError(f"A column is named for two purposes: {', '.join(names)}")
+
+    @property
+    def fields(self) -> list[str]:
+        return [*comma_list(self.text), *comma_list(self.choices)]
+
+    def candidates(self, row: Row) -> dict[str, str]:
+        """A question may leave its last columns empty."""
+        names = comma_list(self.choices)
+        found = {name: row[name] for name in names}
+        if len(names) == 1:
+            found = {}
+            with suppress(ValueError):
+                if isinstance(listed := json.loads(row[names[0]]), list):
+                    found = {f"#{place}": as_text(x).strip() for place, x in enumerate(listed)}
+        while found and not next(reversed(found.values())):
+            found.popitem()
+        asked = any(row[name] for name in comma_list(self.text))
+        if names and asked and (len(found) < 2 or not all(found.values())):
+            raise row.error("it needs two choices or more, with no empty one among them")
+        return found
+
+    def example(self, row: Row) -> Example | None:
+        """Without its label. None if it has no text, or lacks half of a pair."""
+        texts = tuple(row[name] for name in comma_list(self.text))
+        example = Example(row["id"], texts, "", tuple(self.candidates(row).values()))
+        return example if example.has_text else None
+
+    def language_of(self, row: Row) -> str:
+        if not is_language_name(code := any_language(row[self.language])):
+            raise row.error(f"{row[self.language][:40]!r} is not a language")
+        return code
+
+
+@contextmanager
+def naming_columns() -> Iterator[None]:
+    try:
+        yield
+    except NoHeaderError as error:
+        raise PivotlabError(
+            f"{error}. Options such as --text name other columns; see the command's --help"
+        ) from error
+
+
+@dataclass(frozen=True)
+class Labelled:
+    example: Example
+    language: str  # empty where the file does not say
+    place: str
+
+
+def read_labelled(table: Table, columns: Columns) -> list[Labelled]:
+    """Rows without a text are left out, and so are those without a label if there is a column."""
+    rows, found = table.whole(), []
+    for row in rows:
+        if (row[columns.label] or columns.label not in table) and (example := columns.example(row)):
+            found.append((row, example))
+    if not found:
+        raise PivotlabError(f"{table.path} has no row with both a text and a label")
+    if lacking := len(rows) - len(found):
+        kept = {row.place for row, _ in found}
+        first = next(row.place for row in rows if row.place not in kept)
+        log.warning(
+            "%s: left out %d of %d rows for an empty text or label, the first at %s",
+            *(table.path, lacking, len(rows), first),
+        )
+    labels = [row[columns.label] for row, _ in found]
+    if columns.choices and columns.label in table:
+        keys = [(row.place, row[columns.label], columns.candidates(row)) for row, _ in found]
+        labels = right_choices(table.path, keys)
+    usual = usual_spellings(labels)
+    return [
+        Labelled(replace(example, label=usual[label_key(x)]), columns.language_of(row), row.place)
+        for (row, example), x in zip(found, labels, strict=True)
+    ]

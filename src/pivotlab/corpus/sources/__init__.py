@@ -1,0 +1,1 @@
+"""Where parallel text comes from: one module for each source."""

@@ -1,0 +1,142 @@
+"""Corpora from OPUS: asked for through its API, or taken from the list of an earlier build."""
+
+import csv
+import json
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlencode
+
+from pivotlab.core.digests import digest, file_digest
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json
+from pivotlab.core.languages import ENGLISH, Code
+from pivotlab.core.settings import Count, Section
+from pivotlab.corpus.sources.formats import MosesZip
+from pivotlab.corpus.sources.source import ParallelSource
+from pivotlab.runtime.cache import keyed
+from pivotlab.runtime.console import log, progress
+from pivotlab.runtime.downloads import Pin, download, fetch, fetch_unpinned
+from pivotlab.userfiles.tables import read_user_table
+
+with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as _file:
+    _DEFAULTS = {row["corpus"]: row for row in csv.DictReader(_file, delimiter="\t")}
+
+_PREFIX = "OPUS/"
+_UNKNOWN_LICENCE = "See the corpus's page on OPUS"
+_OTHER_CODES = {"no": ["nb"]}  # under which OPUS also files a language
+
+
+class OpusSettings(Section):
+    api: str = "https://opus.nlpl.eu/opusapi/"
+    corpora: dict[Code, tuple[str, ...]] = field(default_factory=dict)  # in place of the defaults
+    exclude: tuple[str, ...] = ()  # corpora to leave out for every language
+    saved: str | None = None  # the sources.csv of an earlier build, to use in place of the API
+    label: str = ""  # the API's answers are kept under it; a new label asks again
+    connections: Count = 4
+
+    def wanted(self, language: str) -> list[str]:
+        names = self.corpora.get(language, default_corpora(language))
+        return [x for x in names if x.casefold() not in map(str.casefold, self.exclude)]
+
+
+def default_corpora(language: str) -> tuple[str, ...]:
+    return tuple(x for x, row in _DEFAULTS.items() if language not in row["not_for"].split())
+
+
+@dataclass(frozen=True)
+class _Listed:
+    language: str
+    corpus: str
+    url: str
+    sha256: str = ""
+
+
+def opus_sources(settings: OpusSettings, languages: Sequence[str]) -> list[ParallelSource]:
+    """The whole list is settled before the first download starts."""
+    if settings.saved:
+        listed = [x for x in _saved(Path(settings.saved)) if x.language in languages]
+    else:
+        listed = [x for language in languages for x in _resolve(settings, language)]
+    sources = []
+    pool = ThreadPoolExecutor(settings.connections)
+    try:
+        with progress("Downloading from OPUS", len(listed)) as bar:
+            for source in pool.map(_fetch, listed):
+                sources.append(source)
+                bar.update()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return sources
+
+
+def _saved(path: Path) -> list[_Listed]:
+    rows = read_user_table(path, ["language", "source", "url", "sha256"])
+    return [
+        _Listed(row.language("language"), row["source"][len(_PREFIX) :], row["url"], row["sha256"])
+        for row in rows
+        if row["source"].startswith(_PREFIX)
+    ]
+
+
+def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
+    """The API's counts can be empty or wrong, so only its names and addresses are used."""
+    offered: dict[str, dict[str, str]] = {}
+    for code in (language, *_OTHER_CODES.get(language, ())):
+        for row in _ask(settings, code):
+            if {row["source"], row["target"]} == {ENGLISH, code} and row["url"].endswith(".zip"):
+                offered.setdefault(row["corpus"].casefold(), {})[row["url"]] = row["corpus"]
+    wanted = settings.wanted(language)
+    missing = [name for name in wanted if name.casefold() not in offered]
+    if missing == wanted or (missing and language in settings.corpora):
+        names = sorted({name for urls in offered.values() for name in urls.values()})
+        raise PivotlabError(
+            f"OPUS has no {', '.join(missing) or 'chosen corpus'} for en-{language}. It offers: "
+            f"{', '.join(names) or 'nothing'}. Choose with corpus.opus.corpora.{language}."
+        )
+    urls = (pair for name in wanted for pair in sorted(offered.get(name.casefold(), {}).items()))
+    return [_Listed(language, corpus, url) for url, corpus in urls]
+
+
+def _ask(settings: OpusSettings, code: str) -> list[dict[str, str]]:
+    """OPUS has been down for a week at a time, so an answer is asked for once and kept."""
+    query = {"source": ENGLISH, "target": code, "preprocessing": "moses", "version": "latest"}
+    url = f"{settings.api}?{urlencode(query)}"
+
+    def check(path: Path) -> None:
+        try:
+            answer = json.loads(path.read_bytes() or "{}")
+        except ValueError:
+            raise ValueError("the answer is not JSON") from None
+        if not isinstance(answer, dict) or not answer.get("corpora"):
+            raise ValueError("the answer lists no corpora")
+
+    def build(folder: Path) -> None:
+        log.info("Asking OPUS for en-%s", code)
+        download(url, folder / "answer.json", check, resumes=False)
+
+    entry = keyed("opus-lists", digest(url, settings.label), build)
+    return list(read_json(entry / "answer.json")["corpora"])
+
+
+def _fetch(listed: _Listed) -> ParallelSource:
+    def check(path: Path) -> None:
+        if not zipfile.is_zipfile(path):
+            raise ValueError("it is not a zip file")
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} in it is damaged")
+
+    # An address holds the corpus's version, so it always means the same file.
+    if listed.sha256:
+        path = fetch(Pin(listed.url, listed.sha256))
+    else:
+        path = fetch_unpinned(listed.url, check)
+    licence = _DEFAULTS.get(listed.corpus, {}).get("licence") or _UNKNOWN_LICENCE
+    pairs = MosesZip(path, f"{listed.corpus} at {listed.url}")
+    sha256 = listed.sha256 or file_digest(path)
+    return ParallelSource(
+        listed.language, _PREFIX + listed.corpus, licence, pairs, listed.url, sha256
+    )

@@ -1,0 +1,1 @@
+"""Translating text with a model: sentence splitting, decoding and caching."""

@@ -1,0 +1,179 @@
+"""CTranslate2 and transformers behind one call: batches of ids in, ids out."""
+
+import ctypes
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Protocol
+
+from pivotlab.core.digests import derive_seed
+from pivotlab.core.errors import PivotlabError
+from pivotlab.engines.conversion import converted
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.runtime import hardware
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.memory import out_of_memory, within_memory
+
+Ids = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class DecodingBatch:
+    sources: list[Ids]
+    prefixes: list[Ids]  # all of one length
+    limit: int  # of an output's length, with its prefix and its </s>
+
+    def seed(self, decoding: Decoding) -> int:
+        """From the content, so that a sample does not depend on what was decoded before it."""
+        return derive_seed(decoding.seed, self)
+
+    def rows(self, chosen: Sequence[int]) -> "DecodingBatch":
+        return DecodingBatch(
+            [self.sources[x] for x in chosen], [self.prefixes[x] for x in chosen], self.limit
+        )
+
+
+class Backend(Protocol):
+    def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
+        """Each batch's outputs without their prefixes. Only a finished one ends in </s>."""
+
+
+def generate_within_memory(
+    backend: Backend, batches: list[DecodingBatch], decoding: Decoding
+) -> Iterator[list[Ids]]:
+    """From the first batch that runs out of memory on, one at a time, and halved as needed."""
+
+    def decode(batch: DecodingBatch, rows: Sequence[int]) -> list[Ids]:
+        return next(backend.generate([batch.rows(rows)], decoding))
+
+    done = 0
+    try:
+        for outputs in backend.generate(batches, decoding):
+            yield outputs
+            done += 1
+    except (RuntimeError, MemoryError) as error:
+        if not out_of_memory(error):
+            raise
+    for batch in batches[done:]:
+        yield within_memory(partial(decode, batch), range(len(batch.sources)))
+
+
+class CTranslate2:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        import ctranslate2
+
+        if (device := hardware.device()) == "cuda":
+            require_cublas()
+        if runtime.precision not in ctranslate2.get_supported_compute_types(device):
+            raise PivotlabError(
+                f"CTranslate2 cannot compute in {runtime.precision} on this {device}"
+            )
+        self._path = converted(checkpoint, runtime.precision)
+        self._translator = ctranslate2.Translator(
+            str(self._path),
+            device=device,
+            compute_type=runtime.precision,
+            inter_threads=hardware.cores() if device == "cpu" else 1,
+            intra_threads=1,
+            max_queued_batches=-1,
+        )
+
+    def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
+        import ctranslate2
+
+        if decoding.top_p is None:
+            waiting = [self._submit(batch, decoding) for batch in batches]
+            yield from map(self._collect, batches, waiting)
+            return
+        for batch in batches:  # one at a time, since all workers share the seed
+            ctranslate2.set_random_seed(batch.seed(decoding))
+            yield self._collect(batch, self._submit(batch, decoding))
+
+    def _submit(self, batch: DecodingBatch, decoding: Decoding) -> Any:
+        return self._translator.translate_batch(
+            [list(map(str, source)) for source in batch.sources],
+            [list(map(str, prefix)) for prefix in batch.prefixes] if batch.prefixes[0] else None,
+            asynchronous=True,
+            beam_size=decoding.beam,
+            length_penalty=decoding.length_penalty,
+            no_repeat_ngram_size=decoding.no_repeat_ngram,
+            sampling_topk=1 if decoding.top_p is None else 0,  # top-p alone would not sample
+            sampling_topp=decoding.top_p or 1,
+            max_input_length=0,
+            min_decoding_length=0,
+            max_decoding_length=batch.limit,
+            return_end_token=True,
+        )
+
+    @staticmethod
+    def _collect(batch: DecodingBatch, results: Any) -> list[Ids]:
+        skip = len(batch.prefixes[0])
+        return [tuple(map(int, result.result().hypotheses[0][skip:])) for result in results]
+
+
+class Transformers:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        self.model = _load(checkpoint.folder, runtime.precision)
+
+    def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
+        import torch
+
+        config, device = self.model.config, self.model.device
+        options: dict[str, object] = {"num_beams": decoding.beam}
+        if decoding.beam > 1:
+            options |= {"length_penalty": decoding.length_penalty, "early_stopping": True}
+        if decoding.top_p is not None:
+            options |= {"do_sample": True, "top_p": decoding.top_p, "top_k": 0}
+        for batch in batches:
+            torch.manual_seed(batch.seed(decoding))
+            rows = [torch.tensor(source) for source in batch.sources]
+            start = [(config.decoder_start_token_id, *prefix) for prefix in batch.prefixes]
+            sources = torch.nn.utils.rnn.pad_sequence(rows, True, config.pad_token_id).to(device)
+            outputs = self.model.generate(
+                input_ids=sources,
+                attention_mask=sources != config.pad_token_id,
+                decoder_input_ids=torch.tensor(start, device=device),
+                max_length=batch.limit + 1,
+                no_repeat_ngram_size=decoding.no_repeat_ngram,
+                **options,
+            )[:, len(start[0]) :].tolist()
+            end = config.eos_token_id
+            yield [tuple(row[: row.index(end) + 1] if end in row else row) for row in outputs]
+
+
+def _load(folder: Path, precision: str) -> Any:
+    from transformers import AutoModelForSeq2SeqLM, GenerationConfig
+
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=precision)
+    # A checkpoint's own beam, length and forced tokens must not overrule the settings.
+    tokens = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
+    model.generation_config = GenerationConfig(**{x: getattr(model.config, x) for x in tokens})
+    return model.to(hardware.device()).eval()
+
+
+BACKENDS: dict[str, type[CTranslate2 | Transformers]] = {
+    "ctranslate2": CTranslate2,
+    "transformers": Transformers,
+}
+
+
+_CUBLAS = ("libcublasLt.so.12", "libcublas.so.12")  # the second needs the first
+
+
+@cache
+def require_cublas() -> None:
+    """Load CUDA 12's cuBLAS, which CTranslate2 needs and a CUDA 13 build of torch lacks.
+
+    It comes from NVIDIA's wheel, where the loader would not look, or else from the system.
+    """
+    for name in _CUBLAS:
+        wheels = (Path(folder, "nvidia", "cublas", "lib", name) for folder in sys.path)
+        try:
+            ctypes.CDLL(str(next(filter(Path.is_file, wheels), name)), ctypes.RTLD_GLOBAL)
+        except OSError as error:
+            raise PivotlabError(
+                f"CTranslate2 needs {name} to use the GPU. Install it with `make cuda` or "
+                "`pip install nvidia-cublas-cu12`, or set the back end to transformers."
+            ) from error

@@ -1,0 +1,49 @@
+"""A transformers checkpoint as a CTranslate2 model, converted once into the work cache.
+
+The converted vocabulary is the ids themselves, written as digits. Both back ends then take and
+give the same ids, and CTranslate2 never has to guess at a tokenizer's added tokens.
+"""
+
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.console import log
+
+
+def converted(checkpoint: Checkpoint, precision: str) -> Path:
+    def build(folder: Path) -> None:
+        log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
+        _convert(checkpoint.folder, folder / "model", precision)
+
+    return cached("conversions", __name__, [checkpoint.revision, precision], build) / "model"
+
+
+def _convert(source: Path, out: Path, precision: str) -> None:
+    from ctranslate2.converters import TransformersConverter
+    from transformers import AutoConfig
+
+    config = AutoConfig.from_pretrained(source)
+
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_model(self, *args: Any, **kwargs: Any) -> Any:
+            model = super().load_model(*args, **kwargs)
+            if config.model_type == "mbart":
+                model.config.normalize_before = True
+                # Or it is taken for mBART-25, whose decoder starts from a language tag.
+                model.config.tokenizer_class = "MBart50Tokenizer"
+            return model
+
+        def load_tokenizer(self, *args: Any, **kwargs: Any) -> Any:
+            return SimpleNamespace(
+                get_vocab=lambda: {str(index): index for index in range(config.vocab_size)},
+                convert_ids_to_tokens=str,
+                eos_token=str(config.eos_token_id),
+                # No input needs these three, but they must be in the vocabulary.
+                **dict.fromkeys(("bos_token", "pad_token", "unk_token"), str(config.pad_token_id)),
+                special_tokens_map={},
+            )
+
+    Converter(str(source)).convert(str(out), quantization=precision)

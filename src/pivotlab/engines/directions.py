@@ -1,0 +1,121 @@
+"""Translating a multi-parallel test set in every direction."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, field
+from functools import partial
+from itertools import groupby, permutations
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.core.controls import COPY
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import write_lines
+from pivotlab.core.settings import Name, Section
+from pivotlab.core.tables import write_table
+from pivotlab.corpus.conventions import in_study_script
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine, TranslationCounts, TranslationJob
+from pivotlab.mt.model.layout import TRANSLATIONS, hypothesis_file
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.console import log, progress
+
+
+class TranslateSettings(Section):
+    runtime: Runtime
+    decoding: Decoding
+    pretrained: dict[Name, str] = field(default_factory=dict)  # models to evaluate as they are
+
+
+def system_name(model: str) -> str:
+    """What to call a model that has no name from the settings."""
+    name = Path(model).resolve().name if Path(model).exists() else Path(model).name
+    return name if name[:1].isalnum() and name != COPY else "model"
+
+
+def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, str]]:
+    directions = [pair for pair in permutations(languages, 2) if engine.serves(*pair)]
+    if not directions:
+        raise PivotlabError(
+            f"{engine.checkpoint.name} translates between none of {', '.join(languages)}"
+        )
+    return directions
+
+
+def translate_directions(
+    settings: TranslateSettings,
+    trained: Mapping[str, Path],
+    references: dict[str, list[str]],
+    out: Path,
+) -> None:
+    models = {**trained, **settings.pretrained}
+    engines = ((x, Engine(find_checkpoint(str(y)), settings.runtime)) for x, y in models.items())
+    translate_systems(engines, {name: name for name in trained}, settings, references, out)
+
+
+def translate_systems(
+    engines: Iterable[tuple[str, Engine]],
+    own: Mapping[str, str],
+    settings: TranslateSettings,
+    references: dict[str, list[str]],
+    out: Path,
+) -> None:
+    """Write `<system>/<src>-<tgt>.txt` for each engine, and their counts to `counts.csv`.
+
+    `own` names the checkpoint of the systems that were trained here.
+    Directions that a model has no tag or prompt for are left out, and their languages named.
+    """
+    rows, systems = [], {}
+    # NLLB and M2M-100 write Serbian in Cyrillic, which would score nothing on Latin references.
+    latin = {
+        x for x, lines in references.items() if lines == [in_study_script(y, x) for y in lines]
+    }
+    for name, engine in engines:
+        directions = served_directions(engine, list(references))
+        left_out = [x for x in references if not any(x in pair for pair in directions)]
+        if left_out:
+            log.warning("%s does not know %s: left out", name, ", ".join(left_out))
+        systems[name] = {
+            "checkpoint": own.get(name, engine.checkpoint.name),
+            "revision": engine.checkpoint.revision,
+            "left_out": left_out,
+            "runtime": asdict(engine.runtime),
+        }
+        by_source = [
+            [TranslationJob(references[source], *pair) for pair in pairs]
+            for source, pairs in groupby(directions, key=lambda pair: pair[0])
+        ]
+        translate = partial(_translate, engine, settings.decoding, latin, out / name)
+        for found in engine.fan_out(f"Translating with {name}", translate, by_source, _texts):
+            rows += [{"system": name} | row for row in found]
+    counts = pd.DataFrame(rows, columns=["system", "src", "tgt", *asdict(TranslationCounts())])
+    for name, total in counts.groupby("system")[["sentences", "in_parts", "cut"]].sum().iterrows():
+        log.info(
+            "%s: of %d sentences, %d were translated in parts and %d stopped at the length limit",
+            name,
+            *total,
+        )
+    write_table(out / "counts.csv", counts)
+    TRANSLATIONS.write(
+        out, systems=systems, runtime=asdict(settings.runtime), decoding=asdict(settings.decoding)
+    )
+
+
+def _texts(jobs: list[TranslationJob]) -> int:
+    return sum(len(job.texts) for job in jobs)
+
+
+def _translate(
+    engine: Engine, decoding: Decoding, latin: set[str], out: Path, jobs: list[TranslationJob]
+) -> list[dict[str, object]]:
+    """One source into all its targets. It returns the engine's counts."""
+    with progress(f"From {jobs[0].source}", _texts(jobs)) as bar:
+        results = engine.translate(jobs, decoding, bar.update)
+    rows = []
+    for job, result in zip(jobs, results, strict=True):
+        texts = result.texts
+        if job.target in latin:
+            texts = [in_study_script(text, job.target) for text in texts]
+        write_lines(hypothesis_file(out, job.source, job.target), texts)
+        rows.append({"src": job.source, "tgt": job.target} | asdict(result.counts))
+    return rows

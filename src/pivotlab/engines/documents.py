@@ -1,0 +1,51 @@
+"""A text in one piece, with `<sep>` between its lines, for an engine that was adapted to that."""
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.families import Family, Ids
+from pivotlab.engines.shards import Advance, Request, room
+
+
+def encode_document(family: Family, text: str, language: str) -> Ids:
+    """Empty lines are left out. A text of one line needs no `<sep>`."""
+    pieces: list[int] = []
+    for number, line in enumerate(filter(str.strip, text.split("\n"))):
+        if number:
+            assert family.separator is not None
+            pieces.append(family.separator)
+        pieces += family.read(line, language)
+    return tuple(pieces)
+
+
+def translate_documents(
+    engine: Engine, job: TranslationJob, decoding: Decoding, advance: Advance = lambda texts: None
+) -> list[str | None]:
+    """Each text with its lines in their places.
+
+    None stands for a text that is too long for the model, and for an output that did not end,
+    has another number of lines or has an empty one.
+    """
+    family = engine.family
+    if family.separator is None:
+        raise PivotlabError(f"{engine.checkpoint.name} was not adapted to documents")
+    engine.require([(job.source, job.target)])
+    requests = [
+        Request(encode_document(family, text, job.source), job.source, job.target)
+        for text in job.texts
+    ]
+    fitting = (request for request in requests if 0 < len(request.pieces) <= room(family))
+    outputs = engine.generate(fitting, decoding, len(requests), advance)
+
+    def restore(text: str, ids: Ids) -> str | None:
+        stops = [place for place, index in enumerate(ids) if index == family.separator]
+        spans = zip([0, *stops], [*stops, len(ids)], strict=True)
+        found = [family.write(ids[start:end], job.target) for start, end in spans]
+        lines = text.split("\n")
+        if ids[-1:] != (family.end,) or not all(found):
+            return None
+        if len(found) != sum(bool(line.strip()) for line in lines):
+            return None
+        return "\n".join(found.pop(0) if line.strip() else "" for line in lines)
+
+    return [restore(x, outputs.get(y, ())) for x, y in zip(job.texts, requests, strict=True)]

@@ -1,0 +1,73 @@
+"""Splitting text into sentences with spaCy, and joining their translations."""
+
+import re
+from functools import cache
+from importlib.util import find_spec
+from itertools import pairwise
+from typing import Any
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import MAX_LINE
+from pivotlab.core.languages import LANGUAGES
+
+RULES = "rules"
+
+# Marks that end a sentence with no space after them, or that spaCy does not split off words.
+_STOPS = ["。", "！", "？", "।", "॥", "؟", "۔", "።", "፧", "፡፡", "။"]
+_CLOSERS = "”’」』）》"
+# spaCy leaves all punctuation with the sentence before, even what opens the next one.
+_OPENERS = re.compile(r"(?<=\s)[\"'“„‘‚«»¿¡(\[]+$|(?<=[。！？”」』])[“‘「『（《]+$")
+_UNSPACED = {"ja", "zh"}
+# spaCy's own tokenizers for these need a plug-in, or would split Chinese at every decimal point.
+_NEEDS_PLUGIN = {"ja", "ko", "th", "vi", "zh"}
+
+
+def split_sentences(text: str, language: str, splitter: str) -> list[str]:
+    """`splitter` is `rules`, or an installed spaCy pipeline such as `xx_sent_ud_sm`."""
+    pipeline = _rules(language) if splitter == RULES else _installed(splitter)
+    starts = [0]
+    with pipeline.memory_zone():  # or spaCy would keep every word that it has ever seen
+        found = [sentence.start_char for sentence in pipeline(text).sents]
+    for start in found[1:]:
+        opener = _OPENERS.search(text, starts[-1], start)
+        starts.append(opener.start() if opener and not text[start].isspace() else start)
+    pieces = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
+    return [piece for piece in pieces if piece]
+
+
+def join_sentences(sentences: list[str], language: str) -> str:
+    return ("" if language in _UNSPACED else " ").join(filter(None, sentences))
+
+
+@cache
+def _rules(language: str) -> Any:
+    """The language's own tokenizer knows its abbreviations; the rest share a generic one."""
+    import spacy
+    from spacy.pipeline import Sentencizer
+    from spacy.util import compile_infix_regex, compile_suffix_regex
+
+    code = (LANGUAGES[language].cldr if language in LANGUAGES else language).partition("_")[0]
+    own = code not in _NEEDS_PLUGIN and code.isalpha() and find_spec(f"spacy.lang.{code}")
+    pipeline: Any = spacy.blank(code if own else "xx")
+    pipeline.max_length = MAX_LINE
+    marks = [*_STOPS, f"(?<=[。！？])[{_CLOSERS}]"]
+    defaults, tokenizer = pipeline.Defaults, pipeline.tokenizer
+    tokenizer.infix_finditer = compile_infix_regex([*marks, *defaults.infixes]).finditer
+    tokenizer.suffix_search = compile_suffix_regex([*marks, *defaults.suffixes]).search
+    pipeline.add_pipe(
+        "sentencizer", config={"punct_chars": [*Sentencizer.default_punct_chars, *_STOPS]}
+    )
+    return pipeline
+
+
+@cache
+def _installed(name: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(name)
+    except OSError as error:
+        raise PivotlabError(
+            f"spaCy has no pipeline {name}. Install it with `python -m spacy download {name}`, "
+            f"or set the splitter to `{RULES}`."
+        ) from error

@@ -1,0 +1,116 @@
+"""From pieces to output ids: sorted by length, batched, and cached a shard at a time."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from pivotlab.core.files import read_json, write_json
+from pivotlab.engines.backends import BACKENDS, Backend, DecodingBatch, generate_within_memory
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.families import Family, Ids
+from pivotlab.runtime import hardware
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.checkpoints import Checkpoint
+
+Advance = Callable[[int], object]
+
+_SHARD = 2048  # inputs in a cache entry: the most that an interruption loses
+_FRAME = 16  # positions kept free for tags, a prompt and </s>
+
+
+def room(family: Family) -> int:
+    """The most pieces that one input may have."""
+    return family.positions - _FRAME
+
+
+class Request(NamedTuple):
+    pieces: Ids
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, order=True)
+class Input:
+    limit: int
+    length: int
+    source: Ids
+    prefix: Ids
+
+
+class ShardDecoder:
+    """Another way of decoding overrides `open`, `input` and `batch`."""
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, family: Family) -> None:
+        self._checkpoint, self._runtime, self._family = checkpoint, runtime, family
+        self._backend: Backend | None = None
+        self.caches = True  # off while it is being timed
+
+    def load(self) -> Backend:
+        if self._backend is None:
+            self._backend = self.open()
+        return self._backend
+
+    def open(self) -> Backend:
+        return BACKENDS[self._runtime.backend](self._checkpoint, self._runtime)
+
+    def __call__(
+        self, requests: Iterable[Request], decoding: Decoding, texts: int, advance: Advance
+    ) -> dict[Request, Ids]:
+        """Progress adds up to `texts`, but it moves with the pieces read, as time does."""
+        inputs = {request: self.input(request, decoding) for request in requests}
+        ordered = sorted(set(inputs.values()))
+        total, done = sum(x.length for x in ordered), 0
+
+        def read(pieces: int) -> None:
+            nonlocal done
+            advance(texts * (done + pieces) // total - texts * done // total)
+            done += pieces
+
+        outputs: dict[Input, Ids] = {}
+        for start in range(0, len(ordered), _SHARD):
+            shard = ordered[start : start + _SHARD]
+            outputs.update(zip(shard, self._decode(shard, decoding, read), strict=True))
+        if not ordered:
+            advance(texts)
+        return {request: outputs[framed] for request, framed in inputs.items()}
+
+    def input(self, request: Request, decoding: Decoding) -> Input:
+        source, prefix = self._family.frame(*request)
+        # Rounded up, so that inputs share a limit and none depends on its batch's neighbours.
+        limit = 16 * math.ceil((decoding.max_length_ratio * len(request.pieces) + 10) / 16)
+        return Input(min(limit, self._family.positions), len(source), source, prefix)
+
+    def batch(self, rows: Sequence[Input]) -> DecodingBatch:
+        return DecodingBatch([x.source for x in rows], [x.prefix for x in rows], rows[0].limit)
+
+    def _decode(self, shard: list[Input], decoding: Decoding, advance: Advance) -> list[Ids]:
+        batches = list(
+            map(self.batch, _batches(shard, self._runtime.batch_tokens // decoding.beam))
+        )
+        sizes = [sum(map(len, batch.sources)) for batch in batches]
+
+        def decoded() -> Iterator[Ids]:
+            for ids in generate_within_memory(self.load(), batches, decoding):
+                yield from ids
+                advance(sizes.pop(0))
+
+        def build(folder: Path) -> None:
+            write_json(folder / "ids.json", [" ".join(map(str, row)) for row in decoded()])
+
+        if not self.caches:
+            return list(decoded())
+        inputs = [self._checkpoint.revision, self._runtime, hardware.device(), decoding, batches]
+        entry = cached("translations", type(self).__module__, inputs, build)
+        advance(sum(sizes))
+        return [tuple(map(int, row.split())) for row in read_json(entry / "ids.json")]
+
+
+def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
+    for _, group in groupby(ordered, key=lambda x: x.limit):
+        inputs = list(group)
+        count = math.ceil(len(inputs) / max(1, tokens // inputs[-1].length))
+        for index in range(count):
+            yield inputs[index * len(inputs) // count : (index + 1) * len(inputs) // count]

@@ -1,0 +1,1 @@
+"""Adapting a translation engine to a classification task's text."""

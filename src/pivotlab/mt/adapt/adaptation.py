@@ -1,0 +1,124 @@
+"""Fine-tuning an engine to translate a task's own text into English (Artetxe et al., 3.1.1)."""
+
+import gc
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pivotlab.core.files import read_json, write_json
+from pivotlab.core.settings import Count, Section, Whole
+from pivotlab.engines.families import open_family
+from pivotlab.runtime import hardware
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.training.curves import Point
+from pivotlab.training.settings import OptimizerSettings
+
+if TYPE_CHECKING:
+    from pivotlab.mt.adapt.adaptable import Adaptable
+
+
+class AdaptSettings(Section):
+    """The defaults are the paper's."""
+
+    recipe: OptimizerSettings
+    steps: Count = 25_000
+    batch_tokens: Count = 32_000  # target tokens in an update, on average
+    accumulate: Count = 1  # passes that each process splits its share of an update into
+    checkpointing: bool = False  # compute activations again in place of keeping them
+    processes: Count = 1  # to shard the model over, each with a GPU
+    lora_rank: Count | None = None  # train LoRA matrices in place of all weights
+    seed: Whole = 1
+    keep: bool = False  # the adapted engines, beside their translations
+
+    def __post_init__(self) -> None:
+        if self.processes > 1 and (self.lora_rank or self.recipe.optimizer == "muon"):
+            raise ValueError("several processes shard all weights, with adam and no lora_rank")
+
+    def require(self) -> None:
+        """Refuse more processes than there are GPUs, before any long work."""
+        current_cluster().for_group(self.processes, nodes=1, most=self.processes)
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    title: str
+    engine: Checkpoint
+    pairs: Mapping[str, Path]  # by language
+    documents: bool
+    settings: AdaptSettings
+
+    def model(self) -> "Adaptable":
+        import torch
+
+        from pivotlab.mt.adapt.adaptable import Adaptable
+
+        torch.manual_seed(self.settings.seed)
+        return Adaptable(self.engine.folder, self.documents, self.settings.lora_rank)
+
+
+def adapt(job: Adaptation, record: Callable[[Point], None]) -> tuple[Checkpoint, dict[str, int]]:
+    """The last checkpoint, and how many `pairs` it learnt from or left out as `too_long`."""
+    entry = run_group(job.title, partial(_entry, job), record, job.settings.processes)
+    result = read_json(entry / "result.json")
+    for point in result["curve"]:
+        record(point)
+    return Checkpoint(job.engine.name, entry / "model", entry.name), result["counts"]
+
+
+def _entry(job: Adaptation, record: Callable[[Point], None]) -> Path:
+    import torch
+
+    from pivotlab.runtime import group
+
+    def build(folder: Path) -> None:
+        weights = _train(job, folder, record)
+        gc.collect()
+        torch.cuda.empty_cache()  # CTranslate2 needs the GPU next
+        if not group.rank():
+            model = job.model()  # whole again, and on the CPU
+            model.load_state_dict(weights, strict=False)
+            model.save(folder / "model")
+            (folder / "checkpoint.pt").unlink(missing_ok=True)
+
+    settings = replace(job.settings, keep=False)
+    machine = [hardware.device(), settings.recipe.resolved_precision()]
+    inputs = [job.engine.revision, job.pairs, job.documents, settings, machine]
+    return group.cached_together("engines", __name__, inputs, build)
+
+
+def _train(job: Adaptation, folder: Path, record: Callable[[Point], None]) -> dict[str, Any]:
+    """The trained weights, in the first process of the group."""
+    from pivotlab.mt.adapt.batches import PairBatches
+    from pivotlab.runtime import group
+    from pivotlab.training.loop import TrainingData, TrainingState, fit
+    from pivotlab.training.parallel import ShardedState, whole
+
+    settings, model = job.settings, job.model()
+    if settings.checkpointing:
+        model.translator.activation_checkpointing_enable({"use_reentrant": False})
+    family = open_family(job.engine.folder, job.engine.name)
+    family.separator = model.separator
+    batches = PairBatches(
+        family,
+        job.pairs,
+        settings.batch_tokens,
+        settings.accumulate,
+        settings.seed,
+        share=slice(group.rank(), None, settings.processes),
+    )
+    curve = fit(
+        model,
+        TrainingData(job.title, settings.seed, settings.steps, batches),
+        settings.recipe,
+        folder / "checkpoint.pt",
+        record,
+        ShardedState if settings.processes > 1 else TrainingState,
+    )
+    weights = whole({name: x.detach() for name, x in model.named_parameters() if x.requires_grad})
+    if group.rank():
+        return {}
+    write_json(folder / "result.json", {"curve": curve, "counts": batches.counts})
+    return {name: weight.cpu() for name, weight in weights.items()}

@@ -1,0 +1,1 @@
+"""Importing from fairseq, exporting to it and training with it."""

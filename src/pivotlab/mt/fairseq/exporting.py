@@ -1,0 +1,55 @@
+"""A corpus as the binary data that `fairseq-train` reads, written without fairseq."""
+
+import shutil
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from pivotlab.core.files import stream_lines, write_lines
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.manifests import Format
+from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL, sides
+from pivotlab.mt.model.architecture import EOS, UNK
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.runtime.console import progress
+
+FAIRSEQ_DATA = Format("fairseq-data", 1)
+DICTIONARY = f"dict.{ENGLISH}.txt"
+
+
+def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) -> None:
+    """fairseq numbers the symbols as the vocabulary does, with the language tags among them."""
+    from pivotlab.mt.train.batches import Side
+
+    vocabulary, facts = Vocabulary.joint(subwords), CORPUS.read(corpus)
+    languages = list(facts["pairs"])
+    for code in (ENGLISH, *languages):
+        write_lines(out / f"dict.{code}.txt", (f"{x} 1" for x in vocabulary.symbols[UNK + 1 :]))
+    shutil.copyfile(subwords / SUBWORD_MODEL, out / SUBWORD_MODEL)
+    dtype, dtype_code = ("<u2", 8) if len(vocabulary.symbols) < 65_500 else ("<u4", 9)
+    with progress("Writing fairseq's data", sum(facts["pairs"].values())) as bar:
+        for language in languages:
+            for split in ("train", "valid"):
+                for path in sides(corpus / split, language):
+                    side = Side(stream_lines(path), vocabulary)
+                    ids = np.insert(side.ids, side.ends, EOS).astype(dtype)
+                    ids.tofile(out / f"{split}.{path.name}.bin")
+                    index = _index(side.lengths + 1, dtype_code, ids.itemsize)
+                    (out / f"{split}.{path.name}.idx").write_bytes(index)
+            bar.update(facts["pairs"][language])
+    pairs = [f"{ENGLISH}-{x}" for x in languages] + [f"{x}-{ENGLISH}" for x in languages]
+    FAIRSEQ_DATA.write(
+        out,
+        convention=facts["convention"],
+        langs=",".join([ENGLISH, *languages]),
+        lang_pairs=",".join(pairs),
+        **origin,
+    )
+
+
+def _index(lengths: np.ndarray, dtype_code: int, item_bytes: int) -> bytes:
+    """A header, each sentence's length, and each one's offset in bytes."""
+    header = b"MMIDIDX\x00\x00" + struct.pack("<QBQ", 1, dtype_code, len(lengths))
+    offsets = (lengths.cumsum() - lengths) * item_bytes
+    return bytes(header + lengths.astype("<i4").tobytes() + offsets.astype("<i8").tobytes())

@@ -1,0 +1,1 @@
+"""A translation model's architecture, vocabulary and stored folder."""

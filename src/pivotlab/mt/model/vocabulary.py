@@ -1,0 +1,84 @@
+"""The symbols of a model that pivotlab trained or imported, and where its language tags go."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+from pivotlab.core.files import read_json, write_json
+from pivotlab.corpus.layout import SUBWORD_MODEL, SUBWORDS, tag
+from pivotlab.mt.model.architecture import EOS, UNK
+from pivotlab.mt.model.layout import MODEL
+
+_SYMBOLS = "symbols.json"
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """The defaults are the paper's for the models that it trains from scratch."""
+
+    encoder: Literal["source", "target"] | None = "target"  # whose tag leads the source
+    decoder: bool = False  # whether the target's tag leads the output
+
+
+class Vocabulary:
+    """`symbols` lists the model's ids, where they are not SentencePiece's own."""
+
+    def __init__(
+        self,
+        subwords: Path,
+        tags: Mapping[str, str],
+        tagging: Tagging,
+        symbols: Sequence[str] | None = None,
+    ) -> None:
+        import sentencepiece as spm
+
+        self.subwords, self.tags, self.tagging = subwords, dict(tags), tagging
+        self._model = spm.SentencePieceProcessor(model_file=str(subwords))
+        self._renumbered = symbols is not None
+        self.symbols = list(symbols or self._model.id_to_piece(list(range(len(self._model)))))
+        self._ids = {symbol: index for index, symbol in enumerate(self.symbols)}
+        self._tag_ids = {code: self._ids[symbol] for code, symbol in tags.items()}
+        self._special = {*range(UNK + 1), *self._tag_ids.values()}
+
+    @classmethod
+    def joint(cls, subwords: Path, tagging: Tagging | None = None) -> Self:
+        """The study's own, from its `subwords` folder."""
+        tags = {code: tag(code) for code in SUBWORDS.read(subwords)["languages"]}
+        return cls(subwords / SUBWORD_MODEL, tags, tagging or Tagging())
+
+    @classmethod
+    def read(cls, model: Path) -> Self:
+        facts = MODEL.read(model)
+        symbols = read_json(model / _SYMBOLS) if (model / _SYMBOLS).exists() else None
+        return cls(model / SUBWORD_MODEL, facts["tags"], Tagging(**facts["tagging"]), symbols)
+
+    def write(self, model: Path, **facts: object) -> None:
+        """Finish a model folder that has its weights."""
+        shutil.copyfile(self.subwords, model / SUBWORD_MODEL)
+        if self._renumbered:
+            write_json(model / _SYMBOLS, self.symbols)
+        MODEL.write(model, tags=self.tags, tagging=vars(self.tagging), **facts)
+
+    def encode(self, lines: list[str]) -> list[list[int]]:
+        """From tokenised text, in which nothing becomes a tag or another special symbol."""
+        split = partial(self._model.encode, out_type=str if self._renumbered else int)
+        found = (
+            split(lines) if len(lines) > 100 else list(map(split, lines))
+        )  # a list takes threads
+        if not self._renumbered:
+            return list(found)
+        rows = ([self._ids.get(piece, UNK) for piece in row] for row in found)
+        return [[UNK if index in self._special else index for index in row] for row in rows]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = (self.symbols[index] for index in ids if index not in self._special)
+        return " ".join(self._model.decode_pieces(list(pieces)).split())
+
+    def frame(self, pieces: Sequence[int], source: str, target: str) -> tuple[list[int], list[int]]:
+        """The encoder's input, and what the output starts with."""
+        leading = {"source": [source], "target": [target], None: []}[self.tagging.encoder]
+        prefix = [self._tag_ids[target]] if self.tagging.decoder else []
+        return [*(self._tag_ids[code] for code in leading), *pieces, EOS], prefix

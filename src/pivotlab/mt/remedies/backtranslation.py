@@ -1,0 +1,79 @@
+"""Synthetic sources for real targets, all written by the baseline itself.
+
+Monolingual text of weak languages goes into English, which gives pairs out of English. Then the
+English side of those pairs and of the corpus's goes into the other languages, which gives pairs
+without English.
+"""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle, islice
+
+from pivotlab.core.files import stream_parallel
+from pivotlab.core.languages import ENGLISH
+from pivotlab.corpus.conventions import detokenise
+from pivotlab.corpus.layout import sides
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.mt.remedies.baseline import Baseline, Candidate, Pair
+from pivotlab.mt.remedies.monolingual import monolingual
+from pivotlab.mt.remedies.settings import BacktranslationSettings
+from pivotlab.runtime.console import log
+
+
+def backtranslation(settings: BacktranslationSettings, baseline: Baseline) -> Iterator[Candidate]:
+    tiers, rng = baseline.facts["tiers"], random.Random(baseline.train.data.seed)
+    texts = monolingual(baseline, [x for x in tiers if tiers[x] in settings.weak], settings.lines)
+    if lacking := [code for code, lines in texts.items() if settings.lines and not lines]:
+        log.warning("No unseen text for %s: add it to inputs/monolingual", ", ".join(lacking))
+    jobs = [TranslationJob(lines, code, ENGLISH) for code, lines in texts.items() if lines]
+    from_english = [
+        (ENGLISH, job.source, english, baseline.tokenise(text, job.source))
+        for job, found in zip(jobs, _translate(baseline, jobs), strict=True)
+        for english, text in zip(found, job.texts, strict=True)
+    ]
+
+    # Every target gets as many pairs as any other, and its sources take turns.
+    wanted: dict[str, list[Pair]] = {code: [] for code in tiers}
+    for target in tiers:
+        count = -(-settings.pairs // len(tiers))
+        pool = _corpus_pairs(baseline, target, count, rng)
+        pool += [pair for pair in from_english if pair[1] == target]
+        sources = rng.sample([code for code in tiers if code != target], len(tiers) - 1)
+        drawn = islice(cycle(rng.sample(pool, len(pool))), count)
+        for source, pair in zip(cycle(sources), drawn):
+            wanted[source].append(pair)
+    jobs = [
+        TranslationJob([pair[2] for pair in pairs], ENGLISH, code) for code, pairs in wanted.items()
+    ]
+    between = [
+        (job.target, pair[1], text, pair[3])
+        for job, found in zip(jobs, _translate(baseline, jobs), strict=True)
+        for text, pair in zip(found, wanted[job.target], strict=True)
+    ]
+
+    pairs = [(x, y, baseline.tokenise(a, x), b) for x, y, a, b in from_english + between if a]
+    extra = {"monolingual_lines": len(from_english), "synthetic_pairs": len(pairs)}
+    return baseline.continued("backtranslation", settings, pairs, **extra)
+
+
+def _corpus_pairs(baseline: Baseline, target: str, count: int, rng: random.Random) -> list[Pair]:
+    """Some of them, with the English side as plain text."""
+    size, convention = baseline.facts["pairs"][target], baseline.facts["convention"]
+    chosen = set(rng.sample(range(size), min(size, count)))
+    rows = enumerate(stream_parallel(*sides(baseline.data / "corpus" / "train", target)))
+    return [
+        (ENGLISH, target, detokenise(english, ENGLISH, convention), text)
+        for line, (english, text) in rows
+        if line in chosen
+    ]
+
+
+def _translate(baseline: Baseline, jobs: list[TranslationJob]) -> list[list[str]]:
+    work = partial(_texts, baseline.engine, baseline.translate.decoding)
+    return baseline.engine.fan_out("Back-translating", work, jobs, lambda job: len(job.texts))
+
+
+def _texts(engine: Engine, decoding: Decoding, job: TranslationJob) -> list[str]:
+    return engine.translate([job], decoding)[0].texts

@@ -1,0 +1,80 @@
+"""The model that remedies start from, and what they all need to make a system of it."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pivotlab.core.files import write_lines
+from pivotlab.corpus.building import CorpusSettings
+from pivotlab.corpus.conventions import in_study_script, tokenise
+from pivotlab.corpus.layout import CORPUS
+from pivotlab.engines.directions import TranslateSettings
+from pivotlab.engines.engine import Engine
+from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.train.starts import Continued, Start
+from pivotlab.mt.trainers import TrainSettings, train_one
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.training.settings import OptimizerSettings
+
+Pair = tuple[str, str, str, str]  # the source and target languages, then their texts
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A remedy with one value of its setting."""
+
+    engine: Engine
+    setting: str = ""
+    extra: dict[str, int] = field(default_factory=dict)  # of `EXTRA`: what the baseline lacked
+
+
+EXTRA = ["monolingual_lines", "synthetic_pairs", "real_pairs", "updates"]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    data: Path  # of the profile
+    curves: Path | None
+    corpus: CorpusSettings
+    train: TrainSettings
+    translate: TranslateSettings
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self._engine(self.data / "models" / self.name)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """Of the corpus."""
+        return CORPUS.read(self.data / "corpus")
+
+    def _engine(self, folder: Path) -> Engine:
+        return Engine(find_checkpoint(str(folder)), self.translate.runtime)
+
+    def tokenise(self, text: str, language: str) -> str:
+        return tokenise(in_study_script(text, language), language, self.facts["convention"])
+
+    def trained(
+        self, name: str, start: Start, data_settings: DataSettings, recipe: OptimizerSettings
+    ) -> Engine:
+        texts = self.data / "corpus", self.data / "subwords"
+        return self._engine(train_one(name, start, data_settings, recipe, *texts, self.curves))
+
+    def continued(
+        self, name: str, settings: ContinuedTrainingSettings, pairs: Iterable[Pair], **extra: int
+    ) -> Iterator[Candidate]:
+        """The baseline after each number of further steps, on tokenised pairs."""
+        batches = {x: y for x in ("batch_tokens", "accumulate") if (y := getattr(settings, x))}
+        with tempfile.TemporaryDirectory(dir=self.data) as scratch:  # where other nodes see it
+            write_lines(path := Path(scratch, "pairs.tsv"), map("\t".join, pairs))
+            model, positions = self.engine.checkpoint.folder, self.train.starts[self.name].positions
+            start = Continued(model, positions, path, settings.share)
+            for steps in settings.steps:
+                data_settings = replace(self.train.data, steps=steps, **batches)
+                engine = self.trained(f"{name}.{steps}", start, data_settings, settings.recipe)
+                yield Candidate(engine, f"{steps} steps", extra | {"updates": steps})

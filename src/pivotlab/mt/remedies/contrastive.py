@@ -1,0 +1,86 @@
+"""Language-contrastive decoding (Sennrich, Vamvas and Mohammadshahi, arXiv 2309.07098).
+
+A piece scores log(p(piece | target) - weight * sum of p(piece | rival)), where the rivals are
+English and the source: the languages that off-target output drifts into.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pivotlab.core.languages import ENGLISH
+from pivotlab.engines.backends import Backend, DecodingBatch, Transformers
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.families import Family, Ids
+from pivotlab.engines.shards import Input, Request, ShardDecoder
+from pivotlab.runtime.checkpoints import Checkpoint
+
+Rival = tuple[float, Ids, Ids]  # its weight, the encoder's input and the output's prefix
+
+
+class Contrastive(Engine):
+    """CTranslate2 cannot mix distributions, so this always runs in transformers."""
+
+    passes = 3
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, weight: float) -> None:
+        precision = "float32" if runtime.precision == "int8" else runtime.precision
+        super().__init__(checkpoint, replace(runtime, backend="transformers", precision=precision))
+        self.weight, self.setting = weight, f"weight {weight}"
+        self.generate = _ShardDecoder(checkpoint, self.runtime, self.family, weight)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Contrastive, (self.checkpoint, self.runtime, self.weight)
+
+
+@dataclass(frozen=True, order=True)
+class _Input(Input):
+    rivals: tuple[Rival, ...]
+
+
+@dataclass(frozen=True)
+class _Batch(DecodingBatch):
+    rivals: list[tuple[Rival, ...]]
+
+    def rows(self, chosen: Sequence[int]) -> DecodingBatch:
+        return _Batch(**vars(super().rows(chosen)), rivals=[self.rivals[x] for x in chosen])
+
+
+class _ShardDecoder(ShardDecoder):
+    def __init__(
+        self, checkpoint: Checkpoint, runtime: Runtime, family: Family, weight: float
+    ) -> None:
+        super().__init__(checkpoint, runtime, family)
+        self._weight = weight
+
+    def open(self) -> Backend:
+        return _Backend(self._checkpoint, self._runtime)
+
+    def input(self, request: Request, decoding: Decoding) -> Input:
+        """Every input has two rivals. One that is the target, or a repeat, weighs nothing."""
+        pieces, source, target = request
+        counted = [(ENGLISH, target != ENGLISH), (source, source != ENGLISH)]
+        rivals = [(self._weight * x, *self._family.frame(pieces, source, y)) for y, x in counted]
+        return _Input(**vars(super().input(request, decoding)), rivals=tuple(rivals))
+
+    def batch(self, rows: Sequence[Any]) -> DecodingBatch:
+        return _Batch(**vars(super().batch(rows)), rivals=[row.rivals for row in rows])
+
+
+class _Backend(Transformers):
+    def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
+        import torch
+
+        from pivotlab.mt.remedies.search import MixedDecoder, search
+
+        for batch in batches:
+            assert isinstance(batch, _Batch)
+            torch.manual_seed(batch.seed(decoding))
+            own = zip(batch.sources, batch.prefixes, batch.rivals, strict=True)
+            terms = [[(1, x, y), *((-w, a, b) for w, a, b in rivals)] for x, y, rivals in own]
+            with torch.inference_mode():
+                outputs = search(
+                    MixedDecoder(self.model, terms, decoding.beam), decoding, batch.limit
+                )
+            yield outputs

@@ -1,0 +1,73 @@
+"""Text in one language that the model has not seen, and that no test or validation set has."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import stream_lines, visible_files
+from pivotlab.corpus.building import SOURCES
+from pivotlab.corpus.cleaning import match_key
+from pivotlab.corpus.conventions import detokenise, in_study_script
+from pivotlab.corpus.layout import read_testset, sides
+from pivotlab.corpus.shortlist import in_seeded_order
+from pivotlab.corpus.sources.source import ParallelSource
+from pivotlab.mt.remedies.baseline import Baseline
+from pivotlab.userfiles.tables import any_language
+
+FOLDER = Path("inputs", "monolingual")
+
+
+def own_files(languages: Sequence[str]) -> dict[str, Path]:
+    """Each is read through, so that a fault in it shows before any training."""
+    found: dict[str, Path] = {}
+    for path in visible_files(FOLDER) if FOLDER.is_dir() else []:
+        code = any_language(path.stem)
+        if path.suffix.lower() != ".txt" or code not in languages or code in found:
+            raise PivotlabError(
+                f"{path} must be the only file for one of testsets.languages, named as in de.txt"
+            )
+        if not sum(bool(line.strip()) for line in stream_lines(path)):
+            raise PivotlabError(f"{path} holds no text")
+        found[code] = path
+    return found
+
+
+def monolingual(baseline: Baseline, weak: Sequence[str], lines: int) -> dict[str, list[str]]:
+    """From the user's file for a language, or else from what the corpus's sources have left."""
+    languages, corpus = list(baseline.facts["pairs"]), baseline.corpus
+    files, sources = own_files(languages), []
+    if lines and set(weak) - set(files):
+        larger = replace(corpus, quotas={x: corpus.quota(x) + 2 * lines for x in languages})
+        sources = [x for name in corpus.sources for x in SOURCES[name](larger, languages)]
+    tests = [read_testset(baseline.data / "testsets", split) for split in ("valid", "test")]
+
+    def sample(code: str) -> list[str]:
+        used = (sides(baseline.data / "corpus" / split, code)[1] for split in ("train", "valid"))
+        known = {"", *(match_key(x) for path in used for x in stream_lines(path))}
+        known |= {match_key(x) for test in tests for x in test.get(code, [])}
+        read = partial(_rows, code, files.get(code), sources)
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            closing(in_seeded_order(read, corpus.seed, 4 * lines, Path(scratch, "order"))) as order,
+        ):
+            texts = (
+                detokenise(x.other, code, corpus.convention) if x.source else x.other for x in order
+            )
+            return list(islice((x for x in texts if match_key(x) not in known), lines))
+
+    return {code: sample(code) if lines else [] for code in dict.fromkeys([*weak, *files])}
+
+
+def _rows(
+    code: str, file: Path | None, sources: list[ParallelSource]
+) -> Iterator[tuple[int, str, str]]:
+    """As pairs without an English side, each marked by whether it is tokenised."""
+    if file:
+        return ((0, "", in_study_script(x, code)) for x in stream_lines(file))
+    own = (source for source in sources if source.language == code)
+    return ((x.tokenised, "", in_study_script(text, code)) for x in own for _, text in x.pairs)

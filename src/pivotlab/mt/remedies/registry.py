@@ -1,0 +1,116 @@
+"""The remedies for poor zero-shot translation. To add one, add a module and an entry."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.settings import Name, Section
+from pivotlab.engines.decoding import Runtime
+from pivotlab.engines.engine import Engine
+from pivotlab.mt.remedies.backtranslation import backtranslation
+from pivotlab.mt.remedies.baseline import Baseline, Candidate
+from pivotlab.mt.remedies.contrastive import Contrastive
+from pivotlab.mt.remedies.multiparallel import multiparallel
+from pivotlab.mt.remedies.pivot import Pivot
+from pivotlab.mt.remedies.settings import (
+    BacktranslationSettings,
+    ContrastiveSettings,
+    MultiparallelSettings,
+    TagSettings,
+    ValidationSettings,
+)
+from pivotlab.mt.remedies.tags import tags
+from pivotlab.runtime.checkpoints import Checkpoint
+
+
+@dataclass(frozen=True)
+class Remedy:
+    description: str  # follows the remedy's name in the report
+    # Given the settings under its name in `RemedySettings`, a system for each value to try.
+    candidates: Callable[[Any, Baseline], Iterable[Candidate]]
+    # If it needs no training: its engine for any model, given the weight of `--contrast`.
+    decoder: Callable[[Checkpoint, Runtime, float], Engine] | None = None
+    from_scratch: bool = False  # whether it trains the baseline's architecture again
+
+
+def _pivot(settings: None, baseline: Baseline) -> Iterator[Candidate]:
+    yield Candidate(Pivot(baseline.engine.checkpoint, baseline.engine.runtime))
+
+
+def _contrastive(settings: ContrastiveSettings, baseline: Baseline) -> Iterator[Candidate]:
+    for weight in settings.weights:
+        engine = Contrastive(baseline.engine.checkpoint, baseline.engine.runtime, weight)
+        yield Candidate(engine, engine.setting)
+
+
+REMEDIES = {
+    "pivot": Remedy(
+        "translates into English, and from there into the target.",
+        _pivot,
+        decoder=lambda checkpoint, runtime, weight: Pivot(checkpoint, runtime),
+    ),
+    "contrastive": Remedy(
+        "penalises the pieces that the model would also choose if it were asked for English, or "
+        "for the source's language.",
+        _contrastive,
+        decoder=Contrastive,
+    ),
+    "tags": Remedy(
+        "is trained afresh, with the target's tag leading the output.", tags, from_scratch=True
+    ),
+    "backtranslation": Remedy(
+        "continues training, with sources that the model wrote itself for real targets: in English "
+        "for unseen text in weak languages, and in the other languages for every target.",
+        backtranslation,
+    ),
+    "multiparallel": Remedy(
+        "continues training on a few validation sentences in every direction.", multiparallel
+    ),
+}
+
+
+class RemedySettings(Section):
+    run: tuple[str, ...] | Literal["all"] = ()
+    model: Name | None = None  # the baseline; by default the first that is trained
+    valid: ValidationSettings = field(default_factory=ValidationSettings)
+    contrastive: ContrastiveSettings = field(default_factory=ContrastiveSettings)
+    tags: TagSettings = field(default_factory=TagSettings)
+    backtranslation: BacktranslationSettings | None = None
+    multiparallel: MultiparallelSettings | None = None
+
+    def __post_init__(self) -> None:
+        if self.run != "all" and (unknown := [x for x in self.run if x not in REMEDIES]):
+            raise ValueError(f"run has no remedy {unknown[0]}; known: {', '.join(REMEDIES)}")
+        for name in self.names:
+            if not getattr(self, name, True):
+                raise ValueError(f"run has {name}, which needs its settings")
+
+    @property
+    def names(self) -> list[str]:
+        """With the pivot whenever there is any."""
+        wanted = REMEDIES if self.run == "all" else self.run and ("pivot", *self.run)
+        return [name for name in REMEDIES if name in wanted]
+
+
+def describe_remedies(systems: Iterable[str]) -> dict[str, str]:
+    return {name: REMEDIES[name].description for name in systems if name in REMEDIES}
+
+
+def require_decoder(remedy: str | None, weight: float) -> None:
+    """Refuse a remedy that a command cannot apply to a given model."""
+    usable = [name for name, entry in REMEDIES.items() if entry.decoder]
+    if remedy not in (None, *usable):
+        raise PivotlabError(
+            f"No such remedy here: {remedy!r}. Commands have {' and '.join(usable)}. "
+            "The others train a model, and so are the pipeline's"
+        )
+    if not 0 < weight <= 1:
+        raise PivotlabError(f"--contrast must be above 0 and at most 1, unlike {weight}")
+
+
+def open_engine(
+    checkpoint: Checkpoint, runtime: Runtime, remedy: str | None, weight: float
+) -> Engine:
+    decoder = REMEDIES[remedy].decoder if remedy else None
+    return decoder(checkpoint, runtime, weight) if decoder else Engine(checkpoint, runtime)

@@ -1,0 +1,101 @@
+"""Beam search over a weighted sum of one model's distributions, each from an input of its own.
+
+It ends as transformers' search does with `early_stopping`, but a finished input leaves the batch.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import NoRepeatNGramLogitsProcessor, TopPLogitsWarper
+
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.families import Ids
+
+Term = tuple[float, Ids, Ids]  # its weight, the encoder's input and the output's prefix
+_FLOOR = 1e-9  # of the first term's probability, where the others would leave nothing
+
+
+class MixedDecoder:
+    """The decoder has a row for each input, term and beam, in that order."""
+
+    def __init__(self, model: Any, terms: list[list[Term]], beam: int) -> None:
+        config, device = model.config, model.device
+        weights, sources, prefixes = zip(*(x for row in terms for x in row), strict=True)
+        rows = [torch.tensor(source, device=device) for source in sources]
+        ids = torch.nn.utils.rnn.pad_sequence(rows, True, config.pad_token_id)
+        mask = ids != config.pad_token_id
+        states = model.get_encoder()(input_ids=ids, attention_mask=mask)[0]
+        starts = torch.tensor([(config.decoder_start_token_id, *x) for x in prefixes]).to(device)
+        self._states, self._mask, self._pieces = (
+            x.repeat_interleave(beam, dim=0) for x in (states, mask, starts)
+        )
+        self._weights = torch.tensor(weights, device=device).float().view(len(terms), 1, -1)
+        self._model, self._shape, self._past = model, (-1, len(terms[0]), beam), None
+        self.start = self._pieces.unflatten(0, self._shape)[:, 0]  # [inputs, beams, length]
+        self.end: int = config.eos_token_id
+
+    def scores(self) -> Tensor:
+        """The next piece's, as logarithms: [inputs, beams, vocabulary]."""
+        output = self._model(
+            encoder_outputs=(self._states,),
+            attention_mask=self._mask,
+            decoder_input_ids=self._pieces,
+            cache=self._past,
+            use_cache=True,
+        )
+        self._past = output.cache
+        each: Tensor = output.logits[:, -1].float().softmax(dim=1).unflatten(0, self._shape)
+        own = each[:, 0]
+        return (self._weights @ each.flatten(2)).view_as(own).maximum(own * _FLOOR).log_()
+
+    def advance(self, going: Tensor, parents: Tensor, pieces: Tensor) -> None:
+        """Keep the inputs `going`. Each of their beams adds its piece to its parent."""
+        past: Any = self._past
+        rows = torch.arange(len(self._pieces), device=going.device).view(self._shape)[going]
+        chosen = rows.gather(2, parents[:, None].expand_as(rows)).flatten()
+        past.self_attention_cache.reorder_cache(chosen)
+        if len(chosen) < len(self._pieces):
+            past.cross_attention_cache.reorder_cache(chosen)
+            self._states, self._mask = self._states[chosen], self._mask[chosen]
+            self._weights = self._weights[going]
+        self._pieces = pieces[:, None].expand_as(rows).reshape(-1, 1)
+
+
+def search(mixture: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
+    """Outputs without their prefixes. `limit` counts those, and only a finished one has </s>."""
+    so_far, beam = mixture.start, decoding.beam
+    skip, inputs = so_far.shape[2], list(range(len(so_far)))
+    totals = torch.full(so_far.shape[:2], -torch.inf, device=so_far.device)
+    totals[:, 0] = 0
+    ended: list[list[tuple[float, Ids]]] = [[] for _ in inputs]
+    while True:
+        scores = _adjusted(mixture.scores(), so_far, decoding)
+        # Even if every beam ends, twice as many candidates leave a whole beam that goes on.
+        totals, best = (totals[:, :, None] + scores).flatten(1).topk(2 * beam)
+        parents, pieces = best // scores.shape[2], best % scores.shape[2]
+        so_far = torch.cat([so_far.take_along_dim(parents[..., None], 1), pieces[..., None]], 2)
+        ends = (pieces == mixture.end) | (full := so_far.shape[2] > limit)
+        for row, rank in ends[:, :beam].nonzero().tolist():
+            ids = tuple(so_far[row, rank, skip:].tolist())
+            score = totals[row, rank].item() / len(ids) ** decoding.length_penalty
+            ended[inputs[row]].append((score, ids))
+        going = [row for row, index in enumerate(inputs) if len(ended[index]) < beam]
+        if full or not going:
+            return [max(candidates)[1] for candidates in ended]
+        inputs, kept = [inputs[row] for row in going], torch.tensor(going, device=so_far.device)
+        ranks = ends[kept].int().argsort(dim=1, stable=True)[:, :beam]
+        so_far, totals, parents = (x[kept[:, None], ranks] for x in (so_far, totals, parents))
+        mixture.advance(kept, parents, so_far[:, :, -1])
+
+
+def _adjusted(scores: Tensor, so_far: Tensor, decoding: Decoding) -> Tensor:
+    ids: Any = so_far.flatten(0, 1)
+    flat: Any = scores.flatten(0, 1)
+    if decoding.no_repeat_ngram:
+        flat = NoRepeatNGramLogitsProcessor(decoding.no_repeat_ngram)(ids, flat)
+    if decoding.top_p is not None:  # with Gumbel's noise, the highest score is a sample
+        noise = torch.empty_like(flat).exponential_().log_()
+        flat = TopPLogitsWarper(decoding.top_p)(ids, flat) - noise
+    adjusted: Tensor = flat.view_as(scores)
+    return adjusted

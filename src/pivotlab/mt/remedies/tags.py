@@ -1,0 +1,15 @@
+"""The target's tag given to the decoder: the baseline trained again, and otherwise the same."""
+
+from collections.abc import Iterator
+
+from pivotlab.mt.model.vocabulary import Tagging
+from pivotlab.mt.remedies.baseline import Baseline, Candidate
+from pivotlab.mt.remedies.settings import TagSettings
+from pivotlab.mt.train.starts import Retagged
+
+
+def tags(settings: TagSettings, baseline: Baseline) -> Iterator[Candidate]:
+    train = baseline.train
+    start = Retagged(train.models[baseline.name], Tagging(settings.encoder, decoder=True))
+    engine = baseline.trained("tags", start, train.data, train.recipe)
+    yield Candidate(engine, f"{settings.encoder or 'no'} tag on the source")

@@ -1,0 +1,230 @@
+"""Training batches: directions drawn by temperature, examples of like length together."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from pivotlab.core.files import require_aligned, stream_lines
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.sampling import temperature_shares
+from pivotlab.corpus.layout import sides
+from pivotlab.mt.model.architecture import EOS, PAD
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.names import Names
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.training.loop import Batch
+
+EncodedPair = tuple[list[int], list[int]]  # the source and the target
+_POOL = 256  # batches whose examples are sorted by length together
+
+
+class Side:
+    """Sentences as subword ids, in one flat array of two or four bytes a token."""
+
+    def __init__(self, texts: Iterable[str], vocabulary: Vocabulary) -> None:
+        dtype = np.min_scalar_type(len(vocabulary.symbols) - 1)
+        ids, lengths = [np.empty(0, dtype)], [np.empty(0, int)]
+        lines = iter(texts)
+        while chunk := vocabulary.encode(list(itertools.islice(lines, 100_000))):
+            ids.append(np.fromiter(itertools.chain.from_iterable(chunk), dtype))
+            lengths.append(np.fromiter(map(len, chunk), int))
+        self.ids, self.lengths = np.concatenate(ids), np.concatenate(lengths)
+        self.ends = self.lengths.cumsum()
+
+    def __getitem__(self, line: int) -> list[int]:
+        end = self.ends[line]
+        return list(self.ids[end - self.lengths[line] : end].tolist())
+
+
+@dataclass(frozen=True)
+class Direction:
+    languages: tuple[str, str]
+    vocabulary: Vocabulary
+    source: Side
+    target: Side
+    lines: NDArray[np.intp]  # those that fit the model's positions
+
+    def pair(self, line: int) -> EncodedPair:
+        return self.source[line], self.target[line]
+
+    def example(self, source: list[int], target: list[int]) -> EncodedPair:
+        framed, prefix = self.vocabulary.frame(source, *self.languages)
+        return framed, [*prefix, *target, EOS]
+
+
+def read_directions(
+    folder: Path, languages: Iterable[str], vocabulary: Vocabulary, positions: int
+) -> tuple[list[Direction], int]:
+    """Into and out of English for each language, and the number of pairs that are too long."""
+    directions, too_long = [], 0
+    for language in languages:
+        require_aligned(*sides(folder, language))
+        english, other = (Side(stream_lines(path), vocabulary) for path in sides(folder, language))
+        lines = _fitting(english, other, positions)
+        too_long += len(english.lengths) - len(lines)
+        if len(lines):
+            directions += [
+                Direction((ENGLISH, language), vocabulary, english, other, lines),
+                Direction((language, ENGLISH), vocabulary, other, english, lines),
+            ]
+    return directions, too_long
+
+
+def read_pairs(path: Path, vocabulary: Vocabulary, positions: int) -> tuple[list[Direction], int]:
+    """As `read_directions`, for the pairs that a model is continued on."""
+
+    def rows() -> Iterator[list[str]]:
+        return (line.split("\t") for line in stream_lines(path))
+
+    source, target = (
+        Side((x[2] for x in rows()), vocabulary),
+        Side((x[3] for x in rows()), vocabulary),
+    )
+    fitting, lines = set(_fitting(source, target, positions).tolist()), defaultdict(list)
+    for line, row in enumerate(rows()):
+        if line in fitting:
+            lines[row[0], row[1]].append(line)
+    directions = [Direction(x, vocabulary, source, target, np.array(y)) for x, y in lines.items()]
+    return directions, len(source.lengths) - len(fitting)
+
+
+def _fitting(one: Side, other: Side, positions: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.maximum(one.lengths, other.lengths) + 2 <= positions)
+
+
+class BatchSampler:
+    """The batches of any update, computed from its number alone.
+
+    Each direction runs through its pairs in a fresh order every epoch, at the pace that its
+    temperature share sets. `extra` directions divide a share of their own by their sizes.
+    """
+
+    def __init__(
+        self,
+        directions: list[Direction],
+        data_settings: DataSettings,
+        vocabulary: Vocabulary,
+        positions: int,
+        extra: tuple[list[Direction], float] | None = None,
+    ) -> None:
+        self._names = Names(vocabulary, data_settings.names)
+        sizes = dict(enumerate(len(direction.lines) for direction in directions))
+        shares = list(temperature_shares(sizes, data_settings.temperature).values())
+        if extra:
+            added, share = extra
+            total = sum(len(direction.lines) for direction in added)
+            shares = [x * (1 - share) for x in shares] + [
+                share * len(x.lines) / total for x in added
+            ]
+            directions = directions + added
+        self._directions, self._regimen, self._positions = directions, data_settings, positions
+        pair_tokens = sum(
+            shares[index] * (direction.target.lengths[direction.lines].mean() + 1)
+            for index, direction in enumerate(directions)
+        )
+        self._updates = math.ceil(_POOL / data_settings.accumulate)  # that one pool serves
+        pairs = self._updates * data_settings.batch_tokens / pair_tokens
+        self._pace = [share * pairs for share in shares]
+        self._order = lru_cache(2 * len(directions))(self._shuffle)
+        self._pool = lru_cache(1)(self._fill)
+
+    def __call__(self, step: int) -> list[Batch]:
+        number, place = divmod(step, self._updates)
+        pool, passes = self._pool(number), self._regimen.accumulate
+        return [collate(pool[(place * passes + index) % len(pool)]) for index in range(passes)]
+
+    def _shuffle(self, index: int, epoch: int) -> NDArray[np.intp]:
+        rng = np.random.default_rng([self._regimen.seed, index, epoch])
+        return rng.permutation(self._directions[index].lines)
+
+    def _fill(self, number: int) -> list[list[EncodedPair]]:
+        rng = np.random.default_rng([self._regimen.seed, len(self._directions), number])
+        examples: list[EncodedPair] = []
+        for index, (direction, pace) in enumerate(zip(self._directions, self._pace, strict=True)):
+            draws = range(math.ceil(number * pace), math.ceil((number + 1) * pace))
+            places = (divmod(draw, len(direction.lines)) for draw in draws)
+            pairs = (direction.pair(self._order(index, epoch)[place]) for epoch, place in places)
+            examples += itertools.starmap(direction.example, self._augment(pairs, rng))
+        batches = split_evenly(examples, self._updates * self._regimen.accumulate)
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def _augment(self, pairs: Iterator[EncodedPair], rng: np.random.Generator) -> list[EncodedPair]:
+        """Add names, and join neighbours up to a random length, as far as the regimen asks."""
+        joined: list[EncodedPair] = []
+        room = -1
+        for pair in pairs:
+            named = self._names.insert(*pair, rng)
+            source, target = named if max(map(len, named)) + 2 <= self._positions else pair
+            length = max(len(source), len(target))
+            if length > room:
+                joined.append(([], []))
+                room = int(rng.integers(self._regimen.join + 1)) if self._regimen.join else -1
+            joined[-1][0].extend(source)
+            joined[-1][1].extend(target)
+            room -= length
+        return joined
+
+
+def split_evenly(examples: list[EncodedPair], count: int) -> list[list[EncodedPair]]:
+    """Cut into at most `count` batches of about equal cost, each alike in length on both sides."""
+    bands = _cut(sorted(examples, key=lambda example: len(example[1])), math.isqrt(count))
+    for number, band in enumerate(bands):  # up one band and down the next: no jump between them
+        band.sort(key=lambda example: len(example[0]), reverse=number % 2 == 1)
+    return _cut(list(itertools.chain.from_iterable(bands)), count)
+
+
+def _cut(examples: list[EncodedPair], count: int) -> list[list[EncodedPair]]:
+    cost = np.cumsum([len(source) + len(target) for source, target in examples])
+    cuts = [0, *np.searchsorted(cost, np.linspace(0, cost[-1], count + 1)[1:-1]), len(examples)]
+    return [examples[start:end] for start, end in itertools.pairwise(cuts) if start < end]
+
+
+def in_batches(examples: list[EncodedPair], tokens: int) -> list[Batch]:
+    """Every example once, for validation."""
+    count = sum(len(target) for _, target in examples) // tokens + 1
+    return [collate(batch) for batch in split_evenly(examples, count)]
+
+
+def collate(examples: list[EncodedPair]) -> Batch:
+    tensors = {}
+    for name, rows in zip(("source", "target"), zip(*examples, strict=True), strict=True):
+        padded = np.full((len(rows), max(map(len, rows))), PAD)
+        for index, row in enumerate(rows):
+            padded[index, : len(row)] = row
+        tensors[name] = torch.from_numpy(padded)
+    return Batch(tensors, size=sum(len(target) for _, target in examples))
+
+
+def watched_examples(
+    valid: list[Direction], tiers: Mapping[str, str], multiparallel: Sequence[str], count: int
+) -> dict[str, list[EncodedPair]]:
+    """Up to `count` for each curve: supervised by the language's tier, zero-shot by the target's.
+
+    The validation files of the `multiparallel` languages agree line by line.
+    """
+    groups: dict[str, list[Direction]] = {}
+    for direction in valid:
+        (language,) = set(direction.languages) - {ENGLISH}
+        groups.setdefault(f"supervised_{tiers[language]}", []).append(direction)
+    aligned = [x for x in valid if x.languages[1] in multiparallel]
+    for one, other in permutations(aligned, 2):
+        source, target = one.languages[1], other.languages[1]
+        lines = np.intersect1d(one.lines, other.lines)
+        direction = Direction((source, target), one.vocabulary, one.target, other.target, lines)
+        groups.setdefault(f"zero_shot_{tiers[target]}", []).append(direction)
+
+    rng, chosen = np.random.default_rng(0), {}
+    for name, directions in groups.items():
+        pairs = [(direction, line) for direction in directions for line in direction.lines]
+        drawn = (pairs[index] for index in rng.permutation(len(pairs))[:count])
+        chosen[name] = [direction.example(*direction.pair(line)) for direction, line in drawn]
+    return {name: examples for name, examples in chosen.items() if examples}

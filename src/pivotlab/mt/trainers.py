@@ -1,0 +1,75 @@
+"""The study's translation models: which there are, and who trains them."""
+
+import shutil
+from dataclasses import field
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pivotlab.core.controls import COPY
+from pivotlab.core.files import read_json
+from pivotlab.core.settings import Name, Section
+from pivotlab.mt.fairseq.training import train_with_fairseq
+from pivotlab.mt.model.architecture import Architecture
+from pivotlab.mt.model.layout import MODELS
+from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.train.starts import Finetuned, Start
+from pivotlab.mt.train.training import train_model
+from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.training.curves import live_curves
+from pivotlab.training.settings import OptimizerSettings
+
+
+class TrainSettings(Section):
+    models: dict[Name, Architecture]  # from scratch
+    finetuned: dict[Name, Finetuned] = field(default_factory=dict)
+    data: DataSettings
+    recipe: OptimizerSettings
+    trainer: Literal["pivotlab", "fairseq"] = "pivotlab"  # of the models from scratch
+
+    def __post_init__(self) -> None:
+        if COPY in self.starts or set(self.models) & set(self.finetuned):
+            raise ValueError(f"each model needs a name of its own, and none called {COPY}")
+        if any(self.data.join + 2 > start.positions for start in self.starts.values()):
+            raise ValueError("data.join must be at least 2 below every model's positions")
+        ours = self.recipe.optimizer == "muon" or self.data.join or self.data.names
+        if self.trainer == "fairseq" and ours:
+            raise ValueError("fairseq has no muon optimizer, no data.join and no data.names")
+
+    @property
+    def starts(self) -> dict[str, Architecture | Finetuned]:
+        return {**self.models, **self.finetuned}
+
+
+def train_models(
+    settings: TrainSettings, corpus: Path, subwords: Path, out: Path, curves: Path | None
+) -> None:
+    """Train each model into `out/<name>`, with its curves in `curves/<name>`."""
+    for name, start in settings.starts.items():
+        how = settings.data, settings.recipe, corpus, subwords
+        shutil.copytree(train_one(name, start, *how, curves, settings.trainer), out / name)
+    MODELS.write(out, names=list(settings.starts))
+
+
+def train_one(
+    name: str,
+    start: Start,
+    data: DataSettings,
+    recipe: OptimizerSettings,
+    corpus: Path,
+    subwords: Path,
+    curves: Path | None,
+    trainer: str = "pivotlab",
+) -> Path:
+    """The model's folder in the work cache."""
+    with live_curves(curves, name) as record:
+        how = data, recipe, corpus, subwords
+        if trainer == "fairseq" and isinstance(start, Architecture):
+            entry = train_with_fairseq(name, start, *how)
+        else:
+            jobs, train = current_cluster().settings, partial(train_model, name, start, *how)
+            most = data.accumulate  # each process needs a pass to make
+            entry = run_group(f"Training {name}", train, record, jobs.processes, jobs.nodes, most)
+        for point in read_json(entry / "curve.json"):
+            record(point)
+    return entry / "model"

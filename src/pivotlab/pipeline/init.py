@@ -1,0 +1,116 @@
+"""The pipeline in a folder of a user's own, running on the installed pivotlab."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import atomic, write_text
+from pivotlab.core.settings import read_params
+from pivotlab.runtime.console import log
+from pivotlab.runtime.fingerprints import PACKAGE
+
+# A wheel carries the checkout's own files; pyproject.toml lists them.
+_TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+_COPIED = [
+    *("params.yaml", "inputs/languages.csv", "envs/comet.txt", "envs/fairseq.txt"),
+    *(
+        ".gitignore",
+        ".dvcignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+        ".github/workflows/metrics.yml",
+    ),
+]
+_PIN = "installed.txt"
+_HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
+# {_PIN} names the pivotlab that runs them; `pivotlab init --upgrade .` rewrites both files.
+"""
+
+
+def _installed() -> str:
+    """With a digest of the code, since installs from git share a version."""
+    paths = (x for x in PACKAGE.rglob("*.*") if x.is_file() and "__pycache__" not in x.parts)
+    code = digest({path.relative_to(PACKAGE).as_posix(): path for path in paths})
+    return f"pivotlab {metadata.version('pivotlab')} ({code[:12]})"
+
+
+def _pipeline() -> str:
+    text = (_TEMPLATE / "dvc.yaml").read_text(encoding="utf-8")
+    text = _HEADER + text[text.index("metrics:") :]
+    text = re.sub(r"\$\{python\} stages/(\w+)\.py", r"pivotlab stage \1", text)
+    text = re.sub(r" +- (src|stages)/.*\n", "", text)
+    return text.replace("- requirements.txt", f"- {_PIN}")
+
+
+def _add_remedies(path: Path) -> None:
+    """DVC needs the section in every profile. An empty one runs none."""
+    from ruamel.yaml import YAML
+
+    profiles = {x: y for x, y in read_params(path).items() if isinstance(y, dict) and "train" in y}
+    if lacking := [name for name, sections in profiles.items() if "remedies" not in sections]:
+        yaml = YAML()
+        yaml.width, yaml.preserve_quotes = 1000, True
+        params = yaml.load(path)
+        for name in lacking:
+            params[name].insert(0, "remedies", {})
+        with atomic(path) as scratch:
+            yaml.dump(params, scratch)
+
+
+def init(folder: str | Path, *, upgrade: bool = False) -> None:
+    """Write the pipeline into an empty folder, and make it a git repository unless it is in one.
+
+    `upgrade` moves such a pipeline to the installed pivotlab. Its settings and inputs stay.
+    """
+    folder, pipeline = Path(folder), _pipeline()
+    if not shutil.which("git"):
+        raise PivotlabError("The pipeline needs git, which is not installed")
+    if upgrade:
+        if not (folder / _PIN).is_file():
+            raise PivotlabError(f"{folder} was not made by `pivotlab init`")
+        if (earlier := (folder / "dvc.yaml").read_text(encoding="utf-8")) != pipeline:
+            write_text(backup := folder / f"dvc.yaml.{digest(earlier)[:8]}.old", earlier)
+            log.warning("dvc.yaml has changed. If you had edited it, yours is %s", backup)
+        _add_remedies(folder / "params.yaml")
+    elif folder.exists():
+        ignored = (".git", ".DS_Store")
+        if taken := [
+            x.name for x in folder.iterdir() if x.name not in ignored and "venv" not in x.name
+        ]:
+            raise PivotlabError(f"{folder} is not empty: it has {min(taken)}")
+
+    files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}
+    files["Makefile"] = (_TEMPLATE / "envs" / "Makefile").read_text(encoding="utf-8")
+    files |= {f"{name}/.gitkeep": "" for name in re.findall(r"- (inputs/\w+)\n", pipeline)}
+    # `dvc metrics diff` would warn of a profile that has not run yet.
+    files |= dict.fromkeys(re.findall(r"- (reports/\w+/metrics.json)\n", pipeline), "{}\n")
+    for name, text in files.items():
+        if not (folder / name).exists():
+            write_text(folder / name, text)
+    write_text(folder / "dvc.yaml", pipeline)
+    write_text(folder / _PIN, _installed() + "\n")
+    if subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True).returncode:
+        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+
+
+def run_stage(name: str, arguments: list[str]) -> None:
+    """Run one of the stage scripts, if the installed pivotlab is the one that DVC has noted."""
+    if not (script := _TEMPLATE / "stages" / f"{name}.py").is_file():
+        raise PivotlabError(f"No such stage: {name}")
+    if (noted := Path(_PIN).read_text(encoding="utf-8").strip()) != _installed():
+        raise PivotlabError(
+            f"This pipeline is for {noted}, and {_installed()} is installed. "
+            "Install that one, or run `pivotlab init --upgrade .` and then the pipeline afresh."
+        )
+    for environment in Path.cwd().glob(".venv-*"):  # as the project's Makefile builds them
+        variable = f"PIVOTLAB_{environment.name.removeprefix('.venv-').upper()}"
+        os.environ.setdefault(variable, str(environment))
+    sys.argv = [str(script), *arguments]
+    runpy.run_path(str(script), run_name="__main__")

@@ -1,0 +1,142 @@
+"""A whole profile's settings, checked together before any stage does long work."""
+
+from pathlib import Path
+
+from pivotlab.analysis.classification.comparison import AccuracySettings
+from pivotlab.analysis.translation.background import AnalysisSettings, read_seen_pairs
+from pivotlab.classify.benchmarks.settings import GapSettings, Tasks, plan_tasks
+from pivotlab.classify.learners.encoders import EncoderSettings
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.translating.translation import TranslateTasksSettings
+from pivotlab.core.controls import COPY
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.settings import Section, validate
+from pivotlab.corpus.building import CorpusSettings
+from pivotlab.corpus.sources import massive
+from pivotlab.corpus.subwords import SubwordSettings
+from pivotlab.corpus.testsets import TestsetSettings
+from pivotlab.engines.directions import TranslateSettings, served_directions
+from pivotlab.engines.engine import Engine, require_directions
+from pivotlab.engines.sentences import split_sentences
+from pivotlab.mt.adapt.adaptation import AdaptSettings
+from pivotlab.mt.fairseq.training import fairseq_environment
+from pivotlab.mt.model.mbart50 import open_tokenizer
+from pivotlab.mt.remedies.monolingual import own_files
+from pivotlab.mt.remedies.registry import RemedySettings
+from pivotlab.mt.remedies.study import baseline_name
+from pivotlab.mt.trainers import TrainSettings
+from pivotlab.report.settings import ReportSettings
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.scoring.detection.building import DetectorSettings, open_identifier
+from pivotlab.scoring.directions import ScoreSettings
+
+
+class Profile(Section):
+    translation_study: bool = True  # if not, only the classification study runs
+    testsets: TestsetSettings
+    corpus: CorpusSettings
+    subwords: SubwordSettings
+    train: TrainSettings
+    translate: TranslateSettings
+    remedies: RemedySettings
+    detector: DetectorSettings
+    score: ScoreSettings
+    analyse: AnalysisSettings
+    tasks: Tasks
+    gap: GapSettings
+    translate_tasks: TranslateTasksSettings
+    adapt: AdaptSettings
+    encoders: EncoderSettings
+    finetune: FinetuneSettings
+    accuracy: AccuracySettings
+    report: ReportSettings
+
+
+def read_profile(params: dict[str, object], name: str) -> Profile:
+    for key, value in params.items():
+        if key not in ("profile", "model") and not isinstance(value, dict):
+            raise PivotlabError(f"Invalid settings:\n  {key}: no such setting")
+    profile = validate(Profile, params[name], name)
+    plan = plan_tasks(profile.tasks, profile.gap.groups)
+    for task, methods in profile.finetune.keep.items():
+        if task not in plan.tasks or not set(methods) <= set(plan.tasks[task].methods):
+            raise PivotlabError(f"finetune.keep.{task} names a task or a method that does not run")
+    return profile
+
+
+def check_profile(profile: Profile) -> None:
+    """Find the profile's data, models and environments, so that a lack shows before long work."""
+    check_massive(profile)
+    if profile.translation_study:
+        check_systems(profile)
+    elif profile.translate_tasks.engine in profile.train.starts:
+        raise PivotlabError(
+            f"translate_tasks.engine is {profile.translate_tasks.engine}, which only the "
+            "translation study trains. Name a hub id or a folder, or set translation_study to true."
+        )
+    if profile.detector.model:
+        open_identifier(profile.detector.model)
+    check_engine(profile)
+
+
+def check_massive(profile: Profile) -> None:
+    """Read each file of MASSIVE that the profile needs, and keep its labels from the engine."""
+    task, in_corpus = profile.tasks.get("massive"), "massive" in profile.corpus.sources
+    if task and in_corpus and profile.translate_tasks.engine in profile.train.starts:
+        withheld = profile.corpus.massive.labelled
+        if task.train != withheld:
+            raise PivotlabError(
+                "The engine would be trained on human translations of the labelled examples. "
+                f"Set tasks.massive.train ({task.train or 'all'}) and corpus.massive.labelled "
+                f"({withheld}) to the same number"
+            )
+    in_testsets = "massive" in (profile.testsets.valid, profile.testsets.test)
+    if profile.translation_study and (in_corpus or in_testsets):
+        massive.require_languages(profile.testsets.languages)
+    if task:
+        planned = plan_tasks(profile.tasks, profile.gap.groups).tasks["massive"]
+        massive.require_languages([ENGLISH, *planned.languages])
+
+
+def check_systems(profile: Profile) -> None:
+    """Make sure of the translation study's models, environments and metrics before it starts."""
+    trained, pretrained = profile.train.starts, profile.translate.pretrained
+    if not trained and not pretrained:
+        raise PivotlabError("train and translate.pretrained name no model")
+    if taken := set(pretrained) & {COPY, *trained}:
+        raise PivotlabError(f"translate.pretrained.{min(taken)}: another system has that name")
+    if baseline_name(profile.remedies, profile.train):
+        if taken := {*trained, *pretrained} & set(profile.remedies.names):
+            raise PivotlabError(f"Rename the model {min(taken)}: a remedy has that name")
+        if len(profile.testsets.languages) < 2:
+            raise PivotlabError("Remedies need two languages besides English")
+        own_files(profile.testsets.languages)
+    for system, path in profile.analyse.seen_pairs.items():
+        if system not in {*trained, *pretrained}:
+            raise PivotlabError(f"analyse.seen_pairs.{system}: no such system")
+        read_seen_pairs(Path(path))
+    for start in profile.train.finetuned.values():
+        open_tokenizer(find_checkpoint(start.checkpoint, weights=False))
+    for model in pretrained.values():
+        engine = Engine(find_checkpoint(model, weights=False), profile.translate.runtime)
+        served_directions(engine, [ENGLISH, *profile.testsets.languages])
+    if profile.train.trainer == "fairseq":
+        fairseq_environment()
+    profile.score.load_metrics()
+
+
+def check_engine(profile: Profile) -> None:
+    """Make sure that the tasks can be translated, without downloading any weights."""
+    settings = profile.translate_tasks
+    for decoding in (profile.translate.decoding, settings.beam, settings.sampling):
+        if decoding.splitter not in (None, "rules"):
+            split_sentences("", ENGLISH, str(decoding.splitter))
+    plan = plan_tasks(profile.tasks, profile.gap.groups)
+    splits = plan.splits("translated_tasks", "adapted_tasks")
+    if plan.adapted_engines():
+        profile.adapt.require()
+    if settings.engine not in profile.train.starts:
+        require_directions(settings.engine, (split.direction for split in splits))
+    elif lacking := {split.language for split in splits} - set(profile.testsets.languages):
+        raise PivotlabError(f"{settings.engine} is not trained on {', '.join(sorted(lacking))}")

@@ -1,0 +1,84 @@
+"""The figures of the classification study, each named with the one of Artetxe et al."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.analysis.classification.ranking import ALL
+from pivotlab.report.classification.tables import Comparison, in_order
+from pivotlab.report.results import Results, select
+from pivotlab.report.style import COLOURS, legend_above, look, panels
+from pivotlab.report.wording import label
+
+_ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's encoder in each
+
+
+def accuracy(results: Results) -> Figure:
+    """Figure 1, for every task and method."""
+    table, theirs = results["methods"], Comparison(results).published
+    table, roles = table[table.role != "compared"], [*_ROLES, "ensemble"]
+    methods = in_order(table.method)
+    figure, plots = panels(table.task.nunique(), 3, 0.9 + 0.22 * len(methods))
+    for number, (task, rows) in enumerate(table.groupby("task", sort=False)):
+        axes = plots[number]
+        for row in rows.itertuples():
+            y, style = methods.index(row.method), look(roles.index(row.role))
+            name = label(row.role) + " encoder" * (row.role in _ROLES)
+            axes.hlines(y, row.accuracy_low, row.accuracy_high, color=style["color"])
+            axes.plot(row.accuracy, y, linestyle="", label=name, **style)
+            printed = select(theirs, task=task, method=row.method)
+            for value in printed[printed.encoder.str.startswith(_ROLES.get(row.role, ""))].accuracy:
+                axes.plot(value, y, "x", color="#555555", label="published, at full size")
+        axes.set_yticks(range(len(methods)), [""] * len(methods) if number % 3 else methods)
+        axes.set(title=task, xlabel="accuracy, %", ylim=(len(methods) - 0.5, -0.5))
+        axes.grid(axis="y", color="#e6e6e6")
+    legend_above(figure)
+    return figure
+
+
+def ranking(results: Results) -> Figure:
+    """For `compare`: accuracy by language, and against cost."""
+    table = results["ranking"]
+    languages, methods = list(table.language.unique()), in_order(table.method)
+    figure, (left, right) = panels(2, 2, max(2.4, 0.6 + len(table) * 0.14))
+    for index, method in enumerate(methods):
+        rows, style = select(table, method=method), look(index)
+        y = rows.language.map(languages.index) + (index - (len(methods) - 1) / 2) * 0.7 / len(
+            methods
+        )
+        left.hlines(y, rows.accuracy_low, rows.accuracy_high, color=style["color"])
+        left.plot(rows.accuracy, y, linestyle="", label=method, **style)
+        mean = select(rows, language=ALL)
+        right.vlines(
+            mean.seconds_per_1000, mean.accuracy_low, mean.accuracy_high, color=style["color"]
+        )
+        right.plot(mean.seconds_per_1000, mean.accuracy, linestyle="", **style)
+    left.set_yticks(range(len(languages)), languages)
+    left.set(xlabel="accuracy, %", ylim=(len(languages) - 0.5, -0.5))
+    right.set(xlabel="seconds per 1,000 predictions", ylabel="accuracy over all languages, %")
+    right.set_xlim(-0.03 * right.get_xlim()[1])
+    legend_above(figure, columns=3)
+    return figure
+
+
+def gap(results: Results, by: str) -> Figure:
+    """Figure 2, by `group` or by `language`. Negative estimates extend to the left."""
+    table: pd.DataFrame = results["gap_groups" if by == "group" else "gap"]
+    figure, plots = panels(table.task.nunique(), 3, 1 + 0.25 * table[by].nunique())
+    for axes, (task, rows) in zip(plots, table.groupby("task", sort=False), strict=True):
+        places, values = np.arange(len(rows)), rows[SOURCES].to_numpy()
+        right, left = values.clip(min=0).cumsum(axis=1), values.clip(max=0).cumsum(axis=1)
+        starts = np.where(values < 0, left, right) - values
+        for n, name in enumerate(SOURCES):
+            axes.barh(places, values[:, n], 0.7, starts[:, n], color=COLOURS[n], label=label(name))
+        axes.plot(rows.total, places, "D", color="black", markersize=4, label="total")
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.set_yticks(places, rows[by].map(label))
+        axes.set(title=task, xlabel="points of accuracy lost", ylim=(len(rows) - 0.5, -0.5))
+        axes.use_sticky_edges = False
+        if axes is not plots[0]:
+            axes.sharex(plots[0])
+    plots[0].autoscale(axis="x")
+    legend_above(figure, columns=3)
+    return figure

@@ -1,0 +1,224 @@
+"""What the classification study's tables say. A difference counts if a corrected test says so."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from pivotlab.analysis.classification.accuracy import BETTER, UNCLEAR, WORSE
+from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.analysis.classification.ranking import ALL
+from pivotlab.analysis.intervals import LEVEL
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.thresholds import ALARMING, FITTED
+from pivotlab.report.results import Results, select
+from pivotlab.report.wording import SIGNED, interval, label, listed
+
+# What each source is, and what follows from it.
+_ADVICE = {
+    "mt_information": (
+        "meaning lost in translation",
+        "Use a stronger engine, or adapt it to your text with translate-test-domain",
+    ),
+    "mt_shift": (
+        "translated text reading unlike the training text",
+        "Train on round trips too, with translate-test-roundtrip",
+    ),
+    "source_quality": (
+        "the multilingual encoder's weaker English",
+        "Give translations to an English encoder, with translate-test",
+    ),
+    "target_quality": (
+        "the multilingual encoder's weaker grasp of the target",
+        "Use translate-test, or an encoder that knows the language better",
+    ),
+    "misalignment": (
+        "English training not carrying over",
+        "Train on translations too, with translate-train",
+    ),
+}
+_NOTABLE = 0.2  # the share of a difference, already there in English, that is worth saying
+
+
+def choice(results: Results, kept: str) -> Iterator[str]:
+    """For `compare`: what is kept, how sure that is, what it costs, and each language's best."""
+    overall = results.rows("ranking", language=ALL)
+    first, own = overall.iloc[0], select(overall, method=kept).iloc[0]
+    table = results["choice"] if "choice" in results else overall[:0]
+    others = table[(table.language != ALL) & (table.method != kept)]
+    reason = "it came first on the half of the test data that chooses"
+    if kept != first.method:
+        reason = f"you asked for it, although {first.method} came first"
+    elif len(overall) == 1:
+        reason = "it is the only one that ran"
+    yield (
+        f"{kept} is kept{' as the default' * bool(len(others))}: {reason}. On the half that "
+        f"reports, {own.n:,} examples, its accuracy is {interval(own, 'accuracy', unit='%')}. "
+        f"It takes {_seconds(own)} for 1,000 predictions."
+    )
+    if len(others):
+        yield _exceptions(others, select(table, language=ALL).iloc[0], kept)
+    if not own.accuracy_low > own.majority:
+        yield (
+            f"That is not clearly above the {own.majority:.1f}% of always giving the commonest "
+            "label. Check the labels, or try --set finetune.learner=probe."
+        )
+    for row in overall.iloc[1:].itertuples():
+        verdict = {
+            WORSE: f"{row.method} is worse than {first.method}",
+            UNCLEAR: f"The data cannot tell {row.method} from {first.method}",
+            BETTER: f"The halves disagree: on the reporting one, {row.method} beats {first.method}",
+        }[row.verdict]
+        difference = interval(row, "difference", SIGNED, " points")
+        yield f"{verdict}: {difference}. It takes {_seconds(row)}."
+    table = results["ranking"][~results["ranking"].language.isin([ALL, ENGLISH])]
+    if table.language.nunique() > 1 and len(overall) > 1:
+        for language, rows in table.groupby("language", sort=False):
+            yield _in_language(language, rows)
+
+
+def _exceptions(others: pd.DataFrame, together: Any, kept: str) -> str:
+    groups = others.groupby("method", sort=False).language
+    own = [f"{method} for {listed(list(languages))}" for method, languages in groups]
+    text = f"Where another came first, predict uses that: {'; '.join(own)}."
+    if set(others.language) == {ENGLISH}:
+        return text
+    gain = interval(together, "difference", SIGNED, " points")
+    text += f" That reports {together.accuracy:.1f}%, or {gain} against {kept} for all."
+    doubt = f" The gain is not clear, and --keep {kept} would be simpler."
+    return text + doubt * (not (together.difference > 0 and together.p < LEVEL))
+
+
+def _in_language(language: str, rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    text = f"In {language}, {first.method} came first, and reports {first.accuracy:.1f}%."
+    for verdict, sentence in (
+        (WORSE, " It beats {}."),
+        (UNCLEAR, " The data cannot tell it from {}."),
+        (BETTER, " On the reporting half it loses to {}."),
+    ):
+        if others := list(select(rows, verdict=verdict).method):
+            text += sentence.format(listed(others))
+    return text
+
+
+def _seconds(row: Any) -> str:
+    return f"{row.seconds_per_1000:,.{0 if row.seconds_per_1000 >= 10 else 1}f} s"
+
+
+def tasks(results: Results) -> Iterator[str]:
+    """Set each task's highest method against zero-shot and its rivals. Then come the others."""
+    for task, rows in results["methods"].groupby("task", sort=False):
+        ranked = rows.sort_values("accuracy", ascending=False, kind="stable")
+        official = ranked.method.str.endswith("-official")
+        single = ranked[(ranked.role != "ensemble") & (~official | official.all())]
+        best, *others = single.itertuples()
+        rank = "is the highest single method" if len(single) < len(rows) else "is highest"
+        rank = f"{rank}, at" if others else "reaches"
+        parts = [f"On {task}, {_name(best)} {rank} {best.accuracy:.1f}%."]
+        for other in sorted(others, key=lambda row: row.method != "zero-shot")[:1]:
+            parts.append(_against(results, best, other))
+            others.remove(other)
+        if tied := [_name(x) for x in others if _difference(results, best, x).verdict == UNCLEAR]:
+            parts.append(f"The data cannot tell it from {listed(tied)}.")
+        yield " ".join(parts)
+        for row in select(rows, role="ensemble").itertuples():
+            verdict = _against(results, row, best)
+            yield f"On {task}, {row.method} reaches {row.accuracy:.1f}%. {verdict}"
+        given = ranked[official & ~official.all()].itertuples()
+        if reached := [
+            f"{x.method.removesuffix('-official')} reaches {x.accuracy:.1f}%" for x in given
+        ]:
+            yield f"With the translations that come with {task}, {listed(reached)}."
+
+
+def _name(row: Any) -> str:
+    return f"{row.method} with {row.encoder}" if row.role == "compared" else str(row.method)
+
+
+def _difference(results: Results, one: Any, other: Any) -> Any:
+    pair = {"task": one.task, "method": one.method, "encoder": one.encoder}
+    pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
+    return results.rows("differences", **pair).iloc[0]
+
+
+def _against(results: Results, one: Any, other: Any) -> str:
+    row = _difference(results, one, other)
+    verdict = {BETTER: "It beats", WORSE: "It loses to", UNCLEAR: "The data cannot tell it from"}
+    text = (
+        f"{verdict[row.verdict]} {_name(other)}: {interval(row, 'difference', SIGNED, ' points')}."
+    )
+    if row.verdict == UNCLEAR:
+        return text
+    if pd.notna(row.carried_by):
+        text += f" Without {row.carried_by}, less than half of that is left."
+    if pd.notna(row.against):
+        text += f" It goes the other way in {listed(row.against.split())}."
+    if row.in_english / row.difference > _NOTABLE:
+        text += (
+            f" In English, where nothing is transferred, it is {row.in_english:{SIGNED}} already."
+        )
+    return text
+
+
+def _clear(row: Any) -> list[str]:
+    """The sources that are losses beyond doubt, largest first."""
+    found = [x for x in SOURCES if getattr(row, x) > 0 and getattr(row, f"{x}_p_adjusted") < LEVEL]
+    return sorted(found, key=lambda source: -getattr(row, source))
+
+
+def _gap(row: Any, where: str) -> str:
+    def parts(sources: list[str]) -> str:
+        return listed([f"{_ADVICE[x][0]} ({getattr(row, x):z.1f})" for x in sources])
+
+    text = f"{where}, the transfer gap is {interval(row, 'total', unit=' points')}."
+    if not _clear(row):
+        return f"{text} No source is clearly above zero."
+    text += f" Accuracy is clearly lost to {parts(_clear(row))}."
+    if negative := [source for source in SOURCES if round(getattr(row, source), 1) < 0]:
+        text += f" Negative estimates offset that: {parts(negative)}."
+    return text
+
+
+def gaps(results: Results) -> Iterator[str]:
+    for row in results["gap_groups"].itertuples():
+        yield _gap(row, f"On {row.task}, in the {label(row.group)} languages")
+
+
+def diagnosis(results: Results) -> Iterator[str]:
+    """For `diagnose`. Only a source that is clearly a loss gets advice."""
+    rows = list(results["gap"].itertuples())
+    yield from (_gap(row, f"In {row.language}") for row in rows)
+    for source, (cause, advice) in _ADVICE.items():
+        if languages := [row.language for row in rows if source in _clear(row)]:
+            yield f"{advice}. That is for {cause}, in {listed(languages)}."
+    if not any(map(_clear, rows)):
+        yield "So this data suggests no change. More test examples would narrow the intervals."
+
+
+def cautions(results: Results) -> Iterator[str]:
+    for name in filter(results.__contains__, ("translated_tasks", "adapted_tasks")):
+        for column, fault in (
+            ("copied", "copies its input"),
+            ("off_target", "writes another language"),
+        ):
+            table = results[name][results[name][column] > ALARMING]
+            if len(table):
+                worst = table.groupby(["src", "tgt"], sort=False)[column].max()
+                where = [f"{x:.0f}% of {src}→{tgt}" for (src, tgt), x in worst.nlargest(5).items()]
+                where += [f"{len(worst) - 5} more directions"] * (len(worst) > 5)
+                adapted = "adapted " * (name == "adapted_tasks")
+                yield (
+                    f"Caution: the {adapted}engine {fault} in up to {listed(where)}, which holds "
+                    "back every figure that rests on those translations."
+                )
+    if "classifiers" in results:
+        fits = results["classifiers"].groupby(["task", "method"], sort=False).train_accuracy.min()
+        for task, lowest in fits[fits < FITTED].groupby("task", sort=False):
+            shares = [f"{method} gets {share:.0f}%" for (_, method), share in lowest.items()]
+            yield (
+                f"Caution: some classifiers for {task} have not fitted their training data. Of "
+                f"those examples, {listed(shares)} right."
+            )
+    if "tasks" in results and (count := results["tasks"].also_in_train.sum()):
+        yield f"Caution: {count:,.0f} of the test examples are also in the training data."

@@ -1,0 +1,165 @@
+"""The tables of Artetxe et al.: strategies down the side, tasks across the top."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from pivotlab.analysis import intervals
+from pivotlab.analysis.classification.accuracy import UNCLEAR
+from pivotlab.analysis.published import published
+from pivotlab.report.grids import Cell, Grid, folded, plain
+from pivotlab.report.results import Results, select
+
+_TEST, _TRAIN = "translate-test", "translate-train"
+_AVERAGE = "average"
+_NOTABLE = 5  # percent
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    name: str  # of its LaTeX file
+    title: str
+    methods: list[str]
+    baseline: str
+    role: str | None  # of the one encoder that it shows, if it does not show all
+    published_encoder: str | None
+
+
+PAPER_TABLES = [
+    PaperTable(
+        "main",
+        "Main results (Artetxe et al., Table 4)",
+        ["zero-shot", _TRAIN, _TEST, f"{_TEST}-roundtrip-document"],
+        *("zero-shot", None, None),
+    ),
+    PaperTable(
+        "engines",
+        "Translate-test with different engines (Table 1)",
+        [f"{_TEST}-official", _TEST, f"{_TEST}-domain", f"{_TEST}-document"],
+        *(_TEST, "english", "RoBERTa"),
+    ),
+    PaperTable(
+        "training_data",
+        "Translate-test with different training data (Table 2)",
+        [_TEST, f"{_TEST}-roundtrip", f"{_TEST}-roundtrip-document"],
+        *(_TEST, "english", "RoBERTa"),
+    ),
+    PaperTable(
+        "translate_train",
+        "Translate-train with different translations (Table 3)",
+        ["zero-shot", f"{_TRAIN}-official", f"{_TRAIN}-beam", _TRAIN],
+        *("zero-shot", "multilingual", "XLM-R"),
+    ),
+]
+
+
+def in_order(methods: Iterable[str]) -> list[str]:
+    """Each once: the multilingual encoder's, then translate-test, then any that no table has."""
+    present = dict.fromkeys(methods)
+    known = (
+        method for layout in (PAPER_TABLES[3], *PAPER_TABLES[1:3]) for method in layout.methods
+    )
+    return [method for method in dict.fromkeys([*known, *present]) if method in present]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: Results
+
+    @cached_property
+    def published(self) -> pd.DataFrame:
+        """For the tasks that we have, and with the average only if we have just the paper's."""
+        names = {"system": "encoder", "group": "method", "feature": "task"}
+        table = published("methods", ["accuracy"]).rename(columns=names)
+        ours = {*self.results["methods"].task}
+        return table[table.task.isin(ours) | (ours | {_AVERAGE} == set(table.task))]
+
+    def layouts(self) -> list[PaperTable]:
+        """Those that have more to show than their baseline, and the main one in any case."""
+        more = (x for x in PAPER_TABLES[1:] if set(self._ours(x).method) - {x.baseline})
+        return [x for x in (PAPER_TABLES[0], *more) if len(self._ours(x))]
+
+    def fallbacks(self) -> dict[str, float]:
+        """The tasks whose document methods are in good part not that, with the percentage."""
+        table = self.results.rows("adapted_tasks", way="document")
+        shares = table.groupby("name", sort=False).by_sentence.mean() if len(table) else {}
+        return {task: share for task, share in shares.items() if share >= _NOTABLE}
+
+    def _ours(self, layout: PaperTable) -> pd.DataFrame:
+        table = self.results.rows("methods", **{"role": layout.role} if layout.role else {})
+        methods = layout.methods
+        if layout is PAPER_TABLES[0]:  # it also shows any strategy that the paper lacks
+            known = {method for other in PAPER_TABLES for method in other.methods}
+            single = table[table.role != "ensemble"].method.unique()
+            methods = methods + [method for method in single if method not in known]
+        return pd.concat([select(table, method=method) for method in methods])
+
+    def _tasks(self, table: pd.DataFrame) -> list[str]:
+        return [task for task in self.results["methods"].task.unique() if task in set(table.task)]
+
+    def accuracy(self, layout: PaperTable) -> Grid:
+        ours, theirs = self._ours(layout), self.published
+        tasks = self._tasks(ours)
+        theirs = pd.concat([select(theirs, method=method) for method in layout.methods])
+        if layout.published_encoder:
+            theirs = theirs[theirs.encoder.str.startswith(layout.published_encoder)]
+        elif len(tasks) > 1:
+            means = ours.groupby(["method", "encoder"], sort=False).accuracy.agg(["mean", "size"])
+            complete = means[means["size"] == len(tasks)]["mean"].rename("accuracy")
+            ours = pd.concat([ours, complete.reset_index().assign(task=_AVERAGE)])
+            tasks += [_AVERAGE] * bool(len(complete))
+        cells = {
+            (row.method, row.encoder, row.task): Cell(
+                f"{row.accuracy:.1f}", "" if pd.isna(row.sd) else f"± {row.sd:.1f}"
+            )
+            for row in pd.concat([ours, theirs[theirs.task.isin(tasks)]]).itertuples()
+        }
+        return _by_task(cells, tasks)
+
+    def differences(self, layout: PaperTable) -> Grid:
+        """Each row minus the baseline, with a star where the corrected test finds a difference."""
+        ours = self._ours(layout)
+        base = select(ours, method=layout.baseline)[["task", "encoder", "method"]]
+        base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
+        table = ours.merge(base).merge(self.results["differences"]) if len(ours) > 1 else ours[:0]
+        cells = {
+            (row.method, row.encoder, row.task): Cell(
+                f"{row.difference:+z.1f}" + "*" * (row.verdict != UNCLEAR),
+                f"{row.difference_low:+z.1f} to {row.difference_high:+z.1f}"
+                * pd.notna(row.difference_low),
+            )
+            for row in table.itertuples()
+        }
+        return _by_task(cells, self._tasks(table))
+
+    def ensembles(self) -> Grid:
+        """Each ensemble's accuracy, and its difference from each of the three plain strategies."""
+        methods = self.results["methods"]
+        base = methods[methods.method.isin(["zero-shot", _TRAIN, _TEST])]
+        base = base[base.role != "compared"][["task", "encoder", "method"]]
+        base.columns = ["task", "baseline_encoder", "baseline_method"]
+        table = select(methods, role="ensemble").merge(base).merge(self.results["differences"])
+        values = [[x, *intervals.columns(x)] for x in ("accuracy", "difference")]
+        return plain(
+            table[["task", "method", *values[0], "baseline_method", *values[1], "verdict"]]
+        )
+
+    def ranking(self) -> Grid:
+        return plain(self.results["ranking"].drop(columns=["encoder", "majority"]))
+
+    def by_language(self, task: str) -> Grid:
+        table, keys = self.results.rows("accuracy", task=task), ["method", "encoder"]
+        table = pd.concat([select(table, method=method) for method in in_order(table.method)])
+        means = table.groupby([*keys, "language"], sort=False).accuracy.mean().reset_index()
+        return folded(means, keys, "language", ["accuracy"])
+
+
+def _by_task(cells: dict[tuple[str, str, str], Cell], tasks: list[str]) -> Grid:
+    """A cell that does not apply stays empty."""
+    rows = [
+        [*map(Cell, key), *(cells.get((*key, task), Cell("")) for task in tasks)]
+        for key in dict.fromkeys(key[:2] for key in cells)
+    ]
+    return Grid([], [("method", False), ("encoder", False), *((x, True) for x in tasks)], rows)

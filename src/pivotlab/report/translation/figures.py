@@ -1,0 +1,158 @@
+"""The figures of the translation study, each named with the one of Tan and Monz."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from pivotlab.analysis.translation.off_target import LOW, with_rates
+from pivotlab.analysis.translation.variation import OFF_TARGET, is_zero_shot
+from pivotlab.core.controls import CONTROLS
+from pivotlab.core.languages import ENGLISH, TIERS
+from pivotlab.report.results import Results, select
+from pivotlab.report.style import WIDTH, legend_above, look, panels
+from pivotlab.report.wording import label
+
+_DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0}
+
+
+def distributions(results: Results) -> Figure:
+    """Figure 1."""
+    height = 0.7 + 0.55 * len(results.systems(results.metrics[0]))
+    figure, plots = panels(len(results.metrics), 2, height)
+    spread = np.random.default_rng(0)
+    for axes, metric in zip(plots, results.metrics, strict=True):
+        systems = results.systems(metric)
+        for place, system in enumerate(systems):
+            table = select(results.scores, system=system, metric=metric)
+            groups = {"supervised": ~is_zero_shot(table), "zero_shot": is_zero_shot(table)}
+            for index, (group, rows) in enumerate(groups.items()):
+                if len(x := table.score[rows]):
+                    y = place + (index - 0.5) * 0.4
+                    heights = y + spread.uniform(-0.14, 0.14, len(x))
+                    axes.scatter(x, heights, label=label(group), **_DOTS, **look(index))
+                    axes.vlines(x.mean(), y - 0.18, y + 0.18, color="black", linewidth=1.2)
+        axes.set_yticks(range(len(systems)), systems)
+        axes.set(xlabel=label(metric), ylim=(len(systems) - 0.5, -0.5))
+    legend_above(figure, markerscale=3)
+    return figure
+
+
+def remedies(results: Results, metric: str) -> Figure:
+    """The baseline's and each remedy's zero-shot directions. The paper has no such figure."""
+    systems = list(results["remedies"].system.unique())
+    scores = results.with_remedies[is_zero_shot(results.with_remedies)]
+    metrics = [name for name in (metric, OFF_TARGET) if name in set(scores.metric)] or [metric]
+    figure, plots = panels(len(metrics), 2, 0.3 + 0.4 * len(systems))
+    spread = np.random.default_rng(0)
+    for axes, name in zip(plots, metrics, strict=True):
+        for place, system in enumerate(systems):
+            if len(x := select(scores, system=system, metric=name).score):
+                heights = place + spread.uniform(-0.3, 0.3, len(x))
+                axes.scatter(x, heights, rasterized=True, **_DOTS, **look(1))
+                axes.vlines(x.mean(), place - 0.38, place + 0.38, color="black", linewidth=1.2)
+        axes.set_yticks(range(len(systems)), systems if axes is plots[0] else [""] * len(systems))
+        axes.set(xlabel=label(name), ylim=(len(systems) - 0.5, -0.5))
+    return figure
+
+
+def heat_map(results: Results, system: str, metric: str) -> Figure:
+    """Figures 12 and 13."""
+    tiers = results.languages_by_tier
+    order = [code for codes in tiers.values() for code in codes]
+    table = select(results.scores, system=system, metric=metric)
+    grid = table.pivot(index="src", columns="tgt", values="score")
+    figure = Figure(figsize=(WIDTH, min(7.3, 1.5 + 0.45 * len(order))))
+    axes = figure.subplots()
+    image = axes.imshow(grid.reindex(index=order, columns=order), vmin=min(0, table.score.min()))
+    figure.colorbar(image, label=label(metric), shrink=0.6)
+    size = min(8, 380 / len(order))
+    axes.set_xticks(range(len(order)), order, rotation=90, fontsize=size)
+    axes.set_yticks(range(len(order)), order, fontsize=size)
+    axes.set(xlabel="target", ylabel="source")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    start = -0.5
+    for tier, codes in tiers.items():
+        if tier != "english":
+            axes.text(start + len(codes) / 2, -0.6, label(tier), ha="center", va="bottom")
+            axes.axvline(start, color="white", linewidth=1.2)
+            axes.axhline(start, color="white", linewidth=1.2)
+        start += len(codes)
+    return figure
+
+
+def english_sides(results: Results, system: str, metric: str) -> Figure:
+    """Figure 2: each zero-shot score against the two supervised directions behind it."""
+    table = select(results.scores, system=system, metric=metric)
+    zero_shot = table[is_zero_shot(table)]
+    figure, plots = panels(2, 2, 3)
+    for axes, side, other in zip(plots, ("src", "tgt"), ("tgt", "src"), strict=True):
+        supervised = table[table[other] == ENGLISH].set_index(side).score
+        for index, tier in enumerate([*TIERS, ""]):
+            rows = zero_shot[zero_shot[side].isin(results.languages_by_tier.get(tier, []))]
+            if len(rows):
+                x = rows[side].map(supervised)
+                axes.scatter(x, rows.score, label=label(tier), **_DOTS, **look(index))
+    name = label(metric)
+    plots[0].set(xlabel=f"{name}, source into English", ylabel=f"zero-shot {name}")
+    plots[1].set(xlabel=f"{name}, English into target")
+    legend_above(figure, markerscale=2)
+    return figure
+
+
+def off_target(results: Results, system: str, metric: str) -> Figure:
+    """Figure 3."""
+    table = select(with_rates(results.scores), system=system, metric=metric)
+    figure, (every, few) = panels(2, 2, 2.6)
+    low = table[table.rate < LOW]
+    every.scatter(table.rate, table.score, **_DOTS, **look(0))
+    few.scatter(low.rate, low.score, **_DOTS, **look(0))
+    every.set(xlabel="off-target, %", ylabel=f"zero-shot {label(metric)}", xlim=(-2, 102))
+    few.set(xlabel=f"off-target, below {LOW}%", xlim=(-0.1, LOW), ylim=every.get_ylim())
+    if low.empty:
+        few.text(0.5, 0.5, "no direction", ha="center", transform=few.transAxes)
+    return figure
+
+
+def curves(results: Results, system: str) -> Figure:
+    """Figures 4 and 5, after the losses that training goes by."""
+    curve = results.curves[system]
+    titles = {"supervised": "supervised, by tier", "zero_shot": "zero-shot, by the target's tier"}
+    kinds = [kind for kind in titles if any(name.startswith(kind) for name in curve)]
+    figure, (losses, *watched) = panels(1 + len(kinds), 3, 2.6)
+    for name, dashes in (("train_loss", "-"), ("valid_loss", "--")):
+        if name in curve:
+            losses.plot(curve[name], dashes, color="#333333", label=label(name))
+    losses.set(xlabel="update", ylabel="loss per token")
+    for axes, kind in zip(watched, kinds, strict=True):
+        for index, tier in enumerate(TIERS):
+            if (name := f"{kind}_{tier}_loss") in curve:
+                axes.plot(np.exp(curve[name]), markersize=3, label=label(tier), **look(index))
+        axes.set(xlabel="update", ylabel="perplexity", title=titles[kind], yscale="log")
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+        low, high = axes.get_ylim()
+        if high < 100 * low:  # powers of ten alone would be too few
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else "all"))
+        axes.yaxis.set_minor_formatter("")
+    legend_above(figure)
+    return figure
+
+
+def seen_languages(results: Results, system: str, metric: str, unseen: list[str]) -> Figure:
+    """Figures 9 to 11: language by language, those that pretraining saw first."""
+    table = results.rows("languages", metric=metric)
+    codes = sorted(select(table, system=system).language.unique(), key=lambda x: x in unseen)
+    systems = [name for name in results.systems(metric) if name not in CONTROLS]
+    figure, plots = panels(table.group.nunique(), 1, 2)
+    for axes, (group, rows) in zip(plots, table.groupby("group", sort=False), strict=True):
+        for index, name in enumerate(systems):
+            means = select(rows, system=name).set_index("language")["mean"].reindex(codes)
+            axes.plot(means.to_numpy(), linestyle="", markersize=4, label=name, **look(index))
+        first = sum(code not in unseen for code in codes)
+        axes.axvspan(first - 0.5, len(codes) - 0.5, color="#eeeeee", zorder=0)
+        axes.set_xticks(range(len(codes)), codes, fontsize=7)
+        axes.set(ylabel=label(metric), title=label(group), xlim=(-0.5, len(codes) - 0.5))
+    legend_above(figure)
+    return figure

@@ -1,0 +1,80 @@
+"""What the translation study's tables say of each system, in its main metric."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from pivotlab.analysis.intervals import LEVEL
+from pivotlab.analysis.translation.variation import OFF_TARGET, is_zero_shot
+from pivotlab.core.controls import CONTROLS, COPY, UNRELATED
+from pivotlab.report.results import Results, select
+from pivotlab.report.wording import SIGNED, interval, label, listed
+
+_CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
+_GROUPS = ["supervised", "zero_shot"]
+
+
+def systems(results: Results) -> Iterator[str]:
+    for system in results["variation"].system.unique():
+        scored = [metric for metric in results.metrics if system in results.systems(metric)]
+        if system not in CONTROLS and scored:
+            yield " ".join([*_quality(results, system, scored[0]), *_no_better(results, system)])
+            if found := list(factors(results, system, scored[0])):
+                yield " ".join(found)
+
+
+def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
+    table = results.rows("variation", system=system, metric=metric)
+    means = [
+        f"{row.mean:.1f} on {row.n:,} {label(row.group)} direction{'s' * (row.n > 1)}"
+        for row in table[table.group.isin(_GROUPS)].itertuples()
+    ]
+    yield f"In {label(metric)}, {system} averages {listed(means)}."
+    scores = select(results.scores, system=system, metric=metric)
+    scores = scores[is_zero_shot(scores)].sort_values("score", kind="stable")
+    if scores.score.nunique() > 1:
+        ends = (f"{x.score:.1f} ({x.src}→{x.tgt})" for x in scores.iloc[[0, -1]].itertuples())
+        yield f"Zero-shot scores run from {' to '.join(ends)}."
+    for row in select(table, group="zero_shot").dropna(subset="over_unrelated").itertuples():
+        lead = interval(row, "over_unrelated", SIGNED)
+        yield f"Their mean lead over {_CONTROLS[UNRELATED]} is {lead}."
+    for row in results.rows("variation", system=system, metric=OFF_TARGET).itertuples():
+        if row.group == "zero_shot":
+            yield f"{row.mean:.0f}% of its zero-shot output is in another language than the target."
+
+
+def _no_better(results: Results, system: str) -> Iterator[str]:
+    """Name where the system's lead over a control may be none, going by the mean if need be."""
+    table = results.rows("variation", system=system)
+    table = table[table.group.isin(_GROUPS)]
+    for control, words in _CONTROLS.items():
+        lost = table[table[f"over_{control}_low"].fillna(table[f"over_{control}"]) <= 0]
+        if where := [f"{label(row.group)} {label(row.metric)}" for row in lost.itertuples()]:
+            yield f"It is not shown to do better than {words} in {listed(where)}."
+
+
+def factors(results: Results, system: str, metric: str, prefix: str = "") -> Iterator[str]:
+    table = results.rows(f"{prefix}correlations", system=system, metric=metric)
+    if not len(table) or table.pearson_low.isna().all():
+        return
+    clear = table[table.p_adjusted < LEVEL].sort_values("pearson", key=abs, ascending=False)
+    if clear.empty:
+        yield f"No factor goes clearly with the zero-shot scores of {system}."
+        return
+    rows = list(clear.itertuples())
+    found = [f"the {label(x.feature)} at r = {interval(x, 'pearson', 'z.2f')}" for x in rows]
+    yield f"The zero-shot scores of {system} go clearly with {listed(found)}."
+    yield from filter(None, map(_confounded, rows))
+    if clear.feature.isin(["src_to_en", "en_to_tgt"]).any():
+        yield "English-centric and zero-shot scores share their test lines, and so their noise."
+    fits = results.rows(f"{prefix}regressions", system=system, metric=metric, fit="held_out_target")
+    for fit in fits.dropna(subset="r2").tail(1).itertuples() if len(fits) else []:
+        yield f"On unseen targets, the largest regression has R² = {interval(fit, 'r2', 'z.2f')}."
+
+
+def _confounded(row: Any) -> str:
+    if pd.isna(row.also_in):
+        return ""
+    controls = [f"{_CONTROLS[x]} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")]
+    return f"Caution: the {label(row.feature)} also goes with the scores for {listed(controls)}."

@@ -1,0 +1,117 @@
+"""The tables of the translation study, each named with the one of Tan and Monz."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pivotlab.analysis.published import published
+from pivotlab.analysis.translation.variation import ANY, LEADS
+from pivotlab.core.languages import TIERS
+from pivotlab.report.grids import Cell, Grid, folded, plain
+from pivotlab.report.results import Results, select
+from pivotlab.report.wording import label, listed
+
+
+@dataclass(frozen=True)
+class Tables:
+    results: Results
+    with_published: bool  # the paper's figures say nothing about a user's own systems
+
+    def _rows(self, name: str, metrics: list[str]) -> pd.DataFrame:
+        """Metric by metric: ours, then the published."""
+        table = self.results[name]
+        if self.with_published:
+            table = pd.concat([table, published(name, metrics)], ignore_index=True)
+        return pd.concat([select(table, metric=metric) for metric in metrics])
+
+    def variation(self) -> Grid:
+        """Table 1."""
+        table = self._rows("variation", [*self.results.metrics, "off_target"])
+        return folded(table, ["metric", "system"], "group", ["mean", "cv"], 2)
+
+    def leads(self) -> Grid:
+        """Each system's paired lead over the two controls."""
+        table = self.results["variation"].dropna(subset=LEADS, how="all")
+        return folded(table[table.group != "supervised"], ["metric", "system"], "group", LEADS)
+
+    def reasons(self, name: str, **wanted: str) -> list[str]:
+        """Say why figures of a table are blank, with the rows that each reason is for."""
+        table, sentences = self.results.rows(name, **wanted), []
+        key = next(key for key in ("group", "tier", "feature", "features") if key in table)
+        for reason, blank in table.groupby("reason", sort=False):
+            where = [
+                system
+                if len(rows) == len(select(table, system=system))
+                else f"{system} ({'; '.join(map(label, rows[key].unique()))})"
+                for system, rows in blank.groupby("system", sort=False)
+            ]
+            sentences.append(f"For {listed(where)}: {reason}.")
+        return sentences
+
+    def confounds(self, metric: str) -> list[str]:
+        """Say which of the real systems' correlations a control shows too."""
+        table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
+        return [
+            f"Caution for {row.system}: the {label(row.feature)} also goes with the scores of "
+            + listed([f"{x} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")])
+            + "."
+            for row in table.itertuples()
+        ]
+
+    def claims(self, paper: str) -> Grid:
+        table = self.results.rows("claims", paper=paper)
+        figures = plain(table[["published", "ours", "ours_low", "ours_high"]])
+        rows = [
+            [Cell(x.claim, x.measure), *cells, Cell(x.verdict, x.note)]
+            for x, cells in zip(table.fillna("").itertuples(), figures.rows, strict=True)
+        ]
+        return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
+
+    def seen(self, system: str) -> Grid:
+        """Table 2, and the means behind Figures 9 to 11."""
+        table = self._rows("seen", self.results.metrics)
+        ours = table.according_to == system
+        table = table[ours | (table.according_to.isna() & table.group.isin(table[ours].group))]
+        by_pairs = "english_centric" in set(table.group)
+        values = ["mean", "cv", "n"] if by_pairs else ["mean"]
+        return folded(table, ["metric", "system"], "group", values, 2)
+
+    def tiers(self, system: str, metric: str) -> Grid:
+        """Table 3."""
+        table = self.results.rows("tiers", system=system, metric=metric)
+        order = {tier: place for place, tier in enumerate(["english", *TIERS, ANY])}
+        table = table.sort_values(["tgt_tier", "src_tier"], key=lambda tiers: tiers.map(order))
+        grid = folded(table.rename(columns={"src_tier": "from"}), ["from"], "tgt_tier", ["mean"], 2)
+        rows = sorted(grid.rows, key=lambda row: row[0].text != "English")
+        return Grid([("", 1), ("into", len(grid.columns) - 1)], grid.columns, rows)
+
+    def correlations(self, metric: str, statistic: str) -> Grid:
+        """Table 4."""
+        return folded(self._rows("correlations", [metric]), ["system"], "feature", [statistic], 2)
+
+    def regressions(self, metric: str) -> Grid:
+        """Tables 4 and 5."""
+        table = self.results.rows("regressions", metric=metric)
+        return folded(table, ["system", "features", "n"], "fit", ["r2", "mae", "rmse"])
+
+    def coefficients(self, metric: str) -> Grid:
+        """Of each system's last and largest regression."""
+        table = self.results.rows("coefficients", metric=metric)
+        table = table[table.features == table.groupby("system").features.transform("last")]
+        return folded(table, ["system"], "feature", ["coefficient"], 2)
+
+    def groups(self, metric: str, feature: str) -> Grid:
+        """Tables 6 and 12."""
+        table = select(self._rows("groups", [metric]), feature=feature)
+        values = ["same", "different", "difference", "difference_low", "difference_high", "p"]
+        return plain(table[["system", "side", "tier", *values, "also_in"]], 2)
+
+    def off_target(self, metric: str) -> Grid:
+        """Table 13."""
+        values = ["pearson", "spearman", "min", "max", "n"]
+        return folded(self._rows("off_target", [metric]), ["system"], "group", values, 2)
+
+    def omitted(self) -> Grid:
+        table = self.results["omitted"].fillna("")
+        lists = table.groupby(["factor", "reason"], sort=False).agg(lambda x: ", ".join(x.unique()))
+        return plain(lists.reset_index())

@@ -1,0 +1,1 @@
+"""The work cache, downloads, hardware, jobs and the console. Nothing here changes a result."""

@@ -1,0 +1,106 @@
+"""The work cache: finished and resumable work, kept outside the DVC workspace.
+
+`dvc exp run` wipes a stage's outputs, and its temporary workspaces see no ignored folder, so
+state that must survive lives here. An entry is built in `<key>.partial` and renamed when whole.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from pivotlab.core.digests import digest
+from pivotlab.core.files import SCRATCH, flush
+from pivotlab.runtime.console import log
+from pivotlab.runtime.fingerprints import code_digest
+
+
+def root() -> Path:
+    chosen = os.environ.get("PIVOTLAB_CACHE")
+    return (Path(chosen).expanduser() if chosen else user_cache_path("pivotlab")) / "work-1"
+
+
+def cached(
+    kind: str, maker: str, inputs: object, build: Callable[[Path], object], resumes: bool = False
+) -> Path:
+    """The folder that `build` fills, built once for these inputs and this code.
+
+    `maker` is the module whose code and libraries belong in the key; `inputs` must hold all else
+    that shapes the result. With `resumes`, `build` finds what an interrupted call left behind.
+    """
+    return keyed(kind, digest(code_digest(maker), inputs), build, resumes)
+
+
+def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = False) -> Path:
+    """As `cached`, for content that a checksum already identifies."""
+    entry = root() / kind / key
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    lock = _lock(entry)
+    try:
+        lock.acquire(timeout=5)
+    except Timeout:
+        log.info("Waiting for another process that is building %s", entry)
+        lock.acquire()
+    try:
+        if not entry.is_dir():
+            partial = entry.with_suffix(".partial")
+            if partial.exists() and not resumes:
+                shutil.rmtree(partial)
+            partial.mkdir(exist_ok=True)
+            for scratch in partial.glob(f"{SCRATCH}*"):  # a killed run's half of a checkpoint
+                scratch.unlink()
+            build(partial)
+            for path in partial.rglob("*"):
+                if path.is_file():
+                    flush(path)
+            partial.rename(entry)
+        entry.touch()  # pruning goes by last use
+    finally:
+        lock.release()
+    return entry
+
+
+def _lock(entry: Path) -> FileLock:
+    return FileLock(entry.with_suffix(".lock"))
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    kind: str
+    size: int  # bytes
+    idle_days: float
+
+
+def entries() -> list[Entry]:
+    found = []
+    for path in sorted(root().glob("*/*/")):
+        size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+        idle = (time.time() - path.stat().st_mtime) / 86_400
+        found.append(Entry(path, path.parent.name, size, idle))
+    return found
+
+
+def prune(idle_days: float) -> list[Entry]:
+    """Remove entries unused for that long, except those being built. Return the removed."""
+    removed = []
+    for entry in entries():
+        if entry.idle_days < idle_days:
+            continue
+        try:
+            with _lock(entry.path).acquire(blocking=False):
+                # Renamed first, so that a half-deleted entry is never taken for a whole one.
+                doomed = entry.path.with_suffix(".pruned")
+                if doomed != entry.path:
+                    shutil.rmtree(doomed, ignore_errors=True)
+                if entry.path.exists():
+                    shutil.rmtree(entry.path.rename(doomed))
+        except Timeout:
+            continue
+        removed.append(entry)
+    return removed

@@ -1,0 +1,93 @@
+"""Pretrained models, named by a hub id or a folder, and the exact revision behind the name."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.console import log
+
+_DESCRIPTION = ["*.json", "*.model", "*.txt"]
+_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
+_PARTS = {
+    "config.json": ["config.json"],
+    "weights": _WEIGHTS,
+    # Without one, transformers makes up an empty tokenizer and reads every word as unknown.
+    "tokenizer": ["tokenizer.json", "*.model", "vocab.*"],
+}
+_ADVICE = "Check the name, or download it elsewhere and give its folder in place of the name."
+
+
+class UnavailableError(PivotlabError):
+    """The name is no folder, and the hub did not deliver it."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str  # what tables call it
+    folder: Path
+    revision: str  # the hub's commit, or a digest of the folder's files
+
+
+def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
+    """Resolve a folder, `owner/model` or `owner/model@revision`, downloading what is missing."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        for part, patterns in _PARTS.items():
+            if not _has(folder, patterns):
+                raise PivotlabError(f"The model folder {name} has no {part}")
+        files = {path.name: path for path in folder.iterdir() if path.is_file()}
+        return Checkpoint(name, folder, digest(files))
+
+    repository, _, revision = name.partition("@")
+    folder = _download(repository, revision or None, _DESCRIPTION)
+    if weights:
+        if missing := not _has(folder, _WEIGHTS):
+            log.info("Downloading %s", repository)
+        # The hub's own bars are off. In a log file, plain ones would take hundreds of lines.
+        bar = tqdm if missing and sys.stderr.isatty() else None
+        for pattern in _WEIGHTS:
+            if any(_download(repository, folder.name, [pattern], bar).glob(pattern)):
+                break
+        else:
+            raise UnavailableError(f"The model {repository} has no PyTorch weights. {_ADVICE}")
+    return Checkpoint(repository, folder, folder.name)
+
+
+def load_tokenizer(folder: Path, name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    try:
+        return AutoTokenizer.from_pretrained(folder)
+    except (OSError, ValueError, KeyError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise PivotlabError(f"transformers cannot open the model {name}: {reason}") from error
+
+
+def _has(folder: Path, patterns: list[str]) -> bool:
+    return any(path for pattern in patterns for path in folder.glob(pattern))
+
+
+def _download(repository: str, revision: str | None, patterns: list[str], bar: Any = None) -> Path:
+    from httpx2 import HTTPError
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(
+            repository,
+            revision=revision,
+            allow_patterns=patterns,
+            ignore_patterns="*/*",
+            tqdm_class=bar,
+        )
+    except (OSError, ValueError, HTTPError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise UnavailableError(
+            f"The model {repository} is not a folder and could not be downloaded ({reason}). "
+            + _ADVICE
+        ) from error
+    return Path(folder)

@@ -1,0 +1,118 @@
+"""Downloads that retry and resume, and files pinned by URL and SHA-256."""
+
+import csv
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pivotlab.core.digests import digest, file_digest
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.cache import keyed
+from pivotlab.runtime.console import log
+
+PAUSES: tuple[float, ...] = (1, 2, 5, 15, 40)  # seconds before each further try
+_PASSING = (408, 429)  # the only statuses below 500 that a further try may mend
+
+
+@dataclass(frozen=True)
+class Pin:
+    url: str
+    sha256: str
+
+
+def read_pins(module_file: str) -> dict[str, Pin]:
+    """The pins in the TSV file beside a module, by name."""
+    with Path(module_file).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        return {row["name"]: Pin(row["url"], row["sha256"]) for row in rows}
+
+
+def _place(url: str) -> str:
+    address = urlsplit(url)
+    return address.netloc + address.path
+
+
+def mirrored(url: str) -> Path | None:
+    """`$PIVOTLAB_MIRROR/<host>/<path>`, if it exists."""
+    mirror = os.environ.get("PIVOTLAB_MIRROR")
+    path = Path(mirror).expanduser() / _place(url) if mirror else None
+    return path if path and path.is_file() else None
+
+
+def fetch(pin: Pin) -> Path:
+    """The mirror's file or a download. Both are checked."""
+    if path := mirrored(pin.url):
+        if (found := file_digest(path)) != pin.sha256:
+            raise PivotlabError(f"Checksum error: {path} has SHA-256 {found}, not {pin.sha256}")
+        return path
+
+    def check(path: Path) -> None:
+        if file_digest(path) != pin.sha256:
+            raise ValueError("it is not the pinned file")
+
+    def build(folder: Path) -> None:
+        log.info("Downloading %s", pin.url)
+        try:
+            download(pin.url, folder / "file", check)
+        except PivotlabError as error:
+            raise PivotlabError(
+                f"{error} No copy has passed its checksum; "
+                f"you can put one at $PIVOTLAB_MIRROR/{_place(pin.url)}"
+            ) from error
+
+    return keyed("downloads", pin.sha256, build, resumes=True) / "file"
+
+
+def fetch_unpinned(url: str, check: Callable[[Path], None]) -> Path:
+    """For an address that always means the same file, but whose checksum is not known."""
+
+    def build(folder: Path) -> None:
+        download(url, folder / "file", check)
+
+    return mirrored(url) or keyed("downloads", digest(url), build, resumes=True) / "file"
+
+
+def download(url: str, path: Path, check: Callable[[Path], None], resumes: bool = True) -> None:
+    """Fill `path` until it passes `check`, which raises ValueError for a wrong file.
+
+    What a broken connection left is kept and continued. A try that gets further is not counted.
+    """
+    import requests
+
+    failures, furthest = 0, 0
+    while True:
+        if not resumes:
+            path.unlink(missing_ok=True)
+        try:
+            _transfer(url, path)
+            return check(path)
+        except requests.RequestException as error:
+            status = None if error.response is None else error.response.status_code
+            reason = f"status {status}" if status else "the connection failed or broke off"
+            final = bool(status and status < 500 and status not in _PASSING)
+        except ValueError as error:
+            path.unlink(missing_ok=True)
+            reason, final = str(error), False
+        if resumes and path.exists() and path.stat().st_size > furthest:
+            failures, furthest = 0, path.stat().st_size
+        if final or failures == len(PAUSES):
+            raise PivotlabError(f"Cannot download {url}: {reason}. Run again to go on from here.")
+        log.warning("%s: %s; trying again", url, reason)
+        time.sleep(PAUSES[failures])
+        failures += 1
+
+
+def _transfer(url: str, path: Path) -> None:
+    import requests
+
+    have = path.stat().st_size if path.exists() else 0
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    with requests.get(url, headers=headers, stream=True, timeout=60) as response:
+        if have and response.status_code == 416:  # nothing is left to send
+            return
+        response.raise_for_status()
+        with path.open("ab" if response.status_code == 206 else "wb") as file:
+            file.writelines(response.iter_content(1 << 14))

@@ -1,0 +1,25 @@
+"""What stage scripts and commands do before their own work."""
+
+import atexit
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pivotlab.runtime import hardware
+from pivotlab.runtime.console import quiet_libraries, terminal
+from pivotlab.userfiles.language_table import add_languages
+
+
+@contextmanager
+def entry_point(languages: Path | None = None) -> Iterator[None]:
+    atexit.register(gc.freeze)  # or the exit spends two seconds on collecting torch's objects
+    with terminal():
+        if os.environ.get(hardware.CORES):
+            hardware.limit_cores(hardware.cores())
+        hardware.use_huge_pages()
+        quiet_libraries()
+        if languages:
+            add_languages(languages)
+        yield

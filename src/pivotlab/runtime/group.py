@@ -1,0 +1,68 @@
+"""Processes that train one model together. A process that is alone is a group of one."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import distributed
+
+from pivotlab.runtime import hardware
+from pivotlab.runtime.cache import cached
+from pivotlab.runtime.workers import GroupMember
+
+_PATIENCE = timedelta(days=7)  # the first may be waiting for another run's lock
+
+
+@contextmanager
+def joined(member: GroupMember) -> Iterator[None]:
+    """Join the group for the length of the block. accelerate reads the variables set here."""
+    local_size, nodes = member.allocation.processes, member.allocation.nodes
+    if local_size * nodes == 1:
+        yield
+        return
+    os.environ.update(
+        RANK=str(member.rank),
+        LOCAL_RANK=str(member.local_rank),
+        WORLD_SIZE=str(local_size * nodes),
+        LOCAL_WORLD_SIZE=str(local_size),
+        MASTER_ADDR=member.host,
+    )
+    if nodes == 1:
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    if gpu := hardware.device() == "cuda":
+        torch.cuda.set_device(member.local_rank)
+    distributed.init_process_group(
+        "nccl" if gpu else "gloo", member.rendezvous, _PATIENCE, local_size * nodes, member.rank
+    )
+    yield
+    distributed.destroy_process_group()
+
+
+def rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def size() -> int:
+    return distributed.get_world_size() if distributed.is_initialized() else 1
+
+
+def _from_first(value: Path | None) -> Any:
+    box = [value]
+    if size() > 1:
+        distributed.broadcast_object_list(box)
+    return box[0]
+
+
+def cached_together(kind: str, maker: str, inputs: object, build: Callable[[Path], None]) -> Path:
+    """As `cached` with `resumes`. The first process holds the entry, and all of them `build`."""
+    if rank():
+        while (folder := _from_first(None)).suffix == ".partial":
+            build(folder)
+        return Path(folder)
+    entry = cached(kind, maker, inputs, lambda folder: build(_from_first(folder)), resumes=True)
+    return Path(_from_first(entry))

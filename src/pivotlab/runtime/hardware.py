@@ -1,0 +1,63 @@
+"""What this machine can compute on."""
+
+import os
+from pathlib import Path
+
+from pivotlab.core.errors import PivotlabError
+
+CORES = "PIVOTLAB_CORES"
+
+
+def cores() -> int:
+    """The cores that this process may use, which on a cluster is fewer than the node has."""
+    if wanted := os.environ.get(CORES):
+        if not wanted.isdecimal() or not int(wanted):
+            raise PivotlabError(f"{CORES} must be a number of cores, not {wanted!r}")
+        return int(wanted)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def limit_cores(count: int) -> None:
+    """For this process's children, and for the libraries that it has not imported yet."""
+    libraries = ("OMP", "MKL", "OPENBLAS", "RAYON")
+    os.environ.update(dict.fromkeys([CORES, *(f"{x}_NUM_THREADS" for x in libraries)], str(count)))
+
+
+def use_huge_pages() -> None:
+    """Before torch's first tensor. On a CPU, a fifth of training otherwise goes to page faults."""
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def room_for(model: Path, copies: float) -> int:
+    """How many processes fit in memory, each with its libraries and `copies` of the weights."""
+    import psutil
+
+    weights = sum(x.stat().st_size for x in model.iterdir() if x.suffix in (".safetensors", ".bin"))
+    return max(1, int(0.8 * psutil.virtual_memory().total / (copies * weights + 1e9)))
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def multiplies_bfloat16() -> bool:
+    """Say whether the device has instructions for bfloat16, and does not just emulate it."""
+    import torch
+
+    if device() == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def describe() -> str:
+    import torch
+
+    if device() == "cuda":
+        return torch.cuda.get_device_name()
+    return f"{cores()} CPU core{'s' * (cores() > 1)}"

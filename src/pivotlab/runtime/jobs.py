@@ -1,0 +1,108 @@
+"""Work that is shared out over cores, GPUs or Slurm, with one progress bar in the main process."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
+
+from pivotlab.runtime.console import log, progress, relayed
+from pivotlab.runtime.local import Local
+from pivotlab.runtime.slurm import Slurm
+from pivotlab.runtime.workers import Event, JobSettings, Send, Worker
+
+T = TypeVar("T")
+R = TypeVar("R")
+Record = Callable[[dict[str, float]], None]  # takes a point of a training curve
+
+_STEPS = 10**6  # of a progress bar
+_cluster: Local | Slurm = Local(JobSettings())
+
+
+def use_cluster(settings: JobSettings) -> None:
+    global _cluster
+    _cluster = Slurm(settings) if settings.cluster == "slurm" else Local(settings)
+
+
+def current_cluster() -> Local | Slurm:
+    return _cluster
+
+
+def run_jobs(
+    title: str,
+    function: Callable[[T], R],
+    items: Sequence[T],
+    size: Callable[[T], float] = lambda item: 1,
+    model: bool = False,
+    cpu_limit: int = sys.maxsize,
+) -> list[R]:
+    """Return `function` of each item, in order. Items of the largest `size` start first.
+
+    Each process gets one copy of `function`, which can so keep a model loaded between items. With
+    `model`, each gets a GPU if there are any. Otherwise at most `cpu_limit` share this machine.
+    """
+    if not items:
+        return []
+    sizes = [max(size(item), 1) for item in items]
+    order = sorted(range(len(items)), key=lambda index: -sizes[index])
+    queue = [items[index] for index in order]
+    allocation = _cluster.for_items(len(items), model, cpu_limit)
+    with _listening(title, [sizes[index] for index in order], lambda point: None) as hear:
+
+        def report(index: int, share: float) -> None:
+            hear(("done", index, share))
+
+        if _cluster.in_place(allocation):
+            results = []
+            for index, item in enumerate(queue):
+                with relayed(partial(report, index)):
+                    results.append(function(item))
+                report(index, 1)
+        else:
+            results = _cluster.run(_worker(function, allocation.cores), queue, allocation, hear)
+    by_index = dict(zip(order, results, strict=True))
+    return [by_index[index] for index in range(len(items))]
+
+
+def run_group(
+    title: str,
+    function: Callable[[Record], R],
+    record: Record,
+    processes: int | None,
+    nodes: int = 1,
+    most: int = sys.maxsize,
+) -> R:
+    """Call `function` in each process of a torch.distributed group, and return rank 0's result.
+
+    Without `processes`, there is one for each of this machine's GPUs, up to `most`.
+    """
+    allocation = _cluster.for_group(processes, nodes, most)
+    if _cluster.in_place(allocation):
+        return function(record)
+    with _listening(title, [1], record) as hear:
+        result: R = _cluster.run(_worker(function, allocation.cores), [], allocation, hear)[0]
+        hear(("done", 0, 1))
+    return result
+
+
+def _worker(function: object, cores: int) -> Worker:
+    import cloudpickle
+
+    return Worker(cloudpickle.dumps(function), cores)
+
+
+@contextmanager
+def _listening(title: str, sizes: list[float], record: Record) -> Iterator[Send]:
+    """Yield a function that takes the workers' events, and draws one bar for all their items."""
+    done, total = [0.0] * len(sizes), sum(sizes)
+    with progress(title, _STEPS) as bar:
+
+        def advance(index: int, share: float) -> None:
+            done[index] = max(done[index], min(share, 1) * sizes[index])
+            bar.update(round(_STEPS * sum(done) / total) - bar.n)
+
+        def hear(event: Event) -> None:
+            handlers: dict[str, Callable[..., None]] = {"done": advance, "point": record}
+            handlers.get(event[0], log.log)(*event[1:])
+
+        yield hear

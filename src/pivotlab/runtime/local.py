@@ -1,0 +1,171 @@
+"""Worker processes on this machine, through concurrent.futures."""
+
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.runtime import hardware
+from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SPAWN = get_context("spawn")
+# Keeps a new process, multiprocessing's own helper included, from importing a user's `random.py`.
+_safe_path = partial(patch.dict, os.environ, PYTHONSAFEPATH="1")
+
+
+class Local:
+    def __init__(self, settings: JobSettings) -> None:
+        self.settings = settings
+
+    def for_items(self, count: int, model: bool, cpu_limit: int) -> Allocation:
+        gpus = len(_gpus()) if model else 0
+        natural = gpus or min(cpu_limit, hardware.cores() // (self.settings.cores or 1))
+        workers = max(1, min(count, self.settings.workers or natural))
+        return Allocation(workers, self._cores(workers), bool(gpus))
+
+    def for_group(self, processes: int | None, nodes: int, most: int) -> Allocation:
+        gpus = len(_gpus())
+        size = processes or min(most, gpus) or 1
+        if 0 < gpus < size:
+            raise PivotlabError(f"{size} processes need a GPU each, and there are {gpus}")
+        return Allocation(size, self._cores(size), bool(gpus), group=True)
+
+    def _cores(self, processes: int) -> int:
+        return self.settings.cores or max(1, hardware.cores() // processes)
+
+    def in_place(self, allocation: Allocation) -> bool:
+        """Say whether the calling process is all that the allocation asks for."""
+        return allocation.processes == 1 and allocation.cores == hardware.cores()
+
+    def run(
+        self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+    ) -> list[Any]:
+        """Return each item's result, or for a group each member's. An error ends all workers."""
+        with _safe_path():
+            count, events, devices = (
+                allocation.processes,
+                _SPAWN.SimpleQueue(),
+                _SPAWN.SimpleQueue(),
+            )
+        gpus = _gpus() if allocation.gpu and not allocation.group else [""]
+        for rank in range(count):
+            devices.put(gpus[rank % len(gpus)])
+        start = partial(_start_worker, worker, events, devices)
+        with tempfile.TemporaryDirectory() as scratch, _Pool(count, start) as pool:
+            if allocation.group:
+                meeting = Path(scratch, "rendezvous").as_uri()
+                items = [GroupMember(n, n, allocation, "localhost", meeting) for n in range(count)]
+            try:
+                futures = [pool.submit(_run, *numbered) for numbered in enumerate(items)]
+                waiting = set(futures)
+                while waiting:
+                    done, waiting = wait(waiting, 0.05, FIRST_EXCEPTION)
+                    while not events.empty():
+                        hear(events.get())
+                    for future in done:
+                        future.result()
+                return [future.result() for future in futures]
+            except BrokenExecutor as error:
+                raise PivotlabError(
+                    "A worker process ended without a result. If it was killed for lack of memory, "
+                    "lower jobs.workers or PIVOTLAB_CORES. Finished work is kept for the next run."
+                ) from error
+            finally:
+                pool.lifeline.close()
+
+
+def _gpus() -> list[str]:
+    import torch
+
+    count, named = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",")[:count] if named else list(map(str, range(count)))
+
+
+_worker: Worker  # within a worker process
+
+
+def _start_worker(worker: Worker, events: Any, devices: Any) -> None:
+    global _worker
+    if device := devices.get():
+        os.environ["CUDA_VISIBLE_DEVICES"] = device
+    os.dup2(2, 1)  # standard output is for results, not for what libraries print
+    _worker = worker
+    worker.start(events.put)
+
+
+def _run(index: int, item: object) -> Any:
+    return _worker.run(index, item)
+
+
+class _Pool(ProcessPoolExecutor):
+    """Its processes end as soon as `lifeline` is closed, or the main process is killed."""
+
+    def __init__(self, workers: int, start: Callable[[], None]) -> None:
+        other_end, self.lifeline = _SPAWN.Pipe(duplex=False)
+        with _safe_path():
+            super().__init__(workers, _SPAWN, _follow, (other_end, start))
+
+    def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
+        """Processes start here. They must not run a user's script again, nor print a traceback of
+        their own for Ctrl-C.
+        """
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            with _safe_path():
+                return super().submit(function, *args, **kwargs)
+        finally:
+            sys.modules["__main__"] = script
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _follow(lifeline: Connection, start: Callable[[], None]) -> None:
+    def exit_when_closed() -> None:
+        lifeline.poll(None)
+        os._exit(1)
+
+    threading.Thread(target=exit_when_closed, daemon=True).start()
+    start()
+
+
+@contextmanager
+def fresh_processes(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Yield a pool for pieces of work too small to be jobs. It knows the user's own languages."""
+    pool = _Pool(workers, partial(register, list(LANGUAGES.values())))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_ahead(
+    function: Callable[[T], R], items: Iterable[T], workers: int
+) -> Generator[R, None, None]:
+    """Work like `map`, only a few items ahead of the reader, who may stop at any time."""
+    if workers <= 1:
+        yield from map(function, items)
+        return
+    with fresh_processes(workers) as pool:
+        running: deque[Future[R]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > workers:
+                yield running.popleft().result()
+        yield from (job.result() for job in running)

@@ -1,0 +1,49 @@
+"""Batches that turn out too large for the device."""
+
+import gc
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.console import log
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# torch and CTranslate2 say so in a RuntimeError, on a GPU and on a CPU.
+_SIGNS = re.compile("out of memory|can't allocate memory|ALLOC_FAILED|failed to allocate memory")
+HOPELESS = "Even one example does not fit in memory. Use a smaller model or a lower precision."
+
+
+def out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or bool(_SIGNS.search(str(error)))
+
+
+def recover() -> None:
+    """Call it after the `except` block, whose traceback still holds the failed pass's tensors."""
+    import torch
+
+    _warn_once()
+    gc.collect()
+    torch.cuda.empty_cache()
+
+
+@cache
+def _warn_once() -> None:
+    log.warning("A batch ran out of memory, and is split. Smaller batches would be faster.")
+
+
+def within_memory(function: Callable[[Sequence[T]], list[R]], rows: Sequence[T]) -> list[R]:
+    """`function` of the rows; or of each half, and so on, if it runs out of memory."""
+    try:
+        return function(rows)
+    except (RuntimeError, MemoryError) as error:
+        if not out_of_memory(error):
+            raise
+        if len(rows) == 1:
+            raise PivotlabError(HOPELESS) from error
+    recover()
+    half = len(rows) // 2
+    return within_memory(function, rows[:half]) + within_memory(function, rows[half:])

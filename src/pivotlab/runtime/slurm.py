@@ -1,0 +1,158 @@
+"""Worker processes on Slurm, through submitit. They report progress in submitit's log files."""
+
+import json
+import os
+import pickle
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+import traceback
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime import cache
+from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
+
+_WORKERS = 16
+_CORES_FOR_A_GPU = 4
+_REQUEUES = 10**7  # in effect, no limit
+_EVENT = "pivotlab-event "  # starts a line of a job's log that is meant for the main process
+
+
+class Slurm:
+    def __init__(self, settings: JobSettings) -> None:
+        if not shutil.which("sbatch"):
+            raise PivotlabError("jobs.cluster is slurm, but this machine has no sbatch")
+        self.settings = settings
+
+    @cached_property
+    def _gpus(self) -> bool:
+        if self.settings.gpus is not None:
+            return self.settings.gpus
+        partition = self.settings.slurm.get("partition")
+        among = [f"--partition={partition}"] if partition else []
+        return "gpu" in _ask("sinfo", "--noheader", "--format=%G", *among).stdout
+
+    def for_items(self, count: int, model: bool, cpu_limit: int) -> Allocation:
+        gpu = model and self._gpus
+        return Allocation(min(count, self.settings.workers or _WORKERS), self._cores(gpu), gpu)
+
+    def for_group(self, processes: int | None, nodes: int, most: int) -> Allocation:
+        return Allocation(processes or 1, self._cores(self._gpus), self._gpus, nodes, group=True)
+
+    def _cores(self, gpu: bool) -> int:
+        return self.settings.cores or (_CORES_FOR_A_GPU if gpu else 1)
+
+    def in_place(self, allocation: Allocation) -> bool:
+        return False
+
+    def run(
+        self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+    ) -> list[Any]:
+        """Deal the items out to a job array, or start one job for a group, and wait for it."""
+        from submitit import SlurmExecutor
+        from submitit.core.utils import FailedJobError
+
+        tasks, size = (allocation.processes, 1) if allocation.group else (1, allocation.processes)
+        folder = cache.root().absolute() / "jobs" / uuid.uuid4().hex
+        python = shlex.join([sys.executable, "-P"])  # or a user's `random.py` would be imported
+        executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES, python=python)
+        executor.update_parameters(
+            job_name="pivotlab",
+            time=self.settings.minutes,
+            nodes=allocation.nodes,
+            ntasks_per_node=tasks,
+            cpus_per_task=allocation.cores,
+            gres=f"gpu:{tasks}" if allocation.gpu else None,
+            stderr_to_stdout=True,
+            srun_args=["--kill-on-bad-exit", f"--cpus-per-task={allocation.cores}"],
+            additional_parameters=self.settings.slurm,
+        )
+        shares = (pickle.dumps(list(enumerate(items))[n::size]) for n in range(size))
+        try:
+            jobs = executor.submit_array([_Job(worker, x, allocation) for x in shares])
+        except FailedJobError as error:
+            raise PivotlabError(f"Slurm refused the job: {str(error).strip()}") from error
+        array = jobs[0].job_id.partition("_")[0]
+        try:
+            results = _wait([x.task(n) for x in jobs for n in range(x.num_tasks)], array, hear)
+        finally:
+            _ask("scancel", array)
+        shutil.rmtree(folder, ignore_errors=True)
+        return [results[index] for index in sorted(results)]
+
+
+@dataclass(frozen=True)
+class _Job:
+    worker: Worker
+    pickled_items: bytes
+    allocation: Allocation
+
+    def checkpoint(self) -> Any:
+        """Tell submitit to requeue the job as it is. Finished work is in the work cache."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(_Job(replace(self.worker), self.pickled_items, self.allocation))
+
+    def __call__(self) -> dict[int, Any] | Exception:
+        """Return an error rather than raise it, since submitit would pass on only its text."""
+        from submitit import JobEnvironment
+
+        self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
+        items, place = pickle.loads(self.pickled_items), JobEnvironment()
+        if self.allocation.group:
+            meeting = place.paths.folder / f"rendezvous-{os.environ.get('SLURM_RESTART_COUNT', 0)}"
+            ranks, host = (place.global_rank, place.local_rank), place.hostnames[0]
+            items = [(ranks[0], GroupMember(*ranks, self.allocation, host, meeting.as_uri()))]
+        try:
+            return {index: self.worker.run(index, item) for index, item in items}
+        except Exception as error:
+            error.add_note(f"In a Slurm job:\n{traceback.format_exc()}")
+            return error
+
+
+def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
+    results: dict[int, Any] = {}
+    lines_read, folder = dict.fromkeys(tasks, 0), tasks[0].paths.folder
+    for second in count(1):
+        time.sleep(1)
+        is_queued = bool(second % 10) or _is_queued(array)
+        present = set(folder.iterdir())  # listing it makes a network file system look again
+        finished = [task for task in lines_read if task.paths.result_pickle in present]
+        for task, start in lines_read.items():
+            *lines, _ = (task.stdout() or "").split("\n")
+            lines_read[task] = len(lines)
+            for line in lines[start:]:
+                if line.startswith(_EVENT):
+                    hear(json.loads(line.removeprefix(_EVENT)))
+        # In a group, later errors only follow from the first.
+        for task in sorted(finished, key=lambda x: x.paths.result_pickle.stat().st_mtime):
+            if isinstance(result := task.result(), Exception):
+                raise result
+            results |= result
+            del lines_read[task]
+        if not lines_read or not is_queued:
+            break
+    if lines_read:
+        raise PivotlabError(
+            "A Slurm job ended without a result, perhaps for lack of memory or disk space. "
+            f"Finished work is kept for the next run, and the logs are in {folder}"
+        )
+    return results
+
+
+def _is_queued(job: str) -> bool:
+    """Ask squeue. submitit would ask sacct, which needs a database that not every site has."""
+    answer = _ask("squeue", "--noheader", f"--jobs={job}")
+    return bool(answer.stdout or (answer.returncode and "Invalid job id" not in answer.stderr))
+
+
+def _ask(*command: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(command, capture_output=True, text=True)

@@ -1,0 +1,1 @@
+"""Language identification, from which off-target rates are measured."""

@@ -1,0 +1,67 @@
+"""Telling a text's language: with a fastText model, or with the one that py3langid brings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.corpus.conventions import normalise
+from pivotlab.userfiles.tables import any_language
+
+LABEL = "__label__"
+_EXPECTED = 20  # how many times likelier an expected language is taken to be than another
+
+
+def as_input(text: str, lowercase: bool = True) -> str:
+    """One line, in which nothing can pass for a label and typography gives no language away."""
+    plain = normalise(text, "en")
+    return " ".join((plain.lower() if lowercase else plain).replace(LABEL, " ").split())
+
+
+class Identifier(ABC):
+    known: set[str]
+
+    @abstractmethod
+    def languages(self, texts: Sequence[str]) -> list[str | None]:
+        """The likeliest language of each text; an empty text has none."""
+
+    def share_in(self, texts: Sequence[str], language: str) -> float:
+        return 100 * self.languages(texts).count(language) / len(texts)
+
+
+class FastText(Identifier):
+    def __init__(self, weights: Path, lowercase: bool) -> None:
+        import fasttext
+
+        try:
+            self._model = fasttext.load_model(str(weights))
+        except ValueError as error:
+            raise PivotlabError(f"{weights} is not a fastText model") from error
+        self._codes = {x: any_language(x.removeprefix(LABEL)) for x in self._model.get_labels()}
+        self.weights, self.lowercase, self.known = weights, lowercase, set(self._codes.values())
+
+    def languages(self, texts: Sequence[str]) -> list[str | None]:
+        lines = [as_input(text, self.lowercase) for text in texts]
+        labels, _ = self._model.predict(lines) if lines else ([], [])
+        return [
+            self._codes[best[0]] if line and best else None
+            for line, best in zip(lines, labels, strict=True)
+        ]
+
+
+class Langid(Identifier):
+    """It needs no download. In doubt, a text goes to an `expected` language."""
+
+    def __init__(self, expected: Collection[str]) -> None:
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+        self._model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        self._codes = {x: any_language(x) for x in self._model.labels if x != "zxx"}
+        self._expected, self.known = expected, set(self._codes.values())
+
+    def languages(self, texts: Sequence[str]) -> list[str | None]:
+        return [self._language(text) if text.strip() else None for text in texts]
+
+    def _language(self, text: str) -> str:
+        ranked = ((self._codes[x], p) for x, p in self._model.rank(text[:2000]) if x in self._codes)
+        return max(ranked, key=lambda x: x[1] * (_EXPECTED if x[0] in self._expected else 1))[0]

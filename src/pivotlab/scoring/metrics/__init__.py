@@ -1,0 +1,1 @@
+"""Translation metrics: one module for each, listed in registry.py."""

@@ -1,0 +1,34 @@
+"""BLEU, exactly as sacrebleu computes it."""
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from pivotlab.scoring.metrics.base import CountingMetric
+from pivotlab.scoring.metrics.ngrams import Ngrams, Numbers
+
+# sacrebleu's default tokeniser splits at spaces, which these languages do not put between words.
+_TOKENISERS = {"zh": "zh", **dict.fromkeys(("ja", "th", "km", "lo", "my", "bo"), "char")}
+
+
+class Bleu(CountingMetric):
+    """sacrebleu tokenises and applies the formula. Only the counting in between is ours."""
+
+    def __init__(self, references: list[str], language: str, tokeniser: str | None = None) -> None:
+        super().__init__(references, language)
+        tokeniser = tokeniser or _TOKENISERS.get(language, "13a")
+        self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # it signs with their number
+        self._ngrams = Ngrams(list(map(self.words, references)), self._bleu.max_ngram_order)
+        self.signature = str(self._bleu.get_signature())
+
+    def words(self, line: str) -> list[str]:
+        return list(self._bleu.tokenizer(line.rstrip()).split())
+
+    def statistics(self, lines: list[str]) -> Numbers:
+        counts = self._ngrams.count(list(map(self.words, lines)))
+        totals, _, references, matching = zip(*counts, strict=True)
+        return np.column_stack([references[0], *matching, *totals])
+
+    def from_sums(self, sums: list[int]) -> float:
+        order, smoothing = self._bleu.max_ngram_order, self._bleu.smooth_method
+        wanted, matching, totals = sums[0], sums[1 : 1 + order], sums[1 + order :]
+        return BLEU.compute_bleu(matching, totals, totals[0], wanted, smoothing).score

@@ -1,0 +1,44 @@
+"""chrF++, with the same results as sacrebleu."""
+
+import re
+from functools import reduce
+from operator import add
+from string import punctuation
+
+import numpy as np
+from sacrebleu.metrics import CHRF
+
+from pivotlab.scoring.metrics.base import CountingMetric
+from pivotlab.scoring.metrics.ngrams import Lines, Ngrams, Numbers
+
+# A word sheds one mark of punctuation: that at its end, or failing that the one at its start.
+_MARK = f"[{re.escape(punctuation)}]"
+_WORD = re.compile(rf"\S+(?={_MARK}(?!\S))|(?<!\S){_MARK}|\S+")
+
+
+class Chrf(CountingMetric):
+    def __init__(self, references: list[str], language: str, resource: None = None) -> None:
+        super().__init__(references, language)
+        chrf = CHRF(references=[[""]], word_order=2)
+        self._ngrams = list(map(Ngrams, _units(references), (chrf.char_order, chrf.word_order)))
+        self._recall_weight, self.signature = chrf.beta**2, str(chrf.get_signature())
+
+    def statistics(self, lines: list[str]) -> Numbers:
+        counts = (x for found in map(Ngrams.count, self._ngrams, _units(lines)) for x in found)
+        return np.column_stack([n for x in counts for n in (x.answerable, x.reference, x.matching)])
+
+    def from_sums(self, sums: list[int]) -> float:
+        """Average precision and recall over the orders that both sides have, and take their F2."""
+        orders = zip(sums[::3], sums[1::3], sums[2::3], strict=True)
+        rates = [(hits / ours, hits / theirs) for ours, theirs, hits in orders if ours and theirs]
+        if not any(map(any, rates)):
+            return 0.0
+        # From Python 3.12 on, `sum` would round otherwise than sacrebleu's loop.
+        precision, recall = (reduce(add, x) / len(rates) for x in zip(*rates, strict=True))
+        weight = self._recall_weight
+        return float(100 * ((1 + weight) * precision * recall / (weight * precision + recall)))
+
+
+def _units(lines: list[str]) -> list[Lines]:
+    """Return the lines as characters without spaces, and as words."""
+    return [["".join(line.split()) for line in lines], list(map(_WORD.findall, lines))]

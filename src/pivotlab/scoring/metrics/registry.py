@@ -1,0 +1,32 @@
+"""The translation metrics. To add one, add a module and an entry.
+
+The analysis and the report read this table too, so a new metric shows in all their tables.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pivotlab.scoring.metrics.base import CountingMetric
+from pivotlab.scoring.metrics.bleu import Bleu
+from pivotlab.scoring.metrics.chrf import Chrf
+from pivotlab.scoring.metrics.comet import Comet
+from pivotlab.scoring.metrics.spbleu import SpBleu, find_piece_model
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str  # what the report calls it
+    # Without a class that counts, `load` gives a model that scores each line, as `Comet` does.
+    counting: type[CountingMetric] | None
+    # With `load`, the metric runs only if `score` has a setting of its name, which `load` is given.
+    load: Callable[[Any], Any] | None = None
+    percent: bool = True  # whether its scores lie between 0 and 100
+
+
+METRICS = {
+    "bleu": Metric("BLEU", Bleu),
+    "chrf": Metric("chrF++", Chrf),
+    "spbleu": Metric("spBLEU", SpBleu, load=find_piece_model),
+    "comet": Metric("COMET", None, load=Comet, percent=False),
+}

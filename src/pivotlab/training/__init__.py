@@ -1,0 +1,1 @@
+"""The training loop that translation models and classifiers share."""

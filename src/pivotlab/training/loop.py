@@ -1,0 +1,248 @@
+"""The one training loop, for translation models and classifiers alike.
+
+An update's data and randomness depend only on its number, so a resumed run ends with the same
+weights as one that was never interrupted.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.state import AcceleratorState
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from pivotlab.core.digests import derive_seed
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import atomic
+from pivotlab.runtime import hardware, memory
+from pivotlab.runtime.console import log, progress
+from pivotlab.training.optimizers import build_optimizers, learning_rate
+from pivotlab.training.settings import OptimizerSettings
+
+Point = dict[str, float]
+_MIXED = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
+
+
+@dataclass(frozen=True)
+class Batch:
+    tensors: dict[str, torch.Tensor]  # the model's arguments
+    size: float  # what its summed loss is summed over: target tokens, or examples
+
+    def on(self, model: nn.Module) -> dict[str, torch.Tensor]:
+        device = next(model.parameters()).device
+        return {name: tensor.to(device) for name, tensor in self.tensors.items()}
+
+    def __len__(self) -> int:
+        return min(map(len, self.tensors.values()))
+
+    def rows(self, start: int, end: int) -> "Batch":
+        """Some of its examples. Its size is still that of the whole."""
+        return replace(self, tensors={name: x[start:end] for name, x in self.tensors.items()})
+
+    def split(self, parts: int) -> list["Batch"]:
+        step = math.ceil(len(self) / parts)
+        return [self.rows(start, start + step) for start in range(0, len(self), step)]
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a model is trained on. Called with a batch's tensors, it returns their summed loss."""
+
+    title: str
+    seed: int
+    steps: int
+    batches: Callable[[int], list[Batch]]  # those whose gradients add up to update 0, 1, ...
+    validation: Callable[[], Iterable[Batch]] | None = None
+    watched: Mapping[str, list[Batch]] = field(default_factory=dict)  # for the curves alone
+
+
+class TrainingState:
+    """The state that an update changes and a checkpoint holds."""
+
+    def __init__(self, model: nn.Module, recipe: OptimizerSettings) -> None:
+        # accelerate keeps one precision for a whole process unless it is told to forget it.
+        # It has no public way to be told, so pyproject.toml bounds its version.
+        AcceleratorState._reset_state(reset_partial_state=True)
+        self.accelerator = Accelerator(
+            cpu=hardware.device() == "cpu",
+            mixed_precision=_MIXED[recipe.resolved_precision()],
+        )
+        self.model: nn.Module = self.place(model)
+        self.optimizers = [self.accelerator.prepare(o) for o in build_optimizers(model, recipe)]
+        self.recipe = recipe
+        self.step = 0
+        self.parts = 1  # of each pass: more once memory has run out
+        self.curve: list[Point] = []
+        self.best: dict[str, torch.Tensor] = {}
+
+    def place(self, model: nn.Module) -> Any:
+        return self.accelerator.prepare(model)
+
+    def agreed(self, choice: bool) -> bool:
+        """Processes that train one model together must all choose alike."""
+        return choice
+
+    def update(self, training_data: TrainingData) -> torch.Tensor:
+        batches = training_data.batches(self.step)
+        # Each pass has a seed of its own, so that it is the same whichever process makes it.
+        passes = [(derive_seed(training_data.seed, self.step, n), x) for n, x in enumerate(batches)]
+        loss = self.gradients(passes, sum(batch.size for batch in batches))
+        if self.recipe.clip_norm:
+            self.accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
+        self.step += 1
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate(self.recipe, self.step, training_data.steps)
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss
+
+    def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
+        """Those of the passes' loss divided by `size`, which is returned."""
+        while True:
+            try:
+                return self._backward(passes, size)
+            except (RuntimeError, MemoryError) as error:
+                if not memory.out_of_memory(error):
+                    raise
+            self.make_room(passes)
+
+    def _backward(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
+        total = torch.zeros((), device=self.accelerator.device)
+        # On a CPU, fused attention takes several times as long to go backward in 16 bits.
+        plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
+        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext():
+            for seed, batch in passes:
+                torch.manual_seed(seed)
+                for part in batch.split(self.parts):
+                    loss = self.model(**part.on(self.model)) / size
+                    self.accelerator.backward(loss)
+                    total += loss.detach()
+        return total
+
+    def make_room(self, passes: list[tuple[int, Batch]]) -> None:
+        """The failed pass may have added some of its gradients, so the update starts again."""
+        if all(len(batch) <= self.parts for _, batch in passes):
+            raise PivotlabError(memory.HOPELESS)
+        self.parts *= 2
+        self.model.zero_grad()
+        memory.recover()
+
+    def mean_loss(self, batches: Iterable[Batch]) -> float:
+        loss, size = summed_loss(self.model, batches)
+        return loss / size
+
+    def weights(self) -> list[tuple[str, torch.Tensor]]:
+        return [(name, w.detach()) for name, w in self.model.named_parameters() if w.requires_grad]
+
+    def _stateful(self) -> list[Any]:
+        return [*self.optimizers, *filter(None, [self.accelerator.scaler])]
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "step": self.step,
+            "curve": self.curve,
+            "best": self.best,
+            "weights": dict(self.weights()),
+            "parts": [part.state_dict() for part in self._stateful()],
+        }
+
+    def save(self, path: Path) -> None:
+        state = self.state()
+        if self.accelerator.is_main_process:
+            save_tensors(state, path)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.step, self.curve, self.best = state["step"], state["curve"], state["best"]
+        self.model.load_state_dict(state["weights"], strict=False)
+        for part, saved in zip(self._stateful(), state["parts"], strict=True):
+            part.load_state_dict(saved)
+
+
+def fit(
+    model: nn.Module,
+    training_data: TrainingData,
+    recipe: OptimizerSettings,
+    checkpoint: Path,
+    record: Callable[[Point], None] = lambda point: None,
+    kind: type[TrainingState] = TrainingState,
+) -> list[Point]:
+    """Train in place, resuming from `checkpoint` if it exists, and return the curve.
+
+    With validation data the model ends with its best weights; without, with its last.
+    """
+    run = kind(model, recipe)
+    if checkpoint.exists():
+        run.restore(torch.load(checkpoint, map_location="cpu", weights_only=True))
+        log.info("%s: resuming after update %d", training_data.title, run.step)
+    for point in run.curve:
+        record(point)
+
+    saved = time.monotonic()
+    with progress(training_data.title, training_data.steps, run.step) as bar:
+        while run.step < training_data.steps and not _out_of_patience(run.curve, recipe.patience):
+            losses = []
+            model.train()
+            for _ in range(min(recipe.interval, training_data.steps - run.step)):
+                losses.append(run.update(training_data))
+                bar.update()
+            point = {"step": run.step, "train_loss": torch.stack(losses).mean().item()}
+            if training_data.validation:
+                point["valid_loss"] = run.mean_loss(training_data.validation())
+            bar.set_postfix({k: f"{v:.3f}" for k, v in point.items() if k != "step"}, refresh=False)
+            point |= {f"{name}_loss": run.mean_loss(x) for name, x in training_data.watched.items()}
+            if not all(map(math.isfinite, point.values())):
+                raise PivotlabError(
+                    f"{training_data.title}: the loss is no longer a number by update {run.step}. "
+                    "Lower the learning rate, or train in float32."
+                )
+            run.curve.append(point)
+            if training_data.validation and _best(run.curve) == len(run.curve) - 1:
+                run.best = {name: weight.to("cpu", copy=True) for name, weight in run.weights()}
+            if run.agreed(time.monotonic() - saved >= recipe.checkpoint_seconds):
+                run.save(checkpoint)
+                saved = time.monotonic()
+            record(point)
+
+    model.load_state_dict(run.best, strict=False)
+    model.eval()
+    return run.curve
+
+
+def save_tensors(state: object, path: Path) -> None:
+    """Given a path and not a file, torch would not say that the disk is full."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        torch.save(state, file)
+
+
+@torch.no_grad()
+def summed_loss(model: nn.Module, batches: Iterable[Batch]) -> tuple[float, float]:
+    """And the size that it is summed over."""
+
+    def loss(batch: Batch, rows: Sequence[int]) -> list[float]:
+        return [model(**batch.rows(rows[0], rows[-1] + 1).on(model)).item()]
+
+    model.eval()
+    total, size = 0.0, 0.0
+    for batch in batches:
+        total += sum(memory.within_memory(partial(loss, batch), range(len(batch))))
+        size += batch.size
+    return total, size
+
+
+def _best(curve: list[Point]) -> int:
+    return min(range(len(curve)), key=lambda index: curve[index]["valid_loss"])
+
+
+def _out_of_patience(curve: list[Point], patience: int | None) -> bool:
+    if patience is None or not curve or "valid_loss" not in curve[-1]:
+        return False
+    return len(curve) - 1 - _best(curve) >= patience

@@ -1,0 +1,100 @@
+"""One model trained by a group of processes: each with a copy of it, or each with a shard."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import torch
+from accelerate.utils import FullyShardedDataParallelPlugin, fsdp2_prepare_model, recursively_apply
+from torch import nn
+from torch.distributed.tensor import DTensor, distribute_tensor
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime import group
+from pivotlab.training.loop import Batch, TrainingState, summed_loss
+
+
+class _GroupState(TrainingState):
+    def _total(self, value: float | torch.Tensor) -> torch.Tensor:
+        tensor = torch.as_tensor(value, dtype=torch.float32, device=self.accelerator.device)
+        return torch.as_tensor(self.accelerator.reduce(tensor, "sum"))
+
+    def agreed(self, choice: bool) -> bool:
+        return bool(self._total(choice) > 0)
+
+
+class ReplicatedState(_GroupState):
+    """All are given an update's passes, and each makes every n-th.
+
+    Gradients are added up once, after the last pass. DistributedDataParallel would do it during
+    that pass, and then no process could split a batch on its own.
+    """
+
+    def place(self, model: nn.Module) -> Any:
+        return self.accelerator.prepare_model(model, evaluation_mode=True)
+
+    def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
+        loss = super().gradients(passes[group.rank() :: group.size()], size)
+        for weight in (x for x in self.model.parameters() if x.requires_grad):
+            own = torch.zeros_like(weight) if weight.grad is None else weight.grad
+            weight.grad = self._total(own)
+        return self._total(loss)
+
+    def mean_loss(self, batches: Iterable[Batch]) -> float:
+        loss, size = summed_loss(self.model, islice(batches, group.rank(), None, group.size()))
+        return (self._total(loss) / self._total(size)).item()
+
+
+def whole(value: Any) -> Any:
+    """With every shard gathered. All processes must call this; only the first gets the data."""
+
+    def gather(shard: DTensor) -> torch.Tensor | None:
+        tensor = shard.full_tensor()
+        return None if group.rank() else tensor.cpu()
+
+    return recursively_apply(gather, value, test_type=lambda leaf: isinstance(leaf, DTensor))
+
+
+class ShardedState(_GroupState):
+    """Each process brings batches of its own, and all must bring equally many.
+
+    A checkpoint holds whole tensors, as that of a single process does.
+    """
+
+    def place(self, model: nn.Module) -> Any:
+        # `prepare` would shard on GPUs alone. Its parts also work on CPUs, where tests run them.
+        layers = {x for part in model.modules() for x in getattr(part, "_no_split_modules", ())}
+        self.accelerator.state.fsdp_plugin = FullyShardedDataParallelPlugin(
+            fsdp_version=2,
+            auto_wrap_policy="transformer_based_wrap",
+            transformer_cls_names_to_wrap=sorted(layers),
+        )
+        sharded = fsdp2_prepare_model(self.accelerator, model)
+        return self.accelerator.prepare_model(sharded, device_placement=False, evaluation_mode=True)
+
+    def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
+        """They are averaged over the processes, so each divides by their mean size."""
+        mean_size = self._total(size).item() / group.size()
+        return self._total(super().gradients(passes, mean_size)) / group.size()
+
+    def make_room(self, passes: list[tuple[int, Batch]]) -> None:
+        raise PivotlabError(
+            "Sharded training ran out of memory, and its processes cannot split a batch on their "
+            "own. Raise accumulate."
+        )
+
+    def state(self) -> dict[str, Any]:
+        return dict(whole(super().state()))
+
+    def restore(self, state: dict[str, Any]) -> None:
+        def shard(tensor: torch.Tensor, like: Any) -> torch.Tensor:
+            if not tensor.ndim:  # a count of steps
+                return tensor
+            return distribute_tensor(tensor, like.device_mesh, like.placements, src_data_rank=None)
+
+        state["weights"] = {name: shard(state["weights"][name], x) for name, x in self.weights()}
+        for optimizer, saved in zip(self.optimizers, state["parts"], strict=False):
+            weights = [x for part in optimizer.param_groups for x in part["params"]]
+            for index, moments in saved["state"].items():
+                moments.update({name: shard(x, weights[index]) for name, x in moments.items()})
+        super().restore(state)

@@ -1,0 +1,24 @@
+"""Limits on users' files, far above real use. A file past one is refused before it is read."""
+
+from pathlib import Path
+
+from pivotlab.core.errors import PivotlabError
+
+TABLE = 1_000_000_000  # bytes of a table that is held in memory, packed or not
+EXPANSION = 200  # times its own size, for an archive that unpacks to more than _SMALL
+_SMALL = 100_000_000
+
+
+def require_modest(archive: Path, unpacked: int) -> None:
+    if unpacked > max(_SMALL, EXPANSION * archive.stat().st_size):
+        raise PivotlabError(
+            f"{archive} would unpack to {unpacked / 1e6:,.0f} MB, "
+            f"over the limit of {EXPANSION} times its size"
+        )
+
+
+def require_holdable(path: Path, size: int) -> None:
+    if size > TABLE:
+        raise PivotlabError(
+            f"{path} is over the limit of {TABLE / 1e9:g} GB for a table that is read whole"
+        )

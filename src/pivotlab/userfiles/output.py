@@ -1,0 +1,126 @@
+"""Writing rows for a user as they come, in the format that the file's name asks for."""
+
+import csv
+import json
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TextIO
+
+from pivotlab.core.cells import as_text, shielded
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import atomic
+from pivotlab.core.sampling import chunks
+from pivotlab.userfiles.formats import JSON_LINES, PARQUET, XLSX, sheet_of
+from pivotlab.userfiles.tables import Table
+
+Values = Iterable[Sequence[Any]]
+
+_XLSX_ROWS, _XLSX_CELL = 1_048_575, 32_767
+
+
+def require_writable(out: Path | None, source: Path, rows: int) -> None:
+    """Refuse, before the work, a file that could not take the result or would lose the input."""
+    if out is None:
+        return
+    if out.exists() and (not out.is_file() or out.samefile(sheet_of(source)[0])):
+        raise PivotlabError(f"--out must name another file than the input, and {out} does not")
+    if out.suffix.lower() in XLSX and rows > _XLSX_ROWS:
+        raise PivotlabError(f"xlsx holds only {_XLSX_ROWS:,} rows. Choose another format for --out")
+    if out.suffix.lower() in (".xls", ".xlsm", ".ods", ".gz", ".zip"):
+        raise PivotlabError(f"{out}: --out writes CSV, TSV, JSON Lines, Parquet or xlsx")
+
+
+@contextmanager
+def text_output(out: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+    if out is None:
+        yield sys.stdout
+        return
+    with atomic(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        yield file
+
+
+def write_rows(
+    out: Path | None, like: Table, added: Sequence[str], rows: Values, numbers: Collection[str] = ()
+) -> None:
+    """The columns of `like`, then the `added` ones. Standard output gets its format, or CSV."""
+    header, suffix = [*like.source.header, *added], (out or like.path).suffix.lower()
+    names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
+    if out and suffix in PARQUET:
+        with atomic(out) as scratch:
+            _parquet(scratch, names, rows, like.source.schema, numbers)
+    elif out and suffix in XLSX:
+        with atomic(out) as scratch:
+            _xlsx(scratch, header, rows)
+    elif suffix in JSON_LINES:
+        with text_output(out) as file:
+            for row in rows:
+                found = {k: x if x == x else None for k, x in zip(names, row, strict=True)}
+                file.write(json.dumps(found, ensure_ascii=False, default=as_text) + "\n")
+    else:
+        separator = like.source.separator
+        if out and suffix != like.path.suffix.lower():
+            separator = {".tsv": "\t", ".csv": ","}.get(suffix, separator)
+        # Semicolons are a spreadsheet's, and Excel takes a file for UTF-8 only if it has a BOM.
+        with text_output(out, "utf-8-sig" if separator == ";" else "utf-8") as file:
+            _separated(file, header, rows, separator)
+
+
+def _separated(file: TextIO, header: list[str], rows: Values, separator: str) -> None:
+    # Told to end lines with LF, the writer would leave a CR in a cell without quotation marks.
+    lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+    writer = csv.writer(lines, delimiter=separator)
+    writer.writerow(map(shielded, header))
+    writer.writerows([shielded(as_text(value)) for value in row] for row in rows)
+
+
+def _parquet(
+    path: Path, names: list[str], rows: Values, known: Any, numbers: Collection[str]
+) -> None:
+    """A column keeps its type if it came from Parquet, and is otherwise text."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    kept = {x.name: x.type for x in known or () if not pa.types.is_null(x.type)}
+    kept |= dict.fromkeys(numbers, pa.float64())
+    schema = pa.schema((name, kept.get(name, pa.string())) for name in names)
+    with ParquetWriter(path, schema) as writer:
+        for chunk in chunks(rows, 4096):
+            columns = [
+                values if name in kept else [x if x is None else as_text(x) for x in values]
+                for name, values in zip(names, zip(*chunk, strict=True), strict=True)
+            ]
+            writer.write_table(pa.table(list(map(list, columns)), schema=schema))
+
+
+def _xlsx(path: Path, header: list[str], rows: Values) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: Any) -> Any:
+        exact = isinstance(value, int | float) and abs(value) < 1e15  # Excel keeps 15 digits
+        dated = isinstance(value, date) and not (isinstance(value, datetime) and value.tzinfo)
+        if value is None or exact or dated:
+            return value
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda x: f"_x{ord(x[0]):04X}_", as_text(value))
+        if len(text) > _XLSX_CELL:
+            raise PivotlabError(
+                f"A text is too long for xlsx: {text[:40]!r}. Choose another format"
+            )
+        typed = WriteOnlyCell(sheet, text)
+        typed.data_type = "s"  # or a leading = would make it a formula
+        return typed
+
+    try:
+        sheet.append(list(map(cell, header)))
+        for row in rows:
+            sheet.append(list(map(cell, row)))
+    finally:
+        book.save(path)

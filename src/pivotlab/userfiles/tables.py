@@ -1,0 +1,119 @@
+"""Tables as people save them: any usual format, any letter case, a title, empty rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pivotlab.core.cells import as_text, column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import MAX_LINE, UTF8
+from pivotlab.core.languages import find_language, language_code
+from pivotlab.userfiles import limits
+from pivotlab.userfiles.formats import TableSource, open_source, sheet_of
+
+_NO_NUMBER = {"", "-", "na", "n/a", "nan"}
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    place: str  # such as "line 3"
+    cells: dict[str, str]  # by `column_key`, without outer spaces
+    values: list[Any]  # as the file has them, one for each column
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column_key(column), "")
+
+    def error(self, message: str) -> PivotlabError:
+        return PivotlabError(f"{self.path}, {self.place}: {message}")
+
+    def language(self, column: str) -> str:
+        try:
+            return find_language(self[column]).code
+        except PivotlabError as error:
+            raise self.error(str(error)) from None
+
+    def number(self, column: str) -> float | None:
+        """With a decimal point or a decimal comma. None for an empty cell."""
+        text = self[column]
+        if text.casefold() in _NO_NUMBER:
+            return None
+        try:
+            if math.isfinite(value := float(text.replace(",", ".").replace("−", "-"))):
+                return value
+        except ValueError:
+            pass
+        raise self.error(f"{column} is {text!r}, which is not a number")
+
+
+class Table:
+    """Its rows are streamed, as often as they are asked for."""
+
+    def __init__(self, path: Path, source: TableSource) -> None:
+        self.path, self.source = path, source
+        self.keys = list(map(column_key, source.header))
+        if twice := {key for key in self.keys if key and self.keys.count(key) > 1}:
+            raise PivotlabError(f"{path}: the column {min(twice)} occurs twice")
+
+    def __contains__(self, column: str) -> bool:
+        return column_key(column) in self.keys
+
+    def __iter__(self) -> Iterator[Row]:
+        """Without empty rows, and without the header where joined files repeat it."""
+        width = len(self.keys)
+        for place, values in self.source.rows():
+            texts = [as_text(x).replace("\r\n", "\n").replace("\r", "\n").strip() for x in values]
+            padded = [*values[:width], *[None] * (width - len(values))]
+            row = Row(self.path, place, dict(zip(self.keys, texts, strict=False)), padded)
+            if any(texts[width:]):
+                raise row.error(
+                    f"{len(texts)} fields under a header of {width}. "
+                    "A text with the separator in it needs quotation marks around it"
+                )
+            if max(map(len, texts), default=0) > MAX_LINE:
+                raise row.error(f"a cell is over the limit of {MAX_LINE:,} characters")
+            repeated = width > 1 and all(column_key(x) == k for k, x in row.cells.items())
+            if any(texts) and not repeated:
+                yield row
+
+    def whole(self) -> list[Row]:
+        limits.require_holdable(self.path, sheet_of(self.path)[0].stat().st_size)
+        rows, size = [], 0
+        for row in self:
+            rows.append(row)
+            limits.require_holdable(self.path, size := size + sum(map(len, row.cells.values())))
+        return rows
+
+
+def open_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> Table:
+    return Table(path, open_source(path, required, encoding))
+
+
+def read_user_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> list[Row]:
+    if path.is_file():  # before a search for its header
+        limits.require_holdable(path, path.stat().st_size)
+    return open_table(path, required, encoding).whole()
+
+
+def any_language(spelling: str) -> str:
+    """The code of a known language. Any other keeps its own spelling, in lower case."""
+    return language_code(spelling) or spelling.strip().lower().replace("-", "_")
+
+
+def comma_list(names: str | Sequence[str]) -> list[str]:
+    listed = names.split(",") if isinstance(names, str) else names
+    return [name.strip() for name in listed if name.strip()]
+
+
+def language_list(spellings: str | Sequence[str]) -> list[str]:
+    codes = list(dict.fromkeys(map(any_language, comma_list(spellings))))
+    if odd := [code for code in codes if not is_language_name(code)]:
+        raise PivotlabError(f"{odd[0]!r} is not a language. Separate languages with commas")
+    return codes
+
+
+def is_language_name(code: str) -> bool:
+    """One that is also safe as part of a file's name."""
+    return len(code) < 50 and all(letter.isalnum() or letter in "_ ()" for letter in code)

@@ -1,0 +1,86 @@
+"""`evaluate`: translate with a model in every direction, score it, and explain the scores."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+
+from pivotlab.analysis.translation.explanation import explanation
+from pivotlab.analysis.translation.variation import long_form
+from pivotlab.core.files import UTF8, read_lines
+from pivotlab.corpus.conventions import in_study_script
+from pivotlab.corpus.references import find_references
+from pivotlab.engines.decoding import from_options
+from pivotlab.engines.directions import TranslateSettings, system_name, translate_systems
+from pivotlab.mt.model.layout import TRANSLATIONS
+from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, open_engine, require_decoder
+from pivotlab.mt.remedies.settings import WEIGHT
+from pivotlab.report.facts import RunFacts
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.console import log
+from pivotlab.scoring.directions import Text, score_translations
+from pivotlab.scoring.hypotheses import samples
+from pivotlab.scoring.user_inputs import in_utf8, optional_detector, score_settings
+from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.tables import comma_list
+from pivotlab.workflows.explain import Factors
+from pivotlab.workflows.result import Result, finish
+
+
+def evaluate(
+    model: str | Path,
+    references: str | Path,
+    out: str | Path,
+    *,
+    beam: int = 5,
+    backend: str = "ctranslate2",
+    precision: str = "float32",
+    split: bool = False,
+    remedies: str | Sequence[str] = (),
+    contrast: float = WEIGHT,
+    spbleu: str | None = None,
+    comet: str | None = None,
+    detector: str | None = None,
+    text: Text = "raw",
+    factors: Factors = Factors(),
+    encoding: str = UTF8,
+) -> Result:
+    """Translate the references in every direction, score, and explain.
+
+    Each of the `remedies` is one more system, and any brings the pivot with it.
+    """
+    wanted = [remedy.lower() for remedy in comma_list(remedies)]
+    for remedy in wanted:
+        require_decoder(remedy, contrast)
+    settings, name = score_settings(spbleu, comet, text), system_name(str(model))
+    name = "model" if wanted and name in REMEDIES else name
+    systems = {name: None} | {x: x for x in wanted and ["pivot", *wanted]}
+    runtime, decoding = from_options(backend, precision, beam, split)
+    how = TranslateSettings(runtime=runtime, decoding=decoding)
+    known = factors.read([name])
+    with run_folder(Path(out), "evaluate") as folder, tempfile.TemporaryDirectory() as scratch:
+        texts = find_references(in_utf8(Path(references), encoding, Path(scratch, "references")))
+        lines = {code: read_lines(path) for code, path in texts.items()}
+        if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
+            log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
+        settings.load_metrics()
+        tables, checked = optional_detector(detector, texts, Path(scratch))
+        checkpoint = find_checkpoint(str(model))
+        engines = {x: open_engine(checkpoint, runtime, y, contrast) for x, y in systems.items()}
+        translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")
+        tables |= score_translations(settings, texts, [outputs], checked)
+        compared = pd.DataFrame(
+            {"system": x, "baseline": name, "passes": y.passes, "setting": y.setting}
+            for x, y in engines.items()
+        )
+        scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
+        tables |= explanation(scores, known, factors.labels, compared if wanted else None)
+        tables["samples"] = samples(texts, outputs)
+        facts = RunFacts("evaluate", score=asdict(settings), detector=detector)
+        facts = replace(
+            facts, translations=TRANSLATIONS.read(outputs), remedies=describe_remedies(engines)
+        )
+        facts = factors.added_to(facts, known)
+        return finish(folder, Path(out), tables, facts)

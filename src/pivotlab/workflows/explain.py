@@ -1,0 +1,71 @@
+"""`explain`: find what goes with the scores in anyone's table of directions."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pivotlab.analysis.translation.background import (
+    read_overlaps,
+    read_pieces,
+    read_seen_pairs,
+    read_sizes,
+)
+from pivotlab.analysis.translation.explanation import explanation
+from pivotlab.analysis.translation.features import Background, Labels
+from pivotlab.analysis.translation.score_table import read_scores
+from pivotlab.analysis.translation.variation import long_form
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import UTF8
+from pivotlab.report.facts import RunFacts
+from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.tables import comma_list
+from pivotlab.workflows.result import Result, finish
+
+
+@dataclass(frozen=True)
+class Factors:
+    """The user's files on how a model was trained. Each is optional."""
+
+    sizes: str | Path | None = None
+    temperature: float = 1.0
+    overlap: str | Path | None = None
+    pieces: str | Path | None = None
+    seen_pairs: str | Path | None = None
+    labels: Labels = "corrected"
+
+    def read(self, systems: Sequence[str]) -> Background:
+        known = Background()
+        if self.overlap and self.pieces:
+            raise PivotlabError("Give either --overlap or --pieces")
+        if self.sizes:
+            known = Background(*read_sizes(Path(self.sizes), self.temperature))
+        if self.overlap:
+            known = replace(known, overlaps=read_overlaps(Path(self.overlap)))
+        if self.pieces:
+            known = replace(known, overlaps=read_pieces(Path(self.pieces)))
+        if self.seen_pairs:
+            pairs = read_seen_pairs(Path(self.seen_pairs))
+            known = replace(known, seen_pairs={systems[0]: pairs})
+        return known
+
+    def added_to(self, facts: RunFacts, known: Background) -> RunFacts:
+        given = {k: v.name if isinstance(v, Path) else v for k, v in asdict(self).items()}
+        return replace(facts, factors=given, labels=self.labels, tiers=dict(known.tiers))
+
+
+def explain(
+    scores: str | Path,
+    out: str | Path,
+    *,
+    metrics: str | Sequence[str] = (),
+    factors: Factors = Factors(),
+    encoding: str = UTF8,
+) -> Result:
+    """Explain why the directions in a table of scores differ."""
+    directions, metrics = read_scores(Path(scores), comma_list(metrics), encoding)
+    known = factors.read(list(directions.system))
+    with run_folder(Path(out), "explain") as folder:
+        tables = {"directions": directions}
+        tables |= explanation(long_form(directions, metrics), known, factors.labels)
+        facts = factors.added_to(RunFacts("explain", scores=Path(scores).name), known)
+        return finish(folder, Path(out), tables, facts)

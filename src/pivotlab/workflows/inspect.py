@@ -1,0 +1,23 @@
+"""`inspect`: show how a user's file is read."""
+
+from pathlib import Path
+from typing import Any
+
+from pivotlab.classify.user_data.examples import Columns, naming_columns, read_labelled
+from pivotlab.core.files import UTF8
+from pivotlab.userfiles.texts import open_texts
+
+
+def inspect(
+    file: str | Path, *, columns: Columns = Columns(), encoding: str = UTF8
+) -> list[dict[str, Any]]:
+    """A file's examples as they are read. With choices, `label` is the right one's index."""
+    with naming_columns():
+        rows = read_labelled(open_texts(Path(file), columns.fields, encoding), columns)
+    found = []
+    for row in rows:
+        texts, choices = row.example.texts, list(row.example.choices)
+        fields = {"text": texts[0] if len(texts) == 1 else list(texts), "choices": choices}
+        fields |= {"label": row.example.label, "language": row.language}
+        found.append({name: value for name, value in fields.items() if value})
+    return found

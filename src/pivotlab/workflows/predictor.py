@@ -1,0 +1,163 @@
+"""Labelling new text with the strategies that `compare` kept."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pivotlab.classify.serving.deployment import STRATEGY, Deployment
+from pivotlab.classify.tasks.examples import Example
+from pivotlab.classify.user_data.examples import Columns, naming_columns
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import UTF8
+from pivotlab.core.sampling import chunks
+from pivotlab.runtime.console import log, progress
+from pivotlab.scoring.detection.building import choose_identifier
+from pivotlab.scoring.detection.identifiers import Identifier
+from pivotlab.userfiles.output import require_writable, write_rows
+from pivotlab.userfiles.tables import Table, any_language, comma_list
+from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`label` is None for an empty text, and for one in a language that the engine lacks."""
+
+    label: str | None
+    probability: float | None
+    language: str | None
+
+
+class Predictor:
+    """The strategies in a run folder, loaded once. Each language gets the one kept for it."""
+
+    def __init__(self, run: str | Path, *, detector: str | Path | None = None) -> None:
+        if not (folder := Path(run, "model")).is_dir():
+            raise PivotlabError(f"{run} is not the --out folder of a finished `pivotlab compare`")
+        facts = STRATEGY.read(folder)
+        self._columns, self._languages = Columns(**facts["columns"]), facts["languages"]
+        self._strategy, self._detector = Deployment.load(folder), detector
+
+    def predict(
+        self, texts: Sequence[str | Sequence[str]], language: str | None = None
+    ) -> list[Prediction]:
+        """For texts; or pairs; or lists of a question's texts and then its candidates."""
+        size, examples = len(comma_list(self._columns.text)), []
+        for text in [texts] if isinstance(texts, str) else texts:
+            fields = tuple(x.strip() for x in ([text] if isinstance(text, str) else text))
+            if len(fields) < size + 2 if self._columns.choices else len(fields) != size:
+                raise PivotlabError(f"Each example needs {', '.join(self._columns.fields)}")
+            example = Example("", fields[:size], "", fields[size:])
+            examples.append(example if example.has_text else None)
+        code = any_language(language or "")
+        self._require({code})
+        return self._predict(examples, [code] * len(examples))
+
+    def predict_file(
+        self,
+        file: str | Path,
+        out: str | Path | None = None,
+        *,
+        source: str | None = None,
+        text: str | Sequence[str] | None = None,
+        choices: str | Sequence[str] | None = None,
+        language_column: str | None = None,
+        encoding: str = UTF8,
+    ) -> None:
+        """Write the file's rows with a prediction added, to `out` or to standard output.
+
+        Columns have the names that `compare` was given, unless others are given here.
+        """
+        default = any_language(source or "")
+        names: dict[str, Any] = {"text": text, "choices": choices, "language": language_column}
+        trained = self._columns
+        columns = replace(
+            trained, label="", **{key: value for key, value in names.items() if value}
+        )
+        shapes = {(len(comma_list(x.text)), bool(x.choices)) for x in (trained, columns)}
+        if len(shapes) > 1:
+            raise PivotlabError(f"This run's examples have the fields {', '.join(trained.fields)}")
+        with rereadable(Path(file)) as path:
+            with naming_columns():
+                table = open_texts(
+                    path, [*columns.fields, *filter(None, [language_column])], encoding
+                )
+            languages = Counter(
+                (columns.language_of(row) or default) if columns.example(row) else None
+                for row in table
+            )
+            require_writable(destination := Path(out) if out else None, path, languages.total())
+            self._require({code for code in languages if code is not None})
+            added = [_free(table, name) for name in ("prediction", "probability")]
+            if "" in languages:
+                added.append(_free(table, "language", "identified_language"))
+            seen, unserved = Counter[str | None](), Counter[str | None]()
+
+            def rows() -> Iterator[list[object]]:
+                with progress("Predicting", languages.total()) as bar:
+                    for chunk in chunks(table, CHUNK):
+                        given = [columns.language_of(row) or default for row in chunk]
+                        found = self._predict(list(map(columns.example, chunk)), given)
+                        for row, named, x in zip(chunk, given, found, strict=True):
+                            (unserved if x.label is None else seen)[x.language] += 1
+                            values = [x.label, x.probability, None if named else x.language]
+                            yield [*row.values, *values[: len(added)]]
+                        bar.update(len(chunk))
+
+            write_rows(destination, table, added, rows(), numbers=added[1:2])
+
+        if empty := unserved.pop(None, 0):
+            log.warning("%d rows have no text, and so no prediction", empty)
+        untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
+        for counts, remark in (
+            (unserved, "have no prediction: the engine lacks the language that they seem to be in"),
+            (untested, "are in languages that `compare` did not test"),
+        ):
+            if counts:
+                listed = ", ".join(f"{code} {n}" for code, n in counts.most_common(8))
+                log.warning("%d rows %s (%s)", counts.total(), remark, listed)
+
+    @cached_property
+    def _identifier(self) -> Identifier:
+        return choose_identifier(self._detector, self._languages)
+
+    def _require(self, languages: set[str]) -> None:
+        """An empty one stands for text whose language must be identified."""
+        if lacking := sorted(x for x in languages if x and not self._strategy.serves(x)):
+            raise PivotlabError(
+                f"This run keeps {self._strategy.method_for(lacking[0])}, and its engine does not "
+                f"translate {', '.join(lacking)}"
+            )
+        if "" in languages and (unknown := set(self._languages) - self._identifier.known):
+            message = f"{', '.join(sorted(unknown))} cannot be identified"
+            if self._strategy.needs_language:
+                raise PivotlabError(f"{message}. Give a language column, --from or --detector")
+            log.warning("%s. That changes no prediction, only the language beside it", message)
+
+    def _predict(
+        self, examples: Sequence[Example | None], given: Sequence[str]
+    ) -> list[Prediction]:
+        present = {place: example for place, example in enumerate(examples) if example}
+        languages = {place: given[place] for place in present}
+        if unnamed := [place for place in present if not given[place]]:
+            found = self._identifier.languages([" ".join(present[x].fields) for x in unnamed])
+            languages |= {place: code or "" for place, code in zip(unnamed, found, strict=True)}
+        served = [place for place in present if self._strategy.serves(languages[place])]
+        chances = self._strategy.probabilities(
+            [present[place] for place in served], [languages[place] for place in served]
+        )
+        results = [Prediction(None, None, languages.get(place)) for place in range(len(examples))]
+        for place, chance in zip(served, chances, strict=True):
+            best, choices = max(chance, key=chance.__getitem__), present[place].choices
+            label = choices[int(best)] if choices else best
+            results[place] = Prediction(label, round(chance[best], 4), languages[place])
+        return results
+
+
+def _free(table: Table, *names: str) -> str:
+    """The first name that no column of the input has."""
+    numbered = (f"{names[-1]}_{number}" for number in count(2))
+    return next(name for group in (names, numbered) for name in group if name not in table)

@@ -1,0 +1,42 @@
+"""`score`: score anyone's translations in every direction."""
+
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from pivotlab.analysis.translation.variation import long_form, variation, with_controls
+from pivotlab.core.files import UTF8
+from pivotlab.corpus.references import find_references
+from pivotlab.report.facts import RunFacts
+from pivotlab.scoring.directions import Text, score_directions
+from pivotlab.scoring.hypotheses import find_hypotheses, samples
+from pivotlab.scoring.user_inputs import in_utf8, optional_detector, score_settings
+from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.workflows.result import Result, finish
+
+
+def score(
+    references: str | Path,
+    hypotheses: str | Path,
+    out: str | Path,
+    *,
+    spbleu: str | None = None,
+    comet: str | None = None,
+    detector: str | None = None,
+    text: Text = "raw",
+    encoding: str = UTF8,
+) -> Result:
+    """Score `<src>-<tgt>.txt` files against `<language>.txt` files."""
+    settings = score_settings(spbleu, comet, text)
+    with run_folder(Path(out), "score") as folder, tempfile.TemporaryDirectory() as scratch:
+        texts = find_references(in_utf8(Path(references), encoding, Path(scratch, "references")))
+        outputs = in_utf8(Path(hypotheses), encoding, Path(scratch, "hypotheses"))
+        files = find_hypotheses(outputs, texts)
+        settings.load_metrics()
+        tables, checked = optional_detector(detector, texts, Path(scratch))
+        tables |= score_directions(settings, texts, files, checked)
+        scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
+        tables["variation"] = variation(with_controls(scores))
+        tables["samples"] = samples(texts, outputs)
+        facts = RunFacts("score", score=asdict(settings), detector=detector)
+        return finish(folder, Path(out), tables, facts)

@@ -1,0 +1,40 @@
+"""dvc.yaml lists the source folders that each stage imports. grimp reads the imports."""
+
+import re
+
+import grimp
+import pytest
+
+from pivotlab.core.settings import read_params
+from pivotlab.runtime.fingerprints import CHANGE_NO_RESULT
+from tests.conftest import ROOT
+
+STAGES = {name: stage["do"] for name, stage in read_params(ROOT / "dvc.yaml")["stages"].items()}
+
+
+@pytest.fixture(scope="module")
+def graph():
+    graph = grimp.build_graph("pivotlab", cache_dir=None)
+    for module in [x for x in graph.modules if x.startswith(CHANGE_NO_RESULT)]:
+        graph.remove_module(module)
+    return graph
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_lists_all_the_code_that_it_imports_and_no_other_folder(graph, name):
+    script = re.search(r"stages/\w+\.py", STAGES[name]["cmd"])[0]
+    direct = set(re.findall(r"^\s*from (pivotlab\S*) import", (ROOT / script).read_text(), re.M))
+    direct &= graph.modules
+    files = {
+        ROOT / f"src/{module.replace('.', '/')}.py"
+        for module in direct.union(*map(graph.find_upstream_modules, direct))
+    }
+    listed = {ROOT / path for path in STAGES[name]["deps"] if path.startswith("src/")}
+    assert script in STAGES[name]["deps"]
+    assert [file for file in files if not any(map(file.is_relative_to, listed))] == []
+    assert [path for path in listed if not any(x.is_relative_to(path) for x in files)] == []
+
+
+def test_packages_hold_no_code_that_would_escape_the_cache_keys():
+    for path in (ROOT / "src").rglob("__init__.py"):
+        assert re.fullmatch(r'""".*"""\n', path.read_text())

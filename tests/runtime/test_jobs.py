@@ -1,0 +1,157 @@
+"""Real jobs on this machine. Their functions are nested, so that they are sent by value."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime import cache, hardware
+from pivotlab.runtime.console import log, progress
+from pivotlab.runtime.jobs import run_group, run_jobs, use_cluster
+from pivotlab.runtime.local import Local
+from pivotlab.runtime.workers import Allocation, JobSettings
+
+
+@pytest.fixture(autouse=True)
+def _two_workers():
+    use_cluster(JobSettings(workers=2, cores=1))
+
+
+def test_items_are_shared_out_and_come_back_in_order_with_their_warnings(tmp_path, caplog):
+    def square(number):
+        (tmp_path / str(os.getpid())).touch()
+        while len(list(tmp_path.iterdir())) < 2:  # until the other one has an item too
+            time.sleep(0.01)
+        log.warning("%d%% done", number)
+        return number**2, hardware.cores()
+
+    assert run_jobs("", square, [2, 5, 3, 4], size=float) == [(4, 1), (25, 1), (9, 1), (16, 1)]
+    assert sorted(caplog.messages) == [f"{number}% done" for number in (2, 3, 4, 5)]
+    assert cache.entries() == []
+
+
+def test_a_jobs_own_bar_moves_the_senders(tmp_path, monkeypatch):
+    def update(bar, steps):
+        if 0 < steps < bar.total / 2:
+            (tmp_path / "heard").touch()
+
+    def wait(item):
+        with progress("", total=4, done=3):
+            while not (tmp_path / "heard").exists():
+                time.sleep(0.01)
+        return item
+
+    monkeypatch.setattr("tqdm.tqdm.update", update)
+    assert run_jobs("", wait, "ab") == ["a", "b"]
+
+
+def test_an_error_arrives_as_itself_and_ends_the_other_jobs(tmp_path):
+    def fail(number):
+        (tmp_path / str(os.getpid())).touch()
+        while not number or len(list(tmp_path.iterdir())) < 2:
+            time.sleep(0.01)
+        raise PivotlabError("a mistake")
+
+    with pytest.raises(PivotlabError) as caught:
+        run_jobs("", fail, [0, 1])
+    assert str(caught.value) == "a mistake"
+    assert [psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir()] == [False, False]
+
+
+def test_workers_neither_run_a_users_script_again_nor_import_their_modules(tmp_path):
+    (folder := tmp_path / "current").mkdir()
+    (folder / "selectors.py").write_text("print('imported')")
+    (script := tmp_path / "script.py").write_text(
+        "from pivotlab.runtime import jobs, workers\n"
+        "jobs.use_cluster(workers.JobSettings(workers=2))\n"
+        "print(jobs.run_jobs('', abs, [-1, -2]))\n"
+    )
+    assert subprocess.check_output([sys.executable, script], cwd=folder, text=True) == "[1, 2]\n"
+
+
+def test_a_job_that_is_killed_is_an_error_and_no_endless_wait():
+    with pytest.raises(PivotlabError, match="ended without a result"):
+        run_jobs("", lambda _: os.kill(os.getpid(), signal.SIGKILL), [0, 1])
+
+
+@pytest.mark.parametrize("how", ["kill", "Ctrl-C"])
+def test_jobs_end_quietly_with_their_sender(tmp_path, how):
+    code = """if True:
+        import os, pathlib, signal, time
+        from pivotlab.runtime import console, jobs, workers
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        jobs.use_cluster(workers.JobSettings(workers=2))
+        wait = lambda _: (pathlib.Path(str(os.getpid())).touch(), time.sleep(600))
+        with console.terminal():
+            jobs.run_jobs("", wait, "ab")
+    """
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "process_group": 0}
+    with subprocess.Popen([sys.executable, "-c", code], **options) as sender:
+        while len(list(tmp_path.iterdir())) < 2:
+            assert sender.poll() is None
+            time.sleep(0.05)
+        workers = [psutil.Process(int(path.name)) for path in tmp_path.iterdir()]
+        if how == "kill":
+            sender.kill()
+        else:
+            os.killpg(sender.pid, signal.SIGINT)
+        assert "Traceback" not in sender.stderr.read()
+    assert sender.returncode == (-signal.SIGKILL if how == "kill" else 130)
+    assert psutil.wait_procs(workers, timeout=60)[1] == []
+
+
+def test_a_group_adds_up_and_only_its_first_process_reports():
+    def add(record):
+        import torch
+
+        from pivotlab.runtime import group
+
+        torch.distributed.all_reduce(total := torch.tensor(10 + group.rank()))
+        record({"rank": group.rank()})
+        return total.item()
+
+    points = []
+    assert run_group("", add, points.append, processes=2) == 21
+    assert points == [{"rank": 0}]
+
+
+@pytest.mark.parametrize(
+    ("settings", "gpus", "items", "limit", "expected"),
+    [
+        ({}, 0, 40, 99, (8, 1, False)),
+        ({}, 0, 3, 99, (3, 2, False)),
+        ({}, 0, 40, 2, (2, 4, False)),  # memory holds only two models
+        ({"cores": 4}, 0, 40, 99, (2, 4, False)),
+        ({}, 4, 40, 2, (4, 2, True)),
+        ({"workers": 1}, 4, 40, 2, (1, 8, True)),
+    ],
+)
+def test_eight_cores_are_shared_out(monkeypatch, settings, gpus, items, limit, expected):
+    monkeypatch.setenv("PIVOTLAB_CORES", "8")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
+    assert Local(JobSettings(**settings)).for_items(items, True, limit) == Allocation(*expected)
+
+
+def test_each_job_gets_one_of_the_visible_gpus(monkeypatch, tmp_path):
+    def device(item):
+        (tmp_path / item).touch()
+        while len(list(tmp_path.iterdir())) < 2:
+            time.sleep(0.01)
+        return os.environ["CUDA_VISIBLE_DEVICES"]
+
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    assert sorted(run_jobs("", device, "ab", model=True)) == ["5", "7"]
+    with pytest.raises(PivotlabError, match="3 processes need a GPU each, and there are 2"):
+        run_group("", None, None, processes=3)
+
+
+def test_slurm_without_slurm_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(PivotlabError, match="no sbatch"):
+        use_cluster(JobSettings(cluster="slurm"))

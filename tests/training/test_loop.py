@@ -1,0 +1,163 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.training.loop import Batch, TrainingData, fit, summed_loss
+from pivotlab.training.optimizers import Muon, learning_rate
+from pivotlab.training.settings import OptimizerSettings
+
+RECIPE = OptimizerSettings(
+    learning_rate=0.02, schedule="linear", warmup=3, interval=5, checkpoint_seconds=0, clip_norm=1.0
+)
+
+
+class Regression(nn.Module):
+    def __init__(self, dropout=0.1):
+        super().__init__()
+        torch.manual_seed(0)
+        self.layers = nn.Sequential(nn.Linear(4, 16), nn.Dropout(dropout), nn.Linear(16, 1))
+
+    def forward(self, x, y):
+        return (self.layers(x)[:, 0].float() - y).square().sum()
+
+
+def data(step, sign=1, parts=(12,)):
+    x = torch.randn(12, 4, generator=torch.Generator().manual_seed(step))
+    return [Batch({"x": rows, "y": sign * rows.sum(1)}, len(rows)) for rows in x.split(parts)]
+
+
+def weights(model):
+    return nn.utils.parameters_to_vector(model.parameters())
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_model_learns_in_the_precision_asked_for(tmp_path, precision):
+    model, seen = Regression(dropout=0), set()
+    model.layers.register_forward_hook(lambda module, inputs, output: seen.add(output.dtype))
+    recipe = replace(RECIPE, precision=precision)
+    curve = fit(model, TrainingData("", 1, 80, data), recipe, tmp_path / "state")
+    assert curve[-1]["train_loss"] < curve[0]["train_loss"] / 100
+    assert seen == {getattr(torch, precision)}
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, optimizer):
+    recipe = replace(RECIPE, optimizer=optimizer)
+    training_data = TrainingData("", 1, 22, data, lambda: data(1000))
+    unbroken, resumed, asked = Regression(), Regression(), []
+    curve = fit(unbroken, training_data, recipe, tmp_path / "unbroken")
+
+    def fragile(step):
+        asked.append(step)
+        if len(asked) == 14:
+            raise KeyboardInterrupt
+        return data(step)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(Regression(), replace(training_data, batches=fragile), recipe, tmp_path / "state")
+    assert (
+        fit(resumed, replace(training_data, batches=fragile), recipe, tmp_path / "state") == curve
+    )
+    assert asked[14:] == list(range(10, 22))
+    assert torch.equal(weights(resumed), weights(unbroken))
+
+
+def test_uneven_passes_add_up_to_one_batch(tmp_path):
+    whole, split = Regression(dropout=0), Regression(dropout=0)
+    recipe = replace(RECIPE, precision="float32")  # bfloat16 rounds each pass on its own
+    fit(whole, TrainingData("", 1, 10, data), recipe, tmp_path / "a")
+    fit(split, TrainingData("", 1, 10, lambda x: data(x, parts=(1, 3, 8))), recipe, tmp_path / "b")
+    torch.testing.assert_close(weights(split), weights(whole))
+
+
+def test_early_stopping_keeps_the_best_weights(tmp_path):
+    model, contrary = Regression(), data(1000, sign=-1)
+    training_data = TrainingData("", 1, 500, data, lambda: contrary)
+    curve = fit(
+        model, training_data, replace(RECIPE, patience=2, learning_rate=0.005), tmp_path / "state"
+    )
+    assert [point["step"] for point in curve] == [5, 10, 15]
+    assert summed_loss(model, contrary)[0] / 12 == pytest.approx(curve[0]["valid_loss"])
+
+
+def test_a_diverged_run_is_an_error(tmp_path):
+    training_data = TrainingData("", 1, 10, lambda step: data(step, sign=torch.nan))
+    with pytest.raises(PivotlabError, match="no longer a number"):
+        fit(Regression(), training_data, RECIPE, tmp_path / "state")
+    assert not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize(
+    ("schedule", "step", "rate"),
+    [
+        ("inverse_sqrt", 2000, 2.5e-4),
+        ("inverse_sqrt", 4000, 5e-4),
+        ("inverse_sqrt", 16_000, 2.5e-4),
+        ("linear", 12_001, 2.5e-4),
+        ("linear", 20_000, 5e-4 / 16_000),
+    ],
+)
+def test_schedules(schedule, step, rate):
+    recipe = OptimizerSettings(learning_rate=5e-4, schedule=schedule, warmup=4000)
+    assert learning_rate(recipe, step, 20_000) == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_agrees_with_torchs_up_to_its_bfloat16(shape):
+    torch.manual_seed(0)
+    ours, theirs = nn.Parameter(torch.zeros(shape)), nn.Parameter(torch.zeros(shape))
+    optimizers = [
+        Muon([ours], lr=0.1),
+        torch.optim.Muon([theirs], lr=0.1, weight_decay=0, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(5):
+        ours.grad = torch.randn(shape)
+        theirs.grad = ours.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.03 * theirs.norm()
+
+
+def test_the_loop_and_the_back_ends_import_on_a_bare_node():
+    absent = ["pydantic", "pandas", "dvclive", "ctranslate2", "spacy", "sacremoses", "ruamel"]
+    code = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
+        "import pivotlab.training.loop, pivotlab.mt.train.batches, pivotlab.engines.backends"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+class Cramped(Regression):
+    """Going backward through more than `room` rows, it asks torch for more memory than exists."""
+
+    def __init__(self, room):
+        super().__init__(dropout=0)
+        self.room = room
+
+    def forward(self, x, y):
+        hidden = self.layers[0](x)
+        if len(x) > self.room and not self.training:
+            torch.empty(2**60, dtype=torch.int8)
+        if len(x) > self.room:  # by then the last layer has its gradient
+            hidden.register_hook(lambda _: torch.empty(2**60, dtype=torch.int8))
+        return (self.layers[2](hidden)[:, 0] - y).square().sum()
+
+
+def test_a_batch_that_runs_out_of_memory_is_split_and_gives_the_same_update(tmp_path):
+    recipe, training_data = (
+        replace(RECIPE, precision="float32"),
+        TrainingData("", 1, 10, data, lambda: data(99)),
+    )
+    roomy, cramped = Cramped(12), Cramped(5)
+    curves = [
+        fit(model, training_data, recipe, tmp_path / str(model.room)) for model in (roomy, cramped)
+    ]
+    torch.testing.assert_close(weights(cramped), weights(roomy))
+    assert curves[1] == [pytest.approx(point, rel=1e-4) for point in curves[0]]
+    with pytest.raises(PivotlabError, match="Even one example"):
+        fit(Cramped(0), training_data, recipe, tmp_path / "hopeless")
