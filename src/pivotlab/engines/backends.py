@@ -1,4 +1,4 @@
-"""CTranslate2 and transformers behind one call: batches of ids in, ids out."""
+"""The CTranslate2 and transformers back ends, which both map batches of ids to output ids."""
 
 import ctypes
 import sys
@@ -23,10 +23,10 @@ Ids = tuple[int, ...]
 class DecodingBatch:
     sources: list[Ids]
     prefixes: list[Ids]  # all of one length
-    limit: int  # of an output's length, with its prefix and its </s>
+    limit: int  # maximum output length, including the prefix and </s>
 
     def seed(self, decoding: Decoding) -> int:
-        """From the content, so that a sample does not depend on what was decoded before it."""
+        """Derive a seed from the batch's content, so that earlier batches do not affect samples."""
         return derive_seed(decoding.seed, self)
 
     def rows(self, chosen: Sequence[int]) -> "DecodingBatch":
@@ -37,13 +37,13 @@ class DecodingBatch:
 
 class Backend(Protocol):
     def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
-        """Each batch's outputs without their prefixes. Only a finished one ends in </s>."""
+        """Yield each batch's outputs without their prefixes. Only finished outputs end in </s>."""
 
 
 def generate_within_memory(
     backend: Backend, batches: list[DecodingBatch], decoding: Decoding
 ) -> Iterator[list[Ids]]:
-    """From the first batch that runs out of memory on, one at a time, and halved as needed."""
+    """Decode the batches. After an out-of-memory error, take them singly and halve as needed."""
 
     def decode(batch: DecodingBatch, rows: Sequence[int]) -> list[Ids]:
         return next(backend.generate([batch.rows(rows)], decoding))
@@ -68,7 +68,7 @@ class CTranslate2:
             require_cublas()
         if runtime.precision not in ctranslate2.get_supported_compute_types(device):
             raise PivotlabError(
-                f"CTranslate2 cannot compute in {runtime.precision} on this {device}"
+                f"CTranslate2 cannot use {runtime.precision} on this {device}: change the precision"
             )
         self._path = converted(checkpoint, runtime.precision)
         self._translator = ctranslate2.Translator(
@@ -166,7 +166,7 @@ _CUBLAS = ("libcublasLt.so.12", "libcublas.so.12")  # the second needs the first
 def require_cublas() -> None:
     """Load CUDA 12's cuBLAS, which CTranslate2 needs and a CUDA 13 build of torch lacks.
 
-    It comes from NVIDIA's wheel, where the loader would not look, or else from the system.
+    Look first in NVIDIA's wheel, which the dynamic loader does not search, then in the system.
     """
     for name in _CUBLAS:
         wheels = (Path(folder, "nvidia", "cublas", "lib", name) for folder in sys.path)

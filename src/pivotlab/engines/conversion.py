@@ -1,7 +1,7 @@
-"""A transformers checkpoint as a CTranslate2 model, converted once into the work cache.
+"""Converting a transformers checkpoint to CTranslate2, once, into the work cache.
 
-The converted vocabulary is the ids themselves, written as digits. Both back ends then take and
-give the same ids, and CTranslate2 never has to guess at a tokenizer's added tokens.
+The converted model's tokens are the token ids, written as digits. Both back ends then take and
+return the same ids, and CTranslate2 never has to guess at a tokenizer's added tokens.
 """
 
 from pathlib import Path
@@ -32,7 +32,7 @@ def _convert(source: Path, out: Path, precision: str) -> None:
             model = super().load_model(*args, **kwargs)
             if config.model_type == "mbart":
                 model.config.normalize_before = True
-                # Or it is taken for mBART-25, whose decoder starts from a language tag.
+                # Otherwise it is read as mBART-25, whose decoder starts with a language tag.
                 model.config.tokenizer_class = "MBart50Tokenizer"
             return model
 

@@ -4,31 +4,31 @@ from typing import Annotated, Literal
 
 from pivotlab.core.settings import Count, Must, Positive, Section, Whole, validate
 
-DEFAULT_ENGINE = "facebook/nllb-200-distilled-600M"  # of the commands
+DEFAULT_ENGINE = "facebook/nllb-200-distilled-600M"  # the command line's default
 
 
 class Runtime(Section):
-    """What computes the translations."""
+    """The inference back end, its numeric precision and its batch size."""
 
     backend: Literal["ctranslate2", "transformers"] = "ctranslate2"
     precision: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
-    batch_tokens: Count = 4096  # source tokens in a batch, times the beam
+    batch_tokens: Count = 4096  # batch size: source tokens times the beam size
 
     def __post_init__(self) -> None:
         if self.backend == "transformers" and self.precision == "int8":
-            raise ValueError("int8 needs the ctranslate2 back end")
+            raise ValueError("int8 needs the ctranslate2 back end: use it, or another precision")
 
 
 class Decoding(Section):
-    """Beam search, or nucleus sampling if `top_p` is set."""
+    """The settings of beam search, or of nucleus sampling if `top_p` is set."""
 
     beam: Count = 1
     length_penalty: float = 1.0
     top_p: Annotated[float, Must(gt=0, le=1)] | None = None
-    seed: Whole = 1  # of sampling
-    no_repeat_ngram: Whole = 0  # forbid the output to repeat a run of this many pieces
-    max_length_ratio: Positive = 3.0  # output pieces for each source piece
-    splitter: str | None = "rules"  # or a spaCy pipeline; null translates each line whole
+    seed: Whole = 1  # used only for sampling
+    no_repeat_ngram: Whole = 0  # forbid repeated n-grams of this many subwords; 0 allows all
+    max_length_ratio: Positive = 3.0  # limits the output length, in subwords per source subword
+    splitter: str | None = "rules"  # sentence splitter: rules, a spaCy pipeline or null for none
 
     def __post_init__(self) -> None:
         if self.top_p is not None and self.beam > 1:

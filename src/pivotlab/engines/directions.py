@@ -24,11 +24,11 @@ from pivotlab.runtime.console import log, progress
 class TranslateSettings(Section):
     runtime: Runtime
     decoding: Decoding
-    pretrained: dict[Name, str] = field(default_factory=dict)  # models to evaluate as they are
+    pretrained: dict[Name, str] = field(default_factory=dict)  # evaluated without fine-tuning
 
 
 def system_name(model: str) -> str:
-    """What to call a model that has no name from the settings."""
+    """Derive a system name from a model's folder or hub id, when the settings give none."""
     name = Path(model).resolve().name if Path(model).exists() else Path(model).name
     return name if name[:1].isalnum() and name != COPY else "model"
 
@@ -37,7 +37,7 @@ def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, s
     directions = [pair for pair in permutations(languages, 2) if engine.serves(*pair)]
     if not directions:
         raise PivotlabError(
-            f"{engine.checkpoint.name} translates between none of {', '.join(languages)}"
+            f"{engine.checkpoint.name} supports no direction among {', '.join(languages)}"
         )
     return directions
 
@@ -62,8 +62,8 @@ def translate_systems(
 ) -> None:
     """Write `<system>/<src>-<tgt>.txt` for each engine, and their counts to `counts.csv`.
 
-    `own` names the checkpoint of the systems that were trained here.
-    Directions that a model has no tag or prompt for are left out, and their languages named.
+    `own` maps each system that the pipeline trained to the checkpoint name to record for it.
+    Directions that a model has no tag or prompt for are skipped; skipped languages get a warning.
     """
     rows, systems = [], {}
     # NLLB and M2M-100 write Serbian in Cyrillic, which would score nothing on Latin references.
@@ -108,7 +108,7 @@ def _texts(jobs: list[TranslationJob]) -> int:
 def _translate(
     engine: Engine, decoding: Decoding, latin: set[str], out: Path, jobs: list[TranslationJob]
 ) -> list[dict[str, object]]:
-    """One source into all its targets. It returns the engine's counts."""
+    """Translate one source language into all its targets, write the files and return the counts."""
     with progress(f"From {jobs[0].source}", _texts(jobs)) as bar:
         results = engine.translate(jobs, decoding, bar.update)
     rows = []

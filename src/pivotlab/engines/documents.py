@@ -1,4 +1,4 @@
-"""A text in one piece, with `<sep>` between its lines, for an engine that was adapted to that."""
+"""Document-level translation: a text is one model input, with `<sep>` between its lines."""
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.decoding import Decoding
@@ -8,7 +8,7 @@ from pivotlab.engines.shards import Advance, Request, room
 
 
 def encode_document(family: Family, text: str, language: str) -> Ids:
-    """Empty lines are left out. A text of one line needs no `<sep>`."""
+    """Return the subword ids of a text's non-empty lines, with `<sep>` between the lines."""
     pieces: list[int] = []
     for number, line in enumerate(filter(str.strip, text.split("\n"))):
         if number:
@@ -21,10 +21,10 @@ def encode_document(family: Family, text: str, language: str) -> Ids:
 def translate_documents(
     engine: Engine, job: TranslationJob, decoding: Decoding, advance: Advance = lambda texts: None
 ) -> list[str | None]:
-    """Each text with its lines in their places.
+    """Translate each text as one input, with an engine adapted to that, and restore its lines.
 
-    None stands for a text that is too long for the model, and for an output that did not end,
-    has another number of lines or has an empty one.
+    The result is None for a text that is empty or too long for the model, and for an output that
+    reached the length limit, has an empty line or has a different number of lines.
     """
     family = engine.family
     if family.separator is None:

@@ -26,11 +26,11 @@ class TranslationJob:
 
 @dataclass
 class TranslationCounts:
-    """What a job's input was like, and what had to be done about it."""
+    """Counts of a job's sentences and subwords, and of the problems met in translating them."""
 
     sentences: int = 0
-    in_parts: int = 0  # too long for the model, and so translated in parts
-    cut: int = 0  # outputs stopped at their length limit, mostly for repeating themselves
+    in_parts: int = 0  # sentences too long for the model, and so translated in parts
+    cut: int = 0  # outputs stopped at the length limit, mostly because they repeat themselves
     pieces: int = 0
     unknown_pieces: int = 0
 
@@ -39,22 +39,22 @@ class TranslationCounts:
 class Translation:
     texts: list[str] = field(default_factory=list)
     counts: TranslationCounts = field(default_factory=TranslationCounts)
-    sentences: list[tuple[str, str]] = field(default_factory=list)  # each beside its translation
+    sentences: list[tuple[str, str]] = field(default_factory=list)  # (source, translation) pairs
 
 
 class _Sentence(NamedTuple):
     text: str
-    parts: list[Ids]  # one, unless it is too long
+    parts: list[Ids]  # a single part, unless the sentence is too long for the model
 
 
-_Text = list[list[_Sentence]]  # its lines
+_Text = list[list[_Sentence]]  # the sentences of each line
 
 
 class Engine:
-    """One model for all directions. Its weights are loaded once, and only if they are needed."""
+    """A translation model for all its directions. It loads its weights once, on first need."""
 
-    passes = 1  # of the model, for one sentence in one direction
-    setting = ""  # of a remedy, as its tables show it
+    passes = 1  # model passes needed to translate one sentence in one direction
+    setting = ""  # a remedy's hyperparameter value, as the result tables show it
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.checkpoint = checkpoint
@@ -64,24 +64,24 @@ class Engine:
         self._served: dict[tuple[str, str], bool] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Another process opens the model for itself."""
+        """Pickle only the constructor's arguments, so that each process loads its own model."""
         return type(self), (self.checkpoint, self.runtime)
 
     def fan_out(
         self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
     ) -> list[R]:
-        """Run jobs that each translate with this engine."""
+        """Run `function` on each item in parallel jobs, as far as memory holds the model."""
         limit = hardware.room_for(self.checkpoint.folder, copies=2)
         return run_jobs(title, function, items, size, model=True, cpu_limit=limit)
 
     def serves(self, source: str, target: str) -> bool:
-        """Whether the model has the tags or the prompt for a direction."""
+        """Return whether the model has the language tags or the prompt for a direction."""
         if (source, target) not in self._served:
             self._served[source, target] = self.family.serves(source, target)
         return self._served[source, target]
 
     def require(self, directions: Iterable[tuple[str, str]]) -> None:
-        """Refuse, before any work, directions that the model does not serve."""
+        """Raise an error, before any translation, if the model lacks one of the directions."""
         if missing := [f"{s}-{t}" for s, t in sorted(set(directions)) if not self.serves(s, t)]:
             raise PivotlabError(f"{self.checkpoint.name} does not translate {', '.join(missing)}")
 
@@ -93,7 +93,7 @@ class Engine:
     ) -> list[Translation]:
         """Translate the jobs together, so that batches span directions.
 
-        `advance` is told as work proceeds; what it is given adds up to the number of texts.
+        `advance` is called with progress increments, which add up to the number of texts.
         """
         self.require((job.source, job.target) for job in jobs)
         distinct = {(text, job.source) for job in jobs for text in job.texts}
@@ -134,7 +134,7 @@ class Engine:
         ]
 
     def _parts(self, sentence: str, language: str) -> list[Ids]:
-        """Halve a sentence, between words if it has any, until every part fits the model."""
+        """Encode a sentence, halving it (at spaces, if any) until every part fits the model."""
         pieces = self.family.encode(sentence, language)
         if len(pieces) <= room(self.family) or len(sentence) == 1:
             return [pieces] if pieces else []
@@ -152,5 +152,5 @@ class Engine:
 
 
 def require_directions(name: str, directions: Iterable[tuple[str, str]]) -> None:
-    """Without downloading the model's weights."""
+    """Check that a model supports the directions, without downloading its weights."""
     Engine(find_checkpoint(name, weights=False), Runtime()).require(directions)

@@ -1,4 +1,4 @@
-"""What each family of models expects: its pieces, its language tags and where they go."""
+"""How each family of models tokenises text, and where it expects its language tags."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -18,7 +18,7 @@ from pivotlab.runtime.console import log
 
 Ids = tuple[int, ...]
 
-# In config.json. `<sep>` is an id that no tokenizer knows, so no text can turn into it.
+# The config.json key of `<sep>`'s id. No tokenizer knows that id, so no text can encode to it.
 SEPARATOR = "separator_token_id"
 
 
@@ -38,27 +38,27 @@ class Family(ABC):
 
     @abstractmethod
     def encode(self, text: str, language: str) -> Ids:
-        """Pieces of plain text: nothing in it becomes a tag or another special symbol."""
+        """Encode plain text as subword ids. No text becomes a language tag or special symbol."""
 
     @abstractmethod
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
-        """The encoder's input, and what the decoder is made to start with."""
+        """Return the encoder's input, with its tags or prompt, and the decoder's forced prefix."""
 
     @abstractmethod
     def decode(self, ids: Ids, language: str) -> str: ...
 
     def read(self, text: str, language: str) -> Ids:
-        """As `encode`, with any run of white space as one space."""
+        """Encode a text after collapsing each run of white space to one space."""
         return self.encode(" ".join(text.split()), language)
 
     def write(self, ids: Ids, language: str) -> str:
-        """As `decode`, on one line and without any `<sep>`."""
+        """Decode ids to one line of text, dropping any `<sep>`."""
         plain = tuple(index for index in ids if index != self.separator)
         return " ".join(self.decode(plain, language).split())
 
 
 class Ec40(Family):
-    """Models that pivotlab trained or imported: Moses tokens, in the way that each records."""
+    """Models that pivotlab trained or imported. Each manifest names its Moses tokenisation."""
 
     unknown = UNK
 
@@ -92,7 +92,7 @@ class _Pretrained(Family):
         tokens = self.tokenizer.tokenize(text, split_special_tokens=True, verbose=False)
         ids = []
         for token, index in zip(tokens, self.tokenizer.convert_tokens_to_ids(tokens), strict=True):
-            # A unigram model still finds `</s>` in text, since it is one of its pieces.
+            # A unigram model matches a literal `</s>` as one subword, so spell it out instead.
             if index in self.special and index != self.unknown:
                 ids += self.tokenizer.convert_tokens_to_ids(list(token))
             else:
@@ -105,7 +105,7 @@ class _Pretrained(Family):
 
 
 class _Tagged(_Pretrained):
-    """The source's tag leads the source, and the target's tag leads the output."""
+    """Models whose input starts with the source language's tag, and output with the target's."""
 
     @abstractmethod
     def tag(self, language: str) -> str: ...
@@ -126,7 +126,7 @@ class Nllb(_Tagged):
 
     @staticmethod
     def _spelt(language: str) -> str:
-        """A language outside the table may be named by its own tag, such as `swh_Latn`."""
+        """Restore the case of an NLLB tag, such as `swh_Latn`, that names an unlisted language."""
         code, _, script = language.partition("_")
         return f"{code}_{script.title()}"
 
@@ -150,7 +150,7 @@ class Mbart50(_Tagged):
 
 
 class PromptedT5(_Pretrained):
-    """T5 and Flan-T5, which translate between English and a few languages when asked to."""
+    """T5 and Flan-T5, which are prompted to translate between English and a few languages."""
 
     def knows(self, language: str) -> bool:
         return language in (ENGLISH, "de", "fr", "ro", "es")
@@ -165,7 +165,7 @@ class PromptedT5(_Pretrained):
         return (*self.encode(prompt, ENGLISH), *pieces, self.end), ()
 
 
-# By the class of a checkpoint's tokenizer, with the family's name. To add one, add an entry.
+# Each tokenizer class name maps to a family's display name and class. Add new families here.
 FAMILIES: dict[str, tuple[str, type[_Pretrained]]] = {
     "NllbTokenizer": ("NLLB", Nllb),
     "M2M100Tokenizer": ("M2M-100", M2m100),

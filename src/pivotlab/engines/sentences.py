@@ -15,7 +15,7 @@ RULES = "rules"
 # Marks that end a sentence with no space after them, or that spaCy does not split off words.
 _STOPS = ["。", "！", "？", "।", "॥", "؟", "۔", "።", "፧", "፡፡", "။"]
 _CLOSERS = "”’」』）》"
-# spaCy leaves all punctuation with the sentence before, even what opens the next one.
+# spaCy attaches punctuation to the previous sentence, even a quote or bracket that opens the next.
 _OPENERS = re.compile(r"(?<=\s)[\"'“„‘‚«»¿¡(\[]+$|(?<=[。！？”」』])[“‘「『（《]+$")
 _UNSPACED = {"ja", "zh"}
 # spaCy's own tokenizers for these need a plug-in, or would split Chinese at every decimal point.
@@ -23,10 +23,10 @@ _NEEDS_PLUGIN = {"ja", "ko", "th", "vi", "zh"}
 
 
 def split_sentences(text: str, language: str, splitter: str) -> list[str]:
-    """`splitter` is `rules`, or an installed spaCy pipeline such as `xx_sent_ud_sm`."""
+    """Split a text with `splitter`: `rules`, or a spaCy pipeline such as `xx_sent_ud_sm`."""
     pipeline = _rules(language) if splitter == RULES else _installed(splitter)
     starts = [0]
-    with pipeline.memory_zone():  # or spaCy would keep every word that it has ever seen
+    with pipeline.memory_zone():  # otherwise spaCy keeps every word that it has ever seen
         found = [sentence.start_char for sentence in pipeline(text).sents]
     for start in found[1:]:
         opener = _OPENERS.search(text, starts[-1], start)
@@ -41,7 +41,7 @@ def join_sentences(sentences: list[str], language: str) -> str:
 
 @cache
 def _rules(language: str) -> Any:
-    """The language's own tokenizer knows its abbreviations; the rest share a generic one."""
+    """Build a rule-based splitter. A language's own tokenizer, if usable, knows abbreviations."""
     import spacy
     from spacy.pipeline import Sentencizer
     from spacy.util import compile_infix_regex, compile_suffix_regex

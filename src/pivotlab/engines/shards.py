@@ -1,4 +1,4 @@
-"""From pieces to output ids: sorted by length, batched, and cached a shard at a time."""
+"""Decoding subword ids: inputs are sorted by length, batched, and cached one shard at a time."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,12 +17,12 @@ from pivotlab.runtime.checkpoints import Checkpoint
 
 Advance = Callable[[int], object]
 
-_SHARD = 2048  # inputs in a cache entry: the most that an interruption loses
+_SHARD = 2048  # inputs per cache entry, and so the most work that an interruption loses
 _FRAME = 16  # positions kept free for tags, a prompt and </s>
 
 
 def room(family: Family) -> int:
-    """The most pieces that one input may have."""
+    """Return the maximum number of subwords in one input."""
     return family.positions - _FRAME
 
 
@@ -41,12 +41,12 @@ class Input:
 
 
 class ShardDecoder:
-    """Another way of decoding overrides `open`, `input` and `batch`."""
+    """A batching, caching decoder. To decode differently, override `open`, `input` and `batch`."""
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, family: Family) -> None:
         self._checkpoint, self._runtime, self._family = checkpoint, runtime, family
         self._backend: Backend | None = None
-        self.caches = True  # off while it is being timed
+        self.caches = True  # turned off to measure translation speed
 
     def load(self) -> Backend:
         if self._backend is None:
@@ -59,7 +59,7 @@ class ShardDecoder:
     def __call__(
         self, requests: Iterable[Request], decoding: Decoding, texts: int, advance: Advance
     ) -> dict[Request, Ids]:
-        """Progress adds up to `texts`, but it moves with the pieces read, as time does."""
+        """Decode each request. Progress totals `texts` but follows source tokens, as time does."""
         inputs = {request: self.input(request, decoding) for request in requests}
         ordered = sorted(set(inputs.values()))
         total, done = sum(x.length for x in ordered), 0
@@ -79,7 +79,7 @@ class ShardDecoder:
 
     def input(self, request: Request, decoding: Decoding) -> Input:
         source, prefix = self._family.frame(*request)
-        # Rounded up, so that inputs share a limit and none depends on its batch's neighbours.
+        # Round up the output limit, so that a batch can share one that depends on no other input.
         limit = 16 * math.ceil((decoding.max_length_ratio * len(request.pieces) + 10) / 16)
         return Input(min(limit, self._family.positions), len(source), source, prefix)
 

@@ -1,4 +1,4 @@
-"""The study's translation models: which there are, and who trains them."""
+"""Training the study's translation models, with pivotlab's own loop or with fairseq."""
 
 import shutil
 from dataclasses import field
@@ -21,20 +21,20 @@ from pivotlab.training.settings import OptimizerSettings
 
 
 class TrainSettings(Section):
-    models: dict[Name, Architecture]  # from scratch
+    models: dict[Name, Architecture]  # trained from scratch
     finetuned: dict[Name, Finetuned] = field(default_factory=dict)
     data: DataSettings
     recipe: OptimizerSettings
-    trainer: Literal["pivotlab", "fairseq"] = "pivotlab"  # of the models from scratch
+    trainer: Literal["pivotlab", "fairseq"] = "pivotlab"  # applies to `models`, not `finetuned`
 
     def __post_init__(self) -> None:
         if COPY in self.starts or set(self.models) & set(self.finetuned):
-            raise ValueError(f"each model needs a name of its own, and none called {COPY}")
+            raise ValueError(f"each model needs a unique name, with none called {COPY}")
         if any(self.data.join + 2 > start.positions for start in self.starts.values()):
             raise ValueError("data.join must be at least 2 below every model's positions")
         ours = self.recipe.optimizer == "muon" or self.data.join or self.data.names
         if self.trainer == "fairseq" and ours:
-            raise ValueError("fairseq has no muon optimizer, no data.join and no data.names")
+            raise ValueError("fairseq has no muon, data.join or data.names: use trainer pivotlab")
 
     @property
     def starts(self) -> dict[str, Architecture | Finetuned]:
@@ -61,14 +61,14 @@ def train_one(
     curves: Path | None,
     trainer: str = "pivotlab",
 ) -> Path:
-    """The model's folder in the work cache."""
+    """Train one model, unless it is cached, and return its folder in the work cache."""
     with live_curves(curves, name) as record:
         how = data, recipe, corpus, subwords
         if trainer == "fairseq" and isinstance(start, Architecture):
             entry = train_with_fairseq(name, start, *how)
         else:
             jobs, train = current_cluster().settings, partial(train_model, name, start, *how)
-            most = data.accumulate  # each process needs a pass to make
+            most = data.accumulate  # each process needs at least one batch of every update
             entry = run_group(f"Training {name}", train, record, jobs.processes, jobs.nodes, most)
         for point in read_json(entry / "curve.json"):
             record(point)

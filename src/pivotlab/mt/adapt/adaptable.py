@@ -1,4 +1,4 @@
-"""Any engine's model, made ready for fine-tuning and saved again as an ordinary checkpoint."""
+"""Preparing any engine's model for fine-tuning, and saving it as an ordinary checkpoint."""
 
 import shutil
 import warnings
@@ -11,11 +11,11 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM
 
 from pivotlab.engines.families import SEPARATOR
 
-IGNORED = -100  # pads a batch
+IGNORED = -100  # the padding id in a batch, which the loss ignores
 
 
 class Adaptable(nn.Module):
-    """Without dropout. Called with a batch, it returns the loss summed over the target tokens."""
+    """A model to fine-tune, with dropout off. It returns the loss summed over target tokens."""
 
     def __init__(self, folder: Path, documents: bool, lora_rank: int | None) -> None:
         super().__init__()
@@ -44,10 +44,10 @@ class Adaptable(nn.Module):
         )
 
     def save(self, out: Path) -> None:
-        """With the tokenizer's files as they were, and LoRA merged into the weights."""
+        """Save the model with any LoRA weights merged in, and copy the tokenizer's files."""
         shutil.rmtree(out, ignore_errors=True)
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*no longer tied")  # Flan-T5's never were
+            warnings.filterwarnings("ignore", ".*no longer tied")  # Flan-T5 has no tied weights
             model = self.translator.merge_and_unload() if self._lora else self.translator
         model.save_pretrained(out)
         for path in self._folder.iterdir():
@@ -57,7 +57,7 @@ class Adaptable(nn.Module):
 
 
 def _tables(model: Any) -> dict[str, Any]:
-    """The input embeddings and the output projection, whether or not they share their weights."""
+    """Return the input embeddings and the output projection by name, whether tied or not."""
     return {
         name: module
         for name, module in model.named_modules()
@@ -66,9 +66,9 @@ def _tables(model: Any) -> dict[str, Any]:
 
 
 def _add_separator(model: Any) -> None:
-    """A last row for `<sep>`. It starts as that of `</s>`, which is apt to follow a field too.
+    """Append an embedding for `<sep>`, copied from `</s>`, which also tends to follow a field.
 
-    `resize_token_embeddings` would tie Flan-T5's output projection to its embeddings.
+    This avoids `resize_token_embeddings`, which would tie Flan-T5's input and output embeddings.
     """
     tables, size = _tables(model).values(), model.config.vocab_size
     for weight in {module.weight for module in tables}:
@@ -83,7 +83,7 @@ def _add_separator(model: Any) -> None:
 
 
 def _with_lora(model: Any, rank: int) -> Any:
-    """On every linear layer but the output projection. The row of `<sep>` is trained whole."""
+    """Add LoRA to all linear layers but the output projection, and train `<sep>`'s embedding."""
     from peft import LoraConfig, get_peft_model
 
     separator = getattr(model.config, SEPARATOR, None)

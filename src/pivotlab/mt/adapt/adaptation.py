@@ -21,24 +21,24 @@ if TYPE_CHECKING:
 
 
 class AdaptSettings(Section):
-    """The defaults are the paper's."""
+    """The settings for fine-tuning an engine on a task's text. Defaults follow Artetxe et al."""
 
     recipe: OptimizerSettings
     steps: Count = 25_000
     batch_tokens: Count = 32_000  # target tokens in an update, on average
-    accumulate: Count = 1  # passes that each process splits its share of an update into
-    checkpointing: bool = False  # compute activations again in place of keeping them
-    processes: Count = 1  # to shard the model over, each with a GPU
+    accumulate: Count = 1  # gradient accumulation: batches per update in each process
+    checkpointing: bool = False  # recompute activations in the backward pass to save memory
+    processes: Count = 1  # number of processes to shard the model over, each with a GPU
     lora_rank: Count | None = None  # train LoRA matrices in place of all weights
     seed: Whole = 1
-    keep: bool = False  # the adapted engines, beside their translations
+    keep: bool = False  # save the adapted engines beside their translations
 
     def __post_init__(self) -> None:
         if self.processes > 1 and (self.lora_rank or self.recipe.optimizer == "muon"):
-            raise ValueError("several processes shard all weights, with adam and no lora_rank")
+            raise ValueError("processes above 1 needs the adam optimizer and no lora_rank")
 
     def require(self) -> None:
-        """Refuse more processes than there are GPUs, before any long work."""
+        """Raise an error, before any long work, if there are more processes than GPUs."""
         current_cluster().for_group(self.processes, nodes=1, most=self.processes)
 
 
@@ -60,7 +60,7 @@ class Adaptation:
 
 
 def adapt(job: Adaptation, record: Callable[[Point], None]) -> tuple[Checkpoint, dict[str, int]]:
-    """The last checkpoint, and how many `pairs` it learnt from or left out as `too_long`."""
+    """Fine-tune an engine. Return its last checkpoint and the counts `pairs` and `too_long`."""
     entry = run_group(job.title, partial(_entry, job), record, job.settings.processes)
     result = read_json(entry / "result.json")
     for point in result["curve"]:
@@ -78,7 +78,7 @@ def _entry(job: Adaptation, record: Callable[[Point], None]) -> Path:
         gc.collect()
         torch.cuda.empty_cache()  # CTranslate2 needs the GPU next
         if not group.rank():
-            model = job.model()  # whole again, and on the CPU
+            model = job.model()  # a fresh, unsharded copy on the CPU
             model.load_state_dict(weights, strict=False)
             model.save(folder / "model")
             (folder / "checkpoint.pt").unlink(missing_ok=True)
@@ -90,7 +90,7 @@ def _entry(job: Adaptation, record: Callable[[Point], None]) -> Path:
 
 
 def _train(job: Adaptation, folder: Path, record: Callable[[Point], None]) -> dict[str, Any]:
-    """The trained weights, in the first process of the group."""
+    """Train the model, and return the trained weights on rank 0 and nothing on other ranks."""
     from pivotlab.mt.adapt.batches import PairBatches
     from pivotlab.runtime import group
     from pivotlab.training.loop import TrainingData, TrainingState, fit

@@ -1,4 +1,4 @@
-"""The batches that adapt an engine. Pairs stay text until their update, as there are millions."""
+"""Batches for adapting an engine. Pairs are kept as text until needed, as there are millions."""
 
 import json
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ from pivotlab.training.loop import Batch
 
 
 class PairBatches:
-    """All languages' pairs in a fresh order every epoch, and this process's share of them."""
+    """This process's share of each update, from all languages' pairs, reshuffled every epoch."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class PairBatches:
         self._pairs = [pair for pair in pairs if self._fits(*pair)]
         self.counts = {"pairs": len(self._pairs), "too_long": len(pairs) - len(self._pairs)}
         if not self._pairs:
-            raise PivotlabError("No pair of the task's translated training data fits the engine")
+            raise PivotlabError("No translated training example is short enough for the engine")
         length = fmean(len(self._encode(*pair)[1]) for pair in evenly_spaced(self._pairs, 1000))
         self._size = max(round(tokens / length), passes * share.step)
         self._order = lru_cache(2)(self._shuffle)
@@ -50,7 +50,7 @@ class PairBatches:
         places = (divmod(draw, len(self._pairs)) for draw in draws)
         examples = [self._encode(*self._pairs[self._order(epoch)[x]]) for epoch, x in places]
         parts = split_evenly(examples, self._passes)
-        while len(parts) < self._passes:  # processes must make equally many passes
+        while len(parts) < self._passes:  # all processes must run the same number of batches
             parts.append([max(parts, key=len).pop()])
         return [_collate(part) for part in parts]
 

@@ -1,4 +1,4 @@
-"""A corpus as the binary data that `fairseq-train` reads, written without fairseq."""
+"""Exporting a corpus in the binary format that `fairseq-train` reads, without using fairseq."""
 
 import shutil
 import struct
@@ -19,7 +19,7 @@ DICTIONARY = f"dict.{ENGLISH}.txt"
 
 
 def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) -> None:
-    """fairseq numbers the symbols as the vocabulary does, with the language tags among them."""
+    """Write binary data and dictionaries that give fairseq the same ids, language tags included."""
     from pivotlab.mt.train.batches import Side
 
     vocabulary, facts = Vocabulary.joint(subwords), CORPUS.read(corpus)
@@ -49,7 +49,7 @@ def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) ->
 
 
 def _index(lengths: np.ndarray, dtype_code: int, item_bytes: int) -> bytes:
-    """A header, each sentence's length, and each one's offset in bytes."""
+    """Return an .idx file's bytes: a header, the sentence lengths and their offsets in bytes."""
     header = b"MMIDIDX\x00\x00" + struct.pack("<QBQ", 1, dtype_code, len(lengths))
     offsets = (lengths.cumsum() - lengths) * item_bytes
     return bytes(header + lengths.astype("<i4").tobytes() + offsets.astype("<i8").tobytes())

@@ -1,4 +1,4 @@
-"""A fairseq checkpoint as a pivotlab model, without fairseq and without running pickled code."""
+"""Importing a fairseq checkpoint as a pivotlab model, without fairseq or running pickled code."""
 
 import argparse
 import pickle
@@ -40,7 +40,7 @@ def import_fairseq(
     lang_dict: Path | None = None,
     **facts: object,
 ) -> None:
-    """Write a model folder. Without `convention`, the dictionary's Indic pieces tell it."""
+    """Write a model folder. By default, infer `convention` from the dictionary's Indic subwords."""
     options, weights = _load(checkpoint)
     vocabulary = _vocabulary(options, dictionary, subwords, lang_dict)
     if len(vocabulary.symbols) != (rows := len(weights["encoder.embed_tokens.weight"])):
@@ -61,7 +61,7 @@ def import_fairseq(
 
 
 def convention_of(symbols: Sequence[str]) -> Convention:
-    """Indic words are full of viramas. Where hardly a piece has one, they were split off."""
+    """Infer the tokenisation: if few Indic subwords contain a virama, the marks were split off."""
     indic = [x.lstrip("▁") for x in symbols if re.search("[\u0900-\u0dff]{2}", x)]
     joined = sum(any(unicodedata.combining(c) == 9 for c in piece[1:]) for piece in indic)
     return "moses-split-marks" if joined < 0.01 * len(indic) else "moses"
@@ -80,7 +80,7 @@ def _load(checkpoint: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         weights = state["model"]
     except pickle.UnpicklingError as error:
         raise PivotlabError(
-            f"{checkpoint} is no checkpoint, or holds objects that only pickled code could rebuild"
+            f"{checkpoint} is not a checkpoint, or loading it would run pickled code"
         ) from error
     except (OSError, EOFError, RuntimeError, KeyError, AttributeError, IndexError) as error:
         raise PivotlabError(f"{checkpoint} is not a whole fairseq checkpoint: {error}") from error
@@ -92,17 +92,17 @@ def _load(checkpoint: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         faults.append("ReLU or GELU")
     if faults:
         flags = (x if x.startswith("--task") else x.replace("_", "-") for x in faults)
-        raise PivotlabError(f"{checkpoint} is not of the EC40 kind, which has {', '.join(flags)}")
+        raise PivotlabError(f"{checkpoint} must be an EC40-style model, with {', '.join(flags)}")
     return options, weights
 
 
 def _vocabulary(
     options: dict[str, Any], dictionary: Path, subwords: Path, lang_dict: Path | None
 ) -> Vocabulary:
-    """fairseq numbers four special symbols, then the dictionary, then the tags that it lacks."""
+    """Rebuild fairseq's ids: four special symbols, the dictionary, then any tags not in it."""
     symbols = [*_SPECIAL, *(x.rpartition(" ")[0] for x in read_lines(dictionary) if x.strip())]
     if not all(symbols) or len(set(symbols)) < len(symbols):
-        raise PivotlabError(f"{dictionary} is not a fairseq dictionary: a new symbol and a count")
+        raise PivotlabError(f"{dictionary} must have a unique symbol and a count on each line")
     pairs = options["lang_pairs"]
     pairs = pairs.split(",") if isinstance(pairs, str) else pairs
     trained = {code for pair in pairs for code in pair.split("-")}
@@ -116,7 +116,7 @@ def _vocabulary(
     else:
         order = options.get("langs") or sorted(trained)
     if lacking := sorted(trained - set(order)):
-        raise PivotlabError(f"{lang_dict} lacks {', '.join(lacking)}, which the model has")
+        raise PivotlabError(f"{lang_dict} lacks the model's languages {', '.join(lacking)}")
 
     style = options.get("lang_tok_style", "multilingual")
     tags = {code: _TAG_STYLES[style].format(code) for code in order}
@@ -161,5 +161,5 @@ def _model(options: dict[str, Any], weights: dict[str, Any]) -> Any:
     try:
         model.model.load_state_dict(state | {"shared.weight": table})
     except RuntimeError as error:
-        raise PivotlabError(f"The checkpoint's weights are not of the EC40 kind: {error}") from None
+        raise PivotlabError(f"The checkpoint's weights do not fit an EC40 model: {error}") from None
     return model

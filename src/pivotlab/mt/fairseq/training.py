@@ -1,4 +1,4 @@
-"""Training one model with `fairseq-train` on the authors' recipe, and importing the result."""
+"""Training one model with `fairseq-train` as the EC40 authors did, and importing the result."""
 
 import json
 import math
@@ -22,7 +22,7 @@ from pivotlab.runtime.environments import Environment, find_environment
 from pivotlab.training.curves import Point
 from pivotlab.training.settings import OptimizerSettings
 
-_NEVER = 10**9  # epochs between validations: they go by updates alone
+_NEVER = 10**9  # an interval in epochs that never ends: validate and save by updates only
 _FIXED = f"""
     --task translation_multi_simple_epoch --encoder-langtok tgt --sampling-method temperature
     --arch transformer_vaswani_wmt_en_de_big --share-all-embeddings --layernorm-embedding
@@ -47,11 +47,11 @@ def train_with_fairseq(
     corpus: Path,
     subwords: Path,
 ) -> Path:
-    """The work cache's entry, with `model/`, `curve.json`, and fairseq's checkpoint and log."""
+    """Train a model and return its cache entry: `model/`, `curve.json`, checkpoint and log."""
     import torch
 
     environment, gpus = fairseq_environment(), torch.cuda.device_count()
-    on_auto = "float16" if gpus else "float32"  # the authors' choice, where there is a GPU
+    on_auto = "float16" if gpus else "float32"  # the EC40 authors used float16 on GPUs
     precision = on_auto if recipe.precision == "auto" else recipe.precision
     binary = cached(
         "fairseq-data",
@@ -95,7 +95,7 @@ def train_with_fairseq(
 def arguments(
     shape: Architecture, data: DataSettings, recipe: OptimizerSettings, gpus: int
 ) -> list[str]:
-    """fairseq's batch limit counts padding and the longer side, and holds for each GPU."""
+    """Return the training flags. `--max-tokens` is per GPU and counts the padded longer side."""
     values: dict[str, object] = {
         "sampling-temperature": data.temperature,
         "label-smoothing": data.label_smoothing,
@@ -155,7 +155,7 @@ def _logged(lines: list[str], logger: str) -> Iterator[dict[str, str]]:
 
 
 def _curve(log: Path) -> list[Point]:
-    """fairseq's losses are in bits. After a resume, an update's later record counts."""
+    """Read the logged losses, converting bits to nats. For a repeated update, keep the last."""
     lines, nats = read_lines(log), math.log(2)
     train = {int(x["num_updates"]): float(x["loss"]) for x in _logged(lines, "train_inner")}
     valid = {int(x["valid_num_updates"]): x["valid_nll_loss"] for x in _logged(lines, "valid")}

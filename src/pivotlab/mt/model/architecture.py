@@ -13,7 +13,7 @@ BOS, PAD, EOS, UNK = range(4)
 
 
 class Architecture(Section):
-    """The defaults are mT-big."""
+    """The size of an encoder-decoder Transformer. The defaults are the EC40 paper's mT-big."""
 
     encoder_layers: Count = 6
     decoder_layers: Count = 6
@@ -29,7 +29,7 @@ class Architecture(Section):
 
 
 def build_model(shape: Architecture, vocabulary: int) -> "MBartForConditionalGeneration":
-    """Pre-norm layers, ReLU, tied and scaled embeddings with a LayerNorm, sinusoidal positions."""
+    """Build a pre-norm ReLU model: sinusoidal positions; tied, scaled, layer-normed embeddings."""
     from torch import nn
     from transformers import MBartConfig, MBartForConditionalGeneration
 
@@ -64,7 +64,7 @@ def build_model(shape: Architecture, vocabulary: int) -> "MBartForConditionalGen
 
 
 def sinusoids(rows: int, width: int) -> "torch.Tensor":
-    """fairseq's table: all sines, then all cosines. It and MBart both start reading at row 2."""
+    """Return fairseq's position table, sines then cosines. fairseq and MBart skip rows 0 and 1."""
     import torch
 
     half = width // 2

@@ -1,4 +1,4 @@
-"""The folders of trained models and of their translations."""
+"""The formats of the folders that hold trained models and their translations."""
 
 from pathlib import Path
 

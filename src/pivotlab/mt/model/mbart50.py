@@ -1,4 +1,4 @@
-"""mBART50 as the start of a model: its own subwords, with a tag for each language that it lacks."""
+"""Preparing mBART50 for fine-tuning: it keeps its subwords and gains tags for new languages."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,9 +29,9 @@ def open_tokenizer(checkpoint: Checkpoint) -> Any:
 def extend_mbart50(
     checkpoint: Checkpoint, languages: Iterable[str], dropout: float, out: Path
 ) -> tuple[Any, Vocabulary, list[str]]:
-    """The model, its vocabulary and the languages new to it. The tokenizer goes to `out`.
+    """Return the model, its vocabulary and its new languages, and save the tokenizer in `out`.
 
-    New tags take the ids after all old symbols, and start close to the mean of the old tags.
+    New tags get the last ids. Their embeddings start near the mean of the existing tags'.
     """
     import torch
     from transformers import MBartForConditionalGeneration

@@ -1,4 +1,4 @@
-"""The symbols of a model that pivotlab trained or imported, and where its language tags go."""
+"""The vocabulary of a model that pivotlab trained or imported, and where its language tags go."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -17,14 +17,14 @@ _SYMBOLS = "symbols.json"
 
 @dataclass(frozen=True)
 class Tagging:
-    """The defaults are the paper's for the models that it trains from scratch."""
+    """Where language tags go. The defaults follow the EC40 paper's models trained from scratch."""
 
-    encoder: Literal["source", "target"] | None = "target"  # whose tag leads the source
-    decoder: bool = False  # whether the target's tag leads the output
+    encoder: Literal["source", "target"] | None = "target"  # whose tag starts the source
+    decoder: bool = False  # whether the output starts with the target language's tag
 
 
 class Vocabulary:
-    """`symbols` lists the model's ids, where they are not SentencePiece's own."""
+    """Subwords and tags. `symbols` lists them by id, if the ids differ from SentencePiece's."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Vocabulary:
 
     @classmethod
     def joint(cls, subwords: Path, tagging: Tagging | None = None) -> Self:
-        """The study's own, from its `subwords` folder."""
+        """Load the study's joint vocabulary from its `subwords` folder."""
         tags = {code: tag(code) for code in SUBWORDS.read(subwords)["languages"]}
         return cls(subwords / SUBWORD_MODEL, tags, tagging or Tagging())
 
@@ -56,18 +56,17 @@ class Vocabulary:
         return cls(model / SUBWORD_MODEL, facts["tags"], Tagging(**facts["tagging"]), symbols)
 
     def write(self, model: Path, **facts: object) -> None:
-        """Finish a model folder that has its weights."""
+        """Write the vocabulary and the manifest into a model folder that has its weights."""
         shutil.copyfile(self.subwords, model / SUBWORD_MODEL)
         if self._renumbered:
             write_json(model / _SYMBOLS, self.symbols)
         MODEL.write(model, tags=self.tags, tagging=vars(self.tagging), **facts)
 
     def encode(self, lines: list[str]) -> list[list[int]]:
-        """From tokenised text, in which nothing becomes a tag or another special symbol."""
+        """Encode tokenised lines as ids. No text becomes a language tag or a special symbol."""
         split = partial(self._model.encode, out_type=str if self._renumbered else int)
-        found = (
-            split(lines) if len(lines) > 100 else list(map(split, lines))
-        )  # a list takes threads
+        # SentencePiece starts threads when given a list, which pays only for many lines.
+        found = split(lines) if len(lines) > 100 else list(map(split, lines))
         if not self._renumbered:
             return list(found)
         rows = ([self._ids.get(piece, UNK) for piece in row] for row in found)
@@ -78,7 +77,7 @@ class Vocabulary:
         return " ".join(self._model.decode_pieces(list(pieces)).split())
 
     def frame(self, pieces: Sequence[int], source: str, target: str) -> tuple[list[int], list[int]]:
-        """The encoder's input, and what the output starts with."""
+        """Return the encoder's input, with any tag and </s>, and the decoder's forced prefix."""
         leading = {"source": [source], "target": [target], None: []}[self.tagging.encoder]
         prefix = [self._tag_ids[target]] if self.tagging.decoder else []
         return [*(self._tag_ids[code] for code in leading), *pieces, EOS], prefix

@@ -1,1 +1,1 @@
-"""Ways to improve zero-shot translation, each measured against the model that it starts from."""
+"""Methods to improve zero-shot translation, each compared with the baseline that it modifies."""

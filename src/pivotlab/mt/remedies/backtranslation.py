@@ -1,8 +1,8 @@
-"""Synthetic sources for real targets, all written by the baseline itself.
+"""Back-translation: the baseline itself generates synthetic sources for real target sentences.
 
-Monolingual text of weak languages goes into English, which gives pairs out of English. Then the
-English side of those pairs and of the corpus's goes into the other languages, which gives pairs
-without English.
+Monolingual text in low-resource languages is translated into English, giving English-to-X pairs.
+The English side of those pairs and of corpus pairs is then translated into the other languages,
+giving pairs between non-English languages.
 """
 
 import random
@@ -26,7 +26,7 @@ def backtranslation(settings: BacktranslationSettings, baseline: Baseline) -> It
     tiers, rng = baseline.facts["tiers"], random.Random(baseline.train.data.seed)
     texts = monolingual(baseline, [x for x in tiers if tiers[x] in settings.weak], settings.lines)
     if lacking := [code for code, lines in texts.items() if settings.lines and not lines]:
-        log.warning("No unseen text for %s: add it to inputs/monolingual", ", ".join(lacking))
+        log.warning("No unseen text for %s: add some to inputs/monolingual", ", ".join(lacking))
     jobs = [TranslationJob(lines, code, ENGLISH) for code, lines in texts.items() if lines]
     from_english = [
         (ENGLISH, job.source, english, baseline.tokenise(text, job.source))
@@ -34,7 +34,7 @@ def backtranslation(settings: BacktranslationSettings, baseline: Baseline) -> It
         for english, text in zip(found, job.texts, strict=True)
     ]
 
-    # Every target gets as many pairs as any other, and its sources take turns.
+    # Every target language gets the same number of pairs, spread evenly over the source languages.
     wanted: dict[str, list[Pair]] = {code: [] for code in tiers}
     for target in tiers:
         count = -(-settings.pairs // len(tiers))
@@ -59,7 +59,7 @@ def backtranslation(settings: BacktranslationSettings, baseline: Baseline) -> It
 
 
 def _corpus_pairs(baseline: Baseline, target: str, count: int, rng: random.Random) -> list[Pair]:
-    """Some of them, with the English side as plain text."""
+    """Sample up to `count` training pairs from English into `target`, detokenising the English."""
     size, convention = baseline.facts["pairs"][target], baseline.facts["convention"]
     chosen = set(rng.sample(range(size), min(size, count)))
     rows = enumerate(stream_parallel(*sides(baseline.data / "corpus" / "train", target)))

@@ -1,4 +1,4 @@
-"""The model that remedies start from, and what they all need to make a system of it."""
+"""The baseline model that remedies start from, with helpers to retrain or fine-tune it."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -25,11 +25,11 @@ Pair = tuple[str, str, str, str]  # the source and target languages, then their 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A remedy with one value of its setting."""
+    """A system that applies a remedy with one value of its hyperparameter."""
 
     engine: Engine
     setting: str = ""
-    extra: dict[str, int] = field(default_factory=dict)  # of `EXTRA`: what the baseline lacked
+    extra: dict[str, int] = field(default_factory=dict)  # added data and updates, keyed by `EXTRA`
 
 
 EXTRA = ["monolingual_lines", "synthetic_pairs", "real_pairs", "updates"]
@@ -38,7 +38,7 @@ EXTRA = ["monolingual_lines", "synthetic_pairs", "real_pairs", "updates"]
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    data: Path  # of the profile
+    data: Path  # the profile's data folder
     curves: Path | None
     corpus: CorpusSettings
     train: TrainSettings
@@ -50,7 +50,7 @@ class Baseline:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """Of the corpus."""
+        """Return the corpus's manifest."""
         return CORPUS.read(self.data / "corpus")
 
     def _engine(self, folder: Path) -> Engine:
@@ -68,9 +68,9 @@ class Baseline:
     def continued(
         self, name: str, settings: ContinuedTrainingSettings, pairs: Iterable[Pair], **extra: int
     ) -> Iterator[Candidate]:
-        """The baseline after each number of further steps, on tokenised pairs."""
+        """Yield the baseline trained further on tokenised `pairs`, once for each step count."""
         batches = {x: y for x in ("batch_tokens", "accumulate") if (y := getattr(settings, x))}
-        with tempfile.TemporaryDirectory(dir=self.data) as scratch:  # where other nodes see it
+        with tempfile.TemporaryDirectory(dir=self.data) as scratch:  # visible to other nodes
             write_lines(path := Path(scratch, "pairs.tsv"), map("\t".join, pairs))
             model, positions = self.engine.checkpoint.folder, self.train.starts[self.name].positions
             start = Continued(model, positions, path, settings.share)

@@ -1,7 +1,7 @@
 """Language-contrastive decoding (Sennrich, Vamvas and Mohammadshahi, arXiv 2309.07098).
 
-A piece scores log(p(piece | target) - weight * sum of p(piece | rival)), where the rivals are
-English and the source: the languages that off-target output drifts into.
+A token scores log(p(token | target) - weight * sum of p(token | rival)). The rivals, or contrastive
+languages, are English and the source language: those that off-target output drifts into.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,11 @@ from pivotlab.engines.families import Family, Ids
 from pivotlab.engines.shards import Input, Request, ShardDecoder
 from pivotlab.runtime.checkpoints import Checkpoint
 
-Rival = tuple[float, Ids, Ids]  # its weight, the encoder's input and the output's prefix
+Rival = tuple[float, Ids, Ids]  # a weight, the encoder's input and the decoder's forced prefix
 
 
 class Contrastive(Engine):
-    """CTranslate2 cannot mix distributions, so this always runs in transformers."""
+    """A contrastive engine. It always uses transformers: CTranslate2 cannot mix distributions."""
 
     passes = 3
 
@@ -58,7 +58,7 @@ class _ShardDecoder(ShardDecoder):
         return _Backend(self._checkpoint, self._runtime)
 
     def input(self, request: Request, decoding: Decoding) -> Input:
-        """Every input has two rivals. One that is the target, or a repeat, weighs nothing."""
+        """Add English and the source as rivals. English weighs 0 as the target, and counts once."""
         pieces, source, target = request
         counted = [(ENGLISH, target != ENGLISH), (source, source != ENGLISH)]
         rivals = [(self._weight * x, *self._family.frame(pieces, source, y)) for y, x in counted]

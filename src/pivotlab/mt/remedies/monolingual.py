@@ -1,4 +1,4 @@
-"""Text in one language that the model has not seen, and that no test or validation set has."""
+"""Monolingual text for back-translation that is in no training, validation or test set."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -23,13 +23,13 @@ FOLDER = Path("inputs", "monolingual")
 
 
 def own_files(languages: Sequence[str]) -> dict[str, Path]:
-    """Each is read through, so that a fault in it shows before any training."""
+    """Return the user's file for each language, reading each to find errors before training."""
     found: dict[str, Path] = {}
     for path in visible_files(FOLDER) if FOLDER.is_dir() else []:
         code = any_language(path.stem)
         if path.suffix.lower() != ".txt" or code not in languages or code in found:
             raise PivotlabError(
-                f"{path} must be the only file for one of testsets.languages, named as in de.txt"
+                f"{path} must be named like de.txt, one file per language in testsets.languages"
             )
         if not sum(bool(line.strip()) for line in stream_lines(path)):
             raise PivotlabError(f"{path} holds no text")
@@ -38,7 +38,7 @@ def own_files(languages: Sequence[str]) -> dict[str, Path]:
 
 
 def monolingual(baseline: Baseline, weak: Sequence[str], lines: int) -> dict[str, list[str]]:
-    """From the user's file for a language, or else from what the corpus's sources have left."""
+    """Sample unseen lines by language, from the user's file or else from the corpus's sources."""
     languages, corpus = list(baseline.facts["pairs"]), baseline.corpus
     files, sources = own_files(languages), []
     if lines and set(weak) - set(files):
@@ -66,7 +66,7 @@ def monolingual(baseline: Baseline, weak: Sequence[str], lines: int) -> dict[str
 def _rows(
     code: str, file: Path | None, sources: list[ParallelSource]
 ) -> Iterator[tuple[int, str, str]]:
-    """As pairs without an English side, each marked by whether it is tokenised."""
+    """Return a language's lines as (is tokenised, empty English side, text) rows."""
     if file:
         return ((0, "", in_study_script(x, code)) for x in stream_lines(file))
     own = (source for source in sources if source.language == code)

@@ -15,16 +15,16 @@ from pivotlab.runtime.console import log
 
 
 def multiparallel(settings: MultiparallelSettings, baseline: Baseline) -> Iterator[Candidate]:
-    """From the half of the validation set that chooses nothing, less what the other sets have."""
+    """Fine-tune on the validation set's training half, less any test or tuning sentences."""
     spare, choosing = halves(baseline.data / "testsets")
     test = read_testset(baseline.data / "testsets", "test")
     taken = {code: set(map(match_key, test[code] + choosing[code])) for code in spare}
     rows = [dict(zip(spare, texts, strict=True)) for texts in zip(*spare.values(), strict=True)]
     free = [row for row in rows if not any(match_key(row[x]) in taken[x] for x in row)]
     if not free:
-        raise PivotlabError("multiparallel: every validation sentence is also in the test set")
+        raise PivotlabError("multiparallel: every candidate sentence is in the tuning or test set")
     if len(free) < settings.lines:
-        log.warning("multiparallel: the validation set has only %d sentences to spare", len(free))
+        log.warning("multiparallel: only %d validation sentences can be trained on", len(free))
     if lacking := [code for code in test if code not in spare]:
         log.warning("multiparallel: the validation set lacks %s", ", ".join(lacking))
     chosen = [

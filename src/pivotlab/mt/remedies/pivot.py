@@ -1,4 +1,4 @@
-"""Through English: the baseline that any other remedy has to be shown against."""
+"""Pivot translation through English, which every other remedy is compared with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ class Pivot(Engine):
         decoding: Decoding,
         advance: Advance = lambda texts: None,
     ) -> list[Translation]:
-        """A source goes into English once, however many targets it has."""
+        """Translate through English, translating each source into English only once."""
         self.require((job.source, job.target) for job in jobs)
         inward = [TranslationJob(tuple(job.texts), job.source, ENGLISH) for job in jobs]
         needed = [job for job in dict.fromkeys(inward) if job.source != ENGLISH]
@@ -41,7 +41,7 @@ class Pivot(Engine):
 
 
 def _joined(job: TranslationJob, first: Translation | None, second: Translation) -> Translation:
-    """The counts are of the source, and of what went wrong on either leg."""
+    """Combine both legs. Counts describe the source, but `in_parts` and `cut` cover both legs."""
     if first is None:
         return second
     faults = {x: getattr(first.counts, x) + getattr(second.counts, x) for x in ("in_parts", "cut")}

@@ -26,10 +26,10 @@ from pivotlab.runtime.checkpoints import Checkpoint
 
 @dataclass(frozen=True)
 class Remedy:
-    description: str  # follows the remedy's name in the report
-    # Given the settings under its name in `RemedySettings`, a system for each value to try.
+    description: str  # completes a sentence in the report that starts with the remedy's name
+    # Yields a system for each hyperparameter value, given the remedy's section of `RemedySettings`.
     candidates: Callable[[Any, Baseline], Iterable[Candidate]]
-    # If it needs no training: its engine for any model, given the weight of `--contrast`.
+    # For a remedy without training: builds its engine for any model, given the `--contrast` weight.
     decoder: Callable[[Checkpoint, Runtime, float], Engine] | None = None
     from_scratch: bool = False  # whether it trains the baseline's architecture again
 
@@ -72,7 +72,7 @@ REMEDIES = {
 
 class RemedySettings(Section):
     run: tuple[str, ...] | Literal["all"] = ()
-    model: Name | None = None  # the baseline; by default the first that is trained
+    model: Name | None = None  # the baseline; by default the first model under `train`
     valid: ValidationSettings = field(default_factory=ValidationSettings)
     contrastive: ContrastiveSettings = field(default_factory=ContrastiveSettings)
     tags: TagSettings = field(default_factory=TagSettings)
@@ -84,11 +84,11 @@ class RemedySettings(Section):
             raise ValueError(f"run has no remedy {unknown[0]}; known: {', '.join(REMEDIES)}")
         for name in self.names:
             if not getattr(self, name, True):
-                raise ValueError(f"run has {name}, which needs its settings")
+                raise ValueError(f"run includes {name}, so remedies.{name} must be set")
 
     @property
     def names(self) -> list[str]:
-        """With the pivot whenever there is any."""
+        """Return the remedies to run, which include `pivot` whenever any remedy runs."""
         wanted = REMEDIES if self.run == "all" else self.run and ("pivot", *self.run)
         return [name for name in REMEDIES if name in wanted]
 
@@ -98,15 +98,15 @@ def describe_remedies(systems: Iterable[str]) -> dict[str, str]:
 
 
 def require_decoder(remedy: str | None, weight: float) -> None:
-    """Refuse a remedy that a command cannot apply to a given model."""
+    """Raise an error unless the remedy needs no training and the contrast weight is in (0, 1]."""
     usable = [name for name, entry in REMEDIES.items() if entry.decoder]
     if remedy not in (None, *usable):
         raise PivotlabError(
-            f"No such remedy here: {remedy!r}. Commands have {' and '.join(usable)}. "
-            "The others train a model, and so are the pipeline's"
+            f"--remedy must be {' or '.join(usable)}, not {remedy!r}. "
+            "The others train a model, so only the pipeline can run them."
         )
     if not 0 < weight <= 1:
-        raise PivotlabError(f"--contrast must be above 0 and at most 1, unlike {weight}")
+        raise PivotlabError(f"--contrast must be above 0 and at most 1, not {weight}")
 
 
 def open_engine(

@@ -1,6 +1,6 @@
-"""Beam search over a weighted sum of one model's distributions, each from an input of its own.
+"""Beam search over a weighted sum of one model's next-token distributions for several inputs.
 
-It ends as transformers' search does with `early_stopping`, but a finished input leaves the batch.
+It stops like transformers' beam search with `early_stopping`, but finished inputs leave the batch.
 """
 
 from typing import Any
@@ -12,12 +12,12 @@ from transformers import NoRepeatNGramLogitsProcessor, TopPLogitsWarper
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.families import Ids
 
-Term = tuple[float, Ids, Ids]  # its weight, the encoder's input and the output's prefix
-_FLOOR = 1e-9  # of the first term's probability, where the others would leave nothing
+Term = tuple[float, Ids, Ids]  # a weight, the encoder's input and the decoder's forced prefix
+_FLOOR = 1e-9  # the sum never falls below this fraction of the first term's probability
 
 
 class MixedDecoder:
-    """The decoder has a row for each input, term and beam, in that order."""
+    """A decoder that sums weighted distributions. Its rows are ordered by input, term and beam."""
 
     def __init__(self, model: Any, terms: list[list[Term]], beam: int) -> None:
         config, device = model.config, model.device
@@ -36,7 +36,7 @@ class MixedDecoder:
         self.end: int = config.eos_token_id
 
     def scores(self) -> Tensor:
-        """The next piece's, as logarithms: [inputs, beams, vocabulary]."""
+        """Return the logarithm of each next token's mixed score: [inputs, beams, vocabulary]."""
         output = self._model(
             encoder_outputs=(self._states,),
             attention_mask=self._mask,
@@ -50,7 +50,7 @@ class MixedDecoder:
         return (self._weights @ each.flatten(2)).view_as(own).maximum(own * _FLOOR).log_()
 
     def advance(self, going: Tensor, parents: Tensor, pieces: Tensor) -> None:
-        """Keep the inputs `going`. Each of their beams adds its piece to its parent."""
+        """Keep the inputs in `going`, and extend each parent beam by its token in `pieces`."""
         past: Any = self._past
         rows = torch.arange(len(self._pieces), device=going.device).view(self._shape)[going]
         chosen = rows.gather(2, parents[:, None].expand_as(rows)).flatten()
@@ -63,7 +63,7 @@ class MixedDecoder:
 
 
 def search(mixture: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
-    """Outputs without their prefixes. `limit` counts those, and only a finished one has </s>."""
+    """Return outputs without prefixes, though `limit` counts them. Finished ones end in </s>."""
     so_far, beam = mixture.start, decoding.beam
     skip, inputs = so_far.shape[2], list(range(len(so_far)))
     totals = torch.full(so_far.shape[:2], -torch.inf, device=so_far.device)
@@ -71,7 +71,7 @@ def search(mixture: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
     ended: list[list[tuple[float, Ids]]] = [[] for _ in inputs]
     while True:
         scores = _adjusted(mixture.scores(), so_far, decoding)
-        # Even if every beam ends, twice as many candidates leave a whole beam that goes on.
+        # Take twice the beam size, so that enough candidates go on even if every hypothesis ends.
         totals, best = (totals[:, :, None] + scores).flatten(1).topk(2 * beam)
         parents, pieces = best // scores.shape[2], best % scores.shape[2]
         so_far = torch.cat([so_far.take_along_dim(parents[..., None], 1), pieces[..., None]], 2)
@@ -94,7 +94,7 @@ def _adjusted(scores: Tensor, so_far: Tensor, decoding: Decoding) -> Tensor:
     flat: Any = scores.flatten(0, 1)
     if decoding.no_repeat_ngram:
         flat = NoRepeatNGramLogitsProcessor(decoding.no_repeat_ngram)(ids, flat)
-    if decoding.top_p is not None:  # with Gumbel's noise, the highest score is a sample
+    if decoding.top_p is not None:  # adding Gumbel noise makes the argmax a sample
         noise = torch.empty_like(flat).exponential_().log_()
         flat = TopPLogitsWarper(decoding.top_p)(ids, flat) - noise
     adjusted: Tensor = flat.view_as(scores)

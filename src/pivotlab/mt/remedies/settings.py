@@ -1,4 +1,4 @@
-"""The settings of the remedies. Where one lists values, the validation set picks among them."""
+"""The settings of the remedies. Where one lists several values, validation picks the best."""
 
 from typing import Annotated, Literal
 
@@ -7,11 +7,11 @@ from pivotlab.core.settings import Count, Must, Section, Whole, require_distinct
 from pivotlab.training.settings import OptimizerSettings
 
 Fraction = Annotated[float, Must(strict=True, gt=0, le=1)]
-WEIGHT = 0.1  # of each rival in contrastive decoding, as its authors set it
+WEIGHT = 0.1  # of each contrastive language, as in Sennrich et al.'s contrastive decoding
 
 
 class ValidationSettings(Section):
-    directions: Count = 100  # zero-shot ones, drawn at random, beside all supervised ones
+    directions: Count = 100  # zero-shot directions drawn at random; all supervised ones are used
     lines: Count = 10
 
 
@@ -23,14 +23,14 @@ class ContrastiveSettings(Section):
 
 
 class TagSettings(Section):
-    encoder: Literal["source", "target"] | None = None  # whose tag also leads the source
+    encoder: Literal["source", "target"] | None = None  # whose tag also starts the source
 
 
 class ContinuedTrainingSettings(Section):
-    """Further training. Its batches are otherwise made as the model's own were."""
+    """The settings for training the baseline further. Other data settings are the baseline's."""
 
     steps: tuple[Count, ...]
-    share: Fraction  # of the examples that are new; the rest are the corpus's
+    share: Fraction  # fraction of examples that are new; the rest come from the corpus
     recipe: OptimizerSettings
     batch_tokens: Count | None = None
     accumulate: Count | None = None
@@ -40,9 +40,9 @@ class ContinuedTrainingSettings(Section):
 
 
 class BacktranslationSettings(ContinuedTrainingSettings):
-    weak: tuple[Tier, ...] = ("low", "extremely_low")  # by the pairs really used
-    lines: Whole  # of monolingual text for each weak language, at most
-    pairs: Count  # synthetic ones between other languages than English, in all
+    weak: tuple[Tier, ...] = ("low", "extremely_low")  # tiers to augment, by actual corpus size
+    lines: Whole  # maximum lines of monolingual text for each language in those tiers
+    pairs: Count  # total number of synthetic pairs between non-English languages
 
 
 class MultiparallelSettings(ContinuedTrainingSettings):

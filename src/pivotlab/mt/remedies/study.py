@@ -1,4 +1,4 @@
-"""Running the remedies: choosing each one's setting on validation text, and translating."""
+"""Running the remedies: tuning each on validation text, then translating the test set."""
 
 import shutil
 from pathlib import Path
@@ -17,14 +17,14 @@ CHOICES = ["system", "baseline", "setting", "chosen", "zero_shot", "supervised",
 
 
 def baseline_name(settings: RemedySettings, train: TrainSettings) -> str:
-    """Empty if no remedy runs."""
+    """Check and return the name of the baseline model, or return "" if no remedy runs."""
     name = settings.model or next(iter(train.starts), "")
     if settings.names and name not in train.starts:
-        raise PivotlabError("remedies.model must name one of the models that train has")
+        raise PivotlabError("remedies.model must name a model in train.models or train.finetuned")
     for remedy in settings.names:
         if REMEDIES[remedy].from_scratch and name not in train.models:
             raise PivotlabError(
-                f"The remedy {remedy} needs a model trained from scratch, unlike {name}"
+                f"The remedy {remedy} needs a model trained from scratch, but {name} is fine-tuned"
             )
     return name if settings.names else ""
 
@@ -33,12 +33,12 @@ def run_remedies(settings: RemedySettings, baseline: Baseline, out: Path) -> pd.
     """Write `translations/` and any new `models/`. Return every candidate's validation scores."""
     rows, engines, decoding = [], {}, baseline.translate.decoding
     if settings.names:
-        judge = ValidationScorer(settings.valid, baseline.data / "testsets", decoding)
+        scorer = ValidationScorer(settings.valid, baseline.data / "testsets", decoding)
         for name in (baseline.name, *settings.names):
             own = [Candidate(baseline.engine)]
             if name in settings.names:
                 own = list(REMEDIES[name].candidates(getattr(settings, name, None), baseline))
-            scores = [judge(name, candidate.engine) for candidate in own]
+            scores = [scorer(name, candidate.engine) for candidate in own]
             best = max(range(len(own)), key=lambda index: scores[index]["zero_shot"])
             rows += [
                 {"system": name, "baseline": baseline.name, "setting": x.setting}

@@ -1,4 +1,4 @@
-"""The target's tag given to the decoder: the baseline trained again, and otherwise the same."""
+"""Retraining the baseline from scratch with the target language's tag on the decoder side."""
 
 from collections.abc import Iterator
 

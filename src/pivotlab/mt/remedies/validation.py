@@ -1,4 +1,4 @@
-"""The validation text that picks each remedy's setting. The test set has no say."""
+"""Scoring remedies on validation text, so that the test set never selects a hyperparameter."""
 
 import random
 from functools import partial
@@ -19,10 +19,10 @@ Texts = dict[str, list[str]]  # by language
 
 
 def halves(testsets: Path) -> tuple[Texts, Texts]:
-    """The first may be trained on, and the second chooses. NTREX's articles stay together."""
+    """Return contiguous training and tuning halves, which keep NTREX's articles together."""
     valid = read_testset(testsets, "valid")
     if len(valid) < 3 or not (middle := len(valid[ENGLISH]) // 2):
-        raise PivotlabError("Remedies need two validation lines in English and two more languages")
+        raise PivotlabError("Remedies need 2+ validation lines in English and two other languages")
     return {x: y[:middle] for x, y in valid.items()}, {x: y[middle:] for x, y in valid.items()}
 
 
@@ -38,7 +38,7 @@ class ValidationScorer:
         self._texts, self._decoding = texts, decoding
 
     def __call__(self, name: str, engine: Engine) -> dict[str, float]:
-        """The mean chrF++ of each group of directions."""
+        """Return the engine's mean chrF++ on the zero-shot and on the supervised directions."""
         work = partial(self._mean, engine)
         (means,) = engine.fan_out(f"Validating {name}", work, [self._groups], len)
         return means

@@ -1,4 +1,4 @@
-"""Training batches: directions drawn by temperature, examples of like length together."""
+"""Training batches: directions are sampled with a temperature, and examples grouped by length."""
 
 import itertools
 import math
@@ -24,11 +24,11 @@ from pivotlab.mt.train.settings import DataSettings
 from pivotlab.training.loop import Batch
 
 EncodedPair = tuple[list[int], list[int]]  # the source and the target
-_POOL = 256  # batches whose examples are sorted by length together
+_POOL = 256  # number of batches whose examples are sorted by length together
 
 
 class Side:
-    """Sentences as subword ids, in one flat array of two or four bytes a token."""
+    """One side of a parallel corpus as subword ids, in one compact flat array."""
 
     def __init__(self, texts: Iterable[str], vocabulary: Vocabulary) -> None:
         dtype = np.min_scalar_type(len(vocabulary.symbols) - 1)
@@ -51,7 +51,7 @@ class Direction:
     vocabulary: Vocabulary
     source: Side
     target: Side
-    lines: NDArray[np.intp]  # those that fit the model's positions
+    lines: NDArray[np.intp]  # indices of the pairs that fit the model's maximum length
 
     def pair(self, line: int) -> EncodedPair:
         return self.source[line], self.target[line]
@@ -64,7 +64,7 @@ class Direction:
 def read_directions(
     folder: Path, languages: Iterable[str], vocabulary: Vocabulary, positions: int
 ) -> tuple[list[Direction], int]:
-    """Into and out of English for each language, and the number of pairs that are too long."""
+    """Return each language's directions from and into English, and the count of overlong pairs."""
     directions, too_long = [], 0
     for language in languages:
         require_aligned(*sides(folder, language))
@@ -80,7 +80,7 @@ def read_directions(
 
 
 def read_pairs(path: Path, vocabulary: Vocabulary, positions: int) -> tuple[list[Direction], int]:
-    """As `read_directions`, for the pairs that a model is continued on."""
+    """Return the directions in a TSV file of extra pairs, and the count of overlong pairs."""
 
     def rows() -> Iterator[list[str]]:
         return (line.split("\t") for line in stream_lines(path))
@@ -102,10 +102,10 @@ def _fitting(one: Side, other: Side, positions: int) -> NDArray[np.intp]:
 
 
 class BatchSampler:
-    """The batches of any update, computed from its number alone.
+    """A sampler that computes the batches of any update from the update's number alone.
 
-    Each direction runs through its pairs in a fresh order every epoch, at the pace that its
-    temperature share sets. `extra` directions divide a share of their own by their sizes.
+    Each direction's pairs are reshuffled every epoch and drawn at the rate that temperature
+    sampling gives it. The `extra` directions get a fixed share, divided in proportion to size.
     """
 
     def __init__(
@@ -131,7 +131,7 @@ class BatchSampler:
             shares[index] * (direction.target.lengths[direction.lines].mean() + 1)
             for index, direction in enumerate(directions)
         )
-        self._updates = math.ceil(_POOL / data_settings.accumulate)  # that one pool serves
+        self._updates = math.ceil(_POOL / data_settings.accumulate)  # updates per pool
         pairs = self._updates * data_settings.batch_tokens / pair_tokens
         self._pace = [share * pairs for share in shares]
         self._order = lru_cache(2 * len(directions))(self._shuffle)
@@ -158,7 +158,7 @@ class BatchSampler:
         return [batches[index] for index in rng.permutation(len(batches))]
 
     def _augment(self, pairs: Iterator[EncodedPair], rng: np.random.Generator) -> list[EncodedPair]:
-        """Add names, and join neighbours up to a random length, as far as the regimen asks."""
+        """Insert made-up names and concatenate pairs up to a random length, if enabled."""
         joined: list[EncodedPair] = []
         room = -1
         for pair in pairs:
@@ -175,9 +175,9 @@ class BatchSampler:
 
 
 def split_evenly(examples: list[EncodedPair], count: int) -> list[list[EncodedPair]]:
-    """Cut into at most `count` batches of about equal cost, each alike in length on both sides."""
+    """Split into at most `count` batches of about equal tokens, grouped by both sides' lengths."""
     bands = _cut(sorted(examples, key=lambda example: len(example[1])), math.isqrt(count))
-    for number, band in enumerate(bands):  # up one band and down the next: no jump between them
+    for number, band in enumerate(bands):  # alternate the order, so lengths do not jump
         band.sort(key=lambda example: len(example[0]), reverse=number % 2 == 1)
     return _cut(list(itertools.chain.from_iterable(bands)), count)
 
@@ -189,7 +189,7 @@ def _cut(examples: list[EncodedPair], count: int) -> list[list[EncodedPair]]:
 
 
 def in_batches(examples: list[EncodedPair], tokens: int) -> list[Batch]:
-    """Every example once, for validation."""
+    """Batch every example once, for validation, with about `tokens` target tokens per batch."""
     count = sum(len(target) for _, target in examples) // tokens + 1
     return [collate(batch) for batch in split_evenly(examples, count)]
 
@@ -207,9 +207,10 @@ def collate(examples: list[EncodedPair]) -> Batch:
 def watched_examples(
     valid: list[Direction], tiers: Mapping[str, str], multiparallel: Sequence[str], count: int
 ) -> dict[str, list[EncodedPair]]:
-    """Up to `count` for each curve: supervised by the language's tier, zero-shot by the target's.
+    """Sample up to `count` validation examples for each supervised and zero-shot loss curve.
 
-    The validation files of the `multiparallel` languages agree line by line.
+    Curves are by resource tier: the non-English language's if supervised, else the target's.
+    Zero-shot pairs come from the `multiparallel` languages, whose validation files are aligned.
     """
     groups: dict[str, list[Direction]] = {}
     for direction in valid:

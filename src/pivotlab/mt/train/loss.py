@@ -1,4 +1,4 @@
-"""Label-smoothed cross-entropy for a translation model, a few rows of logits at a time."""
+"""Label-smoothed cross-entropy for a translation model, computed in chunks to save memory."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from pivotlab.mt.model.architecture import EOS, PAD
 
 
 class TranslationLoss(nn.Module):
-    """The loss summed over target tokens. In evaluation it is the plain negative log-likelihood."""
+    """A model that returns its loss summed over target tokens, unsmoothed in evaluation mode."""
 
     def __init__(self, translator: Any, smoothing: float) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class TranslationLoss(nn.Module):
 def projected_loss(
     states: torch.Tensor, table: torch.Tensor, target: torch.Tensor, smoothing: float
 ) -> torch.Tensor:
-    """`cross_entropy(states @ table.T, target, reduction="sum")` without holding all logits."""
+    """Return the summed cross-entropy of `states @ table.T` without holding all the logits."""
     loss: torch.Tensor = _ProjectedLoss.apply(  # type: ignore[no-untyped-call]
         states, table, target, smoothing, torch.is_grad_enabled()
     )
@@ -39,7 +39,7 @@ def projected_loss(
 
 
 class _ProjectedLoss(torch.autograd.Function):
-    """The gradient is softmax minus the smoothed target, so it is taken as each chunk goes by."""
+    """A chunked loss whose forward pass also computes the gradient, softmax - smoothed target."""
 
     @staticmethod
     def forward(
@@ -52,7 +52,7 @@ class _ProjectedLoss(torch.autograd.Function):
     ) -> torch.Tensor:
         loss = table.new_zeros(())
         d_states, d_table = torch.zeros_like(states), torch.zeros_like(table)
-        # A large table does not stay in a CPU's cache, so it is passed less often.
+        # A large embedding table does not fit a CPU's cache, so larger chunks read it less often.
         rows = 4096 if states.is_cuda else 512 if len(table) < 16_000 else 1280
         if torch.is_autocast_enabled(device := states.device.type):
             states, table = (x.to(torch.get_autocast_dtype(device)) for x in (states, table))
@@ -73,9 +73,9 @@ class _ProjectedLoss(torch.autograd.Function):
 
 
 def _to_gradient(logits: torch.Tensor, target: torch.Tensor, smoothing: float) -> torch.Tensor:
-    """Overwrite the logits with the gradient of their loss, which is returned.
+    """Overwrite the logits with the gradient of their loss, and return that loss.
 
-    The softmax needs float32. On a CPU it takes so few rows at a time that they stay in the cache.
+    The softmax needs float32. On a CPU it runs on blocks small enough to stay in the cache.
     """
     size, loss = logits.shape[1], logits.new_zeros((), dtype=torch.float32)
     rows = len(logits) if logits.is_cuda else max(1, 2**18 * torch.get_num_threads() // size)

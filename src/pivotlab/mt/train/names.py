@@ -1,6 +1,6 @@
-"""Made-up names and numbers on both sides of a pair, which teach a model to carry them over.
+"""Inserting made-up names and numbers into both sides of a pair, to teach a model to copy them.
 
-A large corpus does this by itself. In a small one, nearly everybody is called Tom or Mary.
+A large corpus teaches this by itself. In a small one, nearly everybody is called Tom or Mary.
 """
 
 import re
@@ -22,7 +22,7 @@ class Names:
     def insert(
         self, source: Pieces, target: Pieces, rng: np.random.Generator
     ) -> tuple[Pieces, Pieces]:
-        """By chance, put one name between two words, equally far into both sentences."""
+        """With probability `chance`, insert a name at the same relative position on both sides."""
         if not self._chance or rng.random() >= self._chance:
             return source, target
         words = [self._word(rng) for _ in range(rng.integers(1, 3))]

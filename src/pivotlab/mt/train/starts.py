@@ -1,4 +1,4 @@
-"""What a translation model's training can start from."""
+"""The starting points of training: random weights, mBART50 or a model trained earlier."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +13,14 @@ from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
 
 
 class Finetuned(Section):
-    checkpoint: str  # a hub id or a folder of mBART50
-    positions: Count = 256  # longer pairs are left out
+    checkpoint: str  # the hub id or folder of an mBART50 model
+    positions: Count = 256  # maximum length in tokens; longer pairs are left out
     dropout: Share = 0.1
 
 
 @dataclass(frozen=True)
 class Retagged:
-    """From scratch, with the language tags in other places than the paper's."""
+    """A model trained from scratch, with its language tags placed as `tagging` says."""
 
     shape: Architecture
     tagging: Tagging
@@ -32,12 +32,12 @@ class Retagged:
 
 @dataclass(frozen=True)
 class Continued:
-    """A trained model goes on with further pairs, and ends with its last weights."""
+    """A trained model that is trained further with extra pairs, and keeps its last weights."""
 
     model: Path
     positions: int
-    pairs: Path  # tokenised, a line for each: the two languages and the two texts, between tabs
-    share: float  # of the examples; the rest are the corpus's
+    pairs: Path  # a TSV file: source and target language, then the two tokenised texts
+    share: float  # fraction of examples drawn from `pairs`; the rest come from the corpus
 
 
 Start = Architecture | Finetuned | Retagged | Continued
@@ -50,7 +50,7 @@ def pretrained(start: Start) -> Checkpoint | None:
 def begin(
     start: Start, languages: list[str], subwords: Path, out: Path
 ) -> tuple[Any, Vocabulary, dict[str, object]]:
-    """The model, its vocabulary, and what its manifest says of its origin."""
+    """Return the initial model, its vocabulary, and the manifest fields that give its origin."""
     if isinstance(start, Architecture):
         start = Retagged(start, Tagging())
     if isinstance(start, Retagged):
@@ -69,6 +69,6 @@ def _reopened(folder: Path) -> tuple[Any, Vocabulary, dict[str, object]]:
 
     model: Any = MBartForConditionalGeneration.from_pretrained(folder, dtype="float32")
     origin = {key: value for key, value in MODEL.read(folder).items() if key == "pretrained"}
-    for stack in (model.model.encoder, model.model.decoder):  # only mBART50's are learnt
+    for stack in (model.model.encoder, model.model.decoder):  # only mBART50 learns its positions
         stack.embed_positions.weight.requires_grad_(bool(origin))
     return model, Vocabulary.read(folder), origin

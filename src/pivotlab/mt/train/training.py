@@ -27,7 +27,7 @@ def train_model(
     subwords: Path,
     record: Callable[[Point], None],
 ) -> Path:
-    """The work cache's entry, with `model/` and `curve.json`. A whole group calls this at once."""
+    """Train a model; return its cache entry (`model/`, `curve.json`). All ranks must call this."""
     import torch
 
     from pivotlab.runtime import group
@@ -50,7 +50,7 @@ def train_model(
             name, data, corpus, vocabulary, start.positions, more
         )
         kind = ReplicatedState if group.size() > 1 else TrainingState
-        if group.rank():  # it needed the folder only to open mBART50's vocabulary
+        if group.rank():  # other ranks needed the folder only to open mBART50's vocabulary
             shutil.rmtree(out, ignore_errors=True)
         loss = TranslationLoss(model, data.label_smoothing)
         curve = fit(loss, training_data, recipe, state, record, kind)
@@ -101,12 +101,12 @@ def build_training_data(
     train, too_long = read_directions(corpus / "train", facts["pairs"], vocabulary, positions)
     valid, _ = read_directions(corpus / "valid", facts["pairs"], vocabulary, positions)
     if not train or not valid:
-        raise PivotlabError(f"No training or no validation pair fits {positions} positions")
+        raise PivotlabError(f"All training or all validation pairs exceed {positions} positions")
     extra = None
     if more:
         added, left_out = read_pairs(more.pairs, vocabulary, positions)
         if not added:
-            raise PivotlabError(f"{name}: no new pair fits {positions} positions")
+            raise PivotlabError(f"{name}: all new pairs exceed the model's {positions} positions")
         extra, too_long = (added, more.share), too_long + left_out
     if too_long:
         log.warning("%d pairs exceed %d positions and are left out", too_long, positions)
@@ -120,7 +120,7 @@ def build_training_data(
         data.seed,
         data.steps,
         BatchSampler(train, data, vocabulary, positions, extra),
-        # English-centric pairs cannot tell which weights have learnt the most from the new ones.
+        # English-centric validation cannot show what the new pairs taught, so it picks no weights.
         None if more else lambda: validation,
         curves | ({"valid": validation} if more else {}),
     )
