@@ -1,1 +1,1 @@
-"""Tables in, tables out."""
+"""Statistical analysis of both studies, which turns scores and predictions into result tables."""

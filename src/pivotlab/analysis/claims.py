@@ -17,21 +17,21 @@ COLUMNS = [
 
 @dataclass(frozen=True)
 class Evidence:
-    estimate: Estimate | None  # None if what it needs did not run
+    estimate: Estimate | None  # None if the systems or methods that the claim needs were not run
     note: str = ""
-    confounded: bool = False  # a control shows the effect, and we do not clearly exceed it
+    confounded: bool = False  # a control system shows the effect, and ours is not clearly larger
 
 
 @dataclass(frozen=True)
 class Claim:
     statement: str
-    measure: str  # what the published figure and ours are
-    published: float  # not a number where the paper prints none that can be quoted
+    measure: str  # describes the quantity that `published` and our estimate both measure
+    published: float  # NaN if the paper prints no value that can be quoted
     evidence: Evidence
-    margin: float | None = None  # the claim is that the figure is this near zero, not above zero
+    margin: float | None = None  # if set, the claim is |value| < margin; otherwise it is value > 0
 
     def test(self) -> tuple[bool, float]:
-        """Return whether our figure agrees with the claim, and the p-value of that side."""
+        """Return whether our estimate agrees with the claim, and its p-value at the boundary."""
         if not (estimate := self.evidence.estimate):
             return False, math.nan
         if self.margin is None:
@@ -41,7 +41,7 @@ class Claim:
 
 
 def verdicts(paper: str, claims: Sequence[Claim]) -> pd.DataFrame:
-    """Judge one paper's claims, with their tests corrected together."""
+    """Return a verdict on each of one paper's claims, with Holm's correction across them."""
     rows, tests = [], [claim.test() for claim in claims]
     for claim, (agrees, _), p in zip(claims, tests, holm([p for _, p in tests]), strict=True):
         evidence, verdict = claim.evidence, UNCLEAR

@@ -1,7 +1,7 @@
 """95% intervals and p-values from the jackknife.
 
 A statistic is computed on the whole sample, and then again with each unit left out in turn. The
-units are those of every source of chance: languages and blocks of test lines, or test examples
+units come from each source of randomness: languages and blocks of test lines, or test examples
 and training seeds. The sources' variances add up. Student's t, with Satterthwaite's degrees of
 freedom, allows for there being only a few languages or seeds, where the bootstrap's percentiles
 come out too narrow.
@@ -18,13 +18,13 @@ from scipy.special import stdtr, stdtrit
 
 Array = NDArray[np.float64]
 
-LEVEL = 0.05  # of every test
-NOISE = 1e-12  # at most this is what rounding leaves of zero
+LEVEL = 0.05  # the significance level of every test
+NOISE = 1e-12  # values up to this size are treated as floating-point error around zero
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A transformation under which a statistic's errors are about symmetric, and its way back."""
+    """A transformation that makes a statistic's errors roughly symmetric, and its inverse."""
 
     forward: Callable[[Array], Array] = np.asarray
     back: Callable[[Array], Array] = np.asarray
@@ -50,7 +50,7 @@ HELD_OUT_R2 = Scale(lambda x: -np.log(np.maximum(1 - x, NOISE)), lambda z: 1 - n
 @dataclass(frozen=True)
 class Variance:
     size: float
-    freedom: float  # its degrees of freedom
+    freedom: float  # degrees of freedom
 
 
 def jackknife(left_out: Array, freedom: float | None = None) -> Variance:
@@ -63,13 +63,13 @@ class Estimate:
     """A statistic and its uncertainty. Without variances, it has no interval and no test."""
 
     value: float
-    variances: Mapping[str, Variance] = field(default_factory=dict)  # on `scale`, by source
+    variances: Mapping[str, Variance] = field(default_factory=dict)  # per source, on `scale`
     scale: Scale = PLAIN
-    exact_p: float = 0.0  # of an exact test against zero, below which `p` never goes
+    exact_p: float = 0.0  # p-value of an exact test against zero; a lower bound for `p(0)`
 
     @classmethod
     def zero(cls) -> Self:
-        """The difference of a classifier from itself, which no other sample could change."""
+        """Return an exact zero with no variance, such as a classifier's difference from itself."""
         return cls(0.0, {"nothing": Variance(0, 1)})
 
     def _error(self) -> tuple[float, float]:
@@ -108,7 +108,7 @@ def columns(*names: str) -> list[str]:
 
 
 def holm(p_values: Sequence[float] | ArrayLike) -> Array:
-    """Correct p-values for being tested together. A missing one is no test, and stays missing."""
+    """Apply Holm's correction to p-values. A NaN does not count as a test, and stays NaN."""
     p = np.asarray(p_values, float)
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)

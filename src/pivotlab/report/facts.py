@@ -1,4 +1,4 @@
-"""How a run's tables were made. The page shows it, and `pivotlab.json` stores it."""
+"""The record of how a run was made, which the page shows and `pivotlab.json` stores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,32 +7,32 @@ from typing import Any
 
 @dataclass(frozen=True)
 class RunFacts:
-    """What does not apply to a run stays empty. A mapping is the manifest of a stored folder."""
+    """A run's settings and the manifests of its inputs. Fields that do not apply stay empty."""
 
-    command: str | None = None  # or the pipeline's `profile`
+    command: str | None = None  # None for a pipeline run, which sets `profile` instead
     profile: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)  # with every default filled in
 
     # The translation study
     testsets: Mapping[str, Any] = field(default_factory=dict)
-    models: Mapping[str, Any] = field(default_factory=dict)  # by name
+    models: Mapping[str, Any] = field(default_factory=dict)  # manifests, by model name
     translations: Mapping[str, Any] = field(default_factory=dict)
-    remedies: Mapping[str, str] = field(default_factory=dict)  # a description of each
+    remedies: Mapping[str, str] = field(default_factory=dict)  # descriptions, by name
     tiers: Mapping[str, str] = field(default_factory=dict)  # by language
-    labels: str | None = None  # whose families and scripts: `paper` or `corrected`
+    labels: str | None = None  # which language family and script labels: `paper` or `corrected`
     scores: str | None = None  # the file that `explain` read
     factors: Mapping[str, Any] = field(default_factory=dict)  # the options of `explain`
     score: Mapping[str, Any] = field(default_factory=dict)  # the metrics' settings
     detector: str | None = None
 
     # The classification study
-    train: str | None = None  # the names of the user's files
+    train: str | None = None  # the names of the user's training and test files
     test: str | None = None
     engine: Mapping[str, Any] = field(default_factory=dict)
     adapted_engines: Mapping[str, Any] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)  # by role
-    learner: str | None = None  # a sentence that describes it
-    strategies: Mapping[str, str] = field(default_factory=dict)  # a description of each
+    learner: str | None = None  # a sentence on how the classifiers were trained
+    strategies: Mapping[str, str] = field(default_factory=dict)  # descriptions, by name
     kept: str | None = None  # the strategy that `predict` uses by default
     kept_by_language: Mapping[str, str] = field(default_factory=dict)
-    timed_on: str | None = None  # the hardware
+    timed_on: str | None = None  # the hardware on which prediction was timed

@@ -14,7 +14,7 @@ _SEEDS = "training seeds"
 
 
 def findings(results: Results, facts: RunFacts) -> list[str]:
-    """A finding that quotes an interval ends by saying what chance that leaves out."""
+    """Return the findings. One that quotes an interval says which randomness it does not cover."""
     translation: list[str] = []
     if "directions" in results:
         translation += translation_findings.systems(results)

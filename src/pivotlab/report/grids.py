@@ -1,4 +1,4 @@
-"""Long-form tables, folded into grids that a reader can take in."""
+"""Formats result tables as grids of text for the page, LaTeX and the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 from pivotlab.analysis.published import MARK
 from pivotlab.report.wording import label
 
-# A user's words stay as they are.
+# Text in these columns may come from the user, so it is shown without relabelling.
 _NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "language", "reason"}
 _NAMES |= {
     "source",
@@ -32,7 +32,7 @@ _COUNTS = {
     "cut",
     "also_in_train",
     "updates",
-}  # an empty cell makes them floats
+}  # shown as integers, although pandas reads them as floats if a cell is empty
 _ENDS = ("_low", "_high")
 
 
@@ -44,8 +44,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Grid:
-    groups: list[tuple[str, int]]  # a header row above `columns`, each with its span
-    columns: list[tuple[str, bool]]  # each with whether it holds numbers
+    groups: list[tuple[str, int]]  # an upper header row: each title and how many columns it spans
+    columns: list[tuple[str, bool]]  # each column's title, and whether it is numeric
     rows: list[list[Cell]]
 
     @staticmethod
@@ -54,7 +54,7 @@ class Grid:
 
 
 def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
-    """A table as it stands. Two levels of column names make two header rows.
+    """Format a table without reshaping it. Two levels of column names make two header rows.
 
     The columns `x_low` and `x_high` become the interval in the cells of `x`.
     """
@@ -89,7 +89,7 @@ def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
 def folded(
     table: pd.DataFrame, rows: list[str], across: str, values: Sequence[str], digits: int = 1
 ) -> Grid:
-    """One group of `values` columns for each value of `across`, in order of appearance."""
+    """Pivot a table, with a group of `values` columns per value of `across`, in table order."""
     wide = table[rows].drop_duplicates().reset_index(drop=True)
     columns = {("", name): wide[name] for name in rows}
     for key, part in table.groupby(across, sort=False):

@@ -1,4 +1,4 @@
-"""A grid as a LaTeX `tabular` for the booktabs package. Every cell is text."""
+"""Writes a grid as a LaTeX `tabular` for the booktabs package, escaping every cell as text."""
 
 from pivotlab.report.grids import Cell, Grid
 
@@ -11,7 +11,7 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "[": "{[}",  # after a line's end, these two would be options of \\
+        "[": "{[}",  # at the start of a row, [ and * would be read as options of \\
         "*": "{*}",
         "→": r"$\rightarrow$",
         "±": r"$\pm$",

@@ -1,4 +1,4 @@
-"""metrics.json: the few numbers worth reading in `dvc metrics diff`."""
+"""Builds metrics.json, which has the headline numbers for `dvc metrics diff`."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from pivotlab.report.results import Results
 
 
 def summarise(results: Results, kept: str | None) -> dict[str, Any]:
-    """Keys name no checkpoint, so that a change of encoder shows as a change of value."""
+    """Return the headline numbers. Keys omit checkpoints, so that encoders can be compared."""
     metrics: dict[str, Any] = {}
 
     def put(value: float | str, *path: str) -> None:

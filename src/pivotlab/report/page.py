@@ -1,4 +1,4 @@
-"""The report: metrics.json, the figures, and one HTML page that needs no other file."""
+"""Writes the report: metrics.json, figures, LaTeX tables and a self-contained HTML page."""
 
 import base64
 import hashlib
@@ -41,9 +41,9 @@ _LIBRARIES = [
 
 
 def write_report(folder: Path, facts: RunFacts) -> list[str]:
-    """`facts` says how the tables in `folder` were made; it is shown, and stored beside them.
+    """Write the report on the result tables in `folder`, and return its findings.
 
-    The page has a part for each table that the folder holds. Its findings are returned.
+    The page has a part for each table present. `facts` is shown on it, and stored in `folder`.
     """
     results = Results(folder, facts.tiers)
     stored = asdict(facts) | {"libraries": {name: metadata.version(name) for name in _LIBRARIES}}
@@ -56,7 +56,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
         return ""
 
     def image(kind: str, *subject: str, **details: object) -> str:
-        """Draw a figure into `figures/`, and return it as an address that holds it."""
+        """Save a figure in `figures/` as PNG and PDF, and return the PNG as a data URL."""
         path = folder / "figures" / f"{_file_name([kind, *subject])}.png"
         with rc_context(STYLE):  # type: ignore[arg-type]
             figure = (vars(figures) | vars(classification_figures))[kind](
@@ -64,7 +64,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
             )
             with atomic(path) as scratch:
                 figure.savefig(scratch, dpi=130, metadata={"Software": None})
-            figure.set_layout_engine("none")  # it has been laid out
+            figure.set_layout_engine("none")  # reuse the layout computed for the PNG
             with atomic(path.with_suffix(".pdf")) as scratch:
                 figure.savefig(
                     scratch, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer"))
@@ -91,7 +91,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
         findings=sentences,
         listing=json.dumps({x: y for x, y in stored.items() if y}, indent=2, ensure_ascii=False),
         script=script,
-        # The browser runs no other script, and fetches nothing.
+        # The page's Content-Security-Policy allows only this script, and no network requests.
         script_hash="sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     write_text(folder / "index.html", page + "\n")

@@ -1,4 +1,4 @@
-"""A run folder's tables and curves, as the report reads them."""
+"""Loads a run folder's result tables and training curves for the report."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,7 +13,7 @@ from pivotlab.core.tables import read_table
 
 
 class Results:
-    """`results["tiers"]` is `tables/tiers.csv`. A table without rows counts as absent."""
+    """A run's tables by name: `results["x"]` is `tables/x.csv`. Empty tables count as absent."""
 
     def __init__(self, folder: Path, tiers: Mapping[str, str]) -> None:
         tables = {path.stem: read_table(path) for path in (folder / "tables").glob("*.csv")}
@@ -36,7 +36,7 @@ class Results:
 
     @cached_property
     def metrics(self) -> list[str]:
-        """Those of quality, led by the paper's main one or else by the steadiest."""
+        """List the quality metrics: first spBLEU, the paper's main one, then the steady chrF++."""
         found = [metric for metric in self["variation"].metric.unique() if metric != OFF_TARGET]
         return sorted(found, key=lambda metric: (metric != "spbleu", metric != "chrf"))
 
@@ -52,7 +52,7 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Of the systems that the paper's tables and figures are for."""
+        """Return the long-form scores without the remedies, for the paper's tables and figures."""
         return self.with_remedies[~self.with_remedies.system.isin(self.remedies)]
 
     def systems(self, metric: str) -> list[str]:
@@ -60,7 +60,7 @@ class Results:
 
     @cached_property
     def languages_by_tier(self) -> dict[str, list[str]]:
-        """English, the tiers, and under an empty name the languages that have none."""
+        """Group the languages by tier, with English first and those without a tier under ""."""
         present = dict.fromkeys([*self.scores.src, *self.scores.tgt])
         tier = {**self._tiers, ENGLISH: "english"}
         groups = {x: [c for c in present if tier.get(c, "") == x] for x in ("english", *TIERS, "")}

@@ -4,5 +4,5 @@ from pivotlab.core.settings import Section
 
 
 class ReportSettings(Section):
-    note: str = ""  # shown under the title: what a reader must know before any number
-    quotes: bool = True  # sample translations, and examples that the strategies disagree on
+    note: str = ""  # shown under the title, for caveats that apply to every number
+    quotes: bool = True  # show sample translations and examples that the strategies disagree on

@@ -1,11 +1,11 @@
-"""How figures look, in colours that colour-blind readers can tell apart."""
+"""The style and layout shared by all figures, with a colour-blind-safe palette."""
 
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]  # Okabe and Ito's
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]  # Okabe-Ito palette
 MARKERS = "os^Dv<P"
 WIDTH = 8.2  # inches
 STYLE = {
@@ -15,8 +15,8 @@ STYLE = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
-    "pdf.fonttype": 42,  # publishers refuse Type 3
-    "text.parse_math": False,  # a $ in a user's name for something is text
+    "pdf.fonttype": 42,  # embed TrueType fonts, since publishers refuse Type 3
+    "text.parse_math": False,  # a $ in a user-supplied name must not start math mode
 }
 
 
@@ -32,7 +32,7 @@ def panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]
 
 
 def legend_above(figure: Figure, markerscale: float = 1, columns: int = 6) -> None:
-    """One entry for each label in any panel."""
+    """Add one legend above the panels, with an entry for each distinct label."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         entries |= {text: x for x, text in zip(*axes.get_legend_handles_labels(), strict=True)}

@@ -1,4 +1,4 @@
-"""What a command prints of its results."""
+"""Formats the summary of results that a command prints in the terminal."""
 
 from collections.abc import Mapping, Sequence
 from textwrap import fill
@@ -45,7 +45,7 @@ def _by_source(gap: pd.DataFrame) -> pd.DataFrame:
 
 
 def _directions(tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """Mean scores, and how much of their variation each regression explains."""
+    """Format the mean scores and each regression's R² as text tables."""
     parts = {"Mean scores": (tables["variation"], "group", "mean")}
     if len(fits := tables.get("regressions", ())):
         parts["R² of zero-shot scores"] = (fits, "fit", "r2")

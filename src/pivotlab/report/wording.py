@@ -1,4 +1,4 @@
-"""What the report calls the tables' column names and keys, and how it words figures."""
+"""Display labels for column names and keys, and the wording of lists and intervals."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from pivotlab.scoring.metrics.registry import METRICS
 
 INTERVAL = "95% interval"
-SIGNED = "+z.1f"  # the style of a difference
+SIGNED = "+z.1f"  # the number format for differences
 _LABELS = {
     **{name: metric.label for name, metric in METRICS.items()},
     "off_target": "off-target %",
@@ -76,7 +76,7 @@ def listed(items: Sequence[str]) -> str:
 
 
 def interval(row: Any, column: str, style: str = "z.1f", unit: str = "") -> str:
-    """A row's value, and its 95% interval if it has one."""
+    """Format a row's value in `column`, followed by its 95% interval if it has one."""
     value, low, high = (getattr(row, column + end) for end in ("", "_low", "_high"))
     bounds = "" if math.isnan(low) else f" ({INTERVAL} {low:{style}} to {high:{style}})"
     return f"{value:{style}}{unit}{bounds}"

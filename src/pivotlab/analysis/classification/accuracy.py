@@ -19,11 +19,11 @@ from pivotlab.analysis.intervals import (
 
 KEYS = ["task", "encoder", "method", "language"]
 BETTER, WORSE, UNCLEAR = "better", "worse", "cannot tell"
-_FEW = 25  # with fewer examples on which two methods differ, an exact test has the last word
+_FEW = 25  # if two methods differ on fewer examples, an exact sign test must be significant too
 
 
 def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The percentage right for each task, encoder, method, language and seed."""
+    """Return the accuracy in percent for each task, encoder, method, language and seed."""
     marked = predictions.assign(right=100.0 * (predictions.prediction == predictions.label))
     groups = marked.groupby([*KEYS, "seed"], sort=False)
     notes = {name: (name, "last") for name in ("role", "precision") if name in predictions}
@@ -32,16 +32,16 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def distinct_methods(predictions: pd.DataFrame) -> pd.DataFrame:
-    """An encoder that ran a method in two roles counts once, in the later one."""
+    """Drop duplicate predictions of an encoder that ran a method in two roles, keeping the last."""
     return predictions.drop_duplicates([*KEYS, "seed", "id"], keep="last")
 
 
 class Accuracies:
     """The accuracy for each value of `keys`, as vectors that can be averaged and subtracted.
 
-    A vector holds each example's part of the accuracy, then the accuracy without each example,
-    then without each seed. So any difference of two is paired. An example and its translations
-    share an id, and leave together.
+    A vector holds each example's contribution to the accuracy, then the accuracy without each
+    example, then the accuracy without each seed, so the difference of two vectors is paired.
+    An example and its translations share an id, and are left out together.
     """
 
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
@@ -50,7 +50,7 @@ class Accuracies:
         right = 100.0 * (predictions.prediction == predictions.label).to_numpy(float)
         vectors = {}
         for key, rows in predictions.reset_index(drop=True).groupby(keys, sort=False):
-            grids = np.zeros((2, len(examples), len(runs)))  # points, and examples
+            grids = np.zeros((2, len(examples), len(runs)))  # [points or counts, example, seed]
             grids[:, ids[rows.index], seeds[rows.index]] = right[rows.index], np.ones(len(rows))
             totals = grids.sum(axis=(1, 2))[:, None]
             points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
@@ -60,7 +60,7 @@ class Accuracies:
         self.table = pd.DataFrame(np.stack(list(vectors.values())), index)
 
     def means(self, *keys: str) -> dict[tuple[str, ...], Array]:
-        """Average over the other keys, such as languages, each of which weighs the same."""
+        """Return a vector for each value of `keys`, macro-averaged over the other keys."""
         groups = self.table.groupby(list(keys), sort=False)
         return {key: rows.to_numpy().mean(axis=0) for key, rows in groups}
 
@@ -70,7 +70,7 @@ class Accuracies:
 
     def estimate(self, vector: Array, scale: Scale = PLAIN) -> Estimate:
         parts, by_example, by_seed = np.split(vector, [self._examples, 2 * self._examples])
-        # One more example, which might go either way, keeps a unanimous sample from proving much.
+        # Add the variance of one more example, so that a unanimous sample does not look certain.
         size = jackknife(by_example).size + (100 / self._examples) ** 2
         variances = {"examples": Variance(size, max(1, self._examples - 1))}
         if len(by_seed) > 1:

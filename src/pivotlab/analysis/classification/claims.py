@@ -23,14 +23,14 @@ _TASKS = ["xnli", "pawsx", "marc", "xcopa", "xstorycloze", "exams"]
 
 @dataclass(frozen=True)
 class _Contrast:
-    """A claim that one method is above another, or with a margin that they are about equal."""
+    """A claim that `method` beats `baseline` or, given a margin, that they are about equal."""
 
     statement: str
     method: str
     baseline: str
     margin: float | None = None
-    above: str | None = None  # only tasks count on which the two average above this method
-    tasks: tuple[str, ...] = tuple(_TASKS)  # that the published figure is for
+    above: str | None = None  # count only tasks on which the mean of the two beats this method
+    tasks: tuple[str, ...] = tuple(_TASKS)  # the tasks that the published value is averaged over
 
 
 _CONTRASTS = [
@@ -61,7 +61,7 @@ _QUALITY_METHODS = (_TEST, f"{_TEST}-official", f"{_TRAIN}-beam", f"{_TRAIN}-off
 def classification_claims(
     tasks: Iterable[pd.DataFrame], settings: AccuracySettings
 ) -> pd.DataFrame:
-    """Take each task's predictions in turn."""
+    """Return a verdict on each claim. `tasks` yields one table of predictions per task."""
     found: dict[str, dict[str, Estimate]] = defaultdict(dict)  # by claim, then by task
     for predictions in tasks:
         of_gap = predictions.role.str.startswith("gap")
@@ -143,7 +143,7 @@ def _of_gap(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
 
 
 def _over_tasks(estimates: dict[str, Estimate], needs: str) -> Evidence:
-    """Tasks have their own examples, but may share classifiers, so seeds' errors add up whole."""
+    """Average over tasks. They may share classifiers, so seed errors count as fully correlated."""
     if not estimates:
         return Evidence(None, f"It needs {needs}.")
     tasks, variances = list(estimates.values()), {}

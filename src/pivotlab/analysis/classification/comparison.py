@@ -1,4 +1,4 @@
-"""The strategies side by side on one task (Artetxe et al., Tables 1 to 4)."""
+"""Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
 
 from itertools import combinations, permutations
 
@@ -20,16 +20,17 @@ DIFFERENCES = [
 
 
 class AccuracySettings(Section):
-    with_english: bool = False  # in the mean over languages, as the paper has it
+    with_english: bool = False  # include English in the mean over languages, as the paper does
 
     def counted(self, predictions: pd.DataFrame) -> pd.DataFrame:
         return predictions[(predictions.language != ENGLISH) | self.with_english]
 
 
 def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
-    """Every language weighs the same. `sd` is the sample standard deviation over seeds.
+    """Return the tables of accuracy per language, per method, and for each pair of methods.
 
-    Any two methods might be named as best and second, so all pairs are corrected together.
+    Languages are macro-averaged, and `sd` is the sample standard deviation over seeds. Any two
+    methods might be reported as best and second, so Holm's correction covers all pairs.
     """
     counted, table = settings.counted(predictions), accuracy(predictions)
     accuracies = Accuracies(counted, KEYS)
@@ -66,10 +67,10 @@ def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, 
 
 
 def _across_languages(differences: pd.Series, mean: float) -> dict[str, object]:
-    """Say what a mean difference hides.
+    """Describe how the mean difference between two methods is spread over the languages.
 
-    That is how much of it English has too, a language without which less than half of it is left,
-    and the languages that go the other way.
+    `in_english` is the difference in English, `carried_by` a language without which less than half
+    of the mean remains, and `against` lists the languages whose difference has the opposite sign.
     """
     shares = differences.drop(ENGLISH, errors="ignore").dropna() / (mean or float("nan"))
     carried = len(shares) > 1 and mean and shares.drop(shares.idxmax()).mean() < 0.5

@@ -1,7 +1,7 @@
 """The five sources of the cross-lingual transfer gap (Artetxe et al., section 4.2).
 
-An accuracy is named by what is trained and tested on: `src` is English, `tgt` its translation,
-and `bt` that translated back.
+An accuracy is named `<training data>-<test data>`, where `src` is the English data, `tgt` its
+translation into the target language, and `bt` that translation translated back into English.
 """
 
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ GAP_GROUPS = ["task", "group", *_VALUES, "languages", *intervals.columns(*_VALUE
 
 
 def sources(mono: Array, acc: Mapping[str, Array]) -> dict[str, Array]:
-    """In points of accuracy. An estimate may be negative; the five sum to the total."""
+    """Split the gap into five sources, in accuracy points. They sum to it, and may be negative."""
     information = (acc["src-src"] - acc["bt-bt"]) / 2
     shift = (acc["bt-bt"] - acc["src-bt"]) / 2
     return {
@@ -36,7 +36,7 @@ def sources(mono: Array, acc: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def by_source(predictions: pd.DataFrame) -> tuple[Accuracies, dict[str, dict[str, Array]]]:
-    """Split one task's gap. Return the accuracies, and each language's sources as their vectors."""
+    """Return one task's accuracies, and each language's gap sources as `Accuracies` vectors."""
     accuracies = Accuracies(predictions, ["role", "language", "method"])
     acc = accuracies.means("role", "language", "method")
     mono = acc.pop(("gap-monolingual", ENGLISH, "src-src"))
@@ -51,16 +51,13 @@ def by_source(predictions: pd.DataFrame) -> tuple[Accuracies, dict[str, dict[str
 def transfer_gap(
     predictions: pd.DataFrame, groups: Mapping[str, Sequence[str]]
 ) -> dict[str, pd.DataFrame]:
-    """For one task, by language and as the mean of each group's languages.
-
-    The tests of a row's five sources are corrected together.
-    """
+    """Return one task's gap by language and by group, Holm-correcting each row's five sources."""
     (accuracies, vectors), task = by_source(predictions), predictions.task.iloc[0]
 
     def mean(codes: Sequence[str]) -> dict[str, float]:
         means = {name: np.mean([vectors[x][name] for x in codes], axis=0) for name in _VALUES}
         found = {name: accuracies.estimate(vector) for name, vector in means.items()}
-        if predictions.encoder.nunique() == 1:  # it is the monolingual one too
+        if predictions.encoder.nunique() == 1:  # one encoder is both monolingual and multilingual
             found["source_quality"] = Estimate.zero()
         row = {x: y for name in _VALUES for x, y in found[name].columns(name).items()}
         return row | dict(zip(TESTS, holm([found[name].p() for name in SOURCES]), strict=True))

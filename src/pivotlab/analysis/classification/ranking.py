@@ -9,8 +9,8 @@ from pivotlab.analysis.classification.accuracy import Accuracies, verdict
 from pivotlab.analysis.intervals import PERCENT, Estimate, holm
 from pivotlab.core.languages import ENGLISH
 
-ALL = "all"  # in place of a language: the mean over all but English
-FIRST = "first"  # the verdict of the method that the others are measured against
+ALL = "all"  # in the `language` column: the mean over all languages except English
+FIRST = "first"  # the verdict of the top-ranked method, which the others are compared with
 
 
 def _rows_of(table: pd.DataFrame, language: str) -> pd.DataFrame:
@@ -22,10 +22,10 @@ def _accuracies(predictions: pd.DataFrame, language: str) -> Accuracies:
 
 
 def ranking(choose: pd.DataFrame, report: pd.DataFrame, cost: pd.DataFrame) -> pd.DataFrame:
-    """The order comes from `choose` alone; in a tie, the method that comes first there leads.
+    """Rank the methods on the `choose` half, and measure their accuracy on the `report` half.
 
-    `difference` is paired, and against the first; a language's tests are corrected together.
-    `majority` is the commonest label's share.
+    Ties keep the order of `choose`. `difference` is the paired difference from the top method,
+    Holm-corrected within a language. `majority` is the accuracy of the majority-class baseline.
     """
     rows, encoders = [], dict(zip(report.method, report.encoder, strict=True))
     for language in [ALL, *report.language.unique()]:
@@ -58,7 +58,7 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, cost: pd.DataFrame) -> p
 
 
 def choice(report: pd.DataFrame, overall: str, by_language: Mapping[str, str]) -> pd.DataFrame:
-    """How each language's own method does, and its paired `difference` from the overall one."""
+    """Return the accuracy of each language's chosen method, and its paired gain over `overall`."""
     rows, methods = [], {x: by_language.get(x, overall) for x in report.language.unique()}
     for language in [ALL, *methods]:
         reported = _accuracies(report, language)

@@ -1,4 +1,4 @@
-"""From every task's predictions to all the tables of the classification study."""
+"""Builds all result tables of the classification study from each task's predictions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,1 +1,1 @@
-"""Why translation directions differ (Tan and Monz)."""
+"""Analysis of why translation quality differs between directions (Tan and Monz)."""

@@ -1,4 +1,4 @@
-"""What the analysis knows of the training data: from the pipeline's tables, or a user's files."""
+"""Reads training sizes, tiers and vocabulary overlaps from pipeline tables or a user's files."""
 
 import math
 import re
@@ -21,9 +21,9 @@ _PAPER_TIERS = dict(zip(TIERS, (5_000_000, 1_000_000, 100_000, 50_000), strict=T
 
 class AnalysisSettings(Section):
     labels: Labels = "paper"
-    min_pairs: Count = 1  # languages with fewer stay out of the factor analysis
-    min_piece_count: Count = 1  # for a piece to belong to a language's vocabulary
-    seen_pairs: dict[Name, str] = field(default_factory=dict)  # by system: a file that lists them
+    min_pairs: Count = 1  # languages with fewer training pairs stay out of the factor analysis
+    min_piece_count: Count = 1  # occurrences for a subword to count in a language's vocabulary
+    seen_pairs: dict[Name, str] = field(default_factory=dict)  # system: file of seen directions
 
 
 def study_background(
@@ -33,7 +33,7 @@ def study_background(
     temperature: float,
     unseen_languages: Mapping[str, list[str]],
 ) -> Background:
-    """Sizes and tiers are those of the pairs really used, not of the quotas."""
+    """Describe the pipeline's training data. Sizes and tiers count the pairs used, not quotas."""
     corpus = corpus.set_index("language")
     return Background(
         sampled_sizes(corpus.pairs.to_dict(), temperature),
@@ -46,17 +46,17 @@ def study_background(
 
 
 def read_seen_pairs(path: Path) -> set[tuple[str, str]]:
-    """Directions such as `de-fr`, with commas or white space between, as fairseq lists them."""
+    """Read directions such as `de-fr`, separated by commas or white space as in fairseq."""
     words = re.findall(r"[^\s,;\"']+", " ".join(read_lines(path)))
     wrong = [word for word in words if not re.fullmatch(r"\w+-\w+", word)]
     if wrong or not words:
-        example = f", unlike {wrong[0]!r}" if wrong else ""
+        example = f", but contains {wrong[0]!r}" if wrong else ", but lists none"
         raise PivotlabError(f"{path} must list directions such as de-fr{example}")
     return {(any_language(a), any_language(b)) for a, b in (word.split("-") for word in words)}
 
 
 def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[str, str]]:
-    """Sizes after temperature sampling, and tiers: the file's, or the paper's nearest in size."""
+    """Return temperature-sampled sizes and tiers. A missing tier is the paper's nearest in size."""
     pairs, tiers = {}, {}
     for row in read_user_table(path, ["language", "pairs"]):
         code, size = any_language(row["language"]), _count(row, "pairs")
@@ -74,7 +74,7 @@ def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[s
 
 
 def _count(row: Row, column: str) -> int:
-    """Whole numbers, so a comma, a point or a space before three digits can only group them."""
+    """Parse a positive integer, taking a comma, point or space before three digits as grouping."""
     text = row[column]
     grouped = re.fullmatch(r"\d{1,3}([\s,.'_]\d{3})+", text)
     value = float(re.sub(r"\D", "", text)) if grouped else row.number(column)
@@ -95,7 +95,7 @@ def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
 
 
 def read_pieces(path: Path) -> dict[tuple[str, str], float]:
-    """Overlaps from the pieces of each language, as the pipeline's pieces.csv lists them."""
+    """Compute vocabulary overlaps from a table of each language's subwords, like pieces.csv."""
     rows = read_user_table(path, ["language", "piece"])
     pieces = [(any_language(row["language"]), row["piece"], 1) for row in rows]
     return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), 1)

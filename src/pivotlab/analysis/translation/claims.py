@@ -1,4 +1,4 @@
-"""The main claims of Tan and Monz (2023), tested on our largest model, as they do on theirs."""
+"""The main claims of Tan and Monz (2023), tested on the largest model, as in the paper."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -24,13 +24,13 @@ from pivotlab.analysis.translation.variation import beside, is_zero_shot, with_c
 
 _NAMES = {"bleu": "BLEU", "chrf": "chrF++", "spbleu": "spBLEU"}
 _ENGLISH = ("en_to_tgt", "src_to_en")
-_WEAK = 0.3  # a correlation below this counts as none to speak of
+_WEAK = 0.3  # a correlation smaller than this in absolute value counts as negligible
 
 
 def translation_claims(
     scores: pd.DataFrame, background: Background, labels: Labels, parameters: Mapping[str, int]
 ) -> pd.DataFrame:
-    """`parameters` has the size of each model that was trained from scratch."""
+    """Return a verdict on each claim. `parameters` has the size of each from-scratch model."""
     by_size = sorted(parameters, key=parameters.__getitem__) or [scores.system.iloc[0]]
     scores = with_controls(scores)
     own = scores[scores.system == by_size[-1]]
@@ -123,7 +123,7 @@ def _between_groups(
 
 
 def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) -> Evidence:
-    """An effect that a control shows too counts only if ours is clearly the larger."""
+    """Measure an effect. If a control system shows it too, ours must be clearly larger to count."""
     if lacking := [name for name in features if name not in sample.features]:
         reason = sample.omitted.get(lacking[0]) or sample.omitted["all"]
         return Evidence(None, f"It needs {lacking[0]}: {reason}.")

@@ -1,4 +1,4 @@
-"""Whether a control shows the same effect as a real system, which would then prove little."""
+"""Checks whether a control system also shows a real system's effect, which then proves little."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ def scored_controls(table: pd.DataFrame) -> Iterable[str]:
 
 @dataclass(frozen=True)
 class Effect:
-    """A statistic of a system's scores, and of each control's scores put in their place."""
+    """A statistic computed on a system's scores, and again on each control system's scores."""
 
     estimate: Estimate
     controls: dict[str, Estimate]
-    beyond: dict[str, Estimate]  # the paired difference from each control
+    beyond: dict[str, Estimate]  # the system's statistic minus each control's, paired
 
     @classmethod
     def measure(
@@ -40,7 +40,7 @@ class Effect:
 
     @property
     def also_in(self) -> list[str]:
-        """Name the controls whose own interval excludes zero, on the same side as the effect."""
+        """List the controls whose effect is significant and has the same sign as the system's."""
         side = np.sign(self.estimate.value)
         return [x for x, y in self.controls.items() if y.value * side > 0 and y.p() < LEVEL]
 

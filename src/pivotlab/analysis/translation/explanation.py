@@ -1,4 +1,4 @@
-"""From scores to all the tables that explain them."""
+"""Builds the translation study's analysis tables from the scores of each direction."""
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from pivotlab.analysis.translation.variation import (
 from pivotlab.core.languages import ENGLISH
 from pivotlab.runtime.console import log
 
-LINES = "test lines in the intervals"  # as `omitted` names them
+LINES = "test lines in the intervals"  # a value of `factor` in the table `omitted`
 
 
 def explanation(
@@ -28,9 +28,9 @@ def explanation(
     labels: Labels,
     remedies: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """`scores` is in long form. The table `omitted` says what had to be left out, and why.
+    """Return the analysis tables for long-form `scores`. `omitted` lists what was left out and why.
 
-    The systems that `remedies` lists get tables of their own, and stay out of the paper's.
+    The systems in `remedies`, except the baseline, get their own tables instead of the paper's.
     """
     further, scores = {}, with_controls(scores)
     if remedies is not None:

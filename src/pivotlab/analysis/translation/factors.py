@@ -24,7 +24,7 @@ _FEW = "there are too few directions for this many features"
 
 
 def correlations(samples: list[Sample]) -> pd.DataFrame:
-    """Correlate each feature with the score. A sample's features are corrected together."""
+    """Correlate each feature with the score, with Holm's correction across a sample's features."""
     rows = []
     for sample in samples:
         resamples = Resamples(sample.table)
@@ -48,7 +48,7 @@ def correlation_effect(resamples: Resamples, feature: str) -> Effect:
 
 
 def correlation_columns(resamples: Resamples, found: dict[str, Estimate]) -> dict[str, object]:
-    """Return both correlations with their intervals, and the `reason` for any blank."""
+    """Return Pearson's and Spearman's correlations with intervals, and why any is missing."""
     if (count := len(resamples.table)) < 3:
         reason = f"a correlation needs three directions, and there {_ARE[count]}"
     elif np.isnan(found["pearson"].value):
@@ -60,7 +60,7 @@ def correlation_columns(resamples: Resamples, found: dict[str, Estimate]) -> dic
 
 
 def _models(samples: list[Sample]) -> Iterator[tuple[dict[str, object], pd.DataFrame, list[str]]]:
-    """Each regression without the blocks that a sample lacks, and named by those that it has."""
+    """Yield each regression's key, rows and features, without the blocks that a sample lacks."""
     for sample in samples:
         usable = {block: [x for x in BLOCKS[block] if x in sample.features] for block in BLOCKS}
         kept = (tuple(x for x in name.split("+") if usable[x]) for name in REGRESSIONS)
@@ -70,9 +70,9 @@ def _models(samples: list[Sample]) -> Iterator[tuple[dict[str, object], pd.DataF
 
 
 def regressions(samples: list[Sample]) -> pd.DataFrame:
-    """Judge ordinary least squares in sample, and on each target language held out in turn.
+    """Return R², MAE and RMSE of least squares, in sample and with each target language held out.
 
-    Every fit, held out or not, is made again in every resample.
+    Every regression, held out or not, is refitted in every jackknife resample.
     """
     rows = []
     for key, table, features in _models(samples):
@@ -104,7 +104,7 @@ def regressions(samples: list[Sample]) -> pd.DataFrame:
 
 
 def coefficients(samples: list[Sample]) -> pd.DataFrame:
-    """Estimate the points that one unit of each feature adds, fitting again in every resample."""
+    """Estimate the change in score per unit of each feature, refitting in every resample."""
     rows = []
     for key, table, features in _models(samples):
         resamples = Resamples(table)
@@ -121,13 +121,13 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
 
 
 def standardised(resamples: Resamples, features: list[str]) -> tuple[Array, Array]:
-    """Return [resamples, directions, features] in standard deviations, and those deviations."""
+    """Return z-scored features [resamples, directions, features] and their standard deviations."""
     x = np.stack([resamples[name] for name in features], axis=-1)
     return (x - x[0].mean(axis=0)) / x[0].std(axis=0), x[0].std(axis=0)
 
 
 def moments(x: Array, y: Array, weights: Array) -> Array:
-    """Sum the products of [1, features, score] in each resample, which is all that a fit needs."""
+    """Return each resample's weighted cross-products of [1, features, score], for least squares."""
     rows = np.concatenate([np.ones_like(y)[..., None], x, y[..., None]], axis=-1)
     return np.asarray((rows * weights[..., None]).mT @ rows)
 
@@ -135,7 +135,7 @@ def moments(x: Array, y: Array, weights: Array) -> Array:
 def least_squares(sums: Array) -> tuple[Array, Array, Array]:
     """Return each resample's slopes, its intercept, and the rank of its features.
 
-    With no more directions than coefficients any fit would be perfect, so none is made.
+    With no more directions than coefficients any fit would be perfect, so the slopes are NaN.
     """
     count = sums[:, :1, :1]
     means = sums[:, :1, 1:] / np.maximum(count, 1)  # [resamples, 1, features + 1]

@@ -1,4 +1,4 @@
-"""What might explain a zero-shot direction's score (Tan and Monz, section 5)."""
+"""The features that might explain a zero-shot direction's score (Tan and Monz, section 5)."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from pivotlab.core.sampling import temperature_shares
 # The paper calls Kannada Indo-Aryan, and the scripts of Kannada and Gujarati Devanagari.
 Labels = Literal["paper", "corrected"]
 
-# Each feature, and what is missing where it is unknown.
+# Each feature, with the reason that is reported when its value is missing.
 FEATURES = {
     "src_size": "no training size",
     "tgt_size": "no training size",
@@ -28,7 +28,7 @@ FEATURES = {
 
 @dataclass(frozen=True)
 class Background:
-    """What is known of the training data. Any of it may be missing."""
+    """What is known about the training data. Any field may be empty."""
 
     sizes: Mapping[str, float] = field(default_factory=dict)
     tiers: Mapping[str, str] = field(default_factory=dict)
@@ -45,24 +45,24 @@ class Sample:
     key: dict[str, str]  # system and metric
     table: pd.DataFrame
     features: list[str]
-    omitted: dict[str, str]  # the reason for each thing left out
+    omitted: dict[str, str]  # why each feature or set of directions was left out
 
 
 def sampled_sizes(pairs: Mapping[str, int], temperature: float) -> dict[str, float]:
-    """The pairs that each language contributes to an epoch after temperature sampling."""
+    """Return how many pairs each language contributes to an epoch after temperature sampling."""
     total = sum(pairs.values())
     return {code: total * share for code, share in temperature_shares(pairs, temperature).items()}
 
 
 def overlaps(pieces: pd.DataFrame, min_count: int) -> dict[tuple[str, str], float]:
-    """|V_src ∩ V_tgt| / |V_tgt|, for the pieces that occur often enough in each language."""
+    """Return |V_src ∩ V_tgt| / |V_tgt|, where V has the subwords with a count >= `min_count`."""
     frequent = pieces[pieces["count"] >= min_count]
     sets = {language: set(rows.piece) for language, rows in frequent.groupby("language")}
     return {(src, tgt): len(sets[src] & sets[tgt]) / len(sets[tgt]) for src in sets for tgt in sets}
 
 
 def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
-    """Empty where the language table does not say."""
+    """Return a language's family and script, each empty if the language table lacks it."""
     if not (row := LANGUAGES.get(language)):
         return "", ""
     if labels == "paper":
@@ -101,7 +101,7 @@ def _with_features(
 
 
 def _usable(key: dict[str, str], table: pd.DataFrame) -> Sample:
-    """A feature must be known for half the directions, and vary. All fits use the same rows."""
+    """Keep features that vary and are known for at least half the rows; drop rows that lack one."""
     if table.empty:
         return Sample(
             key, table, [], {"all": "no scored direction between other languages than English"}

@@ -1,4 +1,4 @@
-"""Directions within a family or a script against those across (Tan and Monz, Tables 6 and 12)."""
+"""Scores within a language family or script against across them (Tan and Monz, Tables 6 and 12)."""
 
 import pandas as pd
 from scipy.stats import ttest_ind_from_stats
@@ -20,7 +20,7 @@ _COLUMNS = [
 
 
 def group_tests(samples: list[Sample]) -> pd.DataFrame:
-    """Over all directions, then within each tier of the source and of the target."""
+    """Test for family and script effects over all directions, then per source and target tier."""
     rows = []
     for sample in samples:
         table = sample.table
@@ -40,19 +40,19 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
 
 
 def group_effect(resamples: Resamples, feature: str) -> Effect:
-    """Measure the mean of the directions that have the feature, less that of the others."""
+    """Return the mean score of the directions that have the feature minus that of the others."""
     inside, outside = (resamples.weights * (resamples[feature] == x) for x in (1, 0))
     return Effect.measure(resamples, lambda y: mean(y, inside) - mean(y, outside))
 
 
 def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
-    """Welch's two-sided test takes directions as independent. The interval does not."""
+    """Compare both groups. Welch's two-sided test assumes independence; the interval does not."""
     inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
     same, different = table.score[inside], table.score[~inside]
     effect = group_effect(resamples, feature)
     row = {"same": same.mean(), "different": different.mean()}
     row |= {"n_same": len(same), "n_different": len(different)}
-    if same.std() + different.std() > 0:  # a group of one has no deviation at all
+    if same.std() + different.std() > 0:  # also false for a group of one, whose std is NaN
         moments = [
             x for group in (same, different) for x in (group.mean(), group.std(), len(group))
         ]

@@ -7,17 +7,17 @@ from pivotlab.analysis.translation.factors import correlation_columns
 from pivotlab.analysis.translation.resamples import Resamples
 from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, beside, is_zero_shot
 
-LOW = 5  # percent of outputs in another language
+LOW = 5  # an off-target rate below this percentage counts as low
 
 
 def with_rates(scores: pd.DataFrame) -> pd.DataFrame:
-    """Zero-shot scores, each with its direction's rate."""
+    """Return the zero-shot scores that have an off-target rate, with it in the column `rate`."""
     quality = scores[(scores.metric != OFF_TARGET) & is_zero_shot(scores)]
     return beside(quality, "rate", scores[scores.metric == OFF_TARGET], KEYS).dropna(subset="rate")
 
 
 def off_target_correlations(scores: pd.DataFrame) -> pd.DataFrame:
-    """Variation that remains where nearly all output is on target has another cause."""
+    """Correlate score with off-target rate, overall and where it is too low to explain scores."""
     rows = []
     for (system, metric), table in with_rates(scores).groupby(["system", "metric"], sort=False):
         for group, part in {"all": table, f"below_{LOW}": table[table.rate < LOW]}.items():

@@ -1,4 +1,4 @@
-"""Each remedy against its baseline and against the pivot, on the same directions."""
+"""Compares each zero-shot remedy with its baseline and with pivoting, on the same directions."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -32,9 +32,9 @@ _ESTIMATES = [
 def remedy_tables(
     scores: pd.DataFrame, systems: pd.DataFrame, background: Background, labels: Labels
 ) -> dict[str, pd.DataFrame]:
-    """`systems` has a row for the baseline and for each remedy, with what is known of them.
+    """Return the remedies' tables. `systems` has a row for the baseline and for each remedy.
 
-    The factors are the paper's, so that they can be compared with the baseline's.
+    Correlations and regressions use the paper's features, so they are comparable to the baseline's.
     """
     columns = ["system", "metric", *_ESTIMATES, *intervals.columns(*_ESTIMATES)]
     table = pd.DataFrame(list(_rows(scores, systems)), columns=columns)
@@ -51,7 +51,7 @@ def remedy_names(systems: pd.DataFrame) -> list[str]:
 
 
 def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """A difference is paired: both sides have the same directions, and the same resamples."""
+    """Yield a row per metric and system. Differences are paired by direction and by resample."""
     ours = scores[scores.system.isin(systems.system)]
     for metric, rows in ours[ours.metric != OFF_TARGET].groupby("metric", sort=False):
         for system, baseline in zip(systems.system, systems.baseline, strict=True):
@@ -68,7 +68,7 @@ def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, obj
 
 
 def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
-    """Measure a remedy from its `score`, its off-target `rate`, and `base` and `pivot` scores."""
+    """Estimate a remedy's effects from its `score`, off-target `rate`, `base` and `pivot`."""
     resamples = Resamples(table)
     estimate, mean, weights = resamples.estimate, resamples.mean, resamples.weights
     own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
@@ -84,7 +84,7 @@ def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
         "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
     }
     found |= {f"over_{x}": estimate(mean(own - resamples[x])) for x in scored_controls(table)}
-    # A share of a gap that may be none would say nothing. A few languages give no interval.
+    # A share of the gap is meaningful only if the gap, and its interval if any, is above zero.
     if gap[0] > 0 and not estimate(gap).interval[0] <= 0:
         found["gap_closed"] = estimate(100 * ratio(gain, gap))
     return found

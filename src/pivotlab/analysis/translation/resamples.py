@@ -1,8 +1,8 @@
-"""A table of directions, with each language and each block of test lines left out in turn.
+"""Jackknife resamples of directions, leaving out each language and each block of test lines.
 
-Directions that share a language are not independent, so a language leaves with all of its
-directions. English always stays. The statistics here take values and weights of the shape
-[resamples, directions], whose first row is the table as it stands.
+Directions that share a language are not independent, so a language is left out with all of its
+directions. English is never left out. The statistics here take values and weights of the shape
+[resamples, directions], whose first row is the full table.
 """
 
 import numpy as np
@@ -12,18 +12,18 @@ from scipy.stats import rankdata
 from pivotlab.analysis.intervals import CORRELATION, NOISE, PLAIN, Array, Estimate, Scale, jackknife
 from pivotlab.core.languages import ENGLISH
 
-FEWEST = 5  # languages; with fewer there is no interval
-BLOCKS = "_blocks"  # beside a column of scores: an array of them without each block of lines
+FEWEST = 5  # the minimum number of languages for an interval
+BLOCKS = "_blocks"  # column suffix: arrays of the score with each block of test lines left out
 
 
 class Resamples:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
         sides = [set(table[side]) - {ENGLISH} for side in ("src", "tgt")]
-        varied = [side for side in sides if len(side) > 1]  # a lone source or target is a given
+        varied = [side for side in sides if len(side) > 1]  # a sole source or target is fixed
         languages = sorted(set().union(*varied))
         self._languages = len(languages) * (len(languages) >= FEWEST)
-        self._freedom = min(map(len, varied), default=1) - 1  # one tier has few languages to vary
+        self._freedom = min(map(len, varied), default=1) - 1  # from the side with fewer languages
         known = table.get(f"score{BLOCKS}", pd.Series()).dropna()
         self._blocks = len(known.iloc[0]) if len(known) else 0
         self.weights = np.ones((1 + self._languages + self._blocks, len(table)))
@@ -45,7 +45,7 @@ class Resamples:
 
     def estimate(self, values: Array, scale: Scale = PLAIN) -> Estimate:
         """Turn a statistic's value in every resample into an estimate with its uncertainty."""
-        values = np.where(np.abs(values) <= NOISE, 0, values)  # or a tie could count as a win
+        values = np.where(np.abs(values) <= NOISE, 0, values)  # rounding must not break a tie
         by_language, by_block = np.split(scale.forward(values[1:]), [self._languages])
         variances = {"languages": jackknife(by_language, self._freedom)} if self._languages else {}
         if variances and self._blocks:
@@ -53,12 +53,12 @@ class Resamples:
         return Estimate(float(values[0]), variances, scale)
 
     def correlation(self, x: str, y: str) -> dict[str, Estimate]:
-        """Correlate two columns. Two directions give no number, as they always lie on a line."""
+        """Return Pearson's and Spearman's correlations, or NaN for under three directions."""
         sides = self[x], self[y], self.weights * (self.weights.sum(axis=1, keepdims=True) > 2)
         return {f.__name__: self.estimate(f(*sides), CORRELATION) for f in (pearson, spearman)}
 
     def doubt(self, estimate: Estimate) -> str:
-        """Say why an estimate that has a value lacks an interval, if it does."""
+        """Return why an estimate has no interval, or an empty string if it has one."""
         if not np.isnan(estimate.interval[0]):
             return ""
         if not self._languages:
@@ -67,7 +67,7 @@ class Resamples:
 
 
 def ratio(top: Array, bottom: Array) -> Array:
-    """Not a number where `bottom` is zero, or is what rounding has left of zero."""
+    """Divide, giving NaN where `bottom` is zero up to floating-point error."""
     return np.asarray(top / np.where(np.abs(bottom) > NOISE, bottom, np.nan))
 
 
@@ -85,7 +85,7 @@ def sd(x: Array, weights: Array) -> Array:
 
 
 def cv(x: Array, weights: Array) -> Array:
-    """The coefficient of variation: the population standard deviation over the mean."""
+    """Return the coefficient of variation: the population standard deviation over the mean."""
     return ratio(sd(x, weights), mean(x, weights))
 
 
@@ -94,6 +94,6 @@ def pearson(x: Array, y: Array, weights: Array) -> Array:
 
 
 def spearman(x: Array, y: Array, weights: Array) -> Array:
-    """Directions that are left out rank last, where they move no other."""
+    """Return Spearman's correlation. Left-out directions rank last, so they shift no other rank."""
     ranks = (rankdata(np.where(weights > 0, side, np.inf), axis=1) for side in (x, y))
     return pearson(next(ranks), next(ranks), weights)

@@ -1,4 +1,4 @@
-"""Anyone's table of scores, as the columns of directions.csv."""
+"""Reads a user's table of scores into the columns of directions.csv."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ def _metric(name: str) -> str:
 def read_scores(
     path: Path, metrics: Sequence[str], encoding: str
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table and its metrics: those asked for, or else the four of the paper that it has."""
+    """Return the scores and their metrics: those requested, or else the built-in ones present."""
     rows = read_user_table(path, ["src", "tgt"], encoding)
     names = dict.fromkeys(name for row in rows for name in row.cells if name and name not in KEYS)
     columns = {_metric(name): name for name in names}
@@ -47,12 +47,12 @@ def read_scores(
             raise row.error(f"the source and the target are both {key[1]}")
         if key in found:
             raise row.error(
-                f"{key[1]}-{key[2]} occurs twice; a column `system` keeps systems apart"
+                f"{key[1]}-{key[2]} occurs twice; tell systems apart with a column `system`"
             )
         found[key] = values
     table = pd.DataFrame([(*key, *x) for key, x in found.items()], columns=[*KEYS, *read])
     table = table.astype(dict.fromkeys(read, float))
     chosen = [name for name in chosen if table[name].notna().any()]
     if not chosen:
-        raise PivotlabError(f"The columns of scores in {path} are empty")
+        raise PivotlabError(f"The score columns of {path} are empty")
     return table.dropna(subset=chosen, how="all"), chosen

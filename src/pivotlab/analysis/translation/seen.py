@@ -13,7 +13,7 @@ def by_seen(
     seen_pairs: Mapping[str, Collection[tuple[str, str]]],
     unseen_languages: Mapping[str, Collection[str]],
 ) -> pd.DataFrame:
-    """Every system's scores in the groups of each system named, on the directions that it has."""
+    """Summarise all systems on each named system's directions, split by what that one saw."""
     tables = [scores.iloc[:0].assign(according_to="", group="")]
     for system, pairs in seen_pairs.items():
         table = _shared(scores, system)

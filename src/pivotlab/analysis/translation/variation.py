@@ -1,4 +1,4 @@
-"""How good the directions are, and how much they differ (Tan and Monz, Tables 1 and 3)."""
+"""The mean and spread of translation quality over directions (Tan and Monz, Tables 1 and 3)."""
 
 from collections.abc import Mapping
 
@@ -15,16 +15,16 @@ from pivotlab.scoring.metrics.registry import METRICS
 KEYS = ["system", "src", "tgt"]
 QUALITY = list(METRICS)
 OFF_TARGET = "off_target"
-ANY = "any"  # in place of a tier: every language but English
+ANY = "any"  # in a tier column: all languages except English
 LEADS = [f"over_{name}" for name in CONTROLS]
 
 
 def long_form(
     directions: pd.DataFrame, metrics: list[str] = QUALITY, blocks: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Give each score that was computed a row: system, src, tgt, metric, score.
+    """Return one row per computed score, with the columns system, src, tgt, metric and score.
 
-    With the table `blocks` from scoring, intervals will cover the choice of test lines too.
+    Given `blocks`, the scores without each block of test lines, intervals cover test lines too.
     """
     present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
     table = directions.set_index(KEYS)[present].astype(float).rename_axis(columns="metric")
@@ -37,13 +37,13 @@ def long_form(
 
 
 def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
-    """Add other scores to a table as the column `name`, together with their blocks."""
+    """Join other scores to a table as the column `name`, with their leave-one-block-out values."""
     other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
     return table.join(other.rename(columns=lambda x: x.replace("score", name)), on=on)
 
 
 def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
-    """Put each control's score in the same direction beside every real system's."""
+    """Add each control's score for the same direction and metric to the real systems' rows."""
     real = ~scores.system.isin(CONTROLS) & (scores.metric != OFF_TARGET)
     table = scores[real]
     for name in CONTROLS:
@@ -56,12 +56,12 @@ def is_zero_shot(scores: pd.DataFrame) -> pd.Series:
 
 
 def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """The rows of each group in turn, with its name as `group`. Groups may overlap."""
+    """Concatenate each group's rows, with its name in the column `group`. Groups may overlap."""
     return pd.concat([scores[rows].assign(group=name) for name, rows in groups.items()])
 
 
 def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """For each value of `keys`: the mean, the spread, and the paired lead over each control."""
+    """Return the mean, coefficient of variation and paired lead over each control, per `keys`."""
     rows = []
     for key, table in scores.groupby(keys, sort=False):
         resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
@@ -77,7 +77,7 @@ def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def score_scale(table: pd.DataFrame) -> Scale:
-    """Keep the interval of a mean within the values that its metric can take."""
+    """Return the scale that keeps a mean's interval within the range of its metric."""
     percent = [name for name, metric in METRICS.items() if metric.percent]
     if table.metric.isin(percent).all() and table.score.between(0, 100).all():
         return PERCENT
@@ -98,7 +98,7 @@ def variation(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:
-    """From each tier into each, with English as a tier of its own, and from and into `any`."""
+    """Return the mean score for each source and target tier, including `english` and `any`."""
     tier = {**tiers, ENGLISH: "english"}
     known = scores[scores.src.isin(tier) & scores.tgt.isin(tier)]
     table = known.assign(src_tier=known.src.map(tier), tgt_tier=known.tgt.map(tier))
@@ -109,7 +109,7 @@ def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:
 
 
 def by_language(scores: pd.DataFrame) -> pd.DataFrame:
-    """Each language out of English, into it, and in all zero-shot directions that it is part of."""
+    """Return each language's mean score out of English, into English, and zero-shot either way."""
     groups = {name: rows for name, rows in _by_side(scores).items() if name != "supervised"}
     table = stacked(scores, groups)
     table = pd.concat([table.assign(language=table[side]) for side in ("src", "tgt")])

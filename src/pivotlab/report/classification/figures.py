@@ -1,4 +1,4 @@
-"""The figures of the classification study, each named with the one of Artetxe et al."""
+"""The figures of the classification study. Figure numbers refer to Artetxe et al."""
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ _ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's enco
 
 
 def accuracy(results: Results) -> Figure:
-    """Figure 1, for every task and method."""
+    """Plot each method's accuracy on each task, beside any published value (Figure 1)."""
     table, theirs = results["methods"], Comparison(results).published
     table, roles = table[table.role != "compared"], [*_ROLES, "ensemble"]
     methods = in_order(table.method)
@@ -38,7 +38,7 @@ def accuracy(results: Results) -> Figure:
 
 
 def ranking(results: Results) -> Figure:
-    """For `compare`: accuracy by language, and against cost."""
+    """Plot the accuracies from `compare` by language, and against prediction time."""
     table = results["ranking"]
     languages, methods = list(table.language.unique()), in_order(table.method)
     figure, (left, right) = panels(2, 2, max(2.4, 0.6 + len(table) * 0.14))
@@ -63,7 +63,7 @@ def ranking(results: Results) -> Figure:
 
 
 def gap(results: Results, by: str) -> Figure:
-    """Figure 2, by `group` or by `language`. Negative estimates extend to the left."""
+    """Plot the gap's sources by `group` or `language`, negative ones to the left (Figure 2)."""
     table: pd.DataFrame = results["gap_groups" if by == "group" else "gap"]
     figure, plots = panels(table.task.nunique(), 3, 1 + 0.25 * table[by].nunique())
     for axes, (task, rows) in zip(plots, table.groupby("task", sort=False), strict=True):

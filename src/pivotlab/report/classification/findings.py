@@ -1,4 +1,4 @@
-"""What the classification study's tables say. A difference counts if a corrected test says so."""
+"""The classification study's findings. Differences count only if significant after correction."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +14,7 @@ from pivotlab.core.thresholds import ALARMING, FITTED
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import SIGNED, interval, label, listed
 
-# What each source is, and what follows from it.
+# For each source of the transfer gap: its description, and the advice that follows from it.
 _ADVICE = {
     "mt_information": (
         "meaning lost in translation",
@@ -37,11 +37,11 @@ _ADVICE = {
         "Train on translations too, with translate-train",
     ),
 }
-_NOTABLE = 0.2  # the share of a difference, already there in English, that is worth saying
+_NOTABLE = 0.2  # mention the difference in English if it exceeds this share of the mean difference
 
 
 def choice(results: Results, kept: str) -> Iterator[str]:
-    """For `compare`: what is kept, how sure that is, what it costs, and each language's best."""
+    """Report the strategy that `compare` kept, its certainty and cost, and each language's best."""
     overall = results.rows("ranking", language=ALL)
     first, own = overall.iloc[0], select(overall, method=kept).iloc[0]
     table = results["choice"] if "choice" in results else overall[:0]
@@ -107,7 +107,7 @@ def _seconds(row: Any) -> str:
 
 
 def tasks(results: Results) -> Iterator[str]:
-    """Set each task's highest method against zero-shot and its rivals. Then come the others."""
+    """Compare each task's best method with its rivals, then ensembles and official translations."""
     for task, rows in results["methods"].groupby("task", sort=False):
         ranked = rows.sort_values("accuracy", ascending=False, kind="stable")
         official = ranked.method.str.endswith("-official")
@@ -162,7 +162,7 @@ def _against(results: Results, one: Any, other: Any) -> str:
 
 
 def _clear(row: Any) -> list[str]:
-    """The sources that are losses beyond doubt, largest first."""
+    """Return the sources of the gap that are significant losses, largest first."""
     found = [x for x in SOURCES if getattr(row, x) > 0 and getattr(row, f"{x}_p_adjusted") < LEVEL]
     return sorted(found, key=lambda source: -getattr(row, source))
 
@@ -186,7 +186,7 @@ def gaps(results: Results) -> Iterator[str]:
 
 
 def diagnosis(results: Results) -> Iterator[str]:
-    """For `diagnose`. Only a source that is clearly a loss gets advice."""
+    """Report the gaps that `diagnose` found, with advice for each significant source of loss."""
     rows = list(results["gap"].itertuples())
     yield from (_gap(row, f"In {row.language}") for row in rows)
     for source, (cause, advice) in _ADVICE.items():

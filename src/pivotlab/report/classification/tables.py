@@ -1,4 +1,4 @@
-"""The tables of Artetxe et al.: strategies down the side, tasks across the top."""
+"""The report's versions of the tables of Artetxe et al.: strategies as rows, tasks as columns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ from pivotlab.report.results import Results, select
 
 _TEST, _TRAIN = "translate-test", "translate-train"
 _AVERAGE = "average"
-_NOTABLE = 5  # percent
+_NOTABLE = 5  # the percentage of fallback translations from which the page warns
 
 
 @dataclass(frozen=True)
 class PaperTable:
-    name: str  # of its LaTeX file
+    name: str  # names the table's LaTeX file
     title: str
     methods: list[str]
     baseline: str
-    role: str | None  # of the one encoder that it shows, if it does not show all
+    role: str | None  # show only the encoder with this role, or all encoders if None
     published_encoder: str | None
 
 
@@ -56,7 +56,7 @@ PAPER_TABLES = [
 
 
 def in_order(methods: Iterable[str]) -> list[str]:
-    """Each once: the multilingual encoder's, then translate-test, then any that no table has."""
+    """Order the distinct methods: zero-shot, translate-train, translate-test, then the rest."""
     present = dict.fromkeys(methods)
     known = (
         method for layout in (PAPER_TABLES[3], *PAPER_TABLES[1:3]) for method in layout.methods
@@ -70,19 +70,19 @@ class Comparison:
 
     @cached_property
     def published(self) -> pd.DataFrame:
-        """For the tasks that we have, and with the average only if we have just the paper's."""
+        """Return published accuracies on our tasks, and the average if ours are the paper's."""
         names = {"system": "encoder", "group": "method", "feature": "task"}
         table = published("methods", ["accuracy"]).rename(columns=names)
         ours = {*self.results["methods"].task}
         return table[table.task.isin(ours) | (ours | {_AVERAGE} == set(table.task))]
 
     def layouts(self) -> list[PaperTable]:
-        """Those that have more to show than their baseline, and the main one in any case."""
+        """Return the main table, and the others that have results besides their baseline."""
         more = (x for x in PAPER_TABLES[1:] if set(self._ours(x).method) - {x.baseline})
         return [x for x in (PAPER_TABLES[0], *more) if len(self._ours(x))]
 
     def fallbacks(self) -> dict[str, float]:
-        """The tasks whose document methods are in good part not that, with the percentage."""
+        """Return the percentage of documents that fell back to the unadapted engine, if notable."""
         table = self.results.rows("adapted_tasks", way="document")
         shares = table.groupby("name", sort=False).by_sentence.mean() if len(table) else {}
         return {task: share for task, share in shares.items() if share >= _NOTABLE}
@@ -119,7 +119,7 @@ class Comparison:
         return _by_task(cells, tasks)
 
     def differences(self, layout: PaperTable) -> Grid:
-        """Each row minus the baseline, with a star where the corrected test finds a difference."""
+        """Tabulate each method minus the baseline, starred where significant after correction."""
         ours = self._ours(layout)
         base = select(ours, method=layout.baseline)[["task", "encoder", "method"]]
         base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
@@ -135,7 +135,7 @@ class Comparison:
         return _by_task(cells, self._tasks(table))
 
     def ensembles(self) -> Grid:
-        """Each ensemble's accuracy, and its difference from each of the three plain strategies."""
+        """Tabulate each ensemble's accuracy and its difference from the three basic strategies."""
         methods = self.results["methods"]
         base = methods[methods.method.isin(["zero-shot", _TRAIN, _TEST])]
         base = base[base.role != "compared"][["task", "encoder", "method"]]
@@ -157,7 +157,7 @@ class Comparison:
 
 
 def _by_task(cells: dict[tuple[str, str, str], Cell], tasks: list[str]) -> Grid:
-    """A cell that does not apply stays empty."""
+    """Arrange cells with a row per method and encoder and a column per task, leaving gaps empty."""
     rows = [
         [*map(Cell, key), *(cells.get((*key, task), Cell("")) for task in tasks)]
         for key in dict.fromkeys(key[:2] for key in cells)

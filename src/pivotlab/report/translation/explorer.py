@@ -1,4 +1,4 @@
-"""The data behind the page's heat map, which page.explorer.js draws."""
+"""The data behind the page's interactive heat map, which templates/explorer.js draws."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from pivotlab.report.wording import label
 
 
 def explorer(results: Results) -> dict[str, Any]:
-    """Names are values and never keys, since they are a user's. A direction is two indices."""
+    """Return JSON data with directions as index pairs, and user-supplied names never as keys."""
     tiers = results.languages_by_tier
     codes = [code for group in tiers.values() for code in group]
     place = {code: index for index, code in enumerate(codes)}

@@ -1,4 +1,4 @@
-"""The figures of the translation study, each named with the one of Tan and Monz."""
+"""The figures of the translation study. Figure numbers refer to Tan and Monz."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0}
 
 
 def distributions(results: Results) -> Figure:
-    """Figure 1."""
+    """Plot the distributions of each system's supervised and zero-shot scores (Figure 1)."""
     height = 0.7 + 0.55 * len(results.systems(results.metrics[0]))
     figure, plots = panels(len(results.metrics), 2, height)
     spread = np.random.default_rng(0)
@@ -40,7 +40,7 @@ def distributions(results: Results) -> Figure:
 
 
 def remedies(results: Results, metric: str) -> Figure:
-    """The baseline's and each remedy's zero-shot directions. The paper has no such figure."""
+    """Plot the zero-shot scores of the baseline and each remedy. The paper has no such figure."""
     systems = list(results["remedies"].system.unique())
     scores = results.with_remedies[is_zero_shot(results.with_remedies)]
     metrics = [name for name in (metric, OFF_TARGET) if name in set(scores.metric)] or [metric]
@@ -58,7 +58,7 @@ def remedies(results: Results, metric: str) -> Figure:
 
 
 def heat_map(results: Results, system: str, metric: str) -> Figure:
-    """Figures 12 and 13."""
+    """Plot one system's score for every source and target language (Figures 12 and 13)."""
     tiers = results.languages_by_tier
     order = [code for codes in tiers.values() for code in codes]
     table = select(results.scores, system=system, metric=metric)
@@ -84,7 +84,7 @@ def heat_map(results: Results, system: str, metric: str) -> Figure:
 
 
 def english_sides(results: Results, system: str, metric: str) -> Figure:
-    """Figure 2: each zero-shot score against the two supervised directions behind it."""
+    """Plot zero-shot scores against source-to-English and English-to-target scores (Figure 2)."""
     table = select(results.scores, system=system, metric=metric)
     zero_shot = table[is_zero_shot(table)]
     figure, plots = panels(2, 2, 3)
@@ -103,7 +103,7 @@ def english_sides(results: Results, system: str, metric: str) -> Figure:
 
 
 def off_target(results: Results, system: str, metric: str) -> Figure:
-    """Figure 3."""
+    """Plot zero-shot scores against the off-target rate, overall and at low rates (Figure 3)."""
     table = select(with_rates(results.scores), system=system, metric=metric)
     figure, (every, few) = panels(2, 2, 2.6)
     low = table[table.rate < LOW]
@@ -117,7 +117,7 @@ def off_target(results: Results, system: str, metric: str) -> Figure:
 
 
 def curves(results: Results, system: str) -> Figure:
-    """Figures 4 and 5, after the losses that training goes by."""
+    """Plot the training and validation losses, then perplexity by tier (Figures 4 and 5)."""
     curve = results.curves[system]
     titles = {"supervised": "supervised, by tier", "zero_shot": "zero-shot, by the target's tier"}
     kinds = [kind for kind in titles if any(name.startswith(kind) for name in curve)]
@@ -133,7 +133,7 @@ def curves(results: Results, system: str) -> Figure:
         axes.set(xlabel="update", ylabel="perplexity", title=titles[kind], yscale="log")
         axes.yaxis.set_major_formatter("{x:,.0f}")
         low, high = axes.get_ylim()
-        if high < 100 * low:  # powers of ten alone would be too few
+        if high < 100 * low:  # ticks at powers of ten alone would be too few
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 5 * low else "all"))
         axes.yaxis.set_minor_formatter("")
     legend_above(figure)
@@ -141,7 +141,7 @@ def curves(results: Results, system: str) -> Figure:
 
 
 def seen_languages(results: Results, system: str, metric: str, unseen: list[str]) -> Figure:
-    """Figures 9 to 11: language by language, those that pretraining saw first."""
+    """Plot each language's mean scores, with those seen in pretraining first (Figures 9 to 11)."""
     table = results.rows("languages", metric=metric)
     codes = sorted(select(table, system=system).language.unique(), key=lambda x: x in unseen)
     systems = [name for name in results.systems(metric) if name not in CONTROLS]

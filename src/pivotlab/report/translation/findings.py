@@ -1,4 +1,4 @@
-"""What the translation study's tables say of each system, in its main metric."""
+"""The translation study's findings on each system, in its main metric."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -45,7 +45,7 @@ def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
 
 
 def _no_better(results: Results, system: str) -> Iterator[str]:
-    """Name where the system's lead over a control may be none, going by the mean if need be."""
+    """Report where a lead over a control is not above zero, by its lower bound or else its mean."""
     table = results.rows("variation", system=system)
     table = table[table.group.isin(_GROUPS)]
     for control, words in _CONTROLS.items():

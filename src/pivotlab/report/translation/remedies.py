@@ -1,4 +1,4 @@
-"""The tables of the remedies."""
+"""The report's tables on the remedies for poor zero-shot translation."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class Remedies:
         return plain(table[["system", *shown, "passes", "extra_data"]].dropna(axis=1, how="all"))
 
     def symptom(self, metric: str) -> Grid:
-        """A row for each figure, and a column for the baseline and for each remedy."""
+        """Tabulate off-target rate, spread, correlations and R² for the baseline and remedies."""
         results, table = self.results, self.results.rows("remedies", metric=metric)
         figures = [(table, x, x) for x in ("off_target", "on_target", "sd", "cv")]
         tied, fits = (

@@ -1,4 +1,4 @@
-"""What the remedies' tables say, in the main metric."""
+"""The findings on the zero-shot remedies, in the main metric."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -39,7 +39,7 @@ def _effect(row: Any, metric: str) -> str:
 
 
 def _symptom(results: Results, before: Any, after: Any) -> str:
-    """Tan and Monz hold that the directions would differ even without off-target output."""
+    """Report on Tan and Monz's view that directions differ even without off-target output."""
     if after.off_target >= LOW:
         return (
             f"No remedy brings off-target output below {LOW}%, so none shows whether it is only a "

@@ -1,4 +1,4 @@
-"""The tables of the translation study, each named with the one of Tan and Monz."""
+"""The report's tables for the translation study. Table numbers refer to Tan and Monz."""
 
 from dataclasses import dataclass
 
@@ -15,27 +15,27 @@ from pivotlab.report.wording import label, listed
 @dataclass(frozen=True)
 class Tables:
     results: Results
-    with_published: bool  # the paper's figures say nothing about a user's own systems
+    with_published: bool  # false for a user's own systems, to which the paper's do not compare
 
     def _rows(self, name: str, metrics: list[str]) -> pd.DataFrame:
-        """Metric by metric: ours, then the published."""
+        """Return a table's rows metric by metric, with ours before any published ones."""
         table = self.results[name]
         if self.with_published:
             table = pd.concat([table, published(name, metrics)], ignore_index=True)
         return pd.concat([select(table, metric=metric) for metric in metrics])
 
     def variation(self) -> Grid:
-        """Table 1."""
+        """Tabulate the mean and coefficient of variation of each group of directions (Table 1)."""
         table = self._rows("variation", [*self.results.metrics, "off_target"])
         return folded(table, ["metric", "system"], "group", ["mean", "cv"], 2)
 
     def leads(self) -> Grid:
-        """Each system's paired lead over the two controls."""
+        """Tabulate each system's paired lead over the two controls."""
         table = self.results["variation"].dropna(subset=LEADS, how="all")
         return folded(table[table.group != "supervised"], ["metric", "system"], "group", LEADS)
 
     def reasons(self, name: str, **wanted: str) -> list[str]:
-        """Say why figures of a table are blank, with the rows that each reason is for."""
+        """Explain why values in a table are missing, naming the rows for each reason."""
         table, sentences = self.results.rows(name, **wanted), []
         key = next(key for key in ("group", "tier", "feature", "features") if key in table)
         for reason, blank in table.groupby("reason", sort=False):
@@ -49,7 +49,7 @@ class Tables:
         return sentences
 
     def confounds(self, metric: str) -> list[str]:
-        """Say which of the real systems' correlations a control shows too."""
+        """Return a caution for each correlation that a control system shows too."""
         table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
         return [
             f"Caution for {row.system}: the {label(row.feature)} also goes with the scores of "
@@ -68,7 +68,7 @@ class Tables:
         return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
 
     def seen(self, system: str) -> Grid:
-        """Table 2, and the means behind Figures 9 to 11."""
+        """Tabulate scores by what `system` saw in training (Table 2; means of Figures 9 to 11)."""
         table = self._rows("seen", self.results.metrics)
         ours = table.according_to == system
         table = table[ours | (table.according_to.isna() & table.group.isin(table[ours].group))]
@@ -77,7 +77,7 @@ class Tables:
         return folded(table, ["metric", "system"], "group", values, 2)
 
     def tiers(self, system: str, metric: str) -> Grid:
-        """Table 3."""
+        """Tabulate the mean score from each resource tier into each other (Table 3)."""
         table = self.results.rows("tiers", system=system, metric=metric)
         order = {tier: place for place, tier in enumerate(["english", *TIERS, ANY])}
         table = table.sort_values(["tgt_tier", "src_tier"], key=lambda tiers: tiers.map(order))
@@ -86,28 +86,28 @@ class Tables:
         return Grid([("", 1), ("into", len(grid.columns) - 1)], grid.columns, rows)
 
     def correlations(self, metric: str, statistic: str) -> Grid:
-        """Table 4."""
+        """Tabulate each feature's correlation with the zero-shot scores (Table 4)."""
         return folded(self._rows("correlations", [metric]), ["system"], "feature", [statistic], 2)
 
     def regressions(self, metric: str) -> Grid:
-        """Tables 4 and 5."""
+        """Tabulate each regression's R², MAE and RMSE (Tables 4 and 5)."""
         table = self.results.rows("regressions", metric=metric)
         return folded(table, ["system", "features", "n"], "fit", ["r2", "mae", "rmse"])
 
     def coefficients(self, metric: str) -> Grid:
-        """Of each system's last and largest regression."""
+        """Tabulate the coefficients of each system's largest regression."""
         table = self.results.rows("coefficients", metric=metric)
         table = table[table.features == table.groupby("system").features.transform("last")]
         return folded(table, ["system"], "feature", ["coefficient"], 2)
 
     def groups(self, metric: str, feature: str) -> Grid:
-        """Tables 6 and 12."""
+        """Tabulate scores within and across language families or scripts (Tables 6 and 12)."""
         table = select(self._rows("groups", [metric]), feature=feature)
         values = ["same", "different", "difference", "difference_low", "difference_high", "p"]
         return plain(table[["system", "side", "tier", *values, "also_in"]], 2)
 
     def off_target(self, metric: str) -> Grid:
-        """Table 13."""
+        """Tabulate the correlations of zero-shot scores with the off-target rate (Table 13)."""
         values = ["pearson", "spearman", "min", "max", "n"]
         return folded(self._rows("off_target", [metric]), ["system"], "group", values, 2)
 
