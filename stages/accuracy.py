@@ -1,4 +1,4 @@
-"""Compare the strategies, and split the gap, and test the claims."""
+"""Compare the strategies' accuracy, decompose the transfer gap, and test the paper's claims."""
 
 from pivotlab.analysis.classification.claims import classification_claims
 from pivotlab.analysis.classification.comparison import AccuracySettings

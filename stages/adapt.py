@@ -1,4 +1,4 @@
-"""Adapt the engine to each task, and translate the task's test sets with it."""
+"""Fine-tune the translation engine for each task, and translate the task's test sets with it."""
 
 from pivotlab.classify.translating.adaptation import adapt_tasks
 from pivotlab.pipeline.stage import run

@@ -1,4 +1,4 @@
-"""Explain why the directions differ, measure the remedies, and test the claims."""
+"""Explain why translation directions differ, measure the remedies, and test the paper's claims."""
 
 from pivotlab.analysis.translation.background import AnalysisSettings, study_background
 from pivotlab.analysis.translation.claims import translation_claims

@@ -15,7 +15,7 @@ def main(study: Study) -> None:
     profile = read_profile(*open_params(study.name))
     check_profile(profile)
     write_json(study.data / "settings.json", asdict(profile))  # with every default filled in
-    # The first stages depend on this file, which orders them. It changes only with the studies run.
+    # Stages depend on this file to run after the check. Only `translation_study` changes its text.
     skipped = "" if profile.translation_study else "The translation study is skipped.\n"
     write_text(study.data / "checked", f"The settings are valid.\n{skipped}")
 

@@ -1,4 +1,4 @@
-"""Clean the parallel text and sample each language to its tier."""
+"""Clean the parallel text, and subsample each language to the size of its resource tier."""
 
 from pivotlab.core.study import Study
 from pivotlab.corpus.building import CorpusSettings, build_corpus

@@ -1,4 +1,4 @@
-"""Fetch or train the language detector, and check it on the references."""
+"""Fetch or train the language detector, and measure its accuracy on the references."""
 
 from pivotlab.core.study import Study
 from pivotlab.pipeline.stage import run

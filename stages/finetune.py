@@ -1,4 +1,4 @@
-"""Fine-tune the `english` encoder, which `model` picks, or all the `fixed` ones."""
+"""Train classifiers on the encoder that `model` selects (`english`) or on the others (`fixed`)."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Make the remedies' systems, choose their settings on validation text, and translate with them."""
+"""Build each zero-shot translation remedy, tune it on validation data, and translate with it."""
 
 from pivotlab.core.study import Study
 from pivotlab.corpus.building import CorpusSettings

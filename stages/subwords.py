@@ -1,4 +1,4 @@
-"""Learn the joint vocabulary, and count which pieces each language uses."""
+"""Learn the joint subword vocabulary, and count the subwords that each language uses."""
 
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table

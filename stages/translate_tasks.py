@@ -1,4 +1,4 @@
-"""Translate the tasks' training sets out of English and their test sets into it."""
+"""Translate the classification training sets out of English, and the test sets into English."""
 
 from pivotlab.classify.translating.translation import translate_tasks
 from pivotlab.pipeline.stage import run

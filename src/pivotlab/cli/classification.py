@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from pivotlab.classify.strategies.registry import COMPARE_DEFAULT
+from pivotlab.classify.strategies.registry import COMPARE_DEFAULT, STRATEGIES
 from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
@@ -14,38 +14,66 @@ from pivotlab.core.settings import parse_changes
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.runtime.entry import entry_point
 
-_MODELS = "Models, each a hub id or a folder"
+_MODELS = "Models"
+_METHODS = "Strategies to compare, separated by commas: {}.".format(
+    ", ".join(name for name, strategy in STRATEGIES.items() if not strategy.official_splits)
+)
 _Train = Annotated[
-    Path, Option(metavar="FILE", help="Labelled English: CSV, TSV, JSON Lines, Parquet or xlsx.")
+    Path,
+    Option(metavar="FILE", help="English training set: CSV, TSV, JSON Lines, Parquet or xlsx."),
 ]
-_Engine = Annotated[str, Option(metavar="MODEL", help="It translates.", rich_help_panel=_MODELS)]
+_Engine = Annotated[
+    str,
+    Option(
+        metavar="MODEL",
+        help="Translation engine: a hub id or a model folder.",
+        rich_help_panel=_MODELS,
+    ),
+]
 _Encoder = Annotated[
     str | None,
-    Option(metavar="MODEL", help="Multilingual; by default a MiniLM.", rich_help_panel=_MODELS),
+    Option(
+        metavar="MODEL",
+        help="Multilingual encoder: xlmr, a hub id or a folder. By default a MiniLM.",
+        rich_help_panel=_MODELS,
+    ),
 ]
 _English = Annotated[
     str | None,
-    Option(metavar="MODEL", help="For translations; by default a MiniLM.", rich_help_panel=_MODELS),
+    Option(
+        metavar="MODEL",
+        help="English encoder for translate-test: roberta, deberta, a hub id or a folder. "
+        "By default a MiniLM.",
+        rich_help_panel=_MODELS,
+    ),
 ]
 _Detector = Annotated[
     str | None,
-    Option(metavar="MODEL", help="To identify languages: lid218e or a fastText file."),
+    Option(metavar="MODEL", help="Language identifier: lid218e or a fastText file."),
 ]
 _Changes = Annotated[
     list[str] | None,
-    Option("--set", "-S", metavar="KEY=VALUE", help="A setting, such as finetune.epochs=3."),
+    Option(
+        "--set",
+        "-S",
+        metavar="KEY=VALUE",
+        help="Override a setting, such as finetune.epochs=3. May be repeated.",
+    ),
 ]
-_DryRun = Annotated[bool, Option("--dry-run", help="Check the input, and print the plan.")]
+_DryRun = Annotated[bool, Option("--dry-run", help="Only check the input and print the plan.")]
 
 
 def compare(
     train: _Train,
-    test: Annotated[Path, Option(metavar="FILE", help="Labelled examples in other languages.")],
+    test: Annotated[Path, Option(metavar="FILE", help="Labelled test set in other languages.")],
     out: options.Out,
-    methods: Annotated[str, Option(metavar="NAMES")] = ",".join(COMPARE_DEFAULT),
-    languages: Annotated[str, Option(metavar="LIST", help="Only these of the test file's.")] = "",
+    methods: Annotated[str, Option(metavar="NAMES", help=_METHODS)] = ",".join(COMPARE_DEFAULT),
+    languages: Annotated[
+        str, Option(metavar="LIST", help="Test only these languages, such as de,fr.")
+    ] = "",
     keep: Annotated[
-        str | None, Option(metavar="METHOD", help="In place of each language's best.")
+        str | None,
+        Option(metavar="METHOD", help="Strategy to save for all languages, not each one's best."),
     ] = None,
     source: options.Source = None,
     dry_run: _DryRun = False,
@@ -61,7 +89,7 @@ def compare(
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Run the strategies on labelled data, rank them, and keep each language's best."""
+    """Rank cross-lingual classification strategies on your data, and save each language's best."""
     with entry_point(language_table):
         from pivotlab import api
 
@@ -84,8 +112,8 @@ def compare(
 
 def diagnose(
     train: _Train,
-    test: Annotated[Path, Option(metavar="FILE", help="More labelled English.")],
-    languages: Annotated[str, Option(metavar="LIST", help="The targets, such as de,fr.")],
+    test: Annotated[Path, Option(metavar="FILE", help="Labelled test set in English.")],
+    languages: Annotated[str, Option(metavar="LIST", help="Target languages, such as de,fr.")],
     out: options.Out,
     dry_run: _DryRun = False,
     text: options.TextColumn = "text",
@@ -100,7 +128,7 @@ def diagnose(
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Split the transfer gap into its sources, from English data alone."""
+    """Split the cross-lingual transfer gap into its sources, using only English labelled data."""
     with entry_point(language_table):
         from pivotlab import api
 
@@ -119,9 +147,15 @@ def diagnose(
 
 
 def predict(
-    run: Annotated[Path, Argument(metavar="RUN_DIR", help="The --out of `pivotlab compare`.")],
-    file: Annotated[Path, Argument(help="A table, lines of text, or - for standard input.")],
-    out: Annotated[Path | None, Option(metavar="FILE", help="Its ending picks the format.")] = None,
+    run: Annotated[Path, Argument(metavar="RUN_DIR", help="Output folder of `pivotlab compare`.")],
+    file: Annotated[Path, Argument(help="Table or text file to label, or - for standard input.")],
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Output file, whose extension sets the format. By default, standard output.",
+        ),
+    ] = None,
     source: options.Source = None,
     text: options.TextColumn = None,
     language_column: options.LanguageColumn = None,
@@ -146,7 +180,7 @@ def predict(
 
 
 def inspect(
-    file: Path,
+    file: Annotated[Path, Argument(help="Table of labelled examples.")],
     text: options.TextColumn = "text",
     label: options.LabelColumn = "label",
     language_column: options.LanguageColumn = "language",
@@ -154,7 +188,7 @@ def inspect(
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Print the examples as they were read, one JSON object a line."""
+    """Print a labelled file's examples as pivotlab reads them, one JSON object per line."""
     with entry_point(language_table):
         from pivotlab.classify.user_data.examples import Columns
         from pivotlab.workflows.inspect import inspect as read

@@ -9,20 +9,28 @@ from pivotlab.runtime.console import log
 from pivotlab.runtime.entry import entry_point
 from pivotlab.userfiles.run_folder import run_folder
 
-_Out = Annotated[Path, typer.Option(metavar="DIR")]
+_Out = Annotated[Path, typer.Option(metavar="DIR", help="Output folder.")]
 
 
 def import_fairseq(
-    checkpoint: Path,
-    dictionary: Annotated[Path, typer.Option(metavar="FILE", help="Such as fairseq_dict.txt.")],
-    spm: Annotated[Path, typer.Option(metavar="FILE", help="Such as spm_64k.model.")],
+    checkpoint: Annotated[Path, typer.Argument(help="fairseq checkpoint (.pt) to import.")],
+    dictionary: Annotated[
+        Path, typer.Option(metavar="FILE", help="fairseq dictionary of the model.")
+    ],
+    spm: Annotated[
+        Path, typer.Option(metavar="FILE", help="SentencePiece model used in training.")
+    ],
     out: _Out,
     convention: Annotated[
         Literal["moses", "moses-split-marks"] | None,
-        typer.Option(help="How its text was tokenised; by default the dictionary tells."),
+        typer.Option(
+            help="Tokenisation of the training text; moses-split-marks also splits off Indic "
+            "viramas and nuktas. By default it is inferred from the dictionary."
+        ),
     ] = None,
     lang_dict: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="If it was trained with --lang-dict.")
+        Path | None,
+        typer.Option(metavar="FILE", help="File given to fairseq-train as --lang-dict."),
     ] = None,
 ) -> None:
     """Make a model folder from a fairseq checkpoint. fairseq itself is not needed."""
@@ -39,7 +47,8 @@ def import_fairseq(
 
 
 def export_fairseq(
-    data: Annotated[Path, typer.Argument(help="A profile's folder, such as data/paper.")], out: _Out
+    data: Annotated[Path, typer.Argument(help="Data folder of a profile, such as data/paper.")],
+    out: _Out,
 ) -> None:
     """Write a pipeline's corpus as binary data for fairseq-train."""
     command = "export-fairseq"

@@ -11,7 +11,10 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 @app.callback()
 def main() -> None:
-    """Put the studies to work on your own files. The pipeline itself runs with `dvc repro`."""
+    """Study zero-shot translation and cross-lingual classification on your own files.
+
+    To run the research pipeline itself, use `dvc repro`.
+    """
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {

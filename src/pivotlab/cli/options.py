@@ -8,53 +8,82 @@ from typer import Option
 _METRICS, _FACTORS = "Further metrics", "What is known of the training data"
 _COLUMNS = "Columns"
 
-Out = Annotated[Path, Option(metavar="DIR", help="For index.html, metrics.json and tables/.")]
-References = Annotated[
-    Path, Option(metavar="DIR", help="<language>.txt files that agree line by line.")
+Out = Annotated[
+    Path, Option(metavar="DIR", help="Output folder for index.html, metrics.json and tables/.")
 ]
-_TABLE = "A table of further languages: code, name, flores, family, script."
+References = Annotated[
+    Path, Option(metavar="DIR", help="Folder of line-aligned references, named <language>.txt.")
+]
+_TABLE = "Table of extra languages, with the columns code, name, flores, family and script."
 LanguageTable = Annotated[Path | None, Option(metavar="FILE", help=_TABLE)]
 Languages = Annotated[
     Path | None, Option("--language-table", "--languages", metavar="FILE", help=_TABLE)
 ]
-Encoding = Annotated[str, Option(metavar="NAME", help="Of the input's text, such as cp1252.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="Encoding of the input, such as cp1252.")]
 Model = Annotated[
     str,
     Option(
         "--model",
         metavar="MODEL",
-        help="A hub id or a folder: pivotlab's, NLLB, M2M-100, mBART50 or T5.",
+        help="Translation model (pivotlab, NLLB, M2M-100, mBART50 or T5): a hub id or a folder.",
     ),
 ]
-Beam = Annotated[int, Option(min=1)]
-Backend = Literal["ctranslate2", "transformers"]
-Precision = Literal["float32", "bfloat16", "float16", "int8"]
+Beam = Annotated[int, Option(min=1, help="Beam size for decoding.")]
+Backend = Annotated[Literal["ctranslate2", "transformers"], Option(help="Inference library.")]
+Precision = Annotated[
+    Literal["float32", "bfloat16", "float16", "int8"],
+    Option(help="Numeric precision for decoding."),
+]
 Split = Annotated[bool, Option(help="Translate each line sentence by sentence.")]
-Contrast = Annotated[float, Option(metavar="WEIGHT", help="Of each rival, for contrastive.")]
+Contrast = Annotated[
+    float, Option(metavar="WEIGHT", help="Penalty weight in contrastive decoding, in (0, 1].")
+]
 Source = Annotated[
-    str | None, Option("--from", metavar="LANGUAGE", help="Of the rows that name no language.")
+    str | None, Option("--from", metavar="LANGUAGE", help="Language of rows that give none.")
 ]
 
 TextColumn = Annotated[
     str | None,
-    Option("--text", metavar="COLUMN", help="Or two for a pair: a,b.", rich_help_panel=_COLUMNS),
+    Option(
+        "--text",
+        metavar="COLUMN",
+        help="Column that holds the text, or two columns for a sentence pair: a,b.",
+        rich_help_panel=_COLUMNS,
+    ),
 ]
-LabelColumn = Annotated[str, Option("--label", metavar="COLUMN", rich_help_panel=_COLUMNS)]
-LanguageColumn = Annotated[str | None, Option(metavar="COLUMN", rich_help_panel=_COLUMNS)]
+LabelColumn = Annotated[
+    str,
+    Option("--label", metavar="COLUMN", help="Column of gold labels.", rich_help_panel=_COLUMNS),
+]
+LanguageColumn = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN", help="Column that gives each row's language.", rich_help_panel=_COLUMNS
+    ),
+]
 Choices = Annotated[
     str | None,
-    Option(metavar="COLUMNS", help="For multiple choice: a,b,c.", rich_help_panel=_COLUMNS),
+    Option(
+        metavar="COLUMNS",
+        help="Columns of multiple-choice answers, such as a,b,c, or one column of JSON lists.",
+        rich_help_panel=_COLUMNS,
+    ),
 ]
 
 SpBleu = Annotated[
     str | None,
-    Option(metavar="MODEL", help="flores200, or a SentencePiece file.", rich_help_panel=_METRICS),
+    Option(
+        metavar="MODEL",
+        help="Also compute spBLEU with this tokeniser: flores200 or a SentencePiece file.",
+        rich_help_panel=_METRICS,
+    ),
 ]
 CometModel = Annotated[
     str | None,
     Option(
         metavar="MODEL",
-        help="Such as Unbabel/wmt22-comet-da, or a folder. Needs `make comet`.",
+        help="Also compute COMET with this model: a hub id such as Unbabel/wmt22-comet-da, or a "
+        "folder. Needs `make comet`.",
         rich_help_panel=_METRICS,
     ),
 ]
@@ -62,39 +91,63 @@ Detector = Annotated[
     str | None,
     Option(
         metavar="MODEL",
-        help="For off-target rates: lid218e, a fastText file, or a pipeline's detector folder.",
+        help="Also compute off-target rates with this language identifier: lid218e, a fastText "
+        "file, or a pipeline's detector folder.",
         rich_help_panel=_METRICS,
     ),
 ]
 Text = Annotated[
     Literal["raw", "retokenised"],
-    Option(help="retokenised scores as Tan and Monz did.", rich_help_panel=_METRICS),
+    Option(
+        help="Score the text as it is (raw), or retokenise it first, as Tan and Monz did.",
+        rich_help_panel=_METRICS,
+    ),
 ]
 
 Sizes = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Columns language and pairs.", rich_help_panel=_FACTORS),
+    Option(
+        metavar="FILE",
+        help="Table of each language's training sentence pairs, with columns language and pairs.",
+        rich_help_panel=_FACTORS,
+    ),
 ]
 Temperature = Annotated[
-    float, Option(min=1, help="That those pairs were sampled at.", rich_help_panel=_FACTORS)
+    float,
+    Option(
+        min=1,
+        help="Sampling temperature that was applied to --sizes in training.",
+        rich_help_panel=_FACTORS,
+    ),
 ]
 Overlap = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Columns src, tgt and overlap.", rich_help_panel=_FACTORS),
+    Option(
+        metavar="FILE",
+        help="Table of vocabulary overlap, with the columns src, tgt and overlap.",
+        rich_help_panel=_FACTORS,
+    ),
 ]
 Pieces = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Or columns language and piece.", rich_help_panel=_FACTORS),
+    Option(
+        metavar="FILE",
+        help="Table of subwords, with the columns language and piece; replaces --overlap.",
+        rich_help_panel=_FACTORS,
+    ),
 ]
 SeenPairs = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="The directions that the first system was trained on, as de-fr,fr-de.",
+        help="File that lists the first system's training directions, such as de-fr,fr-de.",
         rich_help_panel=_FACTORS,
     ),
 ]
 Labels = Annotated[
     Literal["paper", "corrected"],
-    Option(help="Families and scripts of Kannada and Gujarati.", rich_help_panel=_FACTORS),
+    Option(
+        help="Family and script labels for Kannada and Gujarati: Tan and Monz's, or corrected.",
+        rich_help_panel=_FACTORS,
+    ),
 ]

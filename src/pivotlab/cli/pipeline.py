@@ -13,9 +13,10 @@ from pivotlab.runtime.entry import entry_point
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Folder for the pipeline.")],
     upgrade: Annotated[
-        bool, typer.Option("--upgrade", help="Move such a pipeline to the installed pivotlab.")
+        bool,
+        typer.Option("--upgrade", help="Update an existing pipeline to the installed pivotlab."),
     ] = False,
 ) -> None:
     """Write the DVC pipeline into an empty folder, ready for `dvc repro`."""
@@ -24,15 +25,21 @@ def init(
         log.info("In %s, run `dvc repro`. Commit its files before any `dvc exp run`.", folder)
 
 
-def stage(name: str, arguments: list[str]) -> None:
+def stage(
+    name: Annotated[str, typer.Argument(help="Stage script to run, such as train.")],
+    arguments: Annotated[list[str], typer.Argument(help="Profile, then any other arguments.")],
+) -> None:
+    """Run one stage of a pipeline made by `pivotlab init`. DVC calls this command."""
     with terminal():
         run_stage(name, arguments)
 
 
 def plan(
-    profile: Annotated[str | None, typer.Argument(help="By default the active one.")] = None,
+    profile: Annotated[
+        str | None, typer.Argument(help="Profile in params.yaml; by default the active one.")
+    ] = None,
 ) -> None:
-    """In a pipeline's folder: show the sentences, runs and gigabytes that a profile will take."""
+    """Estimate a profile's sentences, training runs and disk space, in a pipeline's folder."""
     with entry_point():
         from pivotlab.pipeline.plan import estimate
         from pivotlab.pipeline.profile import read_profile
@@ -48,10 +55,10 @@ def plan(
 def cache(
     prune: Annotated[
         float | None,
-        typer.Option(min=0, metavar="DAYS", help="Remove entries unused this long; 0 removes all."),
+        typer.Option(min=0, metavar="DAYS", help="Remove entries unused for DAYS; 0 removes all."),
     ] = None,
 ) -> None:
-    """Show the size of the work cache, or prune it."""
+    """Show the size of the cache of downloads, models and translations, or prune it."""
     from pivotlab.runtime.cache import entries, root
     from pivotlab.runtime.cache import prune as prune_entries
 

@@ -14,22 +14,35 @@ from pivotlab.runtime.entry import entry_point
 
 
 def translate(
-    file: Annotated[Path, typer.Argument(help="Lines of text, a table, or - for standard input.")],
-    to: Annotated[str, typer.Option(metavar="LANGUAGE", help="Or several: de,fr.")],
+    file: Annotated[Path, typer.Argument(help="Text file, table, or - for standard input.")],
+    to: Annotated[
+        str, typer.Option(metavar="LANGUAGE", help="Target language, or several: de,fr.")
+    ],
     source: options.Source = None,
     model: options.Model = DEFAULT_ENGINE,
     out: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="A file; for several targets, a folder.")
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="Output file, or a folder for several targets. By default, standard output.",
+        ),
     ] = None,
-    text: Annotated[str, typer.Option(metavar="COLUMNS", help="Of a table: a,b.")] = "text",
-    language_column: Annotated[str, typer.Option(metavar="COLUMN")] = "language",
+    text: Annotated[
+        str, typer.Option(metavar="COLUMNS", help="Table columns to translate, such as title,body.")
+    ] = "text",
+    language_column: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Column that gives each row's source language.")
+    ] = "language",
     beam: options.Beam = 4,
     backend: options.Backend = "ctranslate2",
     precision: options.Precision = "float32",
     split: options.Split = True,
     remedy: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Against off-target output: pivot or contrastive."),
+        typer.Option(
+            metavar="NAME",
+            help="Remedy for off-target output: pivot (through English) or contrastive (decoding).",
+        ),
     ] = None,
     contrast: options.Contrast = WEIGHT,
     encoding: options.Encoding = UTF8,
@@ -63,7 +76,10 @@ def score(
     references: options.References,
     hypotheses: Annotated[
         Path,
-        typer.Option(metavar="DIR", help="<src>-<tgt>.txt files, or a folder of them by system."),
+        typer.Option(
+            metavar="DIR",
+            help="Folder of <src>-<tgt>.txt translations, or of one such folder per system.",
+        ),
     ],
     out: options.Out,
     languages: options.Languages = None,
@@ -73,7 +89,7 @@ def score(
     text: options.Text = "raw",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Score translations in any number of directions."""
+    """Score translations against references with BLEU, chrF++ and optional further metrics."""
     with entry_point(languages):
         from pivotlab import api
 
@@ -91,11 +107,13 @@ def score(
 
 
 def explain(
-    scores: Annotated[Path, typer.Argument(help="A table with src, tgt and a column of scores.")],
+    scores: Annotated[Path, typer.Argument(help="Table with the columns src, tgt and a score.")],
     out: options.Out,
     metric: Annotated[
         list[str] | None,
-        typer.Option(help="A column to explain; by default bleu, chrf, spbleu and comet."),
+        typer.Option(
+            help="Score column to explain; repeatable. By default bleu, chrf, spbleu, comet."
+        ),
     ] = None,
     languages: options.Languages = None,
     sizes: options.Sizes = None,
@@ -106,7 +124,7 @@ def explain(
     labels: options.Labels = "corrected",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Explain why the directions in a table of scores differ."""
+    """Explain why the translation directions in a table of scores differ in quality."""
     with entry_point(languages):
         from pivotlab import api
 
@@ -123,7 +141,11 @@ def evaluate(
     precision: options.Precision = "float32",
     split: options.Split = False,
     remedies: Annotated[
-        str, typer.Option(metavar="NAMES", help="Further systems: pivot,contrastive.")
+        str,
+        typer.Option(
+            metavar="NAMES",
+            help="Remedies for off-target output to evaluate as extra systems: pivot,contrastive.",
+        ),
     ] = "",
     contrast: options.Contrast = WEIGHT,
     languages: options.Languages = None,
@@ -139,7 +161,7 @@ def evaluate(
     labels: options.Labels = "corrected",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Translate the references in every direction, score, and explain."""
+    """Translate the references in every direction with a model, then score and analyse it."""
     with entry_point(languages):
         from pivotlab import api
 

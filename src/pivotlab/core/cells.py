@@ -1,4 +1,4 @@
-"""A table's values as text, and text that a spreadsheet must not run as a formula."""
+"""Conversion of table cells to text, and escaping of text that looks like a formula."""
 
 import json
 import re
@@ -10,7 +10,7 @@ _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?\s*")
 
 
 def shielded(text: str) -> str:
-    """For CSV, which has no types: an apostrophe goes before what could pass for a formula."""
+    """Prefix an apostrophe to CSV text that a spreadsheet would otherwise run as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -19,7 +19,7 @@ def unshielded(text: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    """A typed cell as a CSV file would have it."""
+    """Format a cell's value as it would appear in a CSV file."""
     if isinstance(value, str):
         return value
     if value is None or value != value:  # pandas writes a missing value as NaN

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""The exception that is shown to users as a message, without a traceback."""
 
 
 class PivotlabError(Exception):

@@ -1,4 +1,4 @@
-"""Text files of one segment a line, and writes that are whole or absent."""
+"""Reading text files with one segment per line, and writing files atomically."""
 
 import json
 import os
@@ -20,7 +20,7 @@ MAX_LINE = 10_000_000  # characters in a line or a cell, far above real use
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` once it is complete and on disk."""
+    """Yield a temporary path that replaces `path` once it is complete and flushed to disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex}.{path.name}")
     try:
@@ -32,13 +32,13 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def flush(path: Path) -> None:
-    """Wait for the disk, so that a power cut cannot leave an empty file under a final name."""
+    """Sync a file to disk, so that a power cut cannot leave it empty under its final name."""
     with path.open("rb") as file:
         os.fsync(file.fileno())
 
 
 def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
-    """Only LF ends a line: U+2028, U+0085 and form feeds are text, as is CR if there is any LF."""
+    """Yield lines split at (CR)LF, or at CR in a file without LF; never at U+2028, NEL or FF."""
     try:
         with path.open("r", encoding=encoding, newline="\n") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
@@ -52,8 +52,8 @@ def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
                     yield line.removesuffix("\r\n").removesuffix("\n")
     except UnicodeError as error:
         raise PivotlabError(
-            f"{path} is not {encoding.upper()} text. Save it as UTF-8. A command's main input "
-            "may instead have its encoding named, as in --encoding cp1252 or --encoding utf-16"
+            f"{path} is not {encoding.upper()} text. Save it as UTF-8 or, for a command's main "
+            "input, name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from error
     except LookupError as error:
         raise PivotlabError(f"--encoding {encoding}: no such text encoding") from error
@@ -75,7 +75,7 @@ def require_aligned(first: Path | ZipPath, second: Path | ZipPath) -> None:
 
 
 def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[tuple[str, str]]:
-    """Files of different lengths end in an error, once the shorter one has been read."""
+    """Yield pairs of parallel lines, and raise an error if one file ends before the other."""
     for one, other in zip_longest(stream_lines(first), stream_lines(second)):
         if one is None or other is None:
             require_aligned(first, second)
@@ -84,7 +84,7 @@ def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[t
 
 
 def visible_files(folder: Path, pattern: str = "*") -> list[Path]:
-    """A user's files in order, without those that their system or their tools hide there."""
+    """Return the matching files in sorted order, without hidden files and folders."""
     if not folder.is_dir():
         raise PivotlabError(f"{folder} is not a folder")
     paths = (path for path in sorted(folder.glob(pattern)) if path.is_file())

@@ -19,12 +19,12 @@ class Language:
     code: str
     name: str
     aliases: str  # other codes, separated by spaces
-    flores: str  # also NLLB's tag
+    flores: str  # the FLORES-200 code, which is also NLLB's language tag
     cldr: str
     tier: str  # empty outside EC40's 40 languages
     family: str
     script: str
-    paper_family: str  # Tan and Monz's labels, where they differ from the facts
+    paper_family: str  # Tan and Monz's labels, where they differ from `family` and `script`
     paper_script: str
 
 
@@ -53,7 +53,7 @@ EC40 = tuple(code for code, row in LANGUAGES.items() if row.tier)
 
 
 def language_code(spelling: str) -> str | None:
-    """Accept `de`, `deu`, `deu_Latn`, `de-DE` or `German`, in any letter case."""
+    """Return the code for `de`, `deu`, `deu_Latn`, `de-DE` or `German` in any case, or None."""
     key = _key(spelling)
     bare = re.sub(r"(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$", "", key)  # without script and region
     return _SPELLINGS.get(key) or _SPELLINGS.get(bare)
@@ -63,13 +63,13 @@ def find_language(spelling: str) -> Language:
     if code := language_code(spelling):
         return LANGUAGES[code]
     raise PivotlabError(
-        f"Unknown language {spelling!r}. Add it in a language table. "
-        f"Known: {' '.join(sorted(LANGUAGES))}"
+        f"Unknown language {spelling!r}. Add it to a language table (--language-table, or "
+        f"inputs/languages.csv in a pipeline). Known: {' '.join(sorted(LANGUAGES))}"
     )
 
 
 class _Spelling:
-    """Lets a setting spell a language in any of those ways."""
+    """A pydantic validator that turns any known spelling of a language into its code."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic_core import core_schema

@@ -1,4 +1,4 @@
-"""Every stored folder says what it is, and in which version of that format."""
+"""Manifests: the pivotlab.json files that record each stored folder's format and version."""
 
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,14 @@ MANIFEST = "pivotlab.json"
 
 
 class Format:
-    """A kind of folder. The module that writes it owns its version."""
+    """A versioned folder format, defined by the module that writes such folders."""
 
     def __init__(self, name: str, version: int) -> None:
         self.name = name
         self.version = version
 
     def write(self, folder: Path, **facts: object) -> None:
-        """Call this last: a folder without its manifest is an unfinished one."""
+        """Write the manifest. Call this last, since it marks the folder as finished."""
         write_json(folder / MANIFEST, {"format": self.name, "version": self.version, **facts})
 
     def read(self, folder: Path) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Section:
 
 
 class Must:
-    """Constraints in pydantic's terms, such as `ge=1`."""
+    """An annotation that gives a setting pydantic constraints, such as `ge=1`."""
 
     def __init__(self, **constraints: object) -> None:
         self.constraints = constraints
@@ -43,13 +43,13 @@ Name = Annotated[str, Must(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]  # safe as 
 
 
 def require_distinct(name: str, values: tuple[object, ...]) -> None:
-    """For a section's `__post_init__`: a list that may be neither empty nor repeat itself."""
+    """Raise ValueError if a list setting is empty or has duplicates. Use it in `__post_init__`."""
     if not values or len(set(values)) < len(values):
         raise ValueError(f"{name} must list at least one value, and none twice")
 
 
 def read_params(path: Path) -> dict[str, Any]:
-    """Parse as YAML 1.2, as DVC does, so that `no` is Norwegian and not false."""
+    """Read a settings file as YAML 1.2, as DVC does, so that `no` is Norwegian and not false."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
@@ -63,7 +63,7 @@ def read_params(path: Path) -> dict[str, Any]:
 
 
 def parse_changes(changes: Iterable[str]) -> dict[str, object]:
-    """From `key=value`, with the value as params.yaml would have it."""
+    """Parse `key=value` overrides, reading each value as YAML."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 

@@ -14,23 +14,23 @@ from pivotlab.core.tables import read_table, write_table
 
 T = TypeVar("T")
 
-DEFAULT_MODEL = "default"  # as `model`: use the encoder that `encoders.english` names
+DEFAULT_MODEL = "default"  # the value of `model` that selects the encoder in `encoders.english`
 
 
 @dataclass(frozen=True)
 class Study:
-    """Every step takes a `Study`, so the stages, `compare` and `diagnose` run the same code."""
+    """The settings and folders that each step takes, so that stages and commands share code."""
 
-    name: str  # of the profile; empty for a command
-    sections: Mapping[str, Any]  # as a profile has them in params.yaml
+    name: str  # the profile's name; empty for a command
+    sections: Mapping[str, Any]  # unvalidated settings, laid out like a profile in params.yaml
     data: Path
     reports: Path
     model: str = DEFAULT_MODEL  # the encoder for translate-test
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # those written so far
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # result tables written so far
 
     @property
     def has_translation_study(self) -> bool:
-        """Without one, `data` has no corpus, no trained models and no trained detector."""
+        """Say whether `data` will have a corpus, trained translation models and a detector."""
         return bool(self.sections.get("translation_study", True))
 
     def settings(self, section: str, kind: type[T]) -> T:

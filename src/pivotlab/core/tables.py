@@ -8,7 +8,7 @@ import pandas as pd
 from pivotlab.core.cells import shielded, unshielded
 from pivotlab.core.files import atomic
 
-# Columns of names. A system called `007` or a label `NA` must come back as it was written.
+# Columns that are read as strings, so that a system `007` or a label `NA` stays as it was written.
 _TEXT = [
     *("system", "according_to", "baseline", "src", "tgt", "metric", "piece", "language", "source"),
     *("task", "encoder", "id", "label", "prediction"),
@@ -27,14 +27,14 @@ def _each_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
 
 
 def for_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
-    """With nothing that would run as a formula. `read_table` undoes it."""
+    """Escape the cells that a spreadsheet would run as formulas. `read_table` undoes this."""
     return _each_text(table, shielded)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Keep seven significant digits. A missing value is an empty cell."""
+    """Write a CSV file with seven significant digits, and empty cells for missing values."""
 
-    def rounded(value: float) -> str:  # 3.0 must not come back as a count
+    def rounded(value: float) -> str:  # 3.0 must not be read back as an integer
         return str(float(f"{value:z.7g}"))
 
     with atomic(path) as scratch:

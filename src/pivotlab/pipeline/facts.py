@@ -1,4 +1,4 @@
-"""Gathering, from a finished study's folders, what its report says of how it was made."""
+"""Collecting the models, data and settings of a finished study, for its report to describe."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -33,7 +33,7 @@ def with_translation(facts: RunFacts, study: Study) -> RunFacts:
 
 
 def with_classification(facts: RunFacts, study: Study, settings: Any) -> RunFacts:
-    """`settings` is the dataclass of all the study's settings."""
+    """Add the classification study's facts. `settings` is a dataclass of all its settings."""
     data, tune = study.data, study.settings("finetune", FinetuneSettings)
     roles = (ENCODERS.read(data / "encoders" / part)["roles"] for part in PARTS)
     methods = {method for task in Plan.read(data).tasks.values() for method in task.methods}

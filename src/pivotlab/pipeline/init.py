@@ -1,4 +1,4 @@
-"""The pipeline in a folder of a user's own, running on the installed pivotlab."""
+"""`pivotlab init`: a copy of the DVC pipeline that runs on the installed package."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from pivotlab.core.settings import read_params
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import PACKAGE
 
-# A wheel carries the checkout's own files; pyproject.toml lists them.
+# A wheel has the repository's pipeline files under template/; pyproject.toml lists them.
 _TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 _COPIED = [
     *("params.yaml", "inputs/languages.csv", "envs/comet.txt", "envs/fairseq.txt"),
@@ -35,7 +35,7 @@ _HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers eve
 
 
 def _installed() -> str:
-    """With a digest of the code, since installs from git share a version."""
+    """Return pivotlab's version and a digest of its code, as installs from git share a version."""
     paths = (x for x in PACKAGE.rglob("*.*") if x.is_file() and "__pycache__" not in x.parts)
     code = digest({path.relative_to(PACKAGE).as_posix(): path for path in paths})
     return f"pivotlab {metadata.version('pivotlab')} ({code[:12]})"
@@ -50,7 +50,7 @@ def _pipeline() -> str:
 
 
 def _add_remedies(path: Path) -> None:
-    """DVC needs the section in every profile. An empty one runs none."""
+    """Add an empty `remedies` section, which runs none, wherever it is missing: DVC needs one."""
     from ruamel.yaml import YAML
 
     profiles = {x: y for x, y in read_params(path).items() if isinstance(y, dict) and "train" in y}
@@ -67,7 +67,7 @@ def _add_remedies(path: Path) -> None:
 def init(folder: str | Path, *, upgrade: bool = False) -> None:
     """Write the pipeline into an empty folder, and make it a git repository unless it is in one.
 
-    `upgrade` moves such a pipeline to the installed pivotlab. Its settings and inputs stay.
+    `upgrade` updates an existing pipeline to the installed pivotlab, keeping settings and inputs.
     """
     folder, pipeline = Path(folder), _pipeline()
     if not shutil.which("git"):
@@ -77,7 +77,9 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
             raise PivotlabError(f"{folder} was not made by `pivotlab init`")
         if (earlier := (folder / "dvc.yaml").read_text(encoding="utf-8")) != pipeline:
             write_text(backup := folder / f"dvc.yaml.{digest(earlier)[:8]}.old", earlier)
-            log.warning("dvc.yaml has changed. If you had edited it, yours is %s", backup)
+            log.warning(
+                "dvc.yaml has changed. The old file, with any edits, is saved as %s", backup
+            )
         _add_remedies(folder / "params.yaml")
     elif folder.exists():
         ignored = (".git", ".DS_Store")
@@ -101,13 +103,13 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
 
 
 def run_stage(name: str, arguments: list[str]) -> None:
-    """Run one of the stage scripts, if the installed pivotlab is the one that DVC has noted."""
+    """Run a stage script, provided that the installed pivotlab is the one in installed.txt."""
     if not (script := _TEMPLATE / "stages" / f"{name}.py").is_file():
         raise PivotlabError(f"No such stage: {name}")
     if (noted := Path(_PIN).read_text(encoding="utf-8").strip()) != _installed():
         raise PivotlabError(
             f"This pipeline is for {noted}, and {_installed()} is installed. "
-            "Install that one, or run `pivotlab init --upgrade .` and then the pipeline afresh."
+            "Install the former, or run `pivotlab init --upgrade .` and then rerun the pipeline."
         )
     for environment in Path.cwd().glob(".venv-*"):  # as the project's Makefile builds them
         variable = f"PIVOTLAB_{environment.name.removeprefix('.venv-').upper()}"

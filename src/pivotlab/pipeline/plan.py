@@ -1,4 +1,4 @@
-"""How much work a profile is, before any of it is done: sentences, runs and gigabytes."""
+"""`pivotlab plan`: estimates of the sentences, training runs and disk space a profile needs."""
 
 import tempfile
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from pivotlab.pipeline.profile import Profile
 from pivotlab.runtime.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.runtime.console import log
 
-_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "int8": 1}  # of a parameter
-_PREDICTION = 200  # bytes of a row, about
+_BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "int8": 1}  # per parameter
+_PREDICTION = 200  # approximate bytes per row of predictions
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class WorkItem:
 
 
 def estimate(profile: Profile, model: str) -> list[WorkItem]:
-    """It reads the tasks, which the run then finds in the work cache, but fetches no weights."""
+    """Estimate a profile's work. This fetches and caches the tasks' data, but no model weights."""
     with tempfile.TemporaryDirectory() as scratch:
         build_tasks(profile.tasks, profile.gap.groups, Path(scratch))
         translation = _translation(profile) if profile.translation_study else []
@@ -45,7 +45,7 @@ def _translation(profile: Profile) -> list[WorkItem]:
     return [
         WorkItem("Corpus, at most", sum(map(profile.corpus.quota, languages)), "pairs"),
         WorkItem("Translation models to train", models, "runs"),
-        WorkItem("Training on for remedies", sum(steps), "updates"),
+        WorkItem("Continued training for remedies", sum(steps), "updates"),
         WorkItem(
             "Translating the test set, at most",
             systems * len(languages) * (len(languages) + 1),

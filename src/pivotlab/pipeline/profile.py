@@ -66,7 +66,7 @@ def read_profile(params: dict[str, object], name: str) -> Profile:
 
 
 def check_profile(profile: Profile) -> None:
-    """Find the profile's data, models and environments, so that a lack shows before long work."""
+    """Check that the profile's data, models and environments exist, before any long work."""
     check_massive(profile)
     if profile.translation_study:
         check_systems(profile)
@@ -81,7 +81,7 @@ def check_profile(profile: Profile) -> None:
 
 
 def check_massive(profile: Profile) -> None:
-    """Read each file of MASSIVE that the profile needs, and keep its labels from the engine."""
+    """Check that MASSIVE's files are readable, and that the engine never sees labelled examples."""
     task, in_corpus = profile.tasks.get("massive"), "massive" in profile.corpus.sources
     if task and in_corpus and profile.translate_tasks.engine in profile.train.starts:
         withheld = profile.corpus.massive.labelled
@@ -100,10 +100,10 @@ def check_massive(profile: Profile) -> None:
 
 
 def check_systems(profile: Profile) -> None:
-    """Make sure of the translation study's models, environments and metrics before it starts."""
+    """Check the translation study's models, environments and metrics before it starts."""
     trained, pretrained = profile.train.starts, profile.translate.pretrained
     if not trained and not pretrained:
-        raise PivotlabError("train and translate.pretrained name no model")
+        raise PivotlabError("Neither train nor translate.pretrained names a translation model")
     if taken := set(pretrained) & {COPY, *trained}:
         raise PivotlabError(f"translate.pretrained.{min(taken)}: another system has that name")
     if baseline_name(profile.remedies, profile.train):

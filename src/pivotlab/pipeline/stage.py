@@ -1,4 +1,4 @@
-"""What every stage script starts from: its profile as a `Study`."""
+"""The entry point of stage scripts, which loads a profile from params.yaml as a `Study`."""
 
 import sys
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def open_params(name: str | None) -> tuple[dict[str, Any], str]:
 def run(main: Callable[[Study], None], translation_stage: str | None = None) -> None:
     """Call a stage's `main` for the profile named on the command line.
 
-    A stage of the translation study gives its name, and is skipped in a profile without one.
+    A stage that passes its name as `translation_stage` is skipped if `translation_study` is false.
     """
     with entry_point():
         params, name = open_params(sys.argv[1] if len(sys.argv) > 1 else None)
@@ -44,7 +44,7 @@ def run(main: Callable[[Study], None], translation_stage: str | None = None) -> 
 
 
 def _write_empty_outputs(stage: str, profile: str) -> None:
-    """DVC has no optional stages, so a skipped one leaves empty folders and tables without rows."""
+    """Write placeholders for the outputs of a skipped stage, since DVC has no optional stages."""
     for out in read_params(Path("dvc.yaml"))["stages"][stage]["do"]["outs"]:
         path = Path((out if isinstance(out, str) else next(iter(out))).replace("${item}", profile))
         write_text(path if path.suffix == ".csv" else path / ".skipped", "skipped\n")

@@ -1,7 +1,7 @@
 """The work cache: finished and resumable work, kept outside the DVC workspace.
 
 `dvc exp run` wipes a stage's outputs, and its temporary workspaces see no ignored folder, so
-state that must survive lives here. An entry is built in `<key>.partial` and renamed when whole.
+state that must survive lives here. An entry is built in `<key>.partial` and renamed when done.
 """
 
 import os
@@ -28,16 +28,16 @@ def root() -> Path:
 def cached(
     kind: str, maker: str, inputs: object, build: Callable[[Path], object], resumes: bool = False
 ) -> Path:
-    """The folder that `build` fills, built once for these inputs and this code.
+    """Return the folder that `build` fills, building it only once for these inputs and this code.
 
-    `maker` is the module whose code and libraries belong in the key; `inputs` must hold all else
-    that shapes the result. With `resumes`, `build` finds what an interrupted call left behind.
+    The key covers the code and libraries of the module `maker`; `inputs` must hold all else that
+    affects the result. With `resumes`, `build` finds the files that an interrupted call left.
     """
     return keyed(kind, digest(code_digest(maker), inputs), build, resumes)
 
 
 def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = False) -> Path:
-    """As `cached`, for content that a checksum already identifies."""
+    """Return the entry under an explicit `key`, such as a checksum, building it if missing."""
     entry = root() / kind / key
     entry.parent.mkdir(parents=True, exist_ok=True)
     lock = _lock(entry)
@@ -52,7 +52,7 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
             if partial.exists() and not resumes:
                 shutil.rmtree(partial)
             partial.mkdir(exist_ok=True)
-            for scratch in partial.glob(f"{SCRATCH}*"):  # a killed run's half of a checkpoint
+            for scratch in partial.glob(f"{SCRATCH}*"):  # half-written files of a killed run
                 scratch.unlink()
             build(partial)
             for path in partial.rglob("*"):
@@ -87,14 +87,14 @@ def entries() -> list[Entry]:
 
 
 def prune(idle_days: float) -> list[Entry]:
-    """Remove entries unused for that long, except those being built. Return the removed."""
+    """Remove and return the entries unused for `idle_days`, except those being built."""
     removed = []
     for entry in entries():
         if entry.idle_days < idle_days:
             continue
         try:
             with _lock(entry.path).acquire(blocking=False):
-                # Renamed first, so that a half-deleted entry is never taken for a whole one.
+                # Renamed first, so that a half-deleted entry is never taken for a complete one.
                 doomed = entry.path.with_suffix(".pruned")
                 if doomed != entry.path:
                     shutil.rmtree(doomed, ignore_errors=True)

@@ -16,19 +16,19 @@ _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preferenc
 _PARTS = {
     "config.json": ["config.json"],
     "weights": _WEIGHTS,
-    # Without one, transformers makes up an empty tokenizer and reads every word as unknown.
+    # Without these files, transformers builds an empty tokenizer: every word is unknown.
     "tokenizer": ["tokenizer.json", "*.model", "vocab.*"],
 }
 _ADVICE = "Check the name, or download it elsewhere and give its folder in place of the name."
 
 
 class UnavailableError(PivotlabError):
-    """The name is no folder, and the hub did not deliver it."""
+    """A model's name is not a local folder, and the model could not be downloaded from the hub."""
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    name: str  # what tables call it
+    name: str  # as it appears in result tables
     folder: Path
     revision: str  # the hub's commit, or a digest of the folder's files
 
@@ -48,7 +48,7 @@ def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
     if weights:
         if missing := not _has(folder, _WEIGHTS):
             log.info("Downloading %s", repository)
-        # The hub's own bars are off. In a log file, plain ones would take hundreds of lines.
+        # The hub's progress bars are disabled. Use tqdm only on a terminal, as it floods a log.
         bar = tqdm if missing and sys.stderr.isatty() else None
         for pattern in _WEIGHTS:
             if any(_download(repository, folder.name, [pattern], bar).glob(pattern)):

@@ -16,13 +16,13 @@ from pivotlab.core.errors import PivotlabError
 
 log = logging.getLogger("pivotlab")
 _BAR = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} spent, {remaining} left{postfix}"
-# torch, safetensors and SQLite each wrap the system's error in one of their own.
+# Matched by text, since torch, safetensors and SQLite each wrap the OSError in their own type.
 _DISK_FULL = re.compile("No space left on device|Disk quota exceeded|database or disk is full")
 _listeners: list[Callable[[float], object]] = []
 
 
 def progress(title: str, total: int, done: int = 0) -> "tqdm[Any]":
-    """A bar with the time left. In a log file it is redrawn only twice a minute."""
+    """Return a progress bar that shows the time left. In a log file it is redrawn every 30 s."""
     if _listeners:
         listener, _listeners[-1] = _listeners[-1], lambda share: None
         return _Relay(listener, total, done)
@@ -39,7 +39,7 @@ def progress(title: str, total: int, done: int = 0) -> "tqdm[Any]":
 
 @contextmanager
 def relayed(listener: Callable[[float], object]) -> Iterator[None]:
-    """No bar is drawn in here. The first one tells `listener` the share of it that is done."""
+    """Send the completed fraction of the block's first progress bar to `listener`; draw no bars."""
     _listeners.append(listener)
     try:
         yield
@@ -58,7 +58,7 @@ class _Relay(tqdm):  # type: ignore[misc]
 
 
 def quiet_libraries() -> None:
-    """transformers reads both when it is imported. Its reports and bars would bury our own."""
+    """Silence transformers' logs and the hub's progress bars. Call before transformers loads."""
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -73,7 +73,7 @@ class _AboveBars(logging.Handler):
 
 @contextmanager
 def terminal() -> Iterator[None]:
-    """For entry points: show the log, and end a user's mistake in one line and status 1."""
+    """Log to standard error, and turn a user's mistake into a message and exit status 1."""
     log.handlers = [_AboveBars()]
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -90,8 +90,8 @@ def terminal() -> Iterator[None]:
     except Exception as error:
         if _DISK_FULL.search("".join(traceback.format_exception(error))):
             raise SystemExit(
-                "error: no space is left on the disk. Free some, as `pivotlab cache --prune 30` "
-                "does, and run the same command again: finished work is kept."
+                "error: no space is left on the disk. Free some, for example with `pivotlab cache "
+                "--prune 30`, and run the same command again: finished work is kept."
             ) from None
         if isinstance(error, OSError) and error.strerror:  # a missing file, no permission
             raise SystemExit(f"error: {error.filename or 'a file'}: {error.strerror}") from None

@@ -13,8 +13,8 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.console import log
 
-PAUSES: tuple[float, ...] = (1, 2, 5, 15, 40)  # seconds before each further try
-_PASSING = (408, 429)  # the only statuses below 500 that a further try may mend
+PAUSES: tuple[float, ...] = (1, 2, 5, 15, 40)  # seconds to wait before each retry
+_PASSING = (408, 429)  # the only HTTP statuses below 500 that are worth a retry
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Pin:
 
 
 def read_pins(module_file: str) -> dict[str, Pin]:
-    """The pins in the TSV file beside a module, by name."""
+    """Read the named URLs and checksums in the TSV file that has the module's name."""
     with Path(module_file).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file, delimiter="\t")
         return {row["name"]: Pin(row["url"], row["sha256"]) for row in rows}
@@ -36,14 +36,14 @@ def _place(url: str) -> str:
 
 
 def mirrored(url: str) -> Path | None:
-    """`$PIVOTLAB_MIRROR/<host>/<path>`, if it exists."""
+    """Return the URL's local copy at `$PIVOTLAB_MIRROR/<host>/<path>`, if it exists."""
     mirror = os.environ.get("PIVOTLAB_MIRROR")
     path = Path(mirror).expanduser() / _place(url) if mirror else None
     return path if path and path.is_file() else None
 
 
 def fetch(pin: Pin) -> Path:
-    """The mirror's file or a download. Both are checked."""
+    """Return a pinned file from the mirror or by download, checking its SHA-256 either way."""
     if path := mirrored(pin.url):
         if (found := file_digest(path)) != pin.sha256:
             raise PivotlabError(f"Checksum error: {path} has SHA-256 {found}, not {pin.sha256}")
@@ -51,7 +51,7 @@ def fetch(pin: Pin) -> Path:
 
     def check(path: Path) -> None:
         if file_digest(path) != pin.sha256:
-            raise ValueError("it is not the pinned file")
+            raise ValueError("its SHA-256 differs, so it is not the pinned file")
 
     def build(folder: Path) -> None:
         log.info("Downloading %s", pin.url)
@@ -67,7 +67,7 @@ def fetch(pin: Pin) -> Path:
 
 
 def fetch_unpinned(url: str, check: Callable[[Path], None]) -> Path:
-    """For an address that always means the same file, but whose checksum is not known."""
+    """Fetch a URL whose content never changes, but whose checksum is not known."""
 
     def build(folder: Path) -> None:
         download(url, folder / "file", check)
@@ -76,9 +76,9 @@ def fetch_unpinned(url: str, check: Callable[[Path], None]) -> Path:
 
 
 def download(url: str, path: Path, check: Callable[[Path], None], resumes: bool = True) -> None:
-    """Fill `path` until it passes `check`, which raises ValueError for a wrong file.
+    """Download to `path`, retrying until `check` no longer raises ValueError for the file.
 
-    What a broken connection left is kept and continued. A try that gets further is not counted.
+    With `resumes`, a partial download is continued, and any progress resets the count of retries.
     """
     import requests
 
@@ -99,7 +99,7 @@ def download(url: str, path: Path, check: Callable[[Path], None], resumes: bool 
         if resumes and path.exists() and path.stat().st_size > furthest:
             failures, furthest = 0, path.stat().st_size
         if final or failures == len(PAUSES):
-            raise PivotlabError(f"Cannot download {url}: {reason}. Run again to go on from here.")
+            raise PivotlabError(f"Cannot download {url}: {reason}. Run again to resume.")
         log.warning("%s: %s; trying again", url, reason)
         time.sleep(PAUSES[failures])
         failures += 1

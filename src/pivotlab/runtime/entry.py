@@ -1,4 +1,4 @@
-"""What stage scripts and commands do before their own work."""
+"""The process setup that stage scripts and commands share."""
 
 import atexit
 import gc
@@ -14,7 +14,7 @@ from pivotlab.userfiles.language_table import add_languages
 
 @contextmanager
 def entry_point(languages: Path | None = None) -> Iterator[None]:
-    atexit.register(gc.freeze)  # or the exit spends two seconds on collecting torch's objects
+    atexit.register(gc.freeze)  # saves two seconds of collecting torch's objects at exit
     with terminal():
         if os.environ.get(hardware.CORES):
             hardware.limit_cores(hardware.cores())

@@ -1,4 +1,4 @@
-"""COMET and fairseq, which live in Python environments of their own."""
+"""Finding the separate Python environments in which COMET and fairseq run."""
 
 import os
 import sys
@@ -18,14 +18,14 @@ class Environment:
 
 
 def find_environment(name: str, library: str) -> Environment:
-    """`$PIVOTLAB_<NAME>`, or `.venv-<name>` beside the environment that is running."""
+    """Find an environment at `$PIVOTLAB_<NAME>`, or at `.venv-<name>` beside the running one."""
     variable = f"PIVOTLAB_{name.upper()}"
     folder = Path(os.environ.get(variable) or Path(sys.prefix).parent / f".venv-{name}")
     found = folder.expanduser().glob("lib/python3*/site-packages/*.dist-info")
     libraries = sorted({path.stem for path in found})
     if not any(x.startswith(f"{library}-") for x in libraries):
         raise PivotlabError(
-            f"{folder} is no environment with {library}. "
+            f"{folder} is not a Python environment with {library}. "
             f"Build it with `make {name}`, or point {variable} at one."
         )
     return Environment(str(folder.expanduser().absolute() / "bin" / "python"), libraries)

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1]
 
 # These modules decide where work runs and what is shown of it, and never what it computes.
 CHANGE_NO_RESULT = ("pivotlab.runtime", "pivotlab.training.curves")
-# Libraries that shape a result without being imported by name.
+# Indirect dependencies: libraries that affect a result without being imported by name.
 _BEHIND = {"transformers": ("torch", "tokenizers"), "sacremoses": ("regex",)}
 
 
@@ -50,7 +50,7 @@ def _imported_names(tree: ast.Module) -> list[str]:
 
 
 class _WithoutWording(ast.NodeTransformer):
-    """Removes what only speaks to the user: `log` calls, error texts and `progress` bars."""
+    """An AST pass that drops docstrings, messages, progress bars and CHANGE_NO_RESULT imports."""
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
         return None if (node.module or "").startswith(CHANGE_NO_RESULT) else node

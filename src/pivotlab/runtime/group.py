@@ -1,4 +1,4 @@
-"""Processes that train one model together. A process that is alone is a group of one."""
+"""The torch.distributed group that trains one model. A single process is a group of one."""
 
 import os
 import sys
@@ -15,12 +15,12 @@ from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.workers import GroupMember
 
-_PATIENCE = timedelta(days=7)  # the first may be waiting for another run's lock
+_PATIENCE = timedelta(days=7)  # rank 0 may be waiting for another run's lock on the cache
 
 
 @contextmanager
 def joined(member: GroupMember) -> Iterator[None]:
-    """Join the group for the length of the block. accelerate reads the variables set here."""
+    """Join the process group for the block, and set the variables that accelerate reads."""
     local_size, nodes = member.allocation.processes, member.allocation.nodes
     if local_size * nodes == 1:
         yield
@@ -59,7 +59,7 @@ def _from_first(value: Path | None) -> Any:
 
 
 def cached_together(kind: str, maker: str, inputs: object, build: Callable[[Path], None]) -> Path:
-    """As `cached` with `resumes`. The first process holds the entry, and all of them `build`."""
+    """Build a resumable cache entry in a group: rank 0 holds its lock; all ranks run `build`."""
     if rank():
         while (folder := _from_first(None)).suffix == ".partial":
             build(folder)

@@ -1,4 +1,4 @@
-"""What this machine can compute on."""
+"""Detection of the available cores, memory and accelerator."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ CORES = "PIVOTLAB_CORES"
 
 
 def cores() -> int:
-    """The cores that this process may use, which on a cluster is fewer than the node has."""
+    """Return how many cores this process may use, which on a cluster is fewer than the node has."""
     if wanted := os.environ.get(CORES):
         if not wanted.isdecimal() or not int(wanted):
             raise PivotlabError(f"{CORES} must be a number of cores, not {wanted!r}")
@@ -20,19 +20,19 @@ def cores() -> int:
 
 
 def limit_cores(count: int) -> None:
-    """For this process's children, and for the libraries that it has not imported yet."""
+    """Limit the threads of child processes, and of libraries that are not yet imported."""
     libraries = ("OMP", "MKL", "OPENBLAS", "RAYON")
     os.environ.update(dict.fromkeys([CORES, *(f"{x}_NUM_THREADS" for x in libraries)], str(count)))
 
 
 def use_huge_pages() -> None:
-    """Before torch's first tensor. On a CPU, a fifth of training otherwise goes to page faults."""
+    """Enable huge pages before torch's first tensor, or page faults take 20% of CPU training."""
     if Path("/sys/kernel/mm/transparent_hugepage").exists():
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def room_for(model: Path, copies: float) -> int:
-    """How many processes fit in memory, each with its libraries and `copies` of the weights."""
+    """Return how many processes fit in RAM, each with its libraries and `copies` of the weights."""
     import psutil
 
     weights = sum(x.stat().st_size for x in model.iterdir() if x.suffix in (".safetensors", ".bin"))

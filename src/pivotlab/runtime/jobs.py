@@ -1,4 +1,4 @@
-"""Work that is shared out over cores, GPUs or Slurm, with one progress bar in the main process."""
+"""Distribution of work over cores, GPUs or Slurm, with one progress bar in the main process."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Record = Callable[[dict[str, float]], None]  # takes a point of a training curve
 
-_STEPS = 10**6  # of a progress bar
+_STEPS = 10**6  # the resolution of the progress bar
 _cluster: Local | Slurm = Local(JobSettings())
 
 
@@ -36,10 +36,10 @@ def run_jobs(
     model: bool = False,
     cpu_limit: int = sys.maxsize,
 ) -> list[R]:
-    """Return `function` of each item, in order. Items of the largest `size` start first.
+    """Apply `function` to the items in parallel, largest first, and return the results in order.
 
-    Each process gets one copy of `function`, which can so keep a model loaded between items. With
-    `model`, each gets a GPU if there are any. Otherwise at most `cpu_limit` share this machine.
+    Each process gets one copy of `function`, so it can keep a model loaded between items. With
+    `model`, each gets a GPU if there are any. Otherwise at most `cpu_limit` run locally by default.
     """
     if not items:
         return []
@@ -74,7 +74,7 @@ def run_group(
 ) -> R:
     """Call `function` in each process of a torch.distributed group, and return rank 0's result.
 
-    Without `processes`, there is one for each of this machine's GPUs, up to `most`.
+    If `processes` is None, use one per local GPU, up to `most`; on Slurm, one per node.
     """
     allocation = _cluster.for_group(processes, nodes, most)
     if _cluster.in_place(allocation):

@@ -1,4 +1,4 @@
-"""Worker processes on this machine, through concurrent.futures."""
+"""Local worker processes, run through concurrent.futures."""
 
 import os
 import signal
@@ -51,13 +51,13 @@ class Local:
         return self.settings.cores or max(1, hardware.cores() // processes)
 
     def in_place(self, allocation: Allocation) -> bool:
-        """Say whether the calling process is all that the allocation asks for."""
+        """Say whether the work can run in the calling process: one process with all the cores."""
         return allocation.processes == 1 and allocation.cores == hardware.cores()
 
     def run(
         self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
     ) -> list[Any]:
-        """Return each item's result, or for a group each member's. An error ends all workers."""
+        """Return the result of each item, or of each rank in a group. Any error stops them all."""
         with _safe_path():
             count, events, devices = (
                 allocation.processes,
@@ -98,7 +98,7 @@ def _gpus() -> list[str]:
     return named.split(",")[:count] if named else list(map(str, range(count)))
 
 
-_worker: Worker  # within a worker process
+_worker: Worker  # set only in worker processes
 
 
 def _start_worker(worker: Worker, events: Any, devices: Any) -> None:
@@ -115,7 +115,7 @@ def _run(index: int, item: object) -> Any:
 
 
 class _Pool(ProcessPoolExecutor):
-    """Its processes end as soon as `lifeline` is closed, or the main process is killed."""
+    """A process pool whose workers exit once `lifeline` is closed or the main process is killed."""
 
     def __init__(self, workers: int, start: Callable[[], None]) -> None:
         other_end, self.lifeline = _SPAWN.Pipe(duplex=False)
@@ -123,9 +123,7 @@ class _Pool(ProcessPoolExecutor):
             super().__init__(workers, _SPAWN, _follow, (other_end, start))
 
     def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
-        """Processes start here. They must not run a user's script again, nor print a traceback of
-        their own for Ctrl-C.
-        """
+        """Submit a call, keeping new workers from rerunning the user's script or seeing Ctrl-C."""
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
@@ -147,7 +145,7 @@ def _follow(lifeline: Connection, start: Callable[[], None]) -> None:
 
 @contextmanager
 def fresh_processes(workers: int) -> Iterator[ProcessPoolExecutor]:
-    """Yield a pool for pieces of work too small to be jobs. It knows the user's own languages."""
+    """Yield a process pool for small tasks, with the user's languages registered in each worker."""
     pool = _Pool(workers, partial(register, list(LANGUAGES.values())))
     try:
         yield pool
@@ -158,7 +156,7 @@ def fresh_processes(workers: int) -> Iterator[ProcessPoolExecutor]:
 def map_ahead(
     function: Callable[[T], R], items: Iterable[T], workers: int
 ) -> Generator[R, None, None]:
-    """Work like `map`, only a few items ahead of the reader, who may stop at any time."""
+    """Map in parallel, but only a few items ahead of the consumer, which may stop at any time."""
     if workers <= 1:
         yield from map(function, items)
         return

@@ -1,4 +1,4 @@
-"""Batches that turn out too large for the device."""
+"""Recovery from batches that are too large for the device's memory."""
 
 import gc
 import re
@@ -12,7 +12,7 @@ from pivotlab.runtime.console import log
 T = TypeVar("T")
 R = TypeVar("R")
 
-# torch and CTranslate2 say so in a RuntimeError, on a GPU and on a CPU.
+# torch and CTranslate2 report a lack of GPU or CPU memory as a RuntimeError with these words.
 _SIGNS = re.compile("out of memory|can't allocate memory|ALLOC_FAILED|failed to allocate memory")
 HOPELESS = "Even one example does not fit in memory. Use a smaller model or a lower precision."
 
@@ -22,7 +22,7 @@ def out_of_memory(error: BaseException) -> bool:
 
 
 def recover() -> None:
-    """Call it after the `except` block, whose traceback still holds the failed pass's tensors."""
+    """Free memory. Call this after the `except` block, whose traceback still holds the tensors."""
     import torch
 
     _warn_once()
@@ -36,7 +36,7 @@ def _warn_once() -> None:
 
 
 def within_memory(function: Callable[[Sequence[T]], list[R]], rows: Sequence[T]) -> list[R]:
-    """`function` of the rows; or of each half, and so on, if it runs out of memory."""
+    """Apply `function` to the rows, halving them recursively whenever it runs out of memory."""
     try:
         return function(rows)
     except (RuntimeError, MemoryError) as error:

@@ -29,7 +29,7 @@ _EVENT = "pivotlab-event "  # starts a line of a job's log that is meant for the
 class Slurm:
     def __init__(self, settings: JobSettings) -> None:
         if not shutil.which("sbatch"):
-            raise PivotlabError("jobs.cluster is slurm, but this machine has no sbatch")
+            raise PivotlabError("jobs.cluster is slurm, but there is no sbatch on the PATH")
         self.settings = settings
 
     @cached_property
@@ -56,13 +56,13 @@ class Slurm:
     def run(
         self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
     ) -> list[Any]:
-        """Deal the items out to a job array, or start one job for a group, and wait for it."""
+        """Submit items as a job array, or a process group as one job, and return the results."""
         from submitit import SlurmExecutor
         from submitit.core.utils import FailedJobError
 
         tasks, size = (allocation.processes, 1) if allocation.group else (1, allocation.processes)
         folder = cache.root().absolute() / "jobs" / uuid.uuid4().hex
-        python = shlex.join([sys.executable, "-P"])  # or a user's `random.py` would be imported
+        python = shlex.join([sys.executable, "-P"])  # -P avoids importing a user's `random.py`
         executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES, python=python)
         executor.update_parameters(
             job_name="pivotlab",
@@ -102,7 +102,7 @@ class _Job:
         return DelayedSubmission(_Job(replace(self.worker), self.pickled_items, self.allocation))
 
     def __call__(self) -> dict[int, Any] | Exception:
-        """Return an error rather than raise it, since submitit would pass on only its text."""
+        """Run the job's items. Errors are returned, since submitit would keep only their text."""
         from submitit import JobEnvironment
 
         self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
@@ -124,7 +124,7 @@ def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
     for second in count(1):
         time.sleep(1)
         is_queued = bool(second % 10) or _is_queued(array)
-        present = set(folder.iterdir())  # listing it makes a network file system look again
+        present = set(folder.iterdir())  # listing refreshes a network file system's cache
         finished = [task for task in lines_read if task.paths.result_pickle in present]
         for task, start in lines_read.items():
             *lines, _ = (task.stdout() or "").split("\n")
@@ -132,7 +132,7 @@ def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
             for line in lines[start:]:
                 if line.startswith(_EVENT):
                     hear(json.loads(line.removeprefix(_EVENT)))
-        # In a group, later errors only follow from the first.
+        # Read the oldest result first: in a group, later errors are consequences of the first.
         for task in sorted(finished, key=lambda x: x.paths.result_pickle.stat().st_mtime):
             if isinstance(result := task.result(), Exception):
                 raise result
@@ -149,7 +149,7 @@ def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
 
 
 def _is_queued(job: str) -> bool:
-    """Ask squeue. submitit would ask sacct, which needs a database that not every site has."""
+    """Say whether squeue lists the job. submitit uses sacct, whose database some clusters lack."""
     answer = _ask("squeue", "--noheader", f"--jobs={job}")
     return bool(answer.stdout or (answer.returncode and "Invalid job id" not in answer.stderr))
 

@@ -1,4 +1,4 @@
-"""What a worker process is given and does, whether it runs on this machine or on Slurm."""
+"""The settings, resources and setup of a worker process, whether local or on Slurm."""
 
 import logging
 import pickle
@@ -13,23 +13,23 @@ from pivotlab.core.settings import Count, Section
 from pivotlab.runtime import hardware
 from pivotlab.runtime.console import log, quiet_libraries, relayed
 
-# What a worker tells the main process: ("log", level, message), ("done", item, share of it),
+# A worker's message to the main process: ("log", level, message), ("done", item, fraction done),
 # or ("point", a point of the training curve).
 Event = tuple[Any, ...]
 Send = Callable[[Event], object]
 
 
 class JobSettings(Section):
-    """No stage depends on these, since they change where work is done and not its result."""
+    """The `jobs` settings. No stage depends on them: they change where work runs, not results."""
 
     cluster: Literal["local", "slurm"] = "local"
     workers: Count | None = None  # processes that share a stage's items
-    cores: Count | None = None  # for each process
-    processes: Count | None = None  # on each node, that train one translation model together
+    cores: Count | None = None  # per process
+    processes: Count | None = None  # per node, for data-parallel training of a translation model
     nodes: Count = 1
-    gpus: bool | None = None  # whether to ask Slurm for them; by default, if it has any
-    minutes: Count = 240  # after which Slurm requeues a job
-    slurm: dict[str, str | int] = field(default_factory=dict)  # more options of sbatch
+    gpus: bool | None = None  # whether to ask Slurm for GPUs; by default, if it has any
+    minutes: Count = 240  # a Slurm job's time limit, after which it is requeued
+    slurm: dict[str, str | int] = field(default_factory=dict)  # extra options for sbatch
 
     def __post_init__(self) -> None:
         if self.nodes > 1 and self.cluster != "slurm":
@@ -42,7 +42,7 @@ class Allocation:
     cores: int  # for each process
     gpu: bool
     nodes: int = 1
-    group: bool = False  # whether they train one model together, and so must all run at once
+    group: bool = False  # whether the processes train one model, and so must all run at once
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class GroupMember:
     rank: int
     local_rank: int
     allocation: Allocation
-    host: str  # of rank 0
-    rendezvous: str  # the address of a file that every member sees
+    host: str  # the host name of rank 0
+    rendezvous: str  # the URI of a file that all ranks can access
 
 
 @dataclass
 class Worker:
-    pickled_function: bytes  # opened only after `start`, since libraries count cores on import
+    pickled_function: bytes  # unpickled after `start`, since libraries count cores on import
     cores: int
     languages: list[Language] = field(default_factory=lambda: list(LANGUAGES.values()))
     import_path: list[str] = field(default_factory=lambda: list(sys.path))
@@ -77,7 +77,7 @@ class Worker:
         return pickle.loads(self.pickled_function)
 
     def run(self, index: int, item: object) -> Any:
-        """Apply the function to an item, or as one member of a group to a recorder of points."""
+        """Call the function on an item or, in a process group, on a callback for curve points."""
         if isinstance(item, GroupMember):
             return self._run_in_group(item)
         with relayed(lambda share: self._send(("done", index, share))):

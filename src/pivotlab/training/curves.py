@@ -9,17 +9,17 @@ Point = dict[str, float]  # `step`, and the values measured there
 
 @contextmanager
 def live_curves(curves: Path | None, name: str) -> Iterator[Callable[[Point], None]]:
-    """Yield a function that logs a point into `curves/<name>`, unless its step is logged."""
+    """Yield a function that logs a point to `curves/<name>`, skipping steps already logged."""
     if curves is None:
         yield lambda point: None
         return
     from dvclive import Live
     from scmrepo.exceptions import SCMError
 
-    class Curves(Live):  # DVCLive has no public switch for this, so pyproject.toml bounds it
+    class Curves(Live):  # overrides a private method, so pyproject.toml bounds DVCLive's version
         def _init_dvc(self) -> None:
             self._dvc_file = "dvc.yaml"
-            with suppress(SCMError):  # it looks for a commit, which a new repository lacks
+            with suppress(SCMError):  # DVCLive needs a commit, which a new repository lacks
                 super()._init_dvc()
 
     logged = set()

@@ -34,7 +34,7 @@ _MIXED = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
 @dataclass(frozen=True)
 class Batch:
     tensors: dict[str, torch.Tensor]  # the model's arguments
-    size: float  # what its summed loss is summed over: target tokens, or examples
+    size: float  # the number of target tokens or examples, by which the loss is normalised
 
     def on(self, model: nn.Module) -> dict[str, torch.Tensor]:
         device = next(model.parameters()).device
@@ -44,7 +44,7 @@ class Batch:
         return min(map(len, self.tensors.values()))
 
     def rows(self, start: int, end: int) -> "Batch":
-        """Some of its examples. Its size is still that of the whole."""
+        """Return a slice of the examples, keeping the whole batch's `size`."""
         return replace(self, tensors={name: x[start:end] for name, x in self.tensors.items()})
 
     def split(self, parts: int) -> list["Batch"]:
@@ -54,22 +54,22 @@ class Batch:
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What a model is trained on. Called with a batch's tensors, it returns their summed loss."""
+    """The batches, seed and number of updates for a training run, and its validation data."""
 
     title: str
     seed: int
     steps: int
-    batches: Callable[[int], list[Batch]]  # those whose gradients add up to update 0, 1, ...
+    batches: Callable[[int], list[Batch]]  # returns the micro-batches of update 0, 1, ...
     validation: Callable[[], Iterable[Batch]] | None = None
-    watched: Mapping[str, list[Batch]] = field(default_factory=dict)  # for the curves alone
+    watched: Mapping[str, list[Batch]] = field(default_factory=dict)  # only for loss curves
 
 
 class TrainingState:
-    """The state that an update changes and a checkpoint holds."""
+    """The model, optimisers and progress of a training run, as saved in a checkpoint."""
 
     def __init__(self, model: nn.Module, recipe: OptimizerSettings) -> None:
-        # accelerate keeps one precision for a whole process unless it is told to forget it.
-        # It has no public way to be told, so pyproject.toml bounds its version.
+        # accelerate keeps one precision per process unless its state is reset. That method is
+        # private, so pyproject.toml bounds accelerate's version.
         AcceleratorState._reset_state(reset_partial_state=True)
         self.accelerator = Accelerator(
             cpu=hardware.device() == "cpu",
@@ -79,7 +79,7 @@ class TrainingState:
         self.optimizers = [self.accelerator.prepare(o) for o in build_optimizers(model, recipe)]
         self.recipe = recipe
         self.step = 0
-        self.parts = 1  # of each pass: more once memory has run out
+        self.parts = 1  # slices per micro-batch; doubled whenever memory runs out
         self.curve: list[Point] = []
         self.best: dict[str, torch.Tensor] = {}
 
@@ -87,12 +87,12 @@ class TrainingState:
         return self.accelerator.prepare(model)
 
     def agreed(self, choice: bool) -> bool:
-        """Processes that train one model together must all choose alike."""
+        """Return True if any process of this run chose True, so that all of them act alike."""
         return choice
 
     def update(self, training_data: TrainingData) -> torch.Tensor:
         batches = training_data.batches(self.step)
-        # Each pass has a seed of its own, so that it is the same whichever process makes it.
+        # Each micro-batch has its own seed, so its result does not depend on which process runs it.
         passes = [(derive_seed(training_data.seed, self.step, n), x) for n, x in enumerate(batches)]
         loss = self.gradients(passes, sum(batch.size for batch in batches))
         if self.recipe.clip_norm:
@@ -106,7 +106,7 @@ class TrainingState:
         return loss
 
     def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
-        """Those of the passes' loss divided by `size`, which is returned."""
+        """Backpropagate the micro-batches' summed loss divided by `size`, and return that loss."""
         while True:
             try:
                 return self._backward(passes, size)
@@ -117,7 +117,7 @@ class TrainingState:
 
     def _backward(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
         total = torch.zeros((), device=self.accelerator.device)
-        # On a CPU, fused attention takes several times as long to go backward in 16 bits.
+        # On a CPU, the backward pass of fused attention is several times slower in 16 bits.
         plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
         with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext():
             for seed, batch in passes:
@@ -129,7 +129,7 @@ class TrainingState:
         return total
 
     def make_room(self, passes: list[tuple[int, Batch]]) -> None:
-        """The failed pass may have added some of its gradients, so the update starts again."""
+        """Halve the slices after running out of memory, and discard the partial gradients."""
         if all(len(batch) <= self.parts for _, batch in passes):
             raise PivotlabError(memory.HOPELESS)
         self.parts *= 2
@@ -177,7 +177,8 @@ def fit(
 ) -> list[Point]:
     """Train in place, resuming from `checkpoint` if it exists, and return the curve.
 
-    With validation data the model ends with its best weights; without, with its last.
+    The model's forward pass must return a batch's summed loss. With validation data the model
+    ends with its best weights; without, with its last.
     """
     run = kind(model, recipe)
     if checkpoint.exists():
@@ -218,14 +219,14 @@ def fit(
 
 
 def save_tensors(state: object, path: Path) -> None:
-    """Given a path and not a file, torch would not say that the disk is full."""
+    """Save atomically through a file object; given a path, torch would not report a full disk."""
     with atomic(path) as scratch, scratch.open("wb") as file:
         torch.save(state, file)
 
 
 @torch.no_grad()
 def summed_loss(model: nn.Module, batches: Iterable[Batch]) -> tuple[float, float]:
-    """And the size that it is summed over."""
+    """Return the summed loss and the number of target tokens or examples."""
 
     def loss(batch: Batch, rows: Sequence[int]) -> list[float]:
         return [model(**batch.rows(rows[0], rows[-1] + 1).on(model)).item()]

@@ -10,7 +10,7 @@ from pivotlab.training.settings import OptimizerSettings
 
 
 def learning_rate(recipe: OptimizerSettings, step: int, steps: int) -> float:
-    """The rate of update number `step`, counted from 1."""
+    """Return the learning rate for update number `step`, counted from 1."""
     if step <= recipe.warmup:
         return recipe.learning_rate * step / recipe.warmup
     if recipe.schedule == "inverse_sqrt":
@@ -19,7 +19,7 @@ def learning_rate(recipe: OptimizerSettings, step: int, steps: int) -> float:
 
 
 def build_optimizers(model: nn.Module, recipe: OptimizerSettings) -> list[torch.optim.Optimizer]:
-    """Adam for everything; or Muon for the matrices inside the layers and Adam for the rest."""
+    """Return Adam for all weights, or Muon for non-embedding matrices and Adam for the rest."""
     trainable = [weight for weight in model.parameters() if weight.requires_grad]
     tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
     matrices = {w for w in trainable if w.ndim == 2 and w not in tables}
@@ -36,8 +36,8 @@ def build_optimizers(model: nn.Module, recipe: OptimizerSettings) -> list[torch.
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum whose update is made nearly orthogonal, and scaled to Adam's size.
 
-    It computes what `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")` does. That one always
-    works in bfloat16, which a CPU without it emulates slowly.
+    It matches `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`, except that torch's always
+    computes in bfloat16, which is slow on a CPU that has to emulate it.
     """
 
     def __init__(self, matrices: list[nn.Parameter], lr: float = 1e-3) -> None:
@@ -59,7 +59,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalise(x: torch.Tensor) -> torch.Tensor:
-    """Five Newton-Schulz steps push the singular values of [n, rows, columns] towards 1."""
+    """Push the singular values of [n, rows, columns] towards 1 in five Newton-Schulz steps."""
     if x.shape[1] > x.shape[2]:
         return _orthogonalise(x.mT).mT
     x = x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)

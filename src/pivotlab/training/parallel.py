@@ -1,4 +1,4 @@
-"""One model trained by a group of processes: each with a copy of it, or each with a shard."""
+"""Distributed training, with the model either replicated or sharded across processes."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -24,10 +24,10 @@ class _GroupState(TrainingState):
 
 
 class ReplicatedState(_GroupState):
-    """All are given an update's passes, and each makes every n-th.
+    """Data-parallel training, in which each of n processes runs every n-th micro-batch.
 
-    Gradients are added up once, after the last pass. DistributedDataParallel would do it during
-    that pass, and then no process could split a batch on its own.
+    Gradients are summed once, after the last backward pass. DistributedDataParallel would sum them
+    during that pass, and then a process that runs out of memory could not split a batch on its own.
     """
 
     def place(self, model: nn.Module) -> Any:
@@ -46,7 +46,7 @@ class ReplicatedState(_GroupState):
 
 
 def whole(value: Any) -> Any:
-    """With every shard gathered. All processes must call this; only the first gets the data."""
+    """Gather sharded tensors. All processes must call this; only rank 0 receives the data."""
 
     def gather(shard: DTensor) -> torch.Tensor | None:
         tensor = shard.full_tensor()
@@ -56,13 +56,13 @@ def whole(value: Any) -> Any:
 
 
 class ShardedState(_GroupState):
-    """Each process brings batches of its own, and all must bring equally many.
+    """FSDP training, in which each process supplies its own batches, and all equally many.
 
-    A checkpoint holds whole tensors, as that of a single process does.
+    A checkpoint holds unsharded tensors, like that of a single process.
     """
 
     def place(self, model: nn.Module) -> Any:
-        # `prepare` would shard on GPUs alone. Its parts also work on CPUs, where tests run them.
+        # `prepare` shards only on GPUs. Calling its steps directly also works on CPUs, as in tests.
         layers = {x for part in model.modules() for x in getattr(part, "_no_split_modules", ())}
         self.accelerator.state.fsdp_plugin = FullyShardedDataParallelPlugin(
             fsdp_version=2,
@@ -73,14 +73,14 @@ class ShardedState(_GroupState):
         return self.accelerator.prepare_model(sharded, device_placement=False, evaluation_mode=True)
 
     def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
-        """They are averaged over the processes, so each divides by their mean size."""
+        """Backpropagate the loss divided by the ranks' mean `size`, as FSDP averages gradients."""
         mean_size = self._total(size).item() / group.size()
         return self._total(super().gradients(passes, mean_size)) / group.size()
 
     def make_room(self, passes: list[tuple[int, Batch]]) -> None:
         raise PivotlabError(
             "Sharded training ran out of memory, and its processes cannot split a batch on their "
-            "own. Raise accumulate."
+            "own. Raise adapt.accumulate."
         )
 
     def state(self) -> dict[str, Any]:
@@ -88,7 +88,7 @@ class ShardedState(_GroupState):
 
     def restore(self, state: dict[str, Any]) -> None:
         def shard(tensor: torch.Tensor, like: Any) -> torch.Tensor:
-            if not tensor.ndim:  # a count of steps
+            if not tensor.ndim:  # the optimiser's step counter
                 return tensor
             return distribute_tensor(tensor, like.device_mesh, like.placements, src_data_rank=None)
 

@@ -15,8 +15,8 @@ class OptimizerSettings(Section):
     epsilon: Positive = 1e-9
     clip_norm: Positive | None = None
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    interval: Count = 2000  # updates between the points of the curve, each with a validation
-    checkpoint_seconds: Whole = 120  # the first point after this long is saved for resuming
+    interval: Count = 2000  # updates between validations, which are also the points of the curve
+    checkpoint_seconds: Whole = 120  # save a checkpoint at the first curve point after this long
     patience: Count | None = None  # validations without a new best before training stops
 
     def resolved_precision(self) -> str:

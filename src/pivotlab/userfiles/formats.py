@@ -23,9 +23,9 @@ JSON_LINES, PARQUET, XLSX = (".jsonl", ".ndjson", ".json"), (".parquet", ".pq"),
 SUFFIXES = (".csv", ".tsv", *JSON_LINES, *PARQUET, *XLSX)
 UNREAD = (".xls", ".ods", ".numbers", ".zip", ".gz", ".bz2", ".xz", ".docx", ".pdf")
 _SEPARATORS = ",;\t|"
-_ABOVE = 50  # rows that may stand above the header
+_ABOVE = 50  # the header must be among this many first rows
 _QUOTED = re.compile('"(?:[^"]|"")*"')
-# Lone surrogates, which no decoded text holds.
+# Placeholders. They are lone surrogates, which never occur in decoded text.
 _CR, _NO_SEPARATOR = "\udc0d", "\udc1f"
 
 
@@ -34,7 +34,7 @@ class TableSource:
     header: list[str]
     rows: Callable[[], Rows]
     separator: str = ","
-    schema: Any = None  # of a Parquet file
+    schema: Any = None  # the Arrow schema, for Parquet files only
 
 
 class NoHeaderError(PivotlabError):
@@ -42,14 +42,14 @@ class NoHeaderError(PivotlabError):
 
 
 def sheet_of(path: Path) -> tuple[Path, str | None]:
-    """`book.xlsx#Test` names one sheet."""
+    """Split a path such as `book.xlsx#Test` into the file and the name of the sheet, if any."""
     name, mark, sheet = path.name.partition("#")
     named = mark and not path.exists() and name.lower().endswith(XLSX)
     return (path.with_name(name), sheet) if named else (path, None)
 
 
 def open_source(path: Path, required: Sequence[str], encoding: str) -> TableSource:
-    """The header is the first row that holds all `required` names."""
+    """Open a table, taking as its header the first row that has all `required` column names."""
     path, sheet = sheet_of(path)
     if (suffix := path.suffix.lower()) in UNREAD:
         raise PivotlabError(f"{path} is not CSV, TSV, JSON Lines, Parquet or xlsx. Save it as one")
@@ -75,7 +75,7 @@ def _names(header: Iterable[str], required: Sequence[str]) -> bool:
 
 
 def _separated(path: Path, encoding: str) -> Iterator[TableSource]:
-    """Each of the first lines, split in each usual way."""
+    """Yield the candidate headers of a delimited file: each early line, split by each separator."""
 
     def lines() -> Iterator[str]:
         rest = stream_lines(path, encoding)
@@ -99,7 +99,7 @@ def _separated(path: Path, encoding: str) -> Iterator[TableSource]:
         for separator, header in splits.items():
             if len(header) > 1:
                 yield source(header, number, separator)
-        if all(len(header) == 1 for header in splits.values()):  # so a comma below it is text
+        if all(len(header) == 1 for header in splits.values()):  # one column, so commas are text
             yield source(splits[","], number, _NO_SEPARATOR)
 
 
@@ -127,7 +127,7 @@ def _parse(
 
 
 def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
-    """So they are in a TSV file whose every line is a whole row, if one stands unmatched."""
+    """Say whether a TSV file is unquoted: all lines are full rows and a quote is unmatched."""
     unmatched = False
     for line in filter(str.strip, lines):
         if len(cells := line.split("\t")) != width:
@@ -168,7 +168,7 @@ def _json_lines(path: Path, encoding: str) -> TableSource:
 
 @contextmanager
 def _reading(path: Path, kind: str) -> Iterator[None]:
-    """A damaged file surfaces in its library as almost any exception."""
+    """Report any exception as a damaged file, since the parsers raise many different types."""
     path.open("rb").close()
     try:
         yield
@@ -228,7 +228,7 @@ def _workbook(path: Path, wanted: str | None, required: Sequence[str]) -> list[T
     fitting = [name for name in names if any(_names(x.header, required) for x in found[name])]
     if len(fitting) > 1:
         raise PivotlabError(
-            f"The sheets {', '.join(fitting)} of {path} could all be meant. "
+            f"The sheets {', '.join(fitting)} of {path} all have the needed columns. "
             f"Name one, as in {path.name}#{fitting[0]}"
         )
     return [source for sources in found.values() for source in sources]

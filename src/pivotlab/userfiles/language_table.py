@@ -12,7 +12,7 @@ _COLUMNS = [field.name for field in fields(Language)]
 
 
 def add_languages(path: str | Path) -> None:
-    """Only `code` is required. An empty cell keeps what the built-in table has."""
+    """Register a table's languages. Only `code` is required; empty cells keep built-in values."""
     added: dict[str, Language] = {}
     for row in read_user_table(Path(path), ["code"]):
         code = row["code"].lower().replace("-", "_")

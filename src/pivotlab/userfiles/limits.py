@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 
-TABLE = 1_000_000_000  # bytes of a table that is held in memory, packed or not
-EXPANSION = 200  # times its own size, for an archive that unpacks to more than _SMALL
+TABLE = 1_000_000_000  # maximum bytes of a table that is read into memory, compressed or not
+EXPANSION = 200  # maximum compression ratio of an archive that unpacks to more than _SMALL bytes
 _SMALL = 100_000_000
 
 

@@ -1,4 +1,4 @@
-"""Writing rows for a user as they come, in the format that the file's name asks for."""
+"""Streaming rows to a user's file, in the format that its extension names."""
 
 import csv
 import json
@@ -23,7 +23,7 @@ _XLSX_ROWS, _XLSX_CELL = 1_048_575, 32_767
 
 
 def require_writable(out: Path | None, source: Path, rows: int) -> None:
-    """Refuse, before the work, a file that could not take the result or would lose the input."""
+    """Check up front that `out` can hold the result and would not overwrite the input."""
     if out is None:
         return
     if out.exists() and (not out.is_file() or out.samefile(sheet_of(source)[0])):
@@ -46,7 +46,7 @@ def text_output(out: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
 def write_rows(
     out: Path | None, like: Table, added: Sequence[str], rows: Values, numbers: Collection[str] = ()
 ) -> None:
-    """The columns of `like`, then the `added` ones. Standard output gets its format, or CSV."""
+    """Write the columns of `like`, then `added`. Standard output gets `like`'s format, or CSV."""
     header, suffix = [*like.source.header, *added], (out or like.path).suffix.lower()
     names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
     if out and suffix in PARQUET:
@@ -64,13 +64,13 @@ def write_rows(
         separator = like.source.separator
         if out and suffix != like.path.suffix.lower():
             separator = {".tsv": "\t", ".csv": ","}.get(suffix, separator)
-        # Semicolons are a spreadsheet's, and Excel takes a file for UTF-8 only if it has a BOM.
+        # Semicolons suggest Excel, which reads a file as UTF-8 only if it starts with a BOM.
         with text_output(out, "utf-8-sig" if separator == ";" else "utf-8") as file:
             _separated(file, header, rows, separator)
 
 
 def _separated(file: TextIO, header: list[str], rows: Values, separator: str) -> None:
-    # Told to end lines with LF, the writer would leave a CR in a cell without quotation marks.
+    # Replace CRLF afterwards: with lineterminator LF, csv would not quote a cell that has a CR.
     lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
     writer = csv.writer(lines, delimiter=separator)
     writer.writerow(map(shielded, header))
@@ -80,7 +80,7 @@ def _separated(file: TextIO, header: list[str], rows: Values, separator: str) ->
 def _parquet(
     path: Path, names: list[str], rows: Values, known: Any, numbers: Collection[str]
 ) -> None:
-    """A column keeps its type if it came from Parquet, and is otherwise text."""
+    """Write Parquet. Columns from Parquet keep their type, `numbers` are floats, the rest text."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 

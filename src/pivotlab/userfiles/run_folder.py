@@ -19,7 +19,7 @@ def _files(folder: Path) -> list[str]:
 
 
 def require_free(out: Path, command: str) -> list[str]:
-    """Refuse a folder with any file that `command` did not write, and return those that it did."""
+    """Return the files in `out`, raising an error if `command` did not write one of them."""
     files, earlier = _files(out), {}
     with suppress(PivotlabError, OSError, TypeError, ValueError):
         earlier = dict(read_json(out / MANIFEST))
@@ -54,5 +54,5 @@ def run_folder(out: Path, command: str) -> Iterator[Path]:
     finally:
         shutil.rmtree(scratch)
         if new:
-            with suppress(OSError):  # unless it has its result by now
+            with suppress(OSError):  # fails, as it should, if the results were written
                 out.rmdir()

@@ -1,4 +1,4 @@
-"""Tables as people save them: any usual format, any letter case, a title, empty rows."""
+"""Reading users' tables, allowing for any common format or case, title rows and empty rows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ class Row:
     path: Path
     place: str  # such as "line 3"
     cells: dict[str, str]  # by `column_key`, without outer spaces
-    values: list[Any]  # as the file has them, one for each column
+    values: list[Any]  # the raw values, one for each column
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column_key(column), "")
@@ -36,7 +36,7 @@ class Row:
             raise self.error(str(error)) from None
 
     def number(self, column: str) -> float | None:
-        """With a decimal point or a decimal comma. None for an empty cell."""
+        """Parse a cell with a decimal point or comma. Return None if it is empty, `-` or `NA`."""
         text = self[column]
         if text.casefold() in _NO_NUMBER:
             return None
@@ -49,7 +49,7 @@ class Row:
 
 
 class Table:
-    """Its rows are streamed, as often as they are asked for."""
+    """A user's table, whose rows are streamed from the file on each iteration."""
 
     def __init__(self, path: Path, source: TableSource) -> None:
         self.path, self.source = path, source
@@ -61,7 +61,7 @@ class Table:
         return column_key(column) in self.keys
 
     def __iter__(self) -> Iterator[Row]:
-        """Without empty rows, and without the header where joined files repeat it."""
+        """Yield the rows, skipping empty ones and headers repeated in concatenated files."""
         width = len(self.keys)
         for place, values in self.source.rows():
             texts = [as_text(x).replace("\r\n", "\n").replace("\r", "\n").strip() for x in values]
@@ -92,13 +92,13 @@ def open_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> Tab
 
 
 def read_user_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> list[Row]:
-    if path.is_file():  # before a search for its header
+    if path.is_file():  # refuse a huge file before searching it for a header
         limits.require_holdable(path, path.stat().st_size)
     return open_table(path, required, encoding).whole()
 
 
 def any_language(spelling: str) -> str:
-    """The code of a known language. Any other keeps its own spelling, in lower case."""
+    """Return a known language's code, or else the spelling itself in lower case."""
     return language_code(spelling) or spelling.strip().lower().replace("-", "_")
 
 
@@ -115,5 +115,5 @@ def language_list(spellings: str | Sequence[str]) -> list[str]:
 
 
 def is_language_name(code: str) -> bool:
-    """One that is also safe as part of a file's name."""
+    """Say whether a string can name a language, and so is safe as part of a file name."""
     return len(code) < 50 and all(letter.isalnum() or letter in "_ ()" for letter in code)

@@ -32,7 +32,7 @@ class Lines(Table):
 
 
 def open_texts(path: Path, required: Sequence[str], encoding: str) -> Table:
-    """A file without a table's ending is plain text, unless it starts with a header."""
+    """Open a table, or plain lines if the file has neither a table's extension nor a header."""
     if len(required) == 1 and sheet_of(path)[0].suffix.lower() not in (*SUFFIXES, *UNREAD):
         first = next(stream_lines(path, encoding), "")
         cells = (first.split(separator) for separator in "\t,;" if separator in first)
@@ -43,12 +43,12 @@ def open_texts(path: Path, required: Sequence[str], encoding: str) -> Table:
 
 @contextmanager
 def rereadable(path: Path) -> Iterator[Path]:
-    """Input is checked whole before work starts, so a pipe, or `-`, is first kept in a file."""
+    """Yield a path that can be read twice (to check it, then to use it), copying a pipe or `-`."""
     if str(path) != "-" and not path.is_fifo():
         yield path
         return
     if str(path) == "-" and sys.stdin.isatty():
-        raise PivotlabError("Nothing is piped into standard input")
+        raise PivotlabError("Nothing is piped into standard input. Pipe text in, or name a file")
     with tempfile.TemporaryDirectory() as scratch:
         pipe, kept = (
             sys.stdin.buffer if str(path) == "-" else path.open("rb"),
