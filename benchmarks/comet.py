@@ -1,4 +1,4 @@
-"""A matrix of directions against COMET's `predict` for each. Both load the model once, on time."""
+"""Time COMET on many directions against a `predict` call for each. Both include a model load."""
 
 import json
 import random
@@ -32,7 +32,7 @@ def ours(model: Path, directions: list[Sides]) -> list[float]:
 
 
 def matrix() -> list[Sides]:
-    """A hypothesis is the reference with its words shuffled, so that none is met twice."""
+    """Return each direction's texts. Hypotheses are word-shuffled references, so none repeats."""
     rng, texts = random.Random(0), {code: lines[:LINES] for code, lines in flores().items()}
     return [
         (texts[a], [" ".join(rng.sample(x, len(x))) for x in map(str.split, texts[b])], texts[b])

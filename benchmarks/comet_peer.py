@@ -1,4 +1,4 @@
-"""Runs in COMET's environment: `build FOLDER` writes a checkpoint, `score FOLDER` uses it.
+"""Run this in COMET's environment: `build FOLDER` writes a checkpoint, `score FOLDER` uses it.
 
 The checkpoint is a real RegressionMetric on pretrained XLM-R base, with an untrained head.
 """

@@ -1,6 +1,6 @@
-"""A quota of 100,000 from 2 million pairs, against cleaning them all and then sampling.
+"""Time sampling 100,000 clean pairs from 2 million, against cleaning all of them and then sampling.
 
-Both sides use every core. The source is that of corpus_scaling.py.
+Both sides use every core. The input is the synthetic corpus of corpus_scaling.py.
 """
 
 import random
@@ -29,7 +29,7 @@ def clean(pair: tuple[str, str]) -> tuple[str, ...] | None:
 
 
 def peer(source: Path) -> tuple[set[tuple[str, ...]], list[tuple[str, ...]]]:
-    """All the clean pairs, and the sample."""
+    """Clean every pair with sacremoses, and return the clean pairs and a sample of them."""
     pairs = stream_parallel(*(zipfile.Path(source, f"made-up.de-en.{x}") for x in ("en", "de")))
     with get_context("spawn").Pool(cores()) as pool:
         kept = set(filter(None, pool.imap(clean, pairs, 2000)))

@@ -1,9 +1,9 @@
-"""How the time and the memory of a corpus build grow with the size of its source.
+"""Measure how the time and the memory of a corpus build grow with the size of its source.
 
     python benchmarks/corpus_scaling.py [--pairs 500000 5000000] [--quota 50000]
 
-Each source is a Moses zip of made-up sentences. It is built at the same quota, in a process of
-its own and with an empty work cache. Memory is the peak of that process and its workers together.
+Each source is a Moses zip of made-up sentences. Each build has the same quota, a process of
+its own and an empty work cache. Memory is the peak of that process and its workers together.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from pivotlab.corpus.testsets import TestsetSettings, build_testsets
 
 
 def write_source(path: Path, pairs: int) -> None:
-    """Sentences of 5 to 30 words, drawn independently, so that many pairs fail the length ratio."""
+    """Write pairs whose sides have independent lengths (5-30 words), so many fail the filter."""
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(9999)]
     path.parent.mkdir()
@@ -45,11 +45,11 @@ def build(folder: Path, quota: int) -> None:
     tiers = dict.fromkeys(TIERS, quota)
     settings = CorpusSettings(sources=("files",), tiers=tiers, folder=str(folder / "source"))
     if build_corpus(settings, folder / "testsets", folder / "corpus")["corpus"].shortfall.any():
-        sys.exit("The source is too small for this quota")
+        sys.exit("The source is too small for this quota; raise --pairs or lower --quota")
 
 
 def measure(pairs: int, quota: int) -> tuple[float, float]:
-    """Seconds and megabytes."""
+    """Return the seconds and the peak megabytes of one corpus build."""
     with tempfile.TemporaryDirectory() as scratch:
         write_source(Path(scratch, "source", "de-en.zip"), pairs)
         return footprint(partial(build, Path(scratch), quota))

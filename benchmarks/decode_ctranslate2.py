@@ -1,4 +1,4 @@
-"""Beam search against a plain CTranslate2 loop. Name trained models to check int8 on."""
+"""Time beam search against a plain CTranslate2 loop, and check int8's chrF++ on trained models."""
 
 import ctranslate2
 from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained_models, work
@@ -9,7 +9,7 @@ from pivotlab.runtime import hardware
 
 
 def peer_rate() -> float:
-    """A call for each direction, with all cores, on input that is already split into pieces."""
+    """Return the sentences a second of one call per direction, on all cores and encoded input."""
     model = large("int8")
     path, family = converted(model.checkpoint, "int8"), model.family
     translator = ctranslate2.Translator(

@@ -1,4 +1,4 @@
-"""Beam search against `fairseq-generate`. Name trained models to check the quality of int8 on."""
+"""Time beam search against `fairseq-generate`, and check int8's chrF++ on trained models."""
 
 import re
 import shutil
@@ -17,7 +17,7 @@ from pivotlab.mt.model.vocabulary import Vocabulary
 
 
 def peer_rate(folder: Path) -> float:
-    """By fairseq's own clock, which leaves out loading and all handling of text."""
+    """Return sentences a second by fairseq's timer, which excludes loading and text processing."""
     binary, entry, jobs = large_model.data() / "fairseq", large_model.checkpoint(), work()
     facts, family = FAIRSEQ_DATA.read(binary), large("float32").family
     symbols, seconds = Vocabulary.read(entry / "model").symbols, 0.0
@@ -27,7 +27,7 @@ def peer_rate(folder: Path) -> float:
         lines = [" ".join(symbols[x] for x in family.encode(y, job.source)) for y in job.texts]
         for side in (job.source, job.target):
             write_lines(path := folder / f"test.{job.source}-{job.target}.{side}", lines)
-            Path(f"{path}.idx").touch()  # by which the task finds a direction, even in raw text
+            Path(f"{path}.idx").touch()  # fairseq finds a direction by this file, even for raw text
         flags = f"""
             --task translation_multi_simple_epoch --encoder-langtok tgt --dataset-impl raw
             --langs {facts["langs"]} --lang-pairs {facts["lang_pairs"]} --num-workers 0

@@ -1,4 +1,4 @@
-"""Our side of the two decoding benchmarks: the work, its time, and what int8 costs in quality."""
+"""Shared code of the decoding benchmarks: the sentences, pivotlab's speed and int8's quality."""
 
 import argparse
 import time
@@ -18,7 +18,7 @@ from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.scoring.metrics.chrf import Chrf
 
 BEAM, LENGTH, LINES = 5, 32, 24
-# Untrained weights never end a sentence, and sources of these sizes get a limit of LENGTH.
+# An untrained model never ends a sentence, and sources of these lengths are cut at LENGTH tokens.
 _DECODING, _PIECES = Decoding(beam=BEAM, max_length_ratio=0.3, splitter=None), range(21, 74)
 _LANGUAGES = ("en", "de", "ru", "hi")
 
@@ -32,7 +32,7 @@ def large(precision: str) -> Engine:
 
 
 def work() -> list[TranslationJob]:
-    """FLORES sentences in 12 directions."""
+    """Return translation jobs of FLORES sentences in 12 directions."""
     family, texts = large("int8").family, flores()
     fitting = {
         code: [x for x in texts[code][:200] if len(family.encode(x, code)) in _PIECES][:LINES]
@@ -53,7 +53,7 @@ def _translate(model: Engine, jobs: list[TranslationJob]) -> tuple[float, float]
 
 
 def our_rate(precision: str) -> float:
-    """Sentences a second, from raw text to raw text, fanned out by source as the pipeline does."""
+    """Return sentences a second, text to text, with a job per source language as in a study."""
     model, jobs = large(precision), work()
     by_source = [[job for job in jobs if job.source == code] for code in _LANGUAGES]
     starts, ends = zip(
@@ -69,10 +69,10 @@ def trained_models(description: str | None) -> list[str]:
 
 
 def cost_of_int8(models: list[str]) -> str:
-    """Mean chrF++ at beam 5 on FLORES, from German, French, Romanian and Spanish into English."""
+    """Compare mean chrF++ in int8 and float32, at beam 5 on FLORES de, fr, ro and es into en."""
     texts, said = flores(), []
     for name in models:
-        # A large model gets fewer sentences, for the sake of time.
+        # A large model gets fewer sentences, to save time.
         size = sum(x.stat().st_size for x in find_checkpoint(name).folder.iterdir())
         lines = {x: evenly_spaced(texts[x], 64 if size > 1e8 else 500) for x in texts}
         jobs = [TranslationJob(lines[code], code, "en") for code in ("de", "fr", "ro", "es")]

@@ -1,4 +1,4 @@
-"""One SIB-200 classifier against transformers' `Trainer`, from loading to the last prediction.
+"""Time SIB-200 fine-tuning against transformers' `Trainer`, from loading to the last prediction.
 
 Both have the `small` profile's encoder, batch, learning rate and warm-up. The peer pads each batch
 to its longest text and otherwise keeps its defaults, so it also trains the word embeddings.

@@ -1,4 +1,4 @@
-"""What the benchmarks share: real text, a clock, and the record in reports/benchmarks.json."""
+"""Helpers for the benchmarks: test text, timing, and the results in reports/benchmarks.json."""
 
 import json
 import os
@@ -44,7 +44,7 @@ def timed(function: Callable[[], R]) -> tuple[float, R]:
 
 
 def footprint(function: Callable[[], object]) -> tuple[float, float]:
-    """In a process of its own: seconds, and the peak megabytes of it and its workers together."""
+    """Run `function` in a new process; return the seconds and the peak MB, workers included."""
     process = get_context("spawn").Process(target=function)
     start, peak = time.perf_counter(), 0
     process.start()
@@ -69,7 +69,7 @@ def print_growth(unit: str, sizes: list[int], footprints: list[tuple[float, floa
 
 @contextmanager
 def empty_cache() -> Iterator[Path]:
-    """A scratch folder, with a work cache in it that has nothing to offer."""
+    """Yield a temporary folder, and point PIVOTLAB_CACHE at an empty work cache inside it."""
     with (
         tempfile.TemporaryDirectory() as scratch,
         patch.dict(os.environ, PIVOTLAB_CACHE=f"{scratch}/cache"),
@@ -84,7 +84,7 @@ def machine() -> str:
 
 
 def report(name: str, unit: str, ours: float, peer: float, check: str, **more: object) -> None:
-    """`ours` and `peer` are rates, so a ratio above 1 is in our favour."""
+    """Print and record a result. `ours` and `peer` are rates: a ratio above 1 favours pivotlab."""
     row = {"name": name, "ours": ours, "peer": peer, "ratio": ours / peer, "unit": unit}
     row |= {**more, "check": check, "hardware": machine()}
     row = {key: round(x, 2) if isinstance(x, float) else x for key, x in row.items()}

@@ -18,7 +18,7 @@ SHAPE = Architecture(width=512, feed_forward=2048, heads=8)
 
 
 def data() -> Path:
-    """With `corpus`, `subwords`, and both as `fairseq` reads them."""
+    """Return a cached folder with `corpus/`, `subwords/` and their export in `fairseq/`."""
 
     def build(folder: Path) -> None:
         corpus, subwords = folder / "corpus", folder / "subwords"
@@ -34,7 +34,7 @@ def data() -> Path:
 
 
 def checkpoint() -> Path:
-    """With fairseq's `checkpoint_best.pt` and the imported `model`. Its weights are untrained."""
+    """Return a folder with an untrained fairseq `checkpoint_best.pt` and its import, `model/`."""
     recipe = OptimizerSettings(learning_rate=1e-9, schedule="inverse_sqrt", warmup=1, interval=1)
     data_settings = DataSettings(steps=1, batch_tokens=1024)
     return train_with_fairseq(

@@ -1,4 +1,4 @@
-"""BLEU and chrF++ on one core, against sacrebleu's command for each direction.
+"""Time BLEU and chrF++ on one core, against one run of the sacrebleu command for each direction.
 
 A hypothesis is the FLORES reference with half of its words taken from the source, so no two
 directions share a line. Both sides are timed from the files, and start their own process.
@@ -34,7 +34,7 @@ _OURS = """if True:
 
 
 def write_files(folder: Path) -> dict[tuple[str, str, str], Path]:
-    """With the two controls, which pivotlab scores beside any other."""
+    """Write the references and hypotheses, including the two controls that pivotlab always adds."""
     rng, texts, files = random.Random(0), flores(), {}
     for code, lines in texts.items():
         write_lines(folder / "references" / f"{code}.txt", lines)

@@ -1,7 +1,7 @@
-"""How the memory of `predict` and `translate` grows from 10,000 rows to 100,000.
+"""Measure how the memory of `predict` and `translate` grows from 10,000 rows to 100,000.
 
-Give the folder of a `pivotlab compare` on single texts with German among its languages, and an
-engine from German to English. The rows are phrases like the demo's.
+`run` is the output folder of a `pivotlab compare` on a single-text task that includes German.
+`engine` is a model that translates German into English. The rows are phrases like the demo's.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Training against `fairseq-train`: the same model, data, recipe and target tokens in an update."""
+"""Time training against `fairseq-train`, with the same model, data, optimizer and batch size."""
 
 import json
 import math
@@ -24,7 +24,7 @@ from pivotlab.runtime import hardware
 from pivotlab.training.loop import TrainingState
 from pivotlab.training.settings import OptimizerSettings
 
-UNTIMED = 2  # updates
+UNTIMED = 2  # initial updates that are left out of the timing
 REGIMEN = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
 RECIPE = OptimizerSettings(learning_rate=5e-4, schedule="inverse_sqrt", warmup=4)
 
@@ -36,7 +36,7 @@ def rate(clock: Clock) -> float:
 
 
 def peer(scratch: str) -> tuple[Clock, float]:
-    """And the validation loss at the end."""
+    """Run fairseq-train; return each update's time and tokens, and the final validation loss."""
     binary, clock, loss = large_model.data() / "fairseq", [], math.nan
     facts = FAIRSEQ_DATA.read(binary)
     command = [fairseq_environment().python, "-I", "-u", "-m", "fairseq_cli.train", str(binary)]

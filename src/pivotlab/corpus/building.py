@@ -1,4 +1,4 @@
-"""The English-centric training corpus: every language cleaned and sampled to its tier."""
+"""Build the English-centric corpus: clean each language and sample it to its resource tier."""
 
 import math
 import shutil
@@ -33,7 +33,7 @@ from pivotlab.runtime.jobs import run_jobs
 
 _EC40_LICENCE = "Those of the OPUS corpora that it was drawn from"
 
-# Each takes the settings and the languages.
+# Each entry takes the corpus settings and the language codes, and returns their parallel sources.
 SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[ParallelSource]]] = {
     "opus": lambda s, codes: opus_sources(s.opus, codes),
     "ec40": lambda s, codes: own_sources(Path(s.folder), codes, _EC40_LICENCE, tokenised=True),
@@ -48,22 +48,22 @@ SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[ParallelSource]]
 
 class CorpusSettings(Section):
     sources: tuple[str, ...]
-    tiers: dict[Tier, Count]  # pairs for each language of the tier
-    quotas: dict[Code, Count] = field(default_factory=dict)  # for single languages instead
-    length_ratio: Ratio | None = 1.5  # in tokens, either way round
-    valid_pairs: Count = 1997  # for each language, at most
+    tiers: dict[Tier, Count]  # training pairs per language in each resource tier
+    quotas: dict[Code, Count] = field(default_factory=dict)  # overrides `tiers` for a language
+    length_ratio: Ratio | None = 1.5  # maximum ratio of a pair's token counts, longer to shorter
+    valid_pairs: Count = 1997  # maximum number of validation pairs per language
     seed: Whole = 1
     opus: OpusSettings = field(default_factory=OpusSettings)
     massive: MassiveSettings = field(default_factory=MassiveSettings)
-    folder: str = "inputs/corpus"  # of the sources `files` and `ec40`
-    licence: str = "Not stated"  # of `files`, for the data card
+    folder: str = "inputs/corpus"  # where the sources `files` and `ec40` are read from
+    licence: str = "Not stated"  # the licence of the source `files`, for the data card
 
     def __post_init__(self) -> None:
         require_distinct("sources", self.sources)
         if unknown := set(self.sources) - set(SOURCES):
             raise ValueError(f"unknown sources {sorted(unknown)}; known: {', '.join(SOURCES)}")
         if {"files", "ec40"} <= set(self.sources):
-            raise ValueError("the folder holds either raw `files` or the tokenised `ec40`")
+            raise ValueError("choose one of the sources `files` and `ec40`, which share one folder")
         if set(self.tiers) != set(TIERS):
             raise ValueError(f"tiers needs a size for each of {', '.join(TIERS)}")
 
@@ -76,7 +76,7 @@ class CorpusSettings(Section):
         return self.quotas.get(language, by_tier[LANGUAGES[language].tier])
 
     def tier_by_size(self, language: str, pairs: int) -> str:
-        """The tier whose size is nearest on a log scale. A tie goes to the language's own."""
+        """Return the tier nearest to `pairs` on a log scale; a tie goes to the language's own."""
         distance = {t: abs(math.log(max(pairs, 1) / size)) for t, size in self.tiers.items()}
         return min(TIERS, key=lambda tier: (distance[tier], tier != LANGUAGES[language].tier))
 
@@ -103,14 +103,14 @@ class _Sample:
 def build_corpus(settings: CorpusSettings, testsets: Path, out: Path) -> dict[str, pd.DataFrame]:
     """Write tokenised `train/` and `valid/` pairs and a data card.
 
-    The table `corpus` has what each step removed, and `sources` what each source gave.
+    Return two tables: `corpus` counts the pairs each filter dropped, `sources` each source's pairs.
     """
     valid, test = read_testset(testsets, "valid"), read_testset(testsets, "test")
     languages = [code for code in test if code != ENGLISH]
     reserved = {code: {match_key(x) for x in test[code] + valid.get(code, [])} for code in test}
     found = [source for name in settings.sources for source in SOURCES[name](settings, languages)]
     if lacking := [x for x in languages if x not in {source.language for source in found}]:
-        raise PivotlabError(f"No source has {', '.join(lacking)}. {_ADVICE}")
+        raise PivotlabError(f"No corpus source has text in {', '.join(lacking)}. {_ADVICE}")
 
     def request(language: str, quota: int, share: float = 1) -> _Sample:
         sources = [source for source in found if source.language == language]
@@ -122,7 +122,7 @@ def build_corpus(settings: CorpusSettings, testsets: Path, out: Path) -> dict[st
             convention=settings.convention,
             tokenised={n for n, source in enumerate(sources) if source.tokenised},
         )
-        # Languages run side by side. One that is much of the work gets its share of the cores.
+        # Languages are cleaned in parallel. A large one gets cores in proportion to its quota.
         return _Sample(cleaner, sources, quota, min(math.ceil(share * cores()), quota // 20_000))
 
     for language in languages:
@@ -160,7 +160,7 @@ _ADVICE = "Add a source, or leave the language out of testsets.languages."
 
 
 def _hold_out(sample: _Sample) -> list[Pair]:
-    """Validation pairs for a language that has none: a tenth of the sample."""
+    """Return a tenth of the sample, as validation pairs for a language with no validation set."""
     folder = sample.draw()
     spare = read_json(folder / "counts.json")["counts"]["pairs"] // 10
     return list(islice(stream_parallel(*sides(folder, sample.cleaner.language)), spare))
@@ -193,5 +193,5 @@ def _collect(
             for source, gave in zip(sample.sources, tally["sources"], strict=True)
         ]
     if short := [f"{r['language']} {r['pairs']}/{r['quota']}" for r in rows if r["shortfall"]]:
-        log.warning("Fewer pairs than the quota: %s", ", ".join(short))
+        log.warning("Fewer pairs than the quota (kept/quota): %s", ", ".join(short))
     return {"corpus": pd.DataFrame(rows), "sources": pd.DataFrame(sources)}

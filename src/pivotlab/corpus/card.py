@@ -1,4 +1,4 @@
-"""The data card that travels with a corpus."""
+"""Write a corpus's data card, a README that lists its languages, sources and licences."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""From raw sentence pairs to a clean, even sample of them."""
+"""Tokenise, filter and deduplicate sentence pairs, and draw a uniform sample of them."""
 
 import unicodedata
 from collections import Counter
@@ -16,13 +16,13 @@ from pivotlab.runtime.local import map_ahead
 
 Pair = tuple[str, str]  # English first
 
-# In the order applied. With the pairs kept, they add up to the pairs read. The first four are
-# counted among the pairs examined; `over_quota` is those that the quota left unexamined.
+# The reasons for dropping a pair, in the order applied. Their counts and the pairs kept add up to
+# the pairs read. `over_quota` counts the pairs never examined, because the quota was already met.
 REMOVALS = ("empty", "length_ratio", "held_out", "duplicate", "over_quota")
 
 
 class _Letters(dict[int, int | None]):
-    """For `str.translate`, which then keeps letters, marks and numbers."""
+    """A table for `str.translate` that deletes everything but letters, marks and numbers."""
 
     def __missing__(self, code: int) -> int | None:
         return self.setdefault(code, code if unicodedata.category(chr(code))[0] in "LMN" else None)
@@ -32,13 +32,13 @@ _LETTERS = _Letters()
 
 
 def match_key(text: str) -> str:
-    """What two spellings of a sentence share, whatever their case, spacing and punctuation."""
+    """Return a key for matching sentences regardless of case, spacing and punctuation."""
     return unicodedata.normalize("NFKC", text).casefold().translate(_LETTERS)
 
 
 @dataclass
 class Tally:
-    """`read`, each of the `REMOVALS` and `pairs`; and by source, what it gave."""
+    """Counts of the pairs read, dropped and kept, and of each source's pairs and words."""
 
     counts: Counter[str] = field(default_factory=Counter)
     sources: dict[int, Counter[str]] = field(default_factory=dict)
@@ -51,10 +51,10 @@ class Cleaner:
     held_out: Set[str]  # the `match_key` of each validation and test sentence, on either side
     seed: int
     convention: Convention = "moses"
-    tokenised: Set[int] = frozenset()  # the sources that already are
+    tokenised: Set[int] = frozenset()  # indices of the sources that are already tokenised
 
     def sample(self, read: Callable[[], Stream], quota: int, out: Path, workers: int = 1) -> Tally:
-        """Clean pairs in a seeded order, and write them until there are `quota` distinct ones."""
+        """Clean pairs in a seeded random order, and write up to `quota` distinct ones to `out`."""
         tally = Tally(Counter(dict.fromkeys(("read", *REMOVALS, "pairs"), 0)))
         counts, seen = tally.counts, set()
         scratch = out / "shortlist.sqlite"
@@ -87,7 +87,7 @@ class Cleaner:
         return tally
 
     def _judge(self, chunk: list[RankedPair]) -> list[tuple[str | None, RankedPair]]:
-        """Each pair tokenised, after the reason for removing it, if there is one."""
+        """Tokenise each pair, and return it with the reason for dropping it (None to keep it)."""
         pairs = [x if x.source in self.tokenised else self._tokenise(x) for x in chunk]
         return [(self._fault(pair.english, pair.other), pair) for pair in pairs]
 

@@ -1,4 +1,4 @@
-"""How text is written for a model, and how its output becomes ordinary text again."""
+"""Normalise and tokenise text for a translation model, and detokenise the model's output."""
 
 import re
 import unicodedata
@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any, Literal
 
 # `moses-split-marks` is the convention of the released EC40 files and checkpoints: the Perl
-# tokenizer behind them takes viramas and nuktas for punctuation. sacremoses does not.
+# tokenizer that made them splits off viramas and nuktas as punctuation. sacremoses does not.
 Convention = Literal["moses", "moses-split-marks"]
 
 _MARKS = "".join(c for c in map(chr, range(0x900, 0xE00)) if unicodedata.combining(c) in (7, 9))
 _MARK = re.compile(f" ?([{_MARKS}]) ?")
-# Moses splits these off like any punctuation, but its detokeniser does not know them.
+# Moses splits off these Indic, Arabic and Ethiopic marks, but its detokeniser does not rejoin them.
 _CLOSING = re.compile(" ([।॥،؛؟۔።፣፤፥፦፧])")
 _JOINER = re.compile(" ?([\u200c\u200d]) ?")
 
@@ -26,12 +26,12 @@ _TO_LATIN = str.maketrans(_SERBIAN | {c.upper(): x.capitalize() for c, x in _SER
 
 
 def in_study_script(text: str, language: str) -> str:
-    """EC40 writes Serbian in Latin letters; FLORES-200 and part of Tatoeba do not."""
+    """Convert Serbian to EC40's Latin script; FLORES-200 and part of Tatoeba use Cyrillic."""
     return text.translate(_TO_LATIN) if language == "sr" else text
 
 
 def normalise(text: str, language: str) -> str:
-    """Moses punctuation normalisation, with any run of white space as one space."""
+    """Apply Moses punctuation normalisation, and collapse each run of white space to one space."""
     text = " ".join(text.split())
     for pattern, replacement in _normaliser(language):
         text = pattern.sub(replacement, text)
@@ -39,7 +39,7 @@ def normalise(text: str, language: str) -> str:
 
 
 def tokenise(text: str, language: str, convention: Convention = "moses") -> str:
-    """Normalise, then tokenise with aggressive hyphens and no escaping."""
+    """Normalise and tokenise text as Moses does, with aggressive hyphen splits and no escaping."""
     tokens = _tokeniser(language).tokenize(
         normalise(text, language), aggressive_dash_splits=True, escape=False, return_str=True
     )
@@ -56,21 +56,21 @@ def detokenise(tokens: str, language: str, convention: Convention = "moses") -> 
 
 
 def retokenise(text: str, language: str) -> str:
-    """There and back as the paper's references went, which leaves Indic words split."""
+    """Tokenise and detokenise text like the paper's references, which leaves Indic words split."""
     tokens = tokenise(text, language, "moses-split-marks").split()
     return str(_moses("MosesDetokenizer", language).detokenize(tokens, unescape=False))
 
 
 @cache
 def _normaliser(language: str) -> list[tuple[re.Pattern[str], str]]:
-    """sacremoses's own rules, which it would look up in `re`'s cache for every line."""
+    """Compile sacremoses's normalisation rules once, to save it a regex lookup on every line."""
     rules = _moses("MosesPunctNormalizer", language).substitutions
     return [(re.compile(pattern), replacement) for pattern, replacement in rules]
 
 
 @cache
 def _tokeniser(language: str) -> Any:
-    """sacremoses's, which would build a set of all Unicode's letters at every full stop."""
+    """Return sacremoses's tokeniser, patched not to rebuild its letter sets at every full stop."""
     tokeniser = _moses("MosesTokenizer", language)
     lower, letters = set(tokeniser.IsLower), set(tokeniser.IsAlpha)
     tokeniser.islower, tokeniser.isanyalpha = lower.issuperset, letters.intersection

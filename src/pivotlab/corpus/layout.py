@@ -1,4 +1,4 @@
-"""Where things lie in the folders that this package writes, for those who only read them."""
+"""The layout of the test set, corpus and subword folders, for code that only reads them."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ SUBWORD_MODEL = "spm.model"
 
 
 def read_testset(testsets: Path, split: str) -> dict[str, list[str]]:
-    """The lines of each language that `valid`, `test` or `references` has."""
+    """Return the lines of the split `valid`, `test` or `references`, by language."""
     paths = {
         code: testsets / split / f"{code}.txt" for code in TESTSETS.read(testsets)["languages"]
     }
@@ -21,10 +21,10 @@ def read_testset(testsets: Path, split: str) -> dict[str, list[str]]:
 
 
 def sides(folder: Path, language: str) -> tuple[Path, Path]:
-    """The English file and the other one of a language pair, named as in the released EC40."""
+    """Return a language pair's English and non-English files, named as in the released EC40."""
     return folder / f"{ENGLISH}-{language}.{ENGLISH}", folder / f"{ENGLISH}-{language}.{language}"
 
 
 def tag(language: str) -> str:
-    """The subword that asks for a target language."""
+    """Return the language tag, the token that tells the model which language to produce."""
     return f"__{language}__"

@@ -1,4 +1,4 @@
-"""A user's folder of `<language>.txt` files that agree line by line."""
+"""Find and check a user's references: a folder of line-aligned `<language>.txt` files."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ def text_files(folder: Path) -> list[Path]:
 
 
 def find_references(folder: Path) -> dict[str, Path]:
-    """By language code. A language that no table has keeps its file's name."""
+    """Map each language code to its file. An unknown language takes its code from the file name."""
     found: dict[str, Path] = {}
     for path in text_files(folder):
         code = any_language(path.stem)

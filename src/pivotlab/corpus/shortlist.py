@@ -1,7 +1,7 @@
-"""The pairs of a stream that come first in a seeded order, found without holding the stream.
+"""Shuffle a stream of sentence pairs reproducibly, without holding it in memory.
 
-The order is that of a hash of each pair's content. Every distinct pair has the same chance of any
-place, and repeating a pair or reordering the stream changes nothing.
+A pair's rank is a seeded hash of its text. Every distinct pair is equally likely at any position,
+and neither repeating a pair nor reordering the stream changes the order.
 """
 
 import hashlib
@@ -11,9 +11,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-Stream = Iterable[tuple[int, str, str]]  # the number of the source, English, the other language
+Stream = Iterable[tuple[int, str, str]]  # source index, English text, text in the other language
 
-_FIRST, _LAST = b"", b"\xff" * 17  # around every rank
+_FIRST, _LAST = b"", b"\xff" * 17  # lower and upper bounds on every rank
 _TABLE = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
@@ -27,7 +27,7 @@ _INSERT = """
 
 
 class RankedPair(NamedTuple):
-    source: int  # the first that has it
+    source: int  # index of the first source that contains the pair
     english: str
     other: str
     copies: int
@@ -40,7 +40,7 @@ def pair_hash(english: str, other: str, seed: int) -> bytes:
 def in_seeded_order(
     read: Callable[[], Stream], seed: int, window: int, scratch: Path
 ) -> Generator[RankedPair, None, None]:
-    """Every distinct pair. `window` of them wait on disk; for more, the stream is read again."""
+    """Yield each distinct pair by rank, buffering `window` on disk and rereading for more."""
     low = _FIRST
     while low != _LAST:
         scratch.unlink(missing_ok=True)
@@ -53,7 +53,7 @@ def in_seeded_order(
 
 
 def _fill(store: sqlite3.Connection, stream: Stream, seed: int, low: bytes, window: int) -> bytes:
-    """Store at least `window` pairs from rank `low` on, and return the rank at which they end."""
+    """Store the first `window` or more pairs from rank `low` on; return the rank to resume at."""
     high, added = _LAST, 0
     for source, *sides in stream:
         english, other = " ".join(sides[0].split()), " ".join(sides[1].split())

@@ -1,4 +1,4 @@
-"""The joint SentencePiece vocabulary, and which of its pieces each language uses."""
+"""Learn the joint SentencePiece vocabulary, and count how often each language uses each piece."""
 
 import io
 from collections import Counter, defaultdict
@@ -21,21 +21,22 @@ from pivotlab.runtime.console import log, progress
 
 
 class SubwordSettings(Section):
-    size: Count  # with the special symbols and the language tags
+    size: Count  # vocabulary size, including the special symbols and the language tags
     sample_pairs: Count  # the vocabulary is learnt on both sides of this many pairs
     temperature: Ratio = 5.0
     coverage: Share = 0.9995
-    # The paper's is unigram. In a small vocabulary it splits even words like "this" and "ich".
+    # The paper uses unigram, which in a small vocabulary splits even words like "this" and "ich".
     algorithm: Literal["unigram", "bpe"] = "unigram"
 
 
 def temperature_sample(corpus: Path, settings: SubwordSettings) -> Iterator[str]:
-    """A corpus is stored in random order, so its first lines are a sample. Small ones repeat."""
+    """Yield a temperature sample of the training lines, repeating languages that have too few."""
     sizes = CORPUS.read(corpus)["pairs"]
     for language, share in temperature_shares(sizes, settings.temperature).items():
         rounds, rest = divmod(round(share * settings.sample_pairs), sizes[language])
         for path in sides(corpus / "train", language):
             for count in [sizes[language]] * rounds + [rest]:
+                # The corpus is stored in random order, so its first lines are a random sample.
                 yield from islice(stream_lines(path), count)
 
 
@@ -53,13 +54,13 @@ def learn_subwords(settings: SubwordSettings, corpus: Path, out: Path) -> None:
                 vocab_size=settings.size,
                 character_coverage=settings.coverage,
                 normalization_rule_name="nmt_nfkc",
-                # No text encodes to a control symbol, so text cannot ask for another language.
+                # Text never encodes to a control symbol, so input cannot forge a language tag.
                 control_symbols=[tag(language) for language in languages],
                 bos_id=0,  # fairseq's numbering
                 pad_id=1,
                 eos_id=2,
                 unk_id=3,
-                num_threads=16,  # fixed, because the result depends on it
+                num_threads=16,  # fixed, because the vocabulary depends on the thread count
                 minloglevel=2,
             )
         except RuntimeError as error:
@@ -74,7 +75,7 @@ def learn_subwords(settings: SubwordSettings, corpus: Path, out: Path) -> None:
 
 
 def count_pieces(subwords: Path, corpus: Path) -> pd.DataFrame:
-    """How often each piece occurs on each language's side of the training data."""
+    """Count how often each piece occurs on each language's side of the training data."""
     model = spm.SentencePieceProcessor(model_file=str(subwords / SUBWORD_MODEL))
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     sizes = CORPUS.read(corpus)["pairs"]

@@ -1,4 +1,4 @@
-"""Multi-parallel validation and test sets: `<language>.txt` files that agree line by line."""
+"""Build multi-parallel validation and test sets as line-aligned `<language>.txt` files."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -22,14 +22,14 @@ _PINS = read_pins(__file__)
 class TestsetSettings(Section):
     valid: Literal["cldr", "ntrex", "massive", "files"]
     test: Literal["cldr", "flores", "massive", "files"]
-    folder: str = "inputs/testsets"  # `files` are <language>.txt in its valid/ and test/
-    lines: Count | None = None  # of the test set to translate and score; all by default
+    folder: str = "inputs/testsets"  # for `files`: holds <language>.txt in valid/ and test/
+    lines: Count | None = None  # test lines to translate and score; all by default
     languages: tuple[Code, ...] = EC40  # besides English
 
     def __post_init__(self) -> None:
         require_distinct("languages", self.languages)
         if strangers := [x for x in self.languages if x == ENGLISH or not LANGUAGES[x].tier]:
-            raise ValueError(f"languages need a tier in the language table, unlike {strangers}")
+            raise ValueError(f"languages must be non-English and have a tier; remove {strangers}")
 
 
 def _pinned(*names: str) -> list[str]:
@@ -58,7 +58,7 @@ _READERS: dict[str, Callable[[str, str], list[str]]] = {
 def build_testsets(settings: TestsetSettings, out: Path) -> None:
     """Write `valid/` and `test/` whole, and the scored slice of the test set to `references/`.
 
-    A language that the validation set lacks gets no file there; the corpus holds pairs out for it.
+    A language missing from the validation set gets no file; `build_corpus` holds out pairs for it.
     """
     splits = {"valid": settings.valid, "test": settings.test}
     own = {x: find_references(Path(settings.folder, x)) for x in splits if splits[x] == "files"}
@@ -74,7 +74,7 @@ def build_testsets(settings: TestsetSettings, out: Path) -> None:
                 write_lines(out / split / name, lines)
                 require_aligned(out / split / f"{ENGLISH}.txt", out / split / name)
             elif split == "test" or language == ENGLISH:
-                raise PivotlabError(f"The {split} set {source} has no {language}")
+                raise PivotlabError(f"The {split} set `{source}` has no text in {language}")
         write_lines(out / "references" / name, evenly_spaced(lines, settings.lines))
     TESTSETS.write(
         out,

@@ -1,1 +1,1 @@
-"""Translation quality: BLEU, chrF++ and language identification."""
+"""Translation quality: BLEU, chrF++, spBLEU, COMET and the off-target rate."""

@@ -1,6 +1,6 @@
-"""A test set with each block of its lines left out in turn, from which intervals are made.
+"""Leave out each block of test lines in turn, for jackknife confidence intervals.
 
-Blocks are runs of neighbouring lines, so the sentences of one article mostly leave together.
+A block is a run of consecutive lines, so the sentences of one article are mostly left out together.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCKS = 20  # or as many as there are lines
+BLOCKS = 20  # a test set with fewer lines has one block per line
 
 
 def block_sums(statistics: NDArray[Any], blocks: int = BLOCKS) -> NDArray[Any]:
@@ -22,6 +22,6 @@ def block_sums(statistics: NDArray[Any], blocks: int = BLOCKS) -> NDArray[Any]:
 
 
 def block_percentages(values: Sequence[float]) -> list[float]:
-    """Return 100 times the mean of a value for each line, then the same without each block."""
+    """Return 100 times the mean of per-line values: over all lines, then without each block."""
     sums, lines = block_sums(np.column_stack([values, np.ones(len(values))])).T
     return list(100 * sums / lines)

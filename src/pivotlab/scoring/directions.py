@@ -1,4 +1,4 @@
-"""Scoring every system in every direction."""
+"""Score every translation system in every direction."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,16 +26,16 @@ KEYS = ["system", "src", "tgt"]
 COLUMNS = [*KEYS, *METRICS, "off_target", "lines"]
 
 Text = Literal["raw", "retokenised"]
-Scores = dict[Key, dict[str, list[float]]]  # in each metric: on all lines, then without each block
+Scores = dict[Key, dict[str, list[float]]]  # by metric: on all lines, then without each block
 
 
 class ScoreSettings(Section):
     spbleu: str | None = None  # flores200, or a SentencePiece model
     comet: CometSettings | None = None
-    references: Text = "raw"  # the paper's are retokenised
+    references: Text = "raw"  # the paper scores against retokenised references
 
     def load_metrics(self) -> dict[str, Any]:
-        """Return each metric that runs, with the model that it needs. A missing one is an error."""
+        """Map each enabled metric to its model, or None. Raise an error if a model is missing."""
         return {
             name: metric.load and metric.load(getattr(self, name))
             for name, metric in METRICS.items()
@@ -45,10 +45,10 @@ class ScoreSettings(Section):
 
 @dataclass(frozen=True)
 class _Output:
-    """A system's lines in one direction."""
+    """The file that holds one system's translations in one direction."""
 
     path: Path
-    rotation: float | None = None  # for `unrelated`, whose file is the reference
+    rotation: float | None = None  # for the control `unrelated`, which rotates the reference file
 
     def read(self, language: str, text: Text = "raw") -> list[str]:
         lines = read_lines(self.path)
@@ -59,13 +59,13 @@ class _Output:
 
 @dataclass(frozen=True)
 class _Target:
-    """All that is scored against one language's references."""
+    """A scoring job that covers every system's output into one target language."""
 
     language: str
     references: Path
     outputs: dict[Key, _Output]
     text: Text
-    metrics: dict[str, Any]  # those that count, each with what it has loaded
+    metrics: dict[str, Any]  # the count-based metrics, each with its loaded model or None
     detector: Path | None
 
     def score(self) -> tuple[Scores, dict[str, str]]:
@@ -93,8 +93,8 @@ def _with_controls(
     directions = dict.fromkeys(key[1:] for key in hypotheses)
     outputs |= {(COPY, src, tgt): _Output(references[src]) for src, tgt in directions}
     if any(key[0] == UNRELATED for key in hypotheses):
-        log.warning("Your system %s takes the place of the control of that name", UNRELATED)
-    elif lines > 1:  # each source gets other lines, so that their luck evens out
+        log.warning("Your system %s replaces the control of that name; rename it", UNRELATED)
+    elif lines > 1:  # each source language gets its own rotation, so chance matches average out
         places = {code: index / len(references) for index, code in enumerate(references)}
         outputs |= {(UNRELATED, x, y): _Output(references[y], places[x]) for x, y in directions}
     return outputs
@@ -106,10 +106,10 @@ def score_directions(
     hypotheses: Mapping[Key, Path],
     detector: Path | None,
 ) -> dict[str, pd.DataFrame]:
-    """Score the systems and the two controls.
+    """Score the systems and the two control systems, `copy` and `unrelated`, in each direction.
 
-    The table `directions` has the scores and `signatures` says how they were made. `blocks` has
-    each score again without each block of test lines, in columns numbered from 1.
+    Return three tables: `directions` has the scores, `signatures` says how they were computed, and
+    `blocks` has each score without each block of test lines, in columns numbered from 1.
     """
     lines = len(read_lines(next(iter(references.values()))))
     files = _with_controls(hypotheses, references, lines)
@@ -124,7 +124,7 @@ def score_directions(
     ]
 
     rows: Scores = {}
-    signed = defaultdict(list)  # the targets of each metric and signature
+    signed = defaultdict(list)  # the target languages of each (metric, signature)
     for target, result in zip(targets, run_jobs("Scoring", _Target.score, targets), strict=True):
         rows |= result[0]
         for signature in result[1].items():
@@ -168,7 +168,7 @@ def _model_scores(
 ) -> dict[Key, list[float]]:
     label = METRICS[name].label
     if lacking := [code for code in references if not model.covers(code)]:
-        log.info("%s does not cover %s: their directions stay empty", label, ", ".join(lacking))
+        log.info("%s does not cover %s: no score in their directions", label, ", ".join(lacking))
     covered = [key for key in files if all(map(model.covers, key[1:]))]
     lines = {code: _Output(path).read(code, text) for code, path in references.items()}
 
@@ -176,7 +176,7 @@ def _model_scores(
         sides = lines[key[1]], files[key].read(key[2], text), lines[key[2]]
         return block_percentages(model.line_scores(*sides))
 
-    # On a CPU, one process with all the cores: each further one would encode the references again.
+    # On a CPU, use one process with all cores: each extra process would re-encode the references.
     scores = run_jobs(f"Scoring with {label}", score, covered, model=True, cpu_limit=1)
     return dict(zip(covered, scores, strict=True))
 
@@ -187,7 +187,7 @@ def score_translations(
     translations: Sequence[Path],
     detector: Path | None,
 ) -> dict[str, pd.DataFrame]:
-    """As `score_directions`, for the engine's output, with its counts and its settings."""
+    """Run `score_directions` on the engine's output, and add its decoding counts and settings."""
     ordered: dict[Key, Path] = {}
     made, counted = [], []
     for folder in translations:

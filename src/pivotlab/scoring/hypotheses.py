@@ -1,4 +1,4 @@
-"""Systems' output as files: `<src>-<tgt>.txt`, in one folder or in a folder for each system."""
+"""Find systems' translations: `<src>-<tgt>.txt` files, in one folder or a folder per system."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,11 +15,11 @@ from pivotlab.userfiles.tables import any_language
 Key = tuple[str, str, str]  # system, source, target
 
 SAMPLES = ["system", "src", "tgt", "line", "text"]
-_LINES = 2  # of each direction that the report quotes
+_LINES = 2  # lines of each direction that the report quotes
 
 
 def find_hypotheses(folder: Path, references: Mapping[str, Path]) -> dict[Key, Path]:
-    """Each file is checked against its reference. A system takes its folder's name."""
+    """Find the hypothesis files and check their line counts. A folder's name names its system."""
     files = text_files(folder)
     inner = [x for x in sorted(folder.iterdir()) if x.is_dir() and not x.name.startswith(".")]
     found: dict[Key, Path] = {}
@@ -28,7 +28,7 @@ def find_hypotheses(folder: Path, references: Mapping[str, Path]) -> dict[Key, P
         if key in found:
             raise PivotlabError(f"{found[key]} and {path} are the same direction")
         if key[0] == COPY:
-            raise PivotlabError(f"Rename {path.parent}: the system that copies has that name")
+            raise PivotlabError(f"Rename {path.parent}: `{COPY}` is reserved for a control system")
         require_aligned(references[key[2]], path)
         found[key] = path
     if not found:
@@ -37,7 +37,7 @@ def find_hypotheses(folder: Path, references: Mapping[str, Path]) -> dict[Key, P
 
 
 def samples(references: Mapping[str, Path], *hypotheses: Path) -> pd.DataFrame:
-    """The same evenly spaced lines of every direction. A reference has only `tgt`."""
+    """Return the same evenly spaced lines of every file. References have no `system` or `src`."""
     files = {("", "", code): path for code, path in references.items()}
     for folder in hypotheses:
         files |= find_hypotheses(folder, references)
@@ -50,7 +50,7 @@ def samples(references: Mapping[str, Path], *hypotheses: Path) -> pd.DataFrame:
 
 
 def _direction(path: Path, references: Mapping[str, Path]) -> tuple[str, str]:
-    """A code may hold a hyphen itself, as in `pt-BR-en.txt`, so each place is tried."""
+    """Parse a file name into source and target. Codes may contain hyphens, as in `pt-BR-en.txt`."""
     name = path.stem
     cuts = (index for index, letter in enumerate(name) if letter in "-_")
     pairs = {(any_language(name[:cut]), any_language(name[cut + 1 :])) for cut in cuts}

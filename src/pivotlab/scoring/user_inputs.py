@@ -1,4 +1,4 @@
-"""The options and folders that `score` and `evaluate` both take."""
+"""Prepare the options and folders that the commands `score` and `evaluate` share."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +17,7 @@ def score_settings(spbleu: str | None, comet: str | None, text: Text) -> ScoreSe
 
 
 def in_utf8(folder: Path, encoding: str, scratch: Path) -> Path:
-    """The folder, or a copy of its text files under the same name."""
+    """Return the folder if it is in UTF-8, or else a UTF-8 copy of its text files in `scratch`."""
     if encoding == UTF8:
         return folder
     copy = scratch / folder.resolve().name

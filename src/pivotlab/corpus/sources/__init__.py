@@ -1,1 +1,1 @@
-"""Where parallel text comes from: one module for each source."""
+"""The sources of parallel text, with one module for each kind."""

@@ -1,4 +1,4 @@
-"""Parallel text as Moses files, Moses zips, TSV or TMX, read as streams with English first."""
+"""Stream sentence pairs, English first, from Moses files, Moses zips, TSV or TMX."""
 
 import re
 import zipfile
@@ -33,10 +33,10 @@ class Moses:
 
 @dataclass(frozen=True)
 class MosesZip:
-    """As OPUS packs them: `<corpus>.<a>-<b>.<a>` and `.<b>`. Nothing is unpacked."""
+    """An OPUS-style zip of `<corpus>.<a>-<b>.<a>` and `.<b>`, which is read without unpacking."""
 
     path: Path
-    label: str  # what messages call it
+    label: str  # the archive's name in error messages
 
     def __iter__(self) -> Pairs:
         try:
@@ -49,7 +49,7 @@ class MosesZip:
                 other = [name for name in names if name in {f"{stem}.{x}" for x in codes}]
                 if len(other) != 1:
                     raise PivotlabError(f"no pair of Moses files among {', '.join(names)}")
-                archive.filename = Path(self.label).name  # which the readers' messages show
+                archive.filename = Path(self.label).name  # the name shown in read errors
                 yield from stream_parallel(*(zipfile.Path(archive, x) for x in english + other))
         except (PivotlabError, zipfile.BadZipFile, zlib.error) as error:
             raise PivotlabError(f"{self.label}: {error}") from error
@@ -57,14 +57,14 @@ class MosesZip:
 
 @dataclass(frozen=True)
 class Tsv:
-    """A line is a row, so that a stray quotation mark loses none.
+    """A TSV file, read strictly as one row per line so that a stray quotation mark loses no row.
 
-    A cell loses its quotation marks only where a spreadsheet has plainly added them: where it
-    has doubled those inside, or has put them around every cell.
+    Quotation marks around a cell are removed only where a spreadsheet clearly added them: the cell
+    has doubled marks inside, or every cell of the first 100 rows is quoted.
     """
 
     path: Path
-    columns: tuple[str | None, ...]  # the language of each
+    columns: tuple[str | None, ...]  # each column's language, or None if it has none
     start: int  # lines above the first pair
     language: str
 
@@ -90,7 +90,7 @@ class Tsv:
 
 
 def tsv_header(path: Path) -> tuple[tuple[str | None, ...], int] | None:
-    """The languages that a header names, and its line number; a title may stand above it."""
+    """Return a header's languages and line number, or None. Title lines may precede the header."""
     for number, line in enumerate(islice(stream_lines(path), 20), 1):
         columns = tuple(language_code(cell.strip('" ')) for cell in line.rstrip().split("\t"))
         named = [code for code in columns if code]
@@ -113,7 +113,7 @@ class Tmx:
 
 
 def tmx_units(path: Path) -> Iterator[dict[str | None, str]]:
-    """Each translation unit's text by language. Units that have been read are let go."""
+    """Yield each translation unit's text by language, freeing each unit once it has been read."""
     parents = []
     try:
         for event, element in ElementTree.iterparse(path, ("start", "end")):

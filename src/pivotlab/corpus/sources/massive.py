@@ -69,7 +69,7 @@ def read_partition(partition: str, language: str) -> list[Utterance]:
 
 
 def require_languages(languages: Iterable[str]) -> None:
-    """Read and check the file of each of these languages that MASSIVE has."""
+    """Raise an error if the MASSIVE file of any of these languages is missing or malformed."""
     for language in filter(locales().__contains__, languages):
         read_partition("test", language)
 
@@ -105,7 +105,7 @@ def _read_file(path: Path) -> dict[str, Utterance]:
 
 @lru_cache(64)
 def _parse(path: Path, content_digest: str) -> dict[str, Utterance]:
-    """Return one locale's rows by id. The digest keeps a changed file from being remembered."""
+    """Return one locale's rows by id. The digest makes the cache miss when the file changes."""
     rows: dict[str, Utterance] = {}
     for number, line in enumerate(stream_lines(path), 1):
         if not line.strip():
@@ -148,7 +148,7 @@ class _TrainingPairs:
 def massive_sources(settings: MassiveSettings, languages: Sequence[str]) -> list[ParallelSource]:
     """Pair the training partition of each language with English, less the labelled examples.
 
-    The `massive` task takes its `train` examples by the same rule, so they are the same ones.
+    The `massive` task selects its training examples by the same rule, so it gets the withheld ones.
     """
     present = [code for code in languages if code in locales()]
     withheld = frozenset(

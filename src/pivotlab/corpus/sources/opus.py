@@ -1,4 +1,4 @@
-"""Corpora from OPUS: asked for through its API, or taken from the list of an earlier build."""
+"""Download OPUS corpora, as listed by the OPUS API or by an earlier build's sources.csv."""
 
 import csv
 import json
@@ -26,7 +26,7 @@ with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as _f
 
 _PREFIX = "OPUS/"
 _UNKNOWN_LICENCE = "See the corpus's page on OPUS"
-_OTHER_CODES = {"no": ["nb"]}  # under which OPUS also files a language
+_OTHER_CODES = {"no": ["nb"]}  # further codes under which OPUS lists a language
 
 
 class OpusSettings(Section):
@@ -34,7 +34,7 @@ class OpusSettings(Section):
     corpora: dict[Code, tuple[str, ...]] = field(default_factory=dict)  # in place of the defaults
     exclude: tuple[str, ...] = ()  # corpora to leave out for every language
     saved: str | None = None  # the sources.csv of an earlier build, to use in place of the API
-    label: str = ""  # the API's answers are kept under it; a new label asks again
+    label: str = ""  # part of the cache key of the API's answers; change it to query again
     connections: Count = 4
 
     def wanted(self, language: str) -> list[str]:
@@ -55,7 +55,7 @@ class _Listed:
 
 
 def opus_sources(settings: OpusSettings, languages: Sequence[str]) -> list[ParallelSource]:
-    """The whole list is settled before the first download starts."""
+    """List the corpora of all languages, so that a wrong name fails early, then download them."""
     if settings.saved:
         listed = [x for x in _saved(Path(settings.saved)) if x.language in languages]
     else:
@@ -82,7 +82,7 @@ def _saved(path: Path) -> list[_Listed]:
 
 
 def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
-    """The API's counts can be empty or wrong, so only its names and addresses are used."""
+    """Look up the URLs of a language's corpora, ignoring the API's empty or wrong line counts."""
     offered: dict[str, dict[str, str]] = {}
     for code in (language, *_OTHER_CODES.get(language, ())):
         for row in _ask(settings, code):
@@ -101,7 +101,7 @@ def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
 
 
 def _ask(settings: OpusSettings, code: str) -> list[dict[str, str]]:
-    """OPUS has been down for a week at a time, so an answer is asked for once and kept."""
+    """Query the API for a language's corpora. Cache the answer, as OPUS can be down for a week."""
     query = {"source": ENGLISH, "target": code, "preprocessing": "moses", "version": "latest"}
     url = f"{settings.api}?{urlencode(query)}"
 
@@ -114,7 +114,7 @@ def _ask(settings: OpusSettings, code: str) -> list[dict[str, str]]:
             raise ValueError("the answer lists no corpora")
 
     def build(folder: Path) -> None:
-        log.info("Asking OPUS for en-%s", code)
+        log.info("Asking OPUS for its list of en-%s corpora", code)
         download(url, folder / "answer.json", check, resumes=False)
 
     entry = keyed("opus-lists", digest(url, settings.label), build)
@@ -129,7 +129,7 @@ def _fetch(listed: _Listed) -> ParallelSource:
             if damaged := archive.testzip():
                 raise ValueError(f"{damaged} in it is damaged")
 
-    # An address holds the corpus's version, so it always means the same file.
+    # An OPUS URL includes the corpus's version, so it always refers to the same file.
     if listed.sha256:
         path = fetch(Pin(listed.url, listed.sha256))
     else:

@@ -1,4 +1,4 @@
-"""A folder of the user's own parallel text, or of the released EC40 files."""
+"""Read a folder of the user's own parallel text, or of the released EC40 files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ _FORMATS = "Moses files such as a.en with a.de, a Moses .zip, .tsv or .tmx"
 def own_sources(
     folder: Path, languages: Iterable[str], licence: str, tokenised: bool = False
 ) -> list[ParallelSource]:
-    """All that lies below `folder`. No file is passed over in silence."""
+    """Find all parallel text below `folder`, and warn about files and languages left unused."""
     sources = []
     for path in visible_files(folder, "**/*"):
         read = {".tsv": _tsv, ".tmx": _tmx, ".zip": _zip}.get(path.suffix.lower(), _moses)
@@ -37,7 +37,7 @@ def _moses(path: Path) -> _Found:
     language = language_code(path.suffix[1:])
     sides = {language_code(x.suffix[1:]): x for x in path.parent.iterdir() if x.stem == path.stem}
     if language is None:
-        log.warning("%s is not read. Known are %s, in known languages", path, _FORMATS)
+        log.warning("Skipping %s: unknown format or language. Use %s", path, _FORMATS)
     elif ENGLISH not in sides or not set(sides) - {ENGLISH, None}:
         raise PivotlabError(f"{path} has no counterpart: give both {path.stem}.en and .<language>")
     elif language != ENGLISH:
@@ -46,14 +46,14 @@ def _moses(path: Path) -> _Found:
 
 
 def _named_pair(path: Path) -> tuple[str | None, ...]:
-    """The languages in a name such as `news.de-en.tsv`, in their order."""
+    """Return the two languages in a file name such as `news.de-en.tsv`, in the order named."""
     for match in re.finditer(r"(?<![a-z])(?=([a-z]{2,3})[-_.]([a-z]{2,3})\b)", path.stem.lower()):
         pair = tuple(map(language_code, match.groups()))
         if all(pair) and pair.count(ENGLISH) == 1:
             return pair
     raise PivotlabError(
         f"Cannot tell the languages of {path}. Put them in its name, as in en-de{path.suffix}; "
-        "a TSV file may instead name them in a header, with tabs between."
+        "a TSV file may instead name them in a tab-separated header."
     )
 
 
@@ -69,5 +69,5 @@ def _zip(path: Path) -> _Found:
 def _tmx(path: Path) -> _Found:
     codes = {code for unit in tmx_units(path) if ENGLISH in unit for code in unit if code}
     if not codes - {ENGLISH}:
-        raise PivotlabError(f"{path} has no unit with English and another known language")
+        raise PivotlabError(f"{path} has no unit that pairs English with a known language")
     return ((code, Tmx(path, code)) for code in sorted(codes - {ENGLISH}))

@@ -1,4 +1,4 @@
-"""The demo's text: one meaning rendered in any language from Unicode CLDR, through Babel.
+"""Generate the demo's parallel text: a meaning is rendered in any language from CLDR, via Babel.
 
 A meaning is a short list of items, such as "Germany, 5 kilometers, and 3 weeks ago".
 """
@@ -15,7 +15,7 @@ from babel import Locale, dates, lists, units
 from pivotlab.core.languages import ENGLISH, LANGUAGES, Language
 from pivotlab.corpus.sources.source import ParallelSource
 
-Item = tuple[str, str, int]  # its kind, a CLDR key, and a number where the kind has one
+Item = tuple[str, str, int]  # a kind from KEYS, a CLDR key, and a number (0 if the kind has none)
 
 # Countries by continent, each with its main language.
 CONTINENTS = {
@@ -46,7 +46,7 @@ def draw_item(rng: random.Random, kind: str) -> Item:
 
 
 def meanings(stream: str, shortest: int = 2) -> Iterator[list[Item]]:
-    """An endless series of meanings of up to three items; the same name gives the same series."""
+    """Yield random meanings of up to three items without end, seeded by the name `stream`."""
     rng = random.Random(stream)
     while True:
         kinds = rng.choices(list(KEYS), k=max(shortest, rng.choice([1, 2, 2, 3, 3])))
@@ -82,7 +82,7 @@ def _render_item(item: Item, language: str) -> str:
 
 
 def _render_offset(unit: str, number: int, locale: Locale) -> str:
-    # No count reaches the threshold, so Babel stays with the unit that `granularity` names.
+    # No number reaches the threshold, so Babel keeps the unit that `granularity` names.
     return dates.format_timedelta(
         timedelta(days=number * _DAYS[unit]),
         granularity=unit,  # type: ignore[arg-type]
@@ -104,7 +104,7 @@ class _Phrases:
 
 
 def phrase_source(language: str, size: int) -> ParallelSource:
-    """English and `language` side by side. Each language gets meanings of its own."""
+    """Return `size` phrase pairs of English and `language`, drawn separately for each language."""
     return ParallelSource(
         language, "Unicode CLDR", "Unicode License", _Phrases(LANGUAGES[language], size)
     )

@@ -14,7 +14,7 @@ _PINS = read_pins(__file__)
 class _Pinned:
     english: Pin
     other: Pin
-    labels: Pin | None  # of Arabic's dialects and scripts, of which only the standard is kept
+    labels: Pin | None  # each Arabic line's dialect and script; only Standard Arabic is kept
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         pairs = stream_parallel(fetch(self.english), fetch(self.other))
@@ -34,7 +34,7 @@ def _sources(language: str, name: str, licence: str, *folders: str) -> list[Para
 
 
 def tatoeba(language: str) -> list[ParallelSource]:
-    """The Tatoeba Challenge's test files."""
+    """Return the Tatoeba Challenge's test files for a language, for use as training data."""
     folders = f"tatoeba/{language}", f"tatoeba/{language}-cyrillic"
     return _sources(language, "Tatoeba", "CC BY 2.0", *folders)
 

@@ -1,4 +1,4 @@
-"""One body of parallel text between English and another language."""
+"""The description of one corpus of parallel text between English and another language."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ class ParallelSource:
     language: str
     name: str
     licence: str
-    # Yields raw pairs, English first, afresh each time. It is a dataclass, so that its fields
-    # and its files' content go into the cache key.
+    # Yields raw pairs, English first, and can be iterated repeatedly. It must be a dataclass, so
+    # that its fields and its files' content go into the cache key.
     pairs: Iterable[tuple[str, str]]
     url: str = ""
     sha256: str = ""

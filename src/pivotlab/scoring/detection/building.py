@@ -1,4 +1,4 @@
-"""Making the language detector, pretrained or from the corpus, and checking it on references."""
+"""Load or train the language detector, and measure its accuracy on the references."""
 
 import random
 import shutil
@@ -27,15 +27,15 @@ _PINS = read_pins(__file__)
 
 class DetectorSettings(Section):
     model: str | None = None  # lid218e or a fastText file; by default one is trained
-    lines: Count = 2000  # of training text for each language
-    # On a language's references, in percent. Below it, off-target rates are left empty.
+    lines: Count = 2000  # lines of training text for each language
+    # A language gets no off-target rate if accuracy on its references is below this percentage.
     min_accuracy: Annotated[float, Must(ge=0, le=100)] = MIN_ACCURACY
 
 
 def build_detector(
     settings: DetectorSettings, corpus: Path, testsets: Path, out: Path
 ) -> pd.DataFrame:
-    """Take the model named, or learn one from training and validation text, and check it."""
+    """Load the detector, or train one on training and validation text; return its accuracies."""
     test = read_testset(testsets, "test")
     if settings.model:
         return adopt_detector(settings.model, test, out, settings.min_accuracy)
@@ -43,7 +43,7 @@ def build_detector(
 
     def build(folder: Path) -> None:
         write_lines(folder / "examples.txt", examples)
-        log.info("Training the detector")
+        log.info("Training the language detector")
         with fresh_processes(1) as pool:
             pool.submit(_fit, folder).result()
         (folder / "examples.txt").unlink()
@@ -53,7 +53,7 @@ def build_detector(
 
 
 def open_identifier(model: str) -> FastText:
-    """`model` is lid218e, a fastText file, or the detector folder of a pipeline."""
+    """Load a language identifier: lid218e, a fastText file, or a pipeline's detector folder."""
     path = fetch(_PINS[model]) if model in _PINS else Path(model).expanduser()
     if path.is_dir():
         return FastText(path / WEIGHTS, DETECTOR.read(path)["lowercase"])
@@ -90,7 +90,7 @@ def _check(
     """Write a detector folder, and return the accuracy on each language's references."""
     table = accuracy_table(identifier, references, min_accuracy)
     if unreliable := list(table.language[~table.reliable]):
-        log.warning("The detector is unreliable for %s: no off-target rate", ", ".join(unreliable))
+        log.warning("No off-target rate for %s: the detector is unreliable", ", ".join(unreliable))
     out.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(identifier.weights, out / WEIGHTS)
     reliable = list(table.language[table.reliable])
@@ -105,7 +105,7 @@ def _check(
 
 
 def _examples(count: int, corpus: Path, valid: dict[str, list[str]]) -> list[str]:
-    """Equally many lines for each language, so that the detector favours none."""
+    """Return `count` labelled training lines per language, so that the detector favours none."""
     sizes = CORPUS.read(corpus)["pairs"]
     files = {code: sides(corpus / "train", code)[1] for code in sizes}
     files[ENGLISH] = sides(corpus / "train", max(sizes, key=sizes.get))[0]
@@ -120,8 +120,8 @@ def _examples(count: int, corpus: Path, valid: dict[str, list[str]]) -> list[str
 
 
 def _fit(folder: Path) -> None:
-    # Only one thread trains repeatably, and then fastText leaves nine tenths of its matrix as
-    # it was allocated. In a fresh process a matrix of 64 MB comes zeroed from the system.
+    # Training is reproducible only on one thread, where fastText leaves nine tenths of its matrix
+    # uninitialised. So run this in a fresh process, where the 64 MB matrix is allocated as zeros.
     import fasttext
 
     model = fasttext.train_supervised(

@@ -1,4 +1,4 @@
-"""The rate of output in the wrong language."""
+"""Measure the off-target rate: the percentage of translations that are in the wrong language."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ MIN_ACCURACY = 80.0  # percent
 
 @dataclass(frozen=True)
 class Detector:
-    """An identifier, and the languages on whose references it proved reliable."""
+    """A language identifier, with the languages on whose references it proved reliable."""
 
     identifier: Identifier
     reliable: Collection[str]
@@ -30,9 +30,10 @@ class Detector:
     def off_target(
         self, texts: Sequence[str], language: str, genuine: Sequence[str] = ()
     ) -> float | None:
-        """The percentage of texts that are not in `language`, or None if it cannot tell.
+        """Return the percentage of texts not in `language`, or None if it cannot be measured.
 
-        For texts unlike the references, give `genuine` ones of their kind to check it on.
+        For another domain than the references', pass `genuine` texts in `language` from that
+        domain. The identifier must then reach `min_accuracy` on them too.
         """
         if language not in self.reliable or not texts:
             return None

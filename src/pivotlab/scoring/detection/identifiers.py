@@ -1,4 +1,4 @@
-"""Telling a text's language: with a fastText model, or with the one that py3langid brings."""
+"""Identify a text's language with a fastText model, or with the model bundled in py3langid."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
@@ -9,11 +9,11 @@ from pivotlab.corpus.conventions import normalise
 from pivotlab.userfiles.tables import any_language
 
 LABEL = "__label__"
-_EXPECTED = 20  # how many times likelier an expected language is taken to be than another
+_EXPECTED = 20  # prior odds of an expected language against any other
 
 
 def as_input(text: str, lowercase: bool = True) -> str:
-    """One line, in which nothing can pass for a label and typography gives no language away."""
+    """Return one fastText input line, without label markers or language-specific typography."""
     plain = normalise(text, "en")
     return " ".join((plain.lower() if lowercase else plain).replace(LABEL, " ").split())
 
@@ -23,7 +23,7 @@ class Identifier(ABC):
 
     @abstractmethod
     def languages(self, texts: Sequence[str]) -> list[str | None]:
-        """The likeliest language of each text; an empty text has none."""
+        """Return the most likely language of each text, or None for an empty text."""
 
     def share_in(self, texts: Sequence[str], language: str) -> float:
         return 100 * self.languages(texts).count(language) / len(texts)
@@ -50,7 +50,7 @@ class FastText(Identifier):
 
 
 class Langid(Identifier):
-    """It needs no download. In doubt, a text goes to an `expected` language."""
+    """The py3langid identifier, which needs no download. It favours the `expected` languages."""
 
     def __init__(self, expected: Collection[str]) -> None:
         from py3langid.langid import MODEL_FILE, LanguageIdentifier

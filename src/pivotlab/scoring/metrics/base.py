@@ -8,12 +8,12 @@ from pivotlab.scoring.metrics.ngrams import Numbers
 
 
 class CountingMetric(ABC):
-    """Scores any number of systems against one language's references, which it analyses once."""
+    """A metric that analyses one language's references once, and then scores many systems."""
 
     signature: str  # says how the score was computed
 
     def __init__(self, references: list[str], language: str, resource: Any = None) -> None:
-        """`resource` is what the `load` of the metric's registry entry returned, if it has one."""
+        """Keep the references. `resource` is the result of the registry entry's `load`, if any."""
         self.references = references
 
     @abstractmethod
@@ -28,7 +28,7 @@ class CountingMetric(ABC):
         return self.block_scores(lines, blocks=0)[0]
 
     def block_scores(self, lines: list[str], blocks: int = BLOCKS) -> list[float]:
-        """Score all lines, and then again without each block of them."""
+        """Return the score on all lines, followed by the score with each block left out."""
         if len(lines) != len(self.references):
             raise ValueError(f"{len(lines)} hypotheses for {len(self.references)} references")
         return list(map(self.from_sums, block_sums(self.statistics(lines), blocks).tolist()))

@@ -11,12 +11,12 @@ _TOKENISERS = {"zh": "zh", **dict.fromkeys(("ja", "th", "km", "lo", "my", "bo"),
 
 
 class Bleu(CountingMetric):
-    """sacrebleu tokenises and applies the formula. Only the counting in between is ours."""
+    """BLEU with sacrebleu's tokenisers and formula; only the n-gram counting is reimplemented."""
 
     def __init__(self, references: list[str], language: str, tokeniser: str | None = None) -> None:
         super().__init__(references, language)
         tokeniser = tokeniser or _TOKENISERS.get(language, "13a")
-        self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # it signs with their number
+        self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # a dummy, to sign as nrefs:1
         self._ngrams = Ngrams(list(map(self.words, references)), self._bleu.max_ngram_order)
         self.signature = str(self._bleu.get_signature())
 

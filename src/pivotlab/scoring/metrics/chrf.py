@@ -11,7 +11,7 @@ from sacrebleu.metrics import CHRF
 from pivotlab.scoring.metrics.base import CountingMetric
 from pivotlab.scoring.metrics.ngrams import Lines, Ngrams, Numbers
 
-# A word sheds one mark of punctuation: that at its end, or failing that the one at its start.
+# As in sacrebleu, one punctuation mark is split off a word: from its end, or else from its start.
 _MARK = f"[{re.escape(punctuation)}]"
 _WORD = re.compile(rf"\S+(?={_MARK}(?!\S))|(?<!\S){_MARK}|\S+")
 
@@ -28,12 +28,12 @@ class Chrf(CountingMetric):
         return np.column_stack([n for x in counts for n in (x.answerable, x.reference, x.matching)])
 
     def from_sums(self, sums: list[int]) -> float:
-        """Average precision and recall over the orders that both sides have, and take their F2."""
+        """Return the F2 of precision and recall, averaged over the n-gram orders on both sides."""
         orders = zip(sums[::3], sums[1::3], sums[2::3], strict=True)
         rates = [(hits / ours, hits / theirs) for ours, theirs, hits in orders if ours and theirs]
         if not any(map(any, rates)):
             return 0.0
-        # From Python 3.12 on, `sum` would round otherwise than sacrebleu's loop.
+        # From Python 3.12 on, `sum` rounds differently from sacrebleu's loop.
         precision, recall = (reduce(add, x) / len(rates) for x in zip(*rates, strict=True))
         weight = self._recall_weight
         return float(100 * ((1 + weight) * precision * recall / (weight * precision + recall)))

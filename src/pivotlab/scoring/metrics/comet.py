@@ -1,4 +1,4 @@
-"""COMET, computed by the real library in its own environment."""
+"""COMET, computed by the unbabel-comet library in a separate Python environment."""
 
 import json
 import math
@@ -32,13 +32,13 @@ _WEIGHTS, _DESCRIPTION = "checkpoints/model.ckpt", "hparams.yaml"
 
 class CometSettings(Section):
     checkpoint: str  # a hub id, or a folder with hparams.yaml and checkpoints/model.ckpt
-    precision: Literal["float16", "float32"] = "float16"  # comet-score's own is float16
+    precision: Literal["float16", "float32"] = "float16"  # comet-score uses float16
     batch: Count = 16
-    reuse: bool = True  # each source's and reference's embedding; if not, `predict` does it all
+    reuse: bool = True  # embed each source and reference once; if false, call COMET's `predict`
 
 
 class Comet(ExitStack):
-    """A context in which the model is loaded once, and only if the work cache lacks a score."""
+    """A context manager that loads COMET at most once, when a score is not in the work cache."""
 
     def __init__(self, settings: CometSettings) -> None:
         super().__init__()
@@ -91,7 +91,7 @@ class Comet(ExitStack):
 
     def _ask(self, examples: list[dict[str, str]]) -> list[float]:
         process, log = self._worker
-        with suppress(BrokenPipeError):  # its log says why
+        with suppress(BrokenPipeError):  # the worker has died, and its log is reported below
             print(json.dumps(examples), file=process.stdin, flush=True)
         if not (answer := process.stdout.readline()):
             process.wait()
@@ -99,7 +99,7 @@ class Comet(ExitStack):
             raise PivotlabError(f"COMET failed:\n{''.join(log.readlines()[-3:])}")
         scores: list[float] = json.loads(answer)
         if not all(map(math.isfinite, scores)):
-            raise PivotlabError("COMET's scores are not numbers; set its precision to float32")
+            raise PivotlabError("COMET gave NaN or infinite scores; set its precision to float32")
         return scores
 
 
@@ -108,7 +108,7 @@ def _find(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
     folder = Path(name).expanduser()
-    if folder.is_file():  # as comet-score takes it
+    if folder.is_file():  # the path of model.ckpt itself, which comet-score also accepts
         folder = folder.absolute().parent.parent
     elif not folder.is_dir():
         repository, _, revision = name.partition("@")
@@ -123,7 +123,7 @@ def _find(name: str) -> Path:
                 "Check the name, or download it elsewhere and give its folder."
             ) from error
     if Path(name).is_file() and not Path(name).absolute().match(_WEIGHTS):
-        raise PivotlabError(f"{name} must lie in its folder as {_WEIGHTS}")
+        raise PivotlabError(f"Move the COMET checkpoint {name} to <model folder>/{_WEIGHTS}")
     if lacking := [x for x in (_WEIGHTS, _DESCRIPTION) if not (folder / x).is_file()]:
         raise PivotlabError(f"The COMET model {name} has no {lacking[0]}")
     return folder

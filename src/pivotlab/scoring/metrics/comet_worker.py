@@ -1,6 +1,6 @@
-"""Runs in COMET's own environment, and so imports nothing of pivotlab.
+"""The COMET worker process. It runs in COMET's own environment, so it cannot import pivotlab.
 
-It loads a checkpoint once, then answers each line of examples with a line of scores.
+It loads a checkpoint once, then answers each JSON line of examples with a JSON line of scores.
 """
 
 import json
@@ -17,7 +17,7 @@ class Embedded:
         self._known: dict[str, Any] = {}
 
     def _embed(self, texts: list[str]) -> dict[str, Any]:
-        """Of those that are not known yet, in batches of like length."""
+        """Embed the texts that have no stored embedding yet, in batches of similar length."""
         import torch
 
         model = self._model

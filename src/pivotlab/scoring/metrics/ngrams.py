@@ -1,4 +1,4 @@
-"""The n-grams that hypotheses share with their references, counted for all lines at once."""
+"""Count the n-grams that hypotheses share with their references, for all lines at once."""
 
 from collections.abc import Sequence
 from itertools import chain, repeat
@@ -8,25 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
-Lines = Sequence[str] | Sequence[list[str]]  # of characters, or of words
+Lines = Sequence[str] | Sequence[list[str]]  # each line is a string or a list of words
 
 _SYMBOLS = 2**31  # more than there are characters, or words in a test set
-_NONE = -1  # the number of an n-gram that the reference lacks, or that would leave its line
+_NONE = -1  # the id of an n-gram that is not in the reference, or that runs past its line's end
 
 
 class NgramCounts(NamedTuple):
-    """Of the n-grams of one length, in each line."""
+    """The counts of the n-grams of one order, with one entry for each line."""
 
     hypothesis: Numbers
-    answerable: Numbers  # the same, but 0 where the reference is shorter than n
+    answerable: Numbers  # as `hypothesis`, but 0 where the reference is shorter than n
     reference: Numbers
-    matching: Numbers  # each at most as often as its line's reference has it
+    matching: Numbers  # clipped: an n-gram counts at most as often as it occurs in the reference
 
 
 class Ngrams:
-    """A reference's n-grams, numbered in turn from the (n-1)-gram before and the next symbol.
+    """An index of the references' n-grams, each identified by its prefix's id and its last symbol.
 
-    The 0-gram is the line's number. So no n-gram matches across lines, and nothing is hashed.
+    The empty prefix's id is the line number, so no n-gram matches across lines. Nothing is hashed.
     """
 
     def __init__(self, references: Lines, order: int) -> None:
@@ -46,7 +46,7 @@ class Ngrams:
             self._tables.append((np.append(known, np.iinfo(np.int64).max), counts, lines))
 
     def _flatten(self, lines: Lines) -> tuple[Numbers, Numbers, Numbers, Numbers]:
-        """Each place's symbol, its line and the symbols left in that; and the lines' lengths."""
+        """Return each position's symbol, line and distance to the line's end, and line lengths."""
         lengths = np.fromiter(map(len, lines), np.int64)
         if lines and isinstance(lines[0], list):
             found = map(self._words.get, chain.from_iterable(lines), repeat(len(self._words)))
@@ -58,7 +58,7 @@ class Ngrams:
         return symbols, np.repeat(np.arange(len(lines)), lengths), left, lengths
 
     def count(self, hypotheses: Lines) -> list[NgramCounts]:
-        """For n = 1, 2, ..."""
+        """Return the hypotheses' n-gram counts for each order, starting with unigrams."""
         symbols, numbers, left, lengths = self._flatten(hypotheses)
         found = []
         for n, (known, counts, lines) in enumerate(self._tables):

@@ -16,10 +16,10 @@ from pivotlab.scoring.metrics.spbleu import SpBleu, find_piece_model
 
 @dataclass(frozen=True)
 class Metric:
-    label: str  # what the report calls it
-    # Without a class that counts, `load` gives a model that scores each line, as `Comet` does.
+    label: str  # the metric's name in the report
+    # If `counting` is None, `load` must return a model that scores each line, as `Comet` does.
     counting: type[CountingMetric] | None
-    # With `load`, the metric runs only if `score` has a setting of its name, which `load` is given.
+    # A metric with `load` runs only if the setting `score.<name>` is set; `load` gets its value.
     load: Callable[[Any], Any] | None = None
     percent: bool = True  # whether its scores lie between 0 and 100
 

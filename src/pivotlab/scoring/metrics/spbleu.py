@@ -19,10 +19,8 @@ _FLORES200_URL = (
 
 @dataclass(frozen=True)
 class PieceModel:
-    """The SentencePiece model behind spBLEU."""
-
     path: Path
-    name: str  # in the signature
+    name: str  # shown in the metric's signature
 
 
 def find_piece_model(model: str) -> PieceModel:
