@@ -1,4 +1,4 @@
-"""pivotlab's Python API: all that the commands do. docs/python.md describes it."""
+"""pivotlab's Python API, which does all that the commands do. docs/commands.md describes it."""
 
 from pivotlab.classify.user_data.examples import Columns
 from pivotlab.classify.user_data.study import Models

@@ -1,1 +1,1 @@
-"""Cross-lingual classification: tasks, translated copies, fine-tuning and strategies."""
+"""Cross-lingual classification: tasks, their translations, learners and strategies."""

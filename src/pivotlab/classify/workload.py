@@ -1,4 +1,4 @@
-"""The size of a plan's work, before any of it is done. A translation counts as its original."""
+"""Estimates of a plan's work. A translated split is taken to be as large as its source."""
 
 import math
 from collections.abc import Iterable
@@ -15,13 +15,13 @@ from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.sentences import split_sentences
 
-_SAMPLE = 1000  # distinct texts of a set that are split into sentences
+_SAMPLE = 1000  # distinct texts from which a split's number of sentences is estimated
 
 
 @dataclass(frozen=True)
 class Size:
     examples: int
-    sentences: float  # in its distinct texts
+    sentences: float  # estimated, counting a repeated text once
     bytes: int
 
 
@@ -47,7 +47,7 @@ class Workload:
         return sum(self.size(split).sentences for split in splits)
 
     def updates(self, runs: Iterable[PlannedRun[Any]], tune: FinetuneSettings) -> int:
-        """Count the fine-tuning updates, of which early stopping may leave some out."""
+        """Count the planned fine-tuning updates. Early stopping may make fewer."""
         if not LEARNERS[tune.learner].updates_encoder:
             return 0
         return sum(

@@ -56,10 +56,13 @@ def compare(
     encoding: str = UTF8,
     dry_run: bool = False,
 ) -> Result | None:
-    """Rank the strategies on labelled data, and keep each language's best in `out` for `predict`.
+    """Rank the strategies on labelled data, and save each language's best in `out` for `predict`.
 
-    `keep` names one for all languages. `source` is the language of test rows that name none.
-    A dry run prints the plan.
+    `train` is a file of English examples, and `test` one of examples in the target languages.
+    Half of each test set ranks the strategies, and the other half gives the reported figures.
+    `languages` restricts the test languages, and `source` is the language of rows that name none.
+    `keep` names one strategy to save for all languages. `settings` maps dotted keys to values.
+    A dry run checks the files and models, prints the plan and returns None.
     """
     train, test, out = Path(train), Path(test), Path(out)
     methods = _methods(methods, keep)
@@ -72,12 +75,15 @@ def compare(
             )
         tests = {code: rows for code, rows in tests.items() if code in wanted}
     if not (targets := [code for code in tests if code != ENGLISH]):
-        raise PivotlabError(f"{test} has only English. For that, there is `pivotlab diagnose`")
+        raise PivotlabError(
+            f"{test} has only English. Add other languages, or use `pivotlab diagnose`"
+        )
     task = UserTask.checked(examples, tests, test)
     parts = task.parts()
     if (halves := parts[parts.language != ENGLISH].groupby("language").part.nunique()).min() < 2:
         raise PivotlabError(
-            f"{test} has too few different texts in {halves.idxmin()} to halve them"
+            f"{test} has too few different texts in {halves.idxmin()} to halve them, for choosing "
+            "a strategy and for scoring it. Add more"
         )
     planned = Task(NAME, targets, methods, ENGLISH in tests, bool(columns.choices), [])
 
@@ -130,7 +136,7 @@ def _cost(own: UserStudy) -> pd.DataFrame:
 
 
 def _identification(own: UserStudy) -> pd.DataFrame:
-    """How well `predict` will tell these languages where no column gives them."""
+    """Tabulate how well `predict` will identify each language when no column gives it."""
     texts = {
         language: [" ".join(row.example.fields) for row in evenly_spaced(rows, 1000)]
         for language, rows in own.task.tests.items()

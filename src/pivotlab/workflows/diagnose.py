@@ -1,4 +1,4 @@
-"""`diagnose`: split the transfer gap into its sources, from a user's English files."""
+"""`diagnose`: decompose the transfer gap into its sources, from a user's English files."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -33,10 +33,15 @@ def diagnose(
     encoding: str = UTF8,
     dry_run: bool = False,
 ) -> Result | None:
-    """Split the transfer gap into these languages into its sources, from English data alone."""
+    """Decompose the cross-lingual transfer gap into its five sources, from English data alone.
+
+    `train` and `test` are files of English examples, which are machine-translated into each of
+    `languages` and back. `settings` maps dotted keys to values. The report is written to `out`.
+    A dry run checks the files and models, prints the plan and returns None.
+    """
     train, test, out = Path(train), Path(test), Path(out)
     if not (targets := language_list(languages)) or ENGLISH in targets:
-        raise PivotlabError("--languages lists the targets, without English, such as de,fr")
+        raise PivotlabError("--languages must list the targets, without English, such as de,fr")
     examples = read_train(train, columns, encoding)
     tests = by_language(test, read_file(test, columns, encoding), ENGLISH)
     if ENGLISH not in tests:

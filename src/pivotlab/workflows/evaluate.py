@@ -47,9 +47,11 @@ def evaluate(
     factors: Factors = Factors(),
     encoding: str = UTF8,
 ) -> Result:
-    """Translate the references in every direction, score, and explain.
+    """Translate a multi-parallel test set in every direction, then score and explain the output.
 
-    Each of the `remedies` is one more system, and any brings the pivot with it.
+    `references` is a folder of line-aligned `<language>.txt` files. Each of the `remedies` for
+    off-target output is scored as a further system, and naming any also adds pivot translation.
+    The metric options are those of `score`. The report and the translations are written to `out`.
     """
     wanted = [remedy.lower() for remedy in comma_list(remedies)]
     for remedy in wanted:

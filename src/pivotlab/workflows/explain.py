@@ -1,4 +1,4 @@
-"""`explain`: find what goes with the scores in anyone's table of directions."""
+"""`explain`: find the factors that predict the scores in a table of translation directions."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -24,19 +24,19 @@ from pivotlab.workflows.result import Result, finish
 
 @dataclass(frozen=True)
 class Factors:
-    """The user's files on how a model was trained. Each is optional."""
+    """Optional files that describe a model's training data, with which to explain its scores."""
 
-    sizes: str | Path | None = None
-    temperature: float = 1.0
-    overlap: str | Path | None = None
-    pieces: str | Path | None = None
-    seen_pairs: str | Path | None = None
-    labels: Labels = "corrected"
+    sizes: str | Path | None = None  # training data sizes, in the columns language and pairs
+    temperature: float = 1.0  # the sampling temperature that was applied to `sizes` in training
+    overlap: str | Path | None = None  # vocabulary overlap, in the columns src, tgt and overlap
+    pieces: str | Path | None = None  # or each language's subwords, in columns language and piece
+    seen_pairs: str | Path | None = None  # the first system's training directions, such as de-fr
+    labels: Labels = "corrected"  # "paper" uses Tan and Monz's language families and scripts
 
     def read(self, systems: Sequence[str]) -> Background:
         known = Background()
         if self.overlap and self.pieces:
-            raise PivotlabError("Give either --overlap or --pieces")
+            raise PivotlabError("Give either --overlap or --pieces, not both")
         if self.sizes:
             known = Background(*read_sizes(Path(self.sizes), self.temperature))
         if self.overlap:
@@ -61,7 +61,10 @@ def explain(
     factors: Factors = Factors(),
     encoding: str = UTF8,
 ) -> Result:
-    """Explain why the directions in a table of scores differ."""
+    """Explain why the translation directions in a table of scores differ, in a report in `out`.
+
+    The table needs the columns `src` and `tgt`. `metrics` names the columns of scores to explain.
+    """
     directions, metrics = read_scores(Path(scores), comma_list(metrics), encoding)
     known = factors.read(list(directions.system))
     with run_folder(Path(out), "explain") as folder:

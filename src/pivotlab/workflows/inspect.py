@@ -11,7 +11,11 @@ from pivotlab.userfiles.texts import open_texts
 def inspect(
     file: str | Path, *, columns: Columns = Columns(), encoding: str = UTF8
 ) -> list[dict[str, Any]]:
-    """A file's examples as they are read. With choices, `label` is the right one's index."""
+    """Return a file's examples as pivotlab reads them, with one dictionary for each.
+
+    The keys are `text`, `choices`, `label` and `language`, where they have a value. For multiple
+    choice, `label` is the index of the correct choice.
+    """
     with naming_columns():
         rows = read_labelled(open_texts(Path(file), columns.fields, encoding), columns)
     found = []

@@ -24,7 +24,11 @@ from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
 
 @dataclass(frozen=True)
 class Prediction:
-    """`label` is None for an empty text, and for one in a language that the engine lacks."""
+    """The predicted label of a text, its probability, and the text's given or identified language.
+
+    For multiple choice, `label` is the chosen candidate's text. It is None for an empty text, and
+    for one identified as a language that the engine cannot translate.
+    """
 
     label: str | None
     probability: float | None
@@ -32,7 +36,11 @@ class Prediction:
 
 
 class Predictor:
-    """The strategies in a run folder, loaded once. Each language gets the one kept for it."""
+    """Labels new text with the strategy that `compare` saved for the text's language.
+
+    `run` is the output folder of `compare`, whose models are loaded once. `detector` replaces the
+    default language identifier with lid218e or a fastText file.
+    """
 
     def __init__(self, run: str | Path, *, detector: str | Path | None = None) -> None:
         if not (folder := Path(run, "model")).is_dir():
@@ -44,7 +52,10 @@ class Predictor:
     def predict(
         self, texts: Sequence[str | Sequence[str]], language: str | None = None
     ) -> list[Prediction]:
-        """For texts; or pairs; or lists of a question's texts and then its candidates."""
+        """Return a prediction for each example, identifying its language unless one is given.
+
+        An example is a text, a pair of texts, or a question's texts followed by its candidates.
+        """
         size, examples = len(comma_list(self._columns.text)), []
         for text in [texts] if isinstance(texts, str) else texts:
             fields = tuple(x.strip() for x in ([text] if isinstance(text, str) else text))
@@ -79,7 +90,10 @@ class Predictor:
         )
         shapes = {(len(comma_list(x.text)), bool(x.choices)) for x in (trained, columns)}
         if len(shapes) > 1:
-            raise PivotlabError(f"This run's examples have the fields {', '.join(trained.fields)}")
+            raise PivotlabError(
+                f"This run's examples have the fields {', '.join(trained.fields)}. "
+                "Name matching columns with --text and --choices"
+            )
         with rereadable(Path(file)) as path:
             with naming_columns():
                 table = open_texts(
@@ -125,7 +139,7 @@ class Predictor:
         return choose_identifier(self._detector, self._languages)
 
     def _require(self, languages: set[str]) -> None:
-        """An empty one stands for text whose language must be identified."""
+        """Check that each language can be translated if needed, or, if it is "", identified."""
         if lacking := sorted(x for x in languages if x and not self._strategy.serves(x)):
             raise PivotlabError(
                 f"This run keeps {self._strategy.method_for(lacking[0])}, and its engine does not "
@@ -158,6 +172,6 @@ class Predictor:
 
 
 def _free(table: Table, *names: str) -> str:
-    """The first name that no column of the input has."""
+    """Return the first of `names` that is not a column of the table, or else a numbered one."""
     numbered = (f"{names[-1]}_{number}" for number in count(2))
     return next(name for group in (names, numbered) for name in group if name not in table)

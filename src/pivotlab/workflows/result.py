@@ -1,4 +1,4 @@
-"""What a command that writes a report gives back."""
+"""The return value of the commands that write a report."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pivotlab.report.page import write_report
 @dataclass(frozen=True)
 class Result:
     folder: Path
-    tables: Mapping[str, pd.DataFrame]  # those of `tables/`, by name
+    tables: Mapping[str, pd.DataFrame]  # the tables in `folder/tables/`, by name
     findings: list[str]  # the sentences that open `index.html`
 
 

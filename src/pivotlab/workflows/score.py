@@ -1,4 +1,4 @@
-"""`score`: score anyone's translations in every direction."""
+"""`score`: score existing translations in any number of directions."""
 
 import tempfile
 from dataclasses import asdict
@@ -26,7 +26,13 @@ def score(
     text: Text = "raw",
     encoding: str = UTF8,
 ) -> Result:
-    """Score `<src>-<tgt>.txt` files against `<language>.txt` files."""
+    """Score translations against references, and write the tables and a report to `out`.
+
+    `references` is a folder of line-aligned `<language>.txt` files. `hypotheses` holds
+    `<src>-<tgt>.txt` files, or a folder of them for each system. BLEU and chrF++ are always
+    computed; `spbleu`, `comet` and `detector` name the models for spBLEU, COMET and off-target
+    rates. `text="retokenised"` scores the text as Tan and Monz did.
+    """
     settings = score_settings(spbleu, comet, text)
     with run_folder(Path(out), "score") as folder, tempfile.TemporaryDirectory() as scratch:
         texts = find_references(in_utf8(Path(references), encoding, Path(scratch, "references")))

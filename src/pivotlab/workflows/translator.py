@@ -30,7 +30,11 @@ TRANSLATED_FILES = Format("translated files", 1)
 
 
 class Translator:
-    """A model that is loaded once, for any of its directions."""
+    """Translates texts and files in any direction of one model, which is loaded once.
+
+    `model` is a hub id or a folder. With `split`, each line is translated sentence by sentence.
+    `remedy` counters off-target output: "pivot", or "contrastive" with the weight `contrast`.
+    """
 
     def __init__(
         self,
@@ -49,9 +53,9 @@ class Translator:
         self._counts = Counter[str]()
 
     def translate(self, texts: Sequence[str], source: str, target: str) -> list[str]:
-        """Line breaks stay where they are, and so do empty texts."""
+        """Translate a list of texts, preserving line breaks and empty texts."""
         if isinstance(texts, str):
-            raise PivotlabError("translate takes a list of texts")
+            raise PivotlabError("translate takes a list of texts, not a single string")
         job = TranslationJob(texts, any_language(source), any_language(target))
         if job.source == job.target:
             return list(texts)
@@ -73,7 +77,7 @@ class Translator:
     ) -> None:
         """Translate a file's lines, or the `text` columns of a table, to `out` or standard output.
 
-        With several targets, `out` is a folder. A row's own language goes before `source`.
+        With several targets, `out` is a folder. A row's language column overrides `source`.
         """
         targets = language_list(to)
         if not targets or not (names := comma_list(text)) or (len(targets) > 1 and not out):
@@ -134,13 +138,13 @@ class Translator:
 
     def _warn(self, target: str) -> None:
         counts, self._counts = self._counts, Counter()
-        for key, total, fewest, fault in (
+        for key, total, tolerated, fault in (
             ("in_parts", "sentences", 0, "were too long, and translated in parts"),
             ("cut", "sentences", 0, "were stopped at the length limit"),
             ("copied", "sentences", ALARMING, "came back as they were"),
             ("unknown_pieces", "pieces", 0, "are unknown to the model"),
         ):
-            if 100 * counts[key] > fewest * counts[total]:
+            if 100 * counts[key] > tolerated * counts[total]:
                 log.warning(
                     "Into %s, %d of %d %s %s", target, counts[key], counts[total], total, fault
                 )
@@ -155,7 +159,7 @@ def _rows(
     translator: Translator,
     total: int,
 ) -> Iterator[list[object]]:
-    """The table's rows, with translations in place of the texts and the target as the language."""
+    """Yield the table's rows with their texts translated and their language set to `target`."""
     with progress(f"Translating into {target}", total) as bar:
         for chunk in chunks(table, CHUNK):
             cells = defaultdict[str, list[tuple[Row, str]]](list)

@@ -1,4 +1,4 @@
-"""Reading, slicing and checking the tasks' examples, and the translations that they come with."""
+"""Reading, subsampling and checking the benchmarks' examples and official translations."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ _PLACEHOLDERS = ("", "NS")  # PAWS-X writes NS where a sentence was not translat
 
 
 def build_tasks(tasks: Mapping[str, TaskSettings], groups: Groups, data: Path) -> pd.DataFrame:
-    """Write what the plan needs to `data/tasks`, and return what each file holds."""
+    """Write the benchmark splits that the plan needs to `data/tasks`, and return their sizes."""
     plan, rows = plan_tasks(tasks, groups), []
     needed = plan.splits("tasks")
     with progress("Reading the tasks", len(tasks)) as bar:
@@ -43,7 +43,7 @@ def build_tasks(tasks: Mapping[str, TaskSettings], groups: Groups, data: Path) -
 
 
 def is_flawed(example: Example) -> bool:
-    """Such examples are not trained on. In a test set they stay, as in published figures."""
+    """Say whether an answer or text is missing. Only test sets keep these, as in prior work."""
     return example.label == NO_ANSWER or any(x.strip() in _PLACEHOLDERS for x in example.texts)
 
 
@@ -107,7 +107,7 @@ def text_key(example: Example) -> tuple[str, ...]:
 
 
 def check_labels(train: list[Example], test: list[Example], title: str) -> None:
-    """Refuse labels that cannot be predicted."""
+    """Raise an error for a test label that is not a training label or one of the choices."""
     labels = {example.label for example in train}
     for row, example in enumerate(test, 1):
         places = {NO_ANSWER, *map(str, range(len(example.choices)))}

@@ -18,11 +18,11 @@ from pivotlab.core.languages import ENGLISH, language_code
 from pivotlab.engines.sentences import join_sentences
 
 _CUES = {"cause": "What was the cause?", "effect": "What happened as a result?"}
-_XCOPA_DEV = 100  # the last items of COPA's dev set
+_XCOPA_DEV = 100  # XCOPA's dev set translates this many items from the end of COPA's
 
 
 def _examples(rows: list[Row], texts: str, choices: str, first: int = 0) -> list[Example]:
-    """`texts` and `choices` name columns. The column `label` counts from `first`."""
+    """Make examples from space-separated column names. The `label` column counts from `first`."""
     return [
         Example(
             str(place),
@@ -35,7 +35,7 @@ def _examples(rows: list[Row], texts: str, choices: str, first: int = 0) -> list
 
 
 def _keyed(row: Row, question: str, keys: list[str], choices: Iterable[str]) -> Example:
-    """Keys are letters or digits."""
+    """Make an example whose `answerKey` is looked up in `keys`, which are letters or digits."""
     label = str(keys.index(row["answerKey"])) if row["answerKey"] in keys else NO_ANSWER
     return Example(row["id"], (question,), label, tuple(choices))
 
@@ -70,7 +70,7 @@ def openbookqa(split: str, language: str = ENGLISH) -> list[Example]:
 
 
 def copa(split: str) -> list[Example]:
-    """`dev` is what there is to train on: the `test` items are XCOPA's."""
+    """Read COPA. Only `dev` may be trained on, since XCOPA's test set is COPA's `test`."""
     rows = read_rows(f"copa/{split}", xml_items)
     rows = [row | {"label": row["most-plausible-alternative"]} for row in rows]
     both = zip(_examples(rows, "p", "a1 a2", first=1), rows, strict=True)
@@ -78,7 +78,7 @@ def copa(split: str) -> list[Example]:
 
 
 def xcopa(split: str, language: str, prefix: str = "xcopa") -> list[Example]:
-    """What is asked for comes from COPA. XCOPA's own column has it wrong in half of Thai."""
+    """Read XCOPA, with question types from COPA: XCOPA's own are wrong in half of the Thai set."""
     english = copa(split)[-_XCOPA_DEV if split == "dev" else 0 :]
     if language == ENGLISH:
         return english

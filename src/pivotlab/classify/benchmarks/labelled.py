@@ -10,11 +10,11 @@ from pivotlab.core.files import stream_lines, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.corpus.sources.massive import read_partition
 
-_NLI = ("entailment", "neutral", "contradiction")  # in the order of the hub's numbers
+_NLI = ("entailment", "neutral", "contradiction")  # in the order of the hub's label ids
 
 
 def _pairs(rows: list[Row], first: str, second: str, label: str) -> list[Example]:
-    """Known by their place, which a set and its translations share."""
+    """Make text-pair examples. The id is the row number, which a set and its translations share."""
     return [
         Example(str(place), (row[first] or "", row[second] or ""), str(row[label]))
         for place, row in enumerate(rows)
@@ -45,13 +45,13 @@ def paws() -> list[Example]:
 
 
 def pawsx(split: str, language: str) -> list[Example]:
-    """Its `train` is the official translation of PAWS."""
+    """Read PAWS-X, whose `train` split is the official translation of PAWS."""
     rows = read_rows(f"pawsx/{split}/{language}", parquet)
     return _pairs(rows, "sentence1", "sentence2", "label")
 
 
 def marc(split: str, language: str) -> list[Example]:
-    """The title, an empty line and the body. Labels are stars, which this copy counts from 0."""
+    """Read MARC reviews as title, empty line and body. This mirror counts the stars from 0."""
     rows = read_rows(f"marc/{split}/{language}", parquet)
     return [
         Example(f"{language}-{n}", (x["text"],), str(x["label"] + 1)) for n, x in enumerate(rows)
@@ -59,7 +59,7 @@ def marc(split: str, language: str) -> list[Example]:
 
 
 def own_marc(folder: Path, split: str, language: str) -> list[Example]:
-    """From a copy of Amazon's own files."""
+    """Read MARC from a user's folder of Amazon's original files."""
     name = f"dataset_{language}_{split}.json"
     if len(found := visible_files(folder, f"**/{name}")) != 1:
         raise PivotlabError(f"{folder} must hold one file called {name}, not {len(found)}")
@@ -83,10 +83,10 @@ def sib200(split: str, language: str) -> list[Example]:
 
 
 def massive(split: str, language: str) -> list[Example]:
-    """Intents. Its `train` in another language is a human translation of the English one."""
+    """Read MASSIVE's intents. Outside English, `train` is a human translation of the English."""
     return [Example(row.id, (row.text,), row.intent) for row in read_partition(split, language)]
 
 
 def massive_in_english(split: str, language: str) -> list[Example]:
-    """The English originals of a language's examples: what a perfect engine would give back."""
+    """Return the English originals of a language's examples, as a perfect translation of them."""
     return massive(split, ENGLISH)

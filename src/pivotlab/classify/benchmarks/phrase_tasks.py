@@ -23,20 +23,20 @@ def _country_and_noise(rng: random.Random) -> tuple[str, tuple[Item, ...]]:
 
 
 def continent(rng: random.Random) -> _Puzzle:
-    """One text: on which continent is the country in "3 weeks ago and Kenya"?"""
+    """Draw a single-text example: on which continent is the country in "3 weeks ago and Kenya"?"""
     country, text = _country_and_noise(rng)
     return _Puzzle((text,), CONTINENT_OF[country])
 
 
 def mention(rng: random.Random) -> _Puzzle:
-    """A pair: does "Peru and May 4" mention the country in the second text?"""
+    """Draw a pair example: does "Peru and May 4" mention the country in the second text?"""
     country, text = _country_and_noise(rng)
     asked = rng.choice([country, rng.choice(KEYS["country"])])
     return _Puzzle((text, (("country", asked, 0),)), "yes" if asked == country else "no")
 
 
 def spoken(rng: random.Random) -> _Puzzle:
-    """Multiple choice: which of two to four languages is the country's main one?"""
+    """Draw a multiple-choice example: which of two to four languages is the country's main one?"""
     country, text = _country_and_noise(rng)
     codes = rng.sample([x for x in KEYS["language"] if x != SPOKEN_IN[country]], rng.randint(1, 3))
     right = rng.randint(0, len(codes))
@@ -48,12 +48,12 @@ PUZZLES = {draw.__name__: draw for draw in (continent, mention, spoken)}
 
 
 def read_official(task: str, split: str, language: str) -> list[Example]:
-    """CLDR's own wording, and so a translation without any error."""
+    """Return a split's official translation, which is CLDR's own wording and so has no errors."""
     return read_phrases(task, split, language if split == "train" else ENGLISH)
 
 
 def read_phrases(task: str, split: str, language: str) -> list[Example]:
-    """No text occurs twice, in one split or in two."""
+    """Generate a split of a task. No example's texts occur twice, within or across splits."""
     rng = random.Random(task)
     puzzles: dict[object, _Puzzle] = {}
     while len(puzzles) < sum(_SIZES.values()):

@@ -1,4 +1,4 @@
-"""The benchmarks' files, listed in readers.tsv with the rows that each must have."""
+"""Downloading and parsing benchmark files. readers.tsv lists each with its number of rows."""
 
 import csv
 import io
@@ -21,12 +21,12 @@ with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as _f
 
 
 def languages_of(prefix: str) -> tuple[str, ...]:
-    """Those of the files called `<prefix>/<language>`."""
+    """Return the languages for which readers.tsv lists a file called `<prefix>/<language>`."""
     return tuple(x.rpartition("/")[2] for x in FILES if x.rpartition("/")[0] == prefix)
 
 
 def read_rows(name: str, parse: Parser, **wanted: str) -> list[Row]:
-    """The rows with the `wanted` values. They are counted: a stray quote can swallow some."""
+    """Read the rows with the `wanted` values, and check their number: stray quotes merge rows."""
     file = FILES[name]
     url, member = file["url"], file["member"]
     path = fetch(Pin(url, file["sha256"])) if file["sha256"] else fetch_unpinned(url, _is_parquet)
@@ -46,7 +46,7 @@ def read_rows(name: str, parse: Parser, **wanted: str) -> list[Row]:
 
 
 def _is_parquet(path: Path) -> None:
-    """Only the hub's Parquet files lack a checksum: their address holds a revision."""
+    """Check that a Parquet file is whole. Only these lack a checksum: the URL pins a revision."""
     from pyarrow.parquet import read_metadata
 
     try:
@@ -68,13 +68,13 @@ def json_lines(content: bytes) -> Iterable[Row]:
 
 
 def tsv(content: bytes) -> Iterable[Row]:
-    """Without quoting: a quotation mark is text."""
+    """Parse tab-separated values, treating quotation marks as ordinary text."""
     header, *rows = (line.split("\t") for line in _lines(content))
     return (dict.fromkeys(header, "") | dict(zip(header, row, strict=False)) for row in rows)
 
 
 def quoted(separator: str) -> Parser:
-    """As CSV is quoted."""
+    """Return a parser for values that are split by `separator` and quoted as in CSV."""
     return lambda x: csv.DictReader(io.StringIO(x.decode("utf-8-sig"), ""), delimiter=separator)
 
 
@@ -85,5 +85,5 @@ def parquet(content: bytes) -> Iterable[Row]:
 
 
 def xml_items(content: bytes) -> Iterable[Row]:
-    """Each child of the root: its attributes, and the text of its own children."""
+    """Yield a row for each child of the XML root: its attributes and its children's texts."""
     return (x.attrib | {y.tag: y.text for y in x} for x in ElementTree.fromstring(content))

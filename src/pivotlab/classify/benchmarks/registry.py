@@ -11,16 +11,16 @@ from pivotlab.classify.tasks.examples import Example
 from pivotlab.core.languages import EC40, ENGLISH
 from pivotlab.corpus.sources.massive import locales
 
-Reader = Callable[[str, str], list[Example]]  # given a split and a language
-TrainingSets = Mapping[str, Callable[[], list[Example]]]  # English ones, by name
+Reader = Callable[[str, str], list[Example]]  # takes a split and a language
+TrainingSets = Mapping[str, Callable[[], list[Example]]]  # English training sets, by name
 
 
 @dataclass(frozen=True)
 class Benchmark:
     read: Reader
-    languages: tuple[str, ...]  # with English, if it has an English test set
+    languages: tuple[str, ...]  # includes English if there is an English test set
     training: TrainingSets  # benchmarks that name the same sets share their classifiers
-    # The translations that it comes with: of `train` into a language, of `test` out of it.
+    # Readers of official translations: `train` from English, and `test` into English.
     official: Mapping[str, Reader] = field(default_factory=dict)
     own_copy: Callable[[Path, str, str], list[Example]] | None = None  # reads a user's folder
     choices: bool = False  # whether it is multiple choice
@@ -55,7 +55,7 @@ BENCHMARKS = {
         {"marc": partial(labelled.marc, "train", ENGLISH)},
         own_copy=labelled.own_marc,
     ),
-    # Without Quechua and Haitian Creole, as in the paper.
+    # Without Quechua and Haitian Creole, as in Artetxe et al.
     "xcopa": Benchmark(
         choices.xcopa,
         (ENGLISH, *languages_of("xcopa/test")),
@@ -67,7 +67,7 @@ BENCHMARKS = {
         choices.xstorycloze, languages_of("xstorycloze/test"), _MULTIPLE_CHOICE, choices=True
     ),
     "exams": Benchmark(choices.exams, tuple(_EXAMS.split()), _MULTIPLE_CHOICE, choices=True),
-    # The transfer gap needs an English test set. This one stands in for EXAMS.
+    # The transfer gap needs an English test set, which EXAMS lacks. OpenBookQA stands in for it.
     "openbookqa": Benchmark(choices.openbookqa, (ENGLISH,), _MULTIPLE_CHOICE, choices=True),
     "sib200": Benchmark(
         labelled.sib200,

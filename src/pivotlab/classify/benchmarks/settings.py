@@ -12,21 +12,21 @@ from pivotlab.core.settings import Count, Name, Section, require_distinct
 
 
 class TaskSettings(Section):
-    languages: tuple[Code, ...] | None = None  # the targets; by default all that it has
-    methods: tuple[str, ...] | None = None  # by default all that apply, but ensemble-translations
-    gap: bool = False  # whether to split its transfer gap
-    train_on: tuple[str, ...] | None = None  # in place of the benchmark's training sets
-    train: Count | None = None  # examples from each of them; all by default
-    test: Count | None = None
-    evaluate_on: Literal["test", "dev"] = "test"  # choose settings on dev
-    folder: str | None = None  # of your own copy of MARC
+    languages: tuple[Code, ...] | None = None  # target languages; by default all the benchmark's
+    methods: tuple[str, ...] | None = None  # default: all that apply but ensemble-translations
+    gap: bool = False  # whether to decompose the transfer gap into its sources
+    train_on: tuple[str, ...] | None = None  # a subset of the benchmark's training sets
+    train: Count | None = None  # examples to take from each training set; all by default
+    test: Count | None = None  # examples to take from each test set; all by default
+    evaluate_on: Literal["test", "dev"] = "test"  # use dev when tuning settings
+    folder: str | None = None  # a folder with your own copy of MARC
 
     def __post_init__(self) -> None:
         for name in ("languages", "methods", "train_on"):
             if values := getattr(self, name):
                 require_distinct(name, values)
         if ENGLISH in (self.languages or ()):
-            raise ValueError("languages lists the targets; English is always tested")
+            raise ValueError("remove en from languages, which lists only the target languages")
         sets = dict.fromkeys(name for x in BENCHMARKS.values() for name in x.training)
         for kind, values, known in (
             ("methods", self.methods, list(STRATEGIES)),
@@ -41,7 +41,7 @@ Groups = dict[Name, tuple[Code, ...]]
 
 
 class GapSettings(Section):
-    groups: Groups  # of the languages that English data is translated into
+    groups: Groups  # named groups of the languages that the English data is translated into
 
     def __post_init__(self) -> None:
         codes = [ENGLISH, *(code for group in self.groups.values() for code in group)]
@@ -54,7 +54,7 @@ def training_sets(name: str, task: TaskSettings) -> tuple[str, ...]:
 
 
 def plan_tasks(tasks: Mapping[str, TaskSettings], groups: Groups) -> Plan:
-    """From the settings alone, so that a mistake shows before any download."""
+    """Build the plan from the settings alone, so that mistakes show before any download."""
     if not tasks:
         raise PivotlabError(f"tasks needs at least one of {', '.join(BENCHMARKS)}")
     gap = [code for group in groups.values() for code in group]

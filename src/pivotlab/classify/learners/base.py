@@ -1,4 +1,4 @@
-"""What every learner is given, and what it gives back."""
+"""The inputs and outputs that all learners share."""
 
 import random
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from pivotlab.core.sampling import evenly_spaced
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.curves import Point
 
-CLASSIFIER = Format("classifier", 1)  # a fine-tuned one
+CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
 PROBE = Format("probe", 1)
-_CHECKED = 500  # training examples on which a classifier's fit is measured
+_CHECKED = 500  # the most examples on which training accuracy is measured
 
 
 class TrainedClassifier(Protocol):
@@ -34,7 +34,7 @@ class ClassifierRun:
     keep: bool = False  # whether to store the classifier itself, and not only its predictions
 
     def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
-        """Return the examples to learn from, the untranslated among them, and those set aside."""
+        """Return the training examples, the untranslated ones among them, and the held-out ones."""
         files = list(map(read_examples, self.train))
         aside = set_aside(files[0], share_aside, self.seed)
         return (
@@ -46,10 +46,10 @@ class ClassifierRun:
 
 @dataclass(frozen=True)
 class TrainingSummary:
-    examples: int  # that it learnt from, translations included
-    train_accuracy: float  # percent, on the untranslated ones
+    examples: int  # the number trained on, translations included
+    train_accuracy: float  # in percent, on a sample of the first training file
     c: float | None = None  # the probe's inverse regularisation strength
-    updates: int | None = None  # behind the fine-tuned weights
+    updates: int | None = None  # the training step of the fine-tuned weights that were kept
     converged: bool | None = None  # whether the held-out loss had stopped falling
 
 
@@ -61,7 +61,7 @@ class Trained:
 
 
 def set_aside(examples: Sequence[Example], share: float, seed: int) -> set[str]:
-    """Draw this share of the examples, evenly over the labels, and return their ids.
+    """Draw a share of the examples, stratified by label, and return their ids.
 
     Every label keeps at least one example. Translations have their original's id, so filtering
     by id sets them aside with it.

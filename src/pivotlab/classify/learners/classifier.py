@@ -17,11 +17,11 @@ from pivotlab.training.loop import Batch
 
 Encoded = list[dict[str, list[int]]]  # one sequence for an example, or one for each candidate
 
-_HEAD = "head.safetensors"  # of multiple choice
+_HEAD = "head.safetensors"  # the weights of the multiple-choice head
 
 
 class _Examples(Batch):
-    """`present` and `label` have a row for each example, and the rest one for each sequence."""
+    """A batch. `present` and `label` have a row per example, other tensors one per sequence."""
 
     def rows(self, start: int, end: int) -> Batch:
         first, last = (int(self.tensors["present"][:place].sum()) for place in (start, end))
@@ -33,10 +33,10 @@ class _Examples(Batch):
 
 
 class Classifier(nn.Module):
-    """With `labels`, the encoder's usual classification head. Without, multiple choice.
+    """An encoder with its usual classification head or, without `labels`, a multiple-choice head.
 
-    There, each candidate is scored alone by a linear layer on the first token, and the softmax
-    runs over however many candidates the example has.
+    In multiple choice, each candidate is scored alone by a linear layer on the first token, and
+    the softmax runs over however many candidates the example has.
     """
 
     def __init__(self, folder: Path, labels: Sequence[str], max_tokens: int) -> None:
@@ -77,7 +77,7 @@ class Classifier(nn.Module):
         return nn.functional.cross_entropy(self.logits(**inputs), label, reduction="sum")
 
     def logits(self, present: torch.Tensor, **inputs: torch.Tensor) -> torch.Tensor:
-        """[examples, labels or candidates]. `present` marks the candidates that exist."""
+        """Return logits of shape [examples, labels or candidates]. `present` masks out padding."""
         if self.labels:
             return torch.as_tensor(self.encoder(**inputs).logits).float()
         first = self.encoder(**inputs).last_hidden_state[:, 0]  # [sequences, width]
@@ -99,7 +99,7 @@ class Classifier(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]:
-        """For each example, the probability of each label or candidate."""
+        """Return each example's probability for each label or candidate."""
         self.eval()
         encoded = [self.encode(example) for example in examples]
         order = sorted(range(len(examples)), key=lambda index: length(encoded[index]))
@@ -118,7 +118,7 @@ class Classifier(nn.Module):
 
 
 def tokenise(tokenizer: Any, max_tokens: int, *texts: str) -> dict[str, list[int]]:
-    """Encode one text or a pair, in which no text can pass for a special token."""
+    """Tokenise a text or a pair, without letting literal text become a special token."""
     encoding = dict(
         tokenizer(
             *texts,
@@ -128,7 +128,7 @@ def tokenise(tokenizer: Any, max_tokens: int, *texts: str) -> dict[str, list[int
             return_special_tokens_mask=True,
         )
     )
-    # A unigram model still finds `</s>` in text, where it would pass for a field's end.
+    # A unigram tokeniser still maps a literal `</s>` to the separator, so replace it with <unk>.
     marked = zip(encoding["input_ids"], encoding.pop("special_tokens_mask"), strict=True)
     special = set(tokenizer.all_special_ids)
     encoding["input_ids"] = [

@@ -24,7 +24,7 @@ _SHARD = 10_000  # texts that are embedded between two saves
 
 
 class Embedder:
-    """An encoder's last hidden states, averaged over each text's tokens."""
+    """Embeds a text as the mean of an encoder's last hidden states over its tokens."""
 
     def __init__(self, folder: Path, max_tokens: int) -> None:
         self._folder, self.max_tokens = folder, max_tokens
@@ -65,9 +65,9 @@ class Embedder:
 
 
 class CachedEmbedder(Embedder):
-    """Keeps its embeddings in the work cache, where all strategies, seeds and stages share them.
+    """An embedder whose vectors all strategies, seeds and stages share through the work cache.
 
-    The cache's entry gains a file of texts' hashes and vectors whenever new texts come.
+    Each shard of new texts adds one file of text hashes and vectors to the cache entry.
     """
 
     def __init__(self, encoder: Checkpoint, max_tokens: int) -> None:

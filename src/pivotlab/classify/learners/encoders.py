@@ -1,4 +1,4 @@
-"""Which checkpoint stands behind each encoder, settled once before any fine-tuning."""
+"""Resolving each encoder's name to a checkpoint and a revision, once, before any training."""
 
 from dataclasses import field
 from functools import cache
@@ -19,7 +19,7 @@ Roles = dict[str, list[Checkpoint]]
 
 
 class MatchedEncoders(Section):
-    """Two encoders that differ in little but their languages."""
+    """The transfer gap's two encoders, which should differ in little but their languages."""
 
     multilingual: str
     monolingual: str
@@ -27,16 +27,15 @@ class MatchedEncoders(Section):
 
 class EncoderSettings(Section):
     multilingual: str  # for zero-shot and translate-train
-    english: str  # for translate-test, unless `model` names another
-    compared: tuple[str, ...] = ()  # further ones for translate-test in the main table
-    gap: MatchedEncoders | None = (
-        None  # by default `multilingual` and `english`, whatever `model` is
-    )
+    english: str  # for translate-test, unless the `model` setting names another
+    compared: tuple[str, ...] = ()  # extra encoders for translate-test, shown in the main table
+    # The transfer gap uses `multilingual` and `english` by default, whatever `model` names.
+    gap: MatchedEncoders | None = None
     names: dict[str, str] = field(default_factory=dict)  # short names for hub ids or folders
-    stand_ins: bool = False  # for a named encoder that cannot be downloaded
+    stand_ins: bool = False  # whether an untrained miniature replaces a failed download
 
     def roles(self, model: str) -> dict[str, dict[str, list[str]]]:
-        """The encoder that `model` picks, apart from all that it must leave alone."""
+        """Return the encoders by part and role. Only the part `english` depends on `model`."""
         gap = self.gap or MatchedEncoders(multilingual=self.multilingual, monolingual=self.english)
         return {
             "fixed": {
@@ -52,13 +51,13 @@ class EncoderSettings(Section):
         return self.names.get(wanted) or self.names.get(wanted.casefold()) or wanted
 
     def sources(self, model: str) -> dict[str, list[str]]:
-        """The hub ids or folders in each role."""
+        """Return the hub ids or folders of the encoders in each role."""
         parts = self.roles(model).values()
         return {role: list(map(self.source, x)) for part in parts for role, x in part.items()}
 
 
 def choose_encoders(study: Study) -> None:
-    """Download the encoders, and note their revisions in `encoders/<part>`."""
+    """Download the encoders, and record their revisions in `encoders/<part>`."""
     settings, out = study.settings("encoders", EncoderSettings), study.output("encoders")
     retry = f"dvc repro --force --downstream encoders@{study.name}"
 
@@ -71,7 +70,7 @@ def choose_encoders(study: Study) -> None:
             if not (settings.stand_ins and short in ARCHITECTURES):
                 raise
             log.warning(
-                "%s could not be downloaded. %s, a miniature with fresh weights, takes its place, "
+                "%s could not be downloaded. %s, a miniature with random weights, takes its place, "
                 "and its accuracy says nothing about the real model. To try again: %s",
                 *(source, short + SUFFIX, retry),
             )
@@ -83,7 +82,7 @@ def choose_encoders(study: Study) -> None:
 
 
 def open_encoders(folder: Path) -> Roles:
-    """The very checkpoints that `choose_encoders` noted."""
+    """Open the encoders at the revisions that `choose_encoders` recorded."""
 
     @cache
     def reopen(name: str, revision: str | None, stands_in_for: str = "") -> Checkpoint:

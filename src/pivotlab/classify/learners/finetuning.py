@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pivotlab.classify.learners.settings import FinetuneSettings
     from pivotlab.training.loop import Batch
 
-_PATIENCE = 3  # validations without a new best, unless the recipe sets its own
+_PATIENCE = 3  # validations without improvement before stopping, unless `recipe` sets it
 
 
 def load(folder: Path) -> "Classifier":
@@ -59,7 +59,7 @@ def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> T
         rows = sorted(((model.encode(x), x.label) for x in held_out), key=lambda x: length(x[0]))
         valid = [model.collate(*zip(*part, strict=True)) for part in chunks(rows, settings.batch)]
         training_data = replace(training_data, validation=lambda: valid)
-        # Validating more often than once for each pass over the originals would stop on noise.
+        # Validate at most once per epoch's worth of originals, or noise would stop training early.
         interval = max(recipe.interval, math.ceil(len(originals) / settings.batch))
         recipe = replace(recipe, interval=interval, patience=recipe.patience or _PATIENCE)
     curve = fit(model, training_data, recipe, state)

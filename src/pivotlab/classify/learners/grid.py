@@ -34,7 +34,7 @@ from pivotlab.training.curves import live_curves
 
 
 def train_classifiers(study: Study, part: str) -> None:
-    """Train on the encoders in `encoders/<part>`, and write `predictions/<part>`."""
+    """Train classifiers from the encoders in `encoders/<part>`, and write `predictions/<part>`."""
     settings, data = study.settings("finetune", FinetuneSettings), study.data
     out, curves = study.output(f"predictions/{part}"), study.curves(part)
     roles = open_encoders(data / "encoders" / part)
@@ -56,7 +56,7 @@ def train_classifiers(study: Study, part: str) -> None:
         runs,
         size=lambda run: settings.epochs_for(run.train) * sum(x.stat().st_size for x in run.train),
         model=True,
-        # The weights, their gradients, Adam's two moments, and about as much again in passing.
+        # Memory for the weights, their gradients, Adam's two moments, and temporary tensors.
         cpu_limit=min((hardware.room_for(x.encoder.folder, copies=6) for x in runs), default=1),
     )
     fits = []
@@ -88,15 +88,15 @@ def _warn_unless_fitted(planned: PlannedRun[Checkpoint], summary: TrainingSummar
         )
     elif summary.converged is False:
         log.warning(
-            "%s reached its last epoch with the held-out loss still falling", _name(planned)
+            "%s ended with its held-out loss still falling; try more epochs", _name(planned)
         )
 
 
 def _name(planned: PlannedRun[Checkpoint]) -> str:
     first = planned.evaluations[0]
-    text, encoder = first.train[-1], Path(planned.encoder.name).name
-    pivots = text.language if len(first.train) == 1 else first.task
-    return ".".join([text.name, text.way, pivots, encoder, str(planned.seed)])
+    split, encoder = first.train[-1], Path(planned.encoder.name).name
+    scope = split.language if len(first.train) == 1 else first.task
+    return ".".join([split.name, split.way, scope, encoder, str(planned.seed)])
 
 
 def _kept(planned: PlannedRun[Checkpoint], settings: FinetuneSettings) -> set[str]:
@@ -120,7 +120,7 @@ def _store(planned: PlannedRun[Checkpoint], result: RunResult, data: Path, out: 
         )
         examples = read_examples(evaluation.test.file(data))
         for example, chances in zip(examples, found[evaluation.test], strict=True):
-            said = (example.id, example.label, *answer(chances))
-            rows[evaluation.task].append((*key, *said, evaluation.role, result.precision))
+            predicted = (example.id, example.label, *answer(chances))
+            rows[evaluation.task].append((*key, *predicted, evaluation.role, result.precision))
     for task, table in rows.items():
         append_predictions(out, task, table)

@@ -30,9 +30,9 @@ WEIGHTS = "probe.safetensors"
 
 class ProbeSettings(Section):
     c: tuple[Positive, ...] = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)  # scikit-learn's C
-    folds: Annotated[int, Must(strict=True, ge=2)] = 3  # of the cross-validation that chooses C
-    normalise: bool = True  # each embedding, to unit length
-    sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # of the examples, for each seed
+    folds: Annotated[int, Must(strict=True, ge=2)] = 3  # cross-validation folds for choosing C
+    normalise: bool = True  # whether to scale each embedding to unit length
+    sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # the share each seed trains on
 
     def __post_init__(self) -> None:
         require_distinct("c", self.c)
@@ -42,7 +42,7 @@ class ProbeSettings(Section):
 class _Head:
     """A linear layer with an output for each label, or with one that scores a candidate."""
 
-    labels: list[str]  # none for multiple choice
+    labels: list[str]  # empty for multiple choice
     weight: Vectors  # [features, outputs]
     bias: Vectors
     c: float
@@ -73,7 +73,7 @@ class Probe:
         return cls(embedder, settings.normalise, next(_fit_heads(examples, rows, [c])))
 
     def probabilities(self, examples: Sequence[Example], batch: int = 0) -> list[Probabilities]:
-        """Return the probability of each label or candidate. The embedder picks its own batch."""
+        """Return the probability of each label or candidate. `batch` is ignored."""
         if not examples:
             return []
         return self.head.probabilities(examples, features(self.embedder, examples, self.normalise))
@@ -107,7 +107,7 @@ def describe(settings: "FinetuneSettings") -> str:
 
 
 def features(embedder: Embedder, examples: Sequence[Example], normalise: bool) -> Vectors:
-    """Return a row for each example, or for each of its candidates beside the context.
+    """Return a feature vector for each example, or for each candidate paired with its context.
 
     A pair of embeddings u and v becomes [u, v, |u - v|, u * v], as in InferSent.
     """
@@ -118,13 +118,13 @@ def features(embedder: Embedder, examples: Sequence[Example], normalise: bool) -
     if len(rows[0]) == 1:
         return vectors
     u, v = vectors[::2], vectors[1::2]
-    # Products of unit vectors' coordinates are so small that the penalty would silence them.
+    # Rescale u * v: for unit vectors it is so small that the L2 penalty would suppress it.
     scale = math.sqrt(u.shape[1]) if normalise else 1
     return np.hstack([u, v, np.abs(u - v), scale * u * v])
 
 
 def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) -> Iterator[_Head]:
-    """Fit with each C in turn, from the solution before. A candidate is right or wrong."""
+    """Yield a head for each C, with warm starts. Candidates are classified as right or wrong."""
     from sklearn.linear_model import LogisticRegression
 
     labels = [] if examples[0].choices else sorted({example.label for example in examples})
@@ -132,7 +132,7 @@ def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) 
         targets = [labels.index(example.label) for example in examples]
     else:
         targets = [int(str(n) == x.label) for x in examples for n in range(len(x.choices))]
-    centre = rows.mean(axis=0)  # which leaves the solution as it is, and reaches it sooner
+    centre = rows.mean(axis=0)  # centring speeds up convergence without changing the solution
     model = LogisticRegression(max_iter=2000, warm_start=True)
     for c in cs:
         model.set_params(C=c).fit(rows - centre, targets)
@@ -147,7 +147,7 @@ def _cross_validate(
 ) -> float:
     """Raise C until the held-out log loss stops falling, and return the best.
 
-    An example and its translations stay in one fold, or each would give the others away.
+    An example and its translations stay in one fold, so that no label leaks between folds.
     """
     cs, counts = sorted(settings.c), [len(example.inputs) for example in examples]
     ids, group = np.unique([example.id for example in examples], return_inverse=True)

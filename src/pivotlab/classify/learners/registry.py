@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Learner:
-    activity: str  # what a plan calls its work
+    activity: str  # the heading for its runs in the printed plan
     describe: Callable[["FinetuneSettings"], str]  # a sentence for the report
     train: Callable[[ClassifierRun, "FinetuneSettings", Path], Trained]  # the path is for resuming
     stored_as: Format
     load: Callable[[Path], TrainedClassifier]
-    updates_encoder: bool  # by gradient steps, in the precision of `finetune.recipe`
+    updates_encoder: bool  # whether it trains the encoder, in the precision of `finetune.recipe`
 
 
 LEARNERS = {

@@ -24,8 +24,8 @@ class RunResult:
     curve: list[Point]
     summary: TrainingSummary
     predictions: list[list[Probabilities]]  # for each test set
-    precision: str  # of the training
-    classifier: Path  # there only for a run with `keep`
+    precision: str  # the numerical precision of training
+    classifier: Path  # this folder exists only if the run had `keep` set
 
     @classmethod
     def read(cls, entry: Path) -> Self:
@@ -37,7 +37,7 @@ class RunResult:
 
 
 def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
-    """Return the work cache's entry with the run's `RunResult`. Train only if a part is lacking."""
+    """Return the cache entry that holds the run's `RunResult`, training only if necessary."""
     learner = LEARNERS[settings.learner]
     precision = settings.recipe.resolved_precision() if learner.updates_encoder else "float32"
     own = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
@@ -49,13 +49,11 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         @cache
         def trained() -> Trained:
             done = learner.train(run, settings, state)
-            log.info(
-                "%s: %.0f%% right on its training data", run.title, done.summary.train_accuracy
-            )
+            log.info("%s: training accuracy %.0f%%", run.title, done.summary.train_accuracy)
             return done
 
         def part(subject: object, compute: Callable[[], object]) -> object:
-            """An entry of its own, which a run with other test sets finds too."""
+            """Cache one result separately, so that a run with other test sets can reuse it."""
 
             def write(entry: Path) -> None:
                 write_json(entry / "part.json", compute())
@@ -78,6 +76,6 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         write_json(folder / "result.json", result)
         state.unlink(missing_ok=True)
         trained.cache_clear()
-        gc.collect()  # accelerate ties a model into a cycle, which would keep it in memory
+        gc.collect()  # accelerate leaves a reference cycle that would keep the model in memory
 
     return cached("classifiers", __name__, [training, run.tests, run.keep], build, resumes=True)

@@ -11,19 +11,19 @@ from pivotlab.training.settings import OptimizerSettings
 
 
 class FinetuneSettings(Section):
-    """The defaults are the paper's."""
+    """How classifiers are trained. The defaults are those of Artetxe et al."""
 
     recipe: OptimizerSettings
     learner: str = "finetune"
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     seeds: tuple[Whole, ...] = (1, 2, 3, 4, 5)
     gap_seeds: tuple[Whole, ...] = (1,)
-    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)  # methods, by task
+    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)  # methods to save, by task
     batch: Count = 64  # examples in an update
-    accumulate: Count = 1  # passes that an update is split into, by length
+    accumulate: Count = 1  # gradient accumulation: micro-batches per update, grouped by length
     epochs: Count = 2
-    augmented_epochs: Count = 1  # where the training set includes translations
-    # With this share held out, the epochs are a limit, and the held-out loss stops training.
+    augmented_epochs: Count = 1  # the epochs when translations are added to the training set
+    # The share of examples held out for early stopping. If it is set, the epochs are a maximum.
     held_out: Annotated[float, Must(strict=True, gt=0, lt=1)] | None = None
     max_tokens: Count = 256
     freeze_embeddings: bool = False

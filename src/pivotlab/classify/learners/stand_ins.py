@@ -1,4 +1,4 @@
-"""Miniature encoders with fresh weights, so that the demo also runs without a download."""
+"""Miniature encoders with random weights, so that the demo also runs without a download."""
 
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ def stand_in(name: str) -> Checkpoint:
 
 
 def _build(name: str, out: Path) -> None:
-    """The real architecture, two narrow layers deep, reading bytes."""
+    """Save an untrained encoder of the named architecture: two narrow layers, reading bytes."""
     import torch
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
     from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast

@@ -1,4 +1,4 @@
-"""Strategies at work on new text: their classifiers, and the engines that translate for them."""
+"""Trained strategies applied to new text, with their classifiers and translation engines."""
 
 import shutil
 import time
@@ -35,7 +35,7 @@ _BATCH = 32
 
 
 def engines_of(methods: Iterable[str]) -> list[str]:
-    """List the engines that these strategies need. A document may fall back on the vanilla one."""
+    """List the engines that these strategies need, with the unadapted fallback for documents."""
     ways = (member.test for method in methods for member in members(method))
     engines = [TRANSLATION_METHODS[way].engine for way in ways if way != ORIGINAL]
     return list(dict.fromkeys(engines + [VANILLA] * (DOCUMENT in engines)))
@@ -43,10 +43,10 @@ def engines_of(methods: Iterable[str]) -> list[str]:
 
 @dataclass
 class Deployment:
-    method: str  # for any language that has none of its own
+    method: str  # the strategy for any language that is not in `by_language`
     by_language: Mapping[str, str]
-    folders: Mapping[str, Path]  # of the classifiers, by method
-    checkpoints: Mapping[str, Checkpoint]  # the engines, by way
+    folders: Mapping[str, Path]  # the classifiers' folders, by method
+    checkpoints: Mapping[str, Checkpoint]  # the engines, keyed by VANILLA, DOMAIN or DOCUMENT
     runtime: Runtime
     decoding: Decoding
     sampling: Decoding
@@ -56,7 +56,7 @@ class Deployment:
 
     @classmethod
     def of_study(cls, study: Study, task: str, method: str, by_language: Mapping[str, str]) -> Self:
-        """Gather the first seed's classifiers, and the engines, from a study that kept them."""
+        """Gather the first seed's classifiers and the engines from a study that saved them."""
         how = study.settings("translate_tasks", TranslateTasksSettings)
         seed, methods = (
             study.settings("finetune", FinetuneSettings).seeds[0],
@@ -75,7 +75,7 @@ class Deployment:
         return cls(method, by_language, classifiers, engines, how.runtime, how.beam, how.sampling)
 
     def save(self, out: Path, **facts: object) -> None:
-        """An engine from the hub is noted with its revision, and any other is copied."""
+        """Copy the classifiers and engines to `out`. For a hub engine, only record its revision."""
         for method, folder in self.folders.items():
             shutil.copytree(folder, out / "classifiers" / method)
         engines: dict[str, str | None] = {}
@@ -94,7 +94,7 @@ class Deployment:
     @classmethod
     def load(cls, folder: Path) -> Self:
         facts = STRATEGY.read(folder)
-        if facts["version"] == 1:  # one method, which never samples
+        if facts["version"] == 1:  # this version stored a single method and no sampling settings
             facts |= {"by_language": {}, "sampling": facts["decoding"]}
             folders = {facts["method"]: folder / "classifier"}
         else:
@@ -110,7 +110,7 @@ class Deployment:
 
     @property
     def needs_language(self) -> bool:
-        """Whether a text's language can change its prediction."""
+        """Say whether a text's language can change its prediction."""
         return bool(self.checkpoints) or len({self.method, *self.by_language.values()}) > 1
 
     def method_for(self, language: str) -> str:
@@ -148,7 +148,7 @@ class Deployment:
         return [next(found[language]) for language in languages]
 
     def seconds_per_1000(self, examples: Sequence[Example], language: str) -> float:
-        """With the models loaded, and nothing taken from the work cache."""
+        """Time prediction per 1,000 examples, with the models loaded and the work cache off."""
         for engine in self.engines.values():
             engine.generate.caches = False
             engine.generate.load()

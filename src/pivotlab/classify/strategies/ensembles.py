@@ -12,17 +12,17 @@ _EXAMPLE = ["task", "language", "seed", "id", "label"]
 
 
 def mean(opinions: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {label: fmean(opinion[label] for opinion in opinions) for label in opinions[0]}
+    return {label: fmean(vote[label] for vote in opinions) for label in opinions[0]}
 
 
 def answer(chances: Mapping[str, float]) -> tuple[str, str]:
-    """The `prediction` and the `probabilities` of a stored row."""
+    """Return the most probable label, and the rounded probabilities as JSON."""
     rounded = json.dumps({label: round(chance, 6) for label, chance in chances.items()})
     return max(chances, key=chances.__getitem__), rounded
 
 
 def with_ensembles(predictions: pd.DataFrame, methods: Iterable[str]) -> pd.DataFrame:
-    """Add the rows of the ensembles among `methods`, and drop those that were only for them.
+    """Add the rows of the ensembles among `methods`, and drop rows that only they needed.
 
     Members are paired seed by seed. English text has no translations, and so fewer members.
     """

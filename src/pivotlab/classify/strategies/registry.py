@@ -18,27 +18,27 @@ class Member:
 
     @property
     def name(self) -> str:
-        """What the stored predictions call it."""
+        """Return the method name under which this member's predictions are stored."""
         usual = self.test == STRATEGIES[self.method].test
         return self.method if usual else f"{self.method}/{self.test}"
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """`train` and `test` each name one of the `TRANSLATION_METHODS`."""
+    """A way to classify target-language text. `train` and `test` name `TRANSLATION_METHODS`."""
 
     description: str  # follows the strategy's name in the report and in the help
-    encoder: str = ""  # its role; an ensemble has none
-    train: str | None = None  # such a translation for each target language joins the English data
+    encoder: str = ""  # the encoder's role; empty for an ensemble
+    train: str | None = None  # the translation added to the English data, for each target language
     test: str = ORIGINAL
-    members: tuple[Member, ...] = ()  # of an ensemble, which takes their mean probabilities
+    members: tuple[Member, ...] = ()  # for an ensemble, which averages their probabilities
     compared: bool = False  # whether the encoders in `encoders.compared` run it too
-    in_pipeline: bool = True  # whether a task runs it unless it lists its methods
+    in_pipeline: bool = True  # whether the pipeline runs it for a task that lists no methods
     in_compare: bool = False  # whether `compare` runs it by default
 
     @property
     def official_splits(self) -> set[str]:
-        """The splits whose translations the benchmark must bring itself."""
+        """Return the splits for which the benchmark must provide its own translations."""
         return {split for split in ("train", "test") if getattr(self, split) == OFFICIAL}
 
 

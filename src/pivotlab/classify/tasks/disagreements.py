@@ -11,11 +11,11 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 
 DISAGREEMENTS = ["task", "language", "id", "text", "translation", "label", "method", "prediction"]
-_EXAMPLES = 8  # of each task
+_EXAMPLES = 8  # quoted for each task, evenly spaced over its target languages
 
 
 def disagreements(predictions: pd.DataFrame, data: Path) -> pd.DataFrame:
-    """Evenly spaced over one task's languages, from the first seed. Choices count from 0."""
+    """Sample one task's examples whose first-seed predictions differ between the strategies."""
     main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
     main = main[main.language != ENGLISH].drop_duplicates(["language", "id", "method"])
     keys = ["task", "language", "id"]
@@ -24,11 +24,11 @@ def disagreements(predictions: pd.DataFrame, data: Path) -> pd.DataFrame:
     for task, language, identity in evenly_spaced(
         differing[keys].drop_duplicates().values, _EXAMPLES
     ):
-        ways = (
+        files = (
             TaskSplit(task, "test", language, x).file(data) for x in (ORIGINAL, VANILLA, OFFICIAL)
         )
         found = [
-            _quoted(x) for y in ways if y.exists() for x in read_examples(y) if x.id == identity
+            _quoted(x) for y in files if y.exists() for x in read_examples(y) if x.id == identity
         ]
         rows.append((task, language, identity, *[*found, None][:2]))
     texts = pd.DataFrame(rows, columns=DISAGREEMENTS[:5], dtype=str)
@@ -36,5 +36,6 @@ def disagreements(predictions: pd.DataFrame, data: Path) -> pd.DataFrame:
 
 
 def _quoted(example: Example) -> str:
+    # Candidates are numbered from 0, as the labels and predictions are.
     choices = (f"({index}) {text}" for index, text in enumerate(example.choices))
     return "\n".join(filter(None, (*example.texts, example.cue, *choices)))

@@ -8,20 +8,20 @@ from typing import Self
 
 from pivotlab.core.files import stream_lines, write_lines
 
-NO_ANSWER = "none"  # the label of a question whose key names none of its candidates
+NO_ANSWER = "none"  # the label of a question whose answer key matches no candidate
 
-Probabilities = dict[str, float]  # of each label, or of each candidate by its index
+Probabilities = dict[str, float]  # keyed by label, or by a candidate's index
 
 
 @dataclass(frozen=True)
 class Example:
-    """One text, a pair, or a context with candidates; then the label is the right one's index."""
+    """A labelled text or pair, or a multiple-choice question whose label is the answer's index."""
 
     id: str
     texts: tuple[str, ...]
     label: str
     choices: tuple[str, ...] = ()
-    cue: str = ""  # says what the choice is about. It stays English in every language
+    cue: str = ""  # a prompt such as COPA's "What was the cause?"; it is never translated
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -29,17 +29,17 @@ class Example:
 
     @property
     def inputs(self) -> list[tuple[str, ...]]:
-        """What a classifier reads: the text or the pair, or else each candidate in its context."""
+        """Return the classifier's inputs: the text or pair, or each candidate with its context."""
         context = " ".join(filter(None, (*self.texts, self.cue)))
         return [(context, choice) for choice in self.choices] if self.choices else [self.texts]
 
     @property
     def has_text(self) -> bool:
-        """A pair needs both of its texts, and a question one."""
+        """Say whether no text is empty or, for multiple choice, whether any text is present."""
         return any(self.texts) if self.choices else all(self.texts)
 
     def with_fields(self, fields: Iterator[str]) -> Self:
-        """The same example in other words, taken from the front of `fields`."""
+        """Return the example with its texts and choices replaced by the next items of `fields`."""
         texts = tuple(next(fields) for _ in self.texts)
         return replace(self, texts=texts, choices=tuple(next(fields) for _ in self.choices))
 

@@ -13,25 +13,25 @@ from pivotlab.core.languages import ENGLISH
 Encoder = TypeVar("Encoder")  # a checkpoint, or just its name
 
 GAP, GAP_MONOLINGUAL = "gap", "gap-monolingual"  # the roles of the transfer gap's two encoders
-COMPARED = "compared"  # the role of each further encoder for translate-test
+COMPARED = "compared"  # the role of the extra encoders that translate-test is also run with
 
 
 @dataclass(frozen=True)
 class Task:
     training: str  # the name of its training set
-    languages: Sequence[str]  # the targets
+    languages: Sequence[str]  # the target languages
     methods: Sequence[str]
     english: bool  # whether it has an English test set
     choices: bool  # whether it is multiple choice
-    gap: Sequence[str]  # the languages to split its transfer gap for
+    gap: Sequence[str]  # the languages for which the transfer gap is decomposed
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A method on one test set. It gives one accuracy for each seed."""
+    """One method on one test set, which gives an accuracy for each seed."""
 
     task: str
-    role: str  # of the encoder
+    role: str  # the encoder's role, such as MULTILINGUAL or GAP
     method: str
     language: str
     train: tuple[TaskSplit, ...]
@@ -40,17 +40,17 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class AdaptedEngine:
-    """An engine that is adapted to one task, by `domain` or by `document`."""
+    """A translation engine to adapt to one task, with its training and test splits."""
 
     task: str
-    way: str
+    way: str  # the kind of adaptation: DOMAIN or DOCUMENT
     learns_from: list[TaskSplit]
     makes: list[TaskSplit]
 
 
 @dataclass(frozen=True)
 class PlannedRun(Generic[Encoder]):
-    """One classifier to train, and all that it will predict."""
+    """One classifier to train, with the evaluations that it serves and the test sets to predict."""
 
     encoder: Encoder
     train: tuple[TaskSplit, ...]
@@ -95,7 +95,7 @@ class Plan:
         return list(engines.values())
 
     def splits(self, *folders: str) -> list[TaskSplit]:
-        """List the splits in these folders, each once and after the one that it is made from."""
+        """List the splits stored in these folders, each once and after its source split."""
         wanted = [split for x in self.evaluations() for split in (*x.train, x.test)]
         for engine in self.adapted_engines():
             wanted += engine.learns_from
@@ -111,8 +111,8 @@ class Plan:
         """List one run for each encoder, training set and seed, given the encoders in each role.
 
         Evaluations share a run wherever they can, across methods, tasks and the transfer gap. An
-        encoder that `model` might pick also predicts the test sets of translate-test. If it is
-        picked, its stage finds those predictions in the work cache and does not train it again.
+        encoder that the `model` setting might name also predicts translate-test's test sets, so
+        that naming it finds those predictions in the work cache and does not train it again.
         """
         runs: dict[object, PlannedRun[Encoder]] = {}
         evaluations = list(self.evaluations())
@@ -150,7 +150,7 @@ def _of_strategy(name: str, task: Task, method: str) -> Iterator[Evaluation]:
 
 
 def _of_ensemble(name: str, task: Task, method: str) -> Iterator[Evaluation]:
-    """Yield the votes that the members' own evaluations lack."""
+    """Yield the evaluations that an ensemble needs beyond those of its members' strategies."""
     for member in (x for x in STRATEGIES[method].members if x.name != x.method):
         for own in _of_strategy(name, task, member.method):
             if own.role != COMPARED and own.language != ENGLISH:
@@ -158,7 +158,10 @@ def _of_ensemble(name: str, task: Task, method: str) -> Iterator[Evaluation]:
 
 
 def _of_gap(name: str, task: Task) -> Iterator[Evaluation]:
-    """The method names what is trained and tested on, in the paper's terms: src, tgt and bt."""
+    """Yield the transfer gap's evaluations, each named `<training data>-<test data>`.
+
+    As in Artetxe et al., `src` is the English data, `tgt` its translation and `bt` the round trip.
+    """
     ways = {"tgt": "beam", "bt": "beam-back"}
 
     def text(of: str, split: str, language: str, kind: str) -> TaskSplit:

@@ -15,8 +15,8 @@ COLUMNS = [
     *("task", "encoder", "method", "language", "seed"),
     *("id", "label", "prediction", "probabilities", "role", "precision"),
 ]
-PARTS = ("fixed", "english")  # the encoders that `model` leaves alone, and the one that it picks
-FITS = "classifiers.csv"  # beside the tasks' tables: how each method's training went
+PARTS = ("fixed", "english")  # folders; only the second depends on the `model` setting
+FITS = "classifiers.csv"  # the training summaries, stored beside the tasks' predictions
 FIT_COLUMNS = [
     *("task", "encoder", "method", "seed", "role", "learner"),
     *("examples", "train_accuracy", "c", "updates", "converged"),
@@ -24,21 +24,21 @@ FIT_COLUMNS = [
 
 
 def read_fits(data: Path) -> pd.DataFrame:
-    """Predictions from before this table existed have no rows in it."""
+    """Read the classifiers' training summaries. Older predictions have none, and give no rows."""
     paths = (data / "predictions" / part / FITS for part in PARTS)
     found = [read_table(path) for path in paths if path.exists()]
     return pd.concat([x for x in found if len(x)] or [pd.DataFrame(columns=FIT_COLUMNS)])
 
 
 def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]) -> None:
-    """Run by run, since all of them would not fit in memory. The manifest marks the end."""
+    """Append one run's rows, as all runs would not fit in memory. The manifest marks completion."""
     path, table = folder / f"{task}.csv", for_spreadsheets(pd.DataFrame(rows, columns=COLUMNS))
     folder.mkdir(parents=True, exist_ok=True)
     table.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
 
 
 def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
-    """Those of the encoder that `model` picked come after the others, and ensembles last."""
+    """Read a task's predictions in the order of `PARTS`, and append those of its ensembles."""
     tables = []
     for part in PARTS:
         PREDICTIONS.read(data / "predictions" / part)

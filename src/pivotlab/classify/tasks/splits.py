@@ -10,8 +10,8 @@ TASKS = Format("tasks", 1)
 TRANSLATED = Format("translated tasks", 1)
 ADAPTED = Format("adapted tasks", 1)
 
-ORIGINAL, OFFICIAL = "original", "official"  # the benchmark's own text, and its own translation
-VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # the engine as it is, or adapted
+ORIGINAL, OFFICIAL = "original", "official"  # a benchmark's text, and the translation it provides
+VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # unadapted and adapted engines
 DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
 
 
@@ -19,10 +19,10 @@ DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by
 class TranslationMethod:
     """How a split's text is made. Tables and file names call this its `way`."""
 
-    folder: str  # under the study's data
-    origin: str | None = None  # the way that it is translated from; ENGLISH for the English text
+    folder: str  # where its files are stored, under the study's data folder
+    origin: str | None = None  # the source split's `way`, or ENGLISH for the English original
     engine: str = VANILLA
-    draw: int | None = None  # if set, it is sampled, with this added to the seed; else beam search
+    draw: int | None = None  # added to the sampling seed; None means beam search
 
 
 TRANSLATION_METHODS = {
@@ -41,9 +41,9 @@ TRANSLATION_METHODS = {
 
 @dataclass(frozen=True)
 class TaskSplit:
-    """A training or test set in one language, or translated into it, out of it or through it."""
+    """A training or test set: original, or translated into, out of or through `language`."""
 
-    name: str  # of the task; for `train`, of the training set, which tasks may share
+    name: str  # the task's name, or for `train` that of the training set, which tasks may share
     split: str
     language: str = ENGLISH
     way: str = ORIGINAL
@@ -54,7 +54,7 @@ class TaskSplit:
 
     @property
     def origin(self) -> "TaskSplit | None":
-        """The split that this one is translated from, if the engine makes it."""
+        """Return the split that the engine translates to make this one, if there is one."""
         if self.method.origin == ENGLISH:
             return TaskSplit(self.name, self.split)
         return replace(self, way=self.method.origin) if self.method.origin else None
@@ -66,7 +66,7 @@ class TaskSplit:
 
     @property
     def fallback(self) -> "TaskSplit":
-        """Where an example comes from when its translation as a document loses a field."""
+        """Return the split that supplies an example whose document translation lost a field."""
         return replace(self, way=VANILLA)
 
     def file(self, data: Path) -> Path:

@@ -29,7 +29,7 @@ from pivotlab.training.curves import Point, live_curves
 
 
 def adapt_tasks(study: Study) -> None:
-    """Fill `adapted_tasks/`, and tabulate the quality of its translations."""
+    """Adapt the engine to each task, translate the test sets with it, and tabulate their faults."""
     settings, out = study.settings("adapt", AdaptSettings), study.output("adapted_tasks")
     made, curves = TRANSLATED.read(study.data / "translated_tasks"), study.curves("adapt")
     runtime, decodings = (
@@ -41,7 +41,7 @@ def adapt_tasks(study: Study) -> None:
     for wanted in Plan.read(study.data).adapted_engines():
         name, vanilla = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], study)
         if vanilla.revision != made["revision"]:
-            raise PivotlabError(f"{vanilla.name} has changed; run translate_tasks with --force")
+            raise PivotlabError(f"{vanilla.name} has changed; rerun translate_tasks with --force")
         with live_curves(curves, name) as record:
             checkpoint, engines[name] = _adapt(wanted, vanilla, settings, study.data, record)
         if settings.keep:
@@ -49,7 +49,7 @@ def adapt_tasks(study: Study) -> None:
         translator = ExampleTranslator(Engine(checkpoint, runtime), *decodings)
         found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
         results |= dict(zip(wanted.makes, found, strict=True))
-        del translator  # the next engine trains in its memory
+        del translator  # free its memory before the next engine trains
     study.write_tables(adapted_tasks=quality_table(study, results, made["engine"], runtime))
     ADAPTED.write(out, engines=engines, **asdict(settings))
 
@@ -62,23 +62,26 @@ def _adapt(
     record: Callable[[Point], None],
 ) -> tuple[Checkpoint, dict[str, int]]:
     documents, title = wanted.way == DOCUMENT, f"Adapting to {wanted.task}, {wanted.way}"
-    with tempfile.TemporaryDirectory(dir=data) as scratch:  # where other nodes see it
+    with tempfile.TemporaryDirectory(dir=data) as scratch:  # visible to other cluster nodes
         pairs = {split.language: split.sentence_pairs(data) for split in wanted.learns_from}
         for split in wanted.learns_from if documents else []:
             pairs[split.language] = Path(scratch, split.language)
             both = read_examples(origin_file(split, data)), read_examples(split.file(data))
             write_pairs(pairs[split.language], _document_pairs(*both))
         if not any(path.stat().st_size for path in pairs.values()):
-            raise PivotlabError(f"{title}: {vanilla.name} left a field of every example empty")
+            raise PivotlabError(
+                f"{title}: there are no pairs to train on, because {vanilla.name} left a field of "
+                "every example empty. Try another engine"
+            )
         checkpoint, counts = adapt(Adaptation(title, vanilla, pairs, documents, settings), record)
     if counts["too_long"]:
-        log.warning("%s: %d pairs were too long and left out", title, counts["too_long"])
+        log.warning("%s: %d training pairs were too long and left out", title, counts["too_long"])
     return checkpoint, counts
 
 
 def _document_pairs(english: list[Example], other: list[Example]) -> Iterator[tuple[str, str]]:
-    """Leave out translations that lost a line, which would teach the engine to invent one."""
+    """Yield document pairs, except those that lost a line and would teach the engine to invent."""
     for pair in zip(map(as_document, english), map(as_document, other), strict=True):
-        ours, theirs = ([bool(line.strip()) for line in text.split("\n")] for text in pair)
-        if ours == theirs:
+        in_english, in_other = ([bool(line.strip()) for line in text.split("\n")] for text in pair)
+        if in_english == in_other:
             yield pair

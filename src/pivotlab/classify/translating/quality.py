@@ -1,4 +1,4 @@
-"""Faults of translated splits that show without a reference: copies, and the wrong language."""
+"""Reference-free checks of translated splits: copied source text, and off-target output."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -26,14 +26,14 @@ _COLUMNS = [
 ]
 _FAULTS = {
     "by_sentence": "lost a field, and is the vanilla engine's instead",
-    "copied": "is a copy",
-    "off_target": "is in another language",
+    "copied": "is a copy of its source",
+    "off_target": "is not in the target language",
 }
-_EXAMINED = 10_000  # evenly spaced texts of a split, at most
+_EXAMINED = 10_000  # the most texts that are checked in a split, evenly spaced
 
 
 def task_detector(study: Study) -> Detector:
-    """Return the translation study's detector if there is one, and else a pretrained one."""
+    """Return the translation study's language detector, or else a pretrained one."""
     if study.has_translation_study:
         return Detector.read(study.data / "detector")
     model = study.settings("detector", DetectorSettings).model
@@ -44,14 +44,14 @@ def task_detector(study: Study) -> Detector:
 def quality_table(
     study: Study, results: Mapping[TaskSplit, TranslatedExamples], engine: str, runtime: Runtime
 ) -> pd.DataFrame:
-    """Tabulate each split's faults in percent, and warn of the common ones."""
+    """Tabulate each split's translation faults, and warn of those that are frequent."""
     plan, detector, rows = Plan.read(study.data), cache(lambda: task_detector(study)), []
     for split, result in results.items():
         source, target = split.direction
         texts, translated = _texts(origin_file(split, study.data)), _texts(split.file(study.data))
         before, after = evenly_spaced(texts, _EXAMINED), evenly_spaced(translated, _EXAMINED)
         same = sum(match_key(a) == match_key(b) for a, b in zip(before, after, strict=True))
-        # The detector is first tried on the task's own text in that language, if it has any.
+        # The detector is first validated on the task's test set in the target language, if any.
         tasks = (name for name, task in plan.tasks.items() if split.name in (name, task.training))
         files = (TaskSplit(name, "test", target).file(study.data) for name in tasks)
         genuine = next((_texts(path) for path in files if path.exists()), [])

@@ -15,10 +15,10 @@ from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
 
 
 class TranslateTasksSettings(Section):
-    engine: str  # one of the profile's own models, a hub id or a folder
+    engine: str  # the name of a model that the profile trains, a hub id or a folder
     runtime: Runtime
     beam: Decoding
-    sampling: Decoding  # for translate-train, and on the way out in a round trip
+    sampling: Decoding  # for translate-train, and for the first leg of a round trip
 
     def __post_init__(self) -> None:
         if self.beam.top_p is not None or self.sampling.top_p is None:
@@ -26,7 +26,7 @@ class TranslateTasksSettings(Section):
 
 
 def find_engine(name: str, study: Study) -> Checkpoint:
-    """Find a model that the study trained, or else a hub id or a folder."""
+    """Return the checkpoint of a model that the study trained, or else of a hub id or a folder."""
     models = study.data / "models"
     if study.has_translation_study and name in MODELS.read(models)["names"]:
         return replace(find_checkpoint(str(models / name)), name=name)
@@ -34,7 +34,7 @@ def find_engine(name: str, study: Study) -> Checkpoint:
 
 
 def translate_tasks(study: Study) -> None:
-    """Fill `translated_tasks/`, and tabulate how often the engine copied or left the language."""
+    """Translate the planned splits into `translated_tasks/`, and tabulate their faults."""
     settings, plan = (
         study.settings("translate_tasks", TranslateTasksSettings),
         Plan.read(study.data),
@@ -47,7 +47,7 @@ def translate_tasks(study: Study) -> None:
         engine.require(split.direction for split in splits)
         translator = ExampleTranslator(engine, settings.beam, settings.sampling)
         with_pairs = {x for y in plan.adapted_engines() if y.way == DOMAIN for x in y.learns_from}
-        for way_back in (False, True):  # a round trip comes back from its way out
+        for way_back in (False, True):  # a round trip's second leg needs its first
             wave = [split for split in splits if (split.origin in splits) == way_back]
             title = f"Translating the tasks {'back ' * way_back}with {settings.engine}"
             found = translator.write_all(title, wave, study.data, with_pairs)

@@ -18,8 +18,8 @@ from pivotlab.runtime.console import progress
 class TranslatedExamples:
     examples: list[Example]
     counts: TranslationCounts | None = None
-    sentences: Sequence[tuple[str, str]] = ()  # each beside its translation
-    fell_back: float | None = None  # percent of the documents, which came back without a field
+    sentences: Sequence[tuple[str, str]] = ()  # pairs of a source sentence and its translation
+    fell_back: float | None = None  # percentage of documents whose translation lost a field
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ExampleTranslator:
         return TranslatedExamples(translated, fell_back=100 * len(failed) / len(examples))
 
     def write(self, split: TaskSplit, data: Path) -> TranslatedExamples:
-        """Translate a split's origin into the split's own file."""
+        """Translate the split that `split` is made from, and write the result to `split`'s file."""
         examples = read_examples(origin_file(split, data))
 
         def stored_fallback(failed: list[Example]) -> list[Example]:
@@ -68,7 +68,10 @@ class ExampleTranslator:
     def write_all(
         self, title: str, splits: list[TaskSplit], data: Path, with_pairs: Collection[TaskSplit]
     ) -> list[TranslatedExamples]:
-        """Write splits in parallel jobs, some `with_pairs` of sentences. Only counts come back."""
+        """Translate and write the splits in parallel, and return their counts without the texts.
+
+        The splits in `with_pairs` also get a file of sentence pairs, for domain adaptation.
+        """
 
         def job(split: TaskSplit) -> TranslatedExamples:
             result = self.write(split, data)
@@ -97,7 +100,7 @@ def _texts(split: TaskSplit, examples: list[Example]) -> list[str]:
 
 
 def _restored(example: Example, document: str) -> Example:
-    """Give each of the example's fields its lines of the translated document."""
+    """Split a translated document back into the example's fields, by their numbers of lines."""
     lines = iter(document.split("\n"))
     fields = ("\n".join(next(lines) for _ in text.split("\n")) for text in example.fields)
     return example.with_fields(fields)

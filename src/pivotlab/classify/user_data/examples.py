@@ -1,4 +1,4 @@
-"""A user's own examples: which columns hold what, and the rows as examples."""
+"""Reading a user's table as examples, given which columns hold the text, label and language."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,12 @@ from pivotlab.userfiles.tables import Row, Table, any_language, comma_list, is_l
 
 @dataclass(frozen=True)
 class Columns:
-    """`text` names one column, or two for a pair. `choices` names the candidates' columns, or
-    one column that holds a list of them. Several names are a list, or a string with commas."""
+    """The names of the columns in a user's table.
+
+    `text` names one column, or two for a pair. For multiple choice, `choices` names the
+    candidates' columns, or one column that holds a JSON list of them. Give several names as a
+    list or as a comma-separated string.
+    """
 
     text: str | Sequence[str] = "text"
     label: str = "label"
@@ -30,16 +34,18 @@ class Columns:
             [*self.fields, *filter(None, [self.label, self.language])],
         )
         if not texts or (len(texts) > 2 and not self.choices):
-            raise PivotlabError("--text names one column, or two for a pair")
+            raise PivotlabError("--text must name one column, or two for a pair")
         if len(set(map(column_key, names))) < len(names):
-            raise PivotlabError(f"A column is named for two purposes: {', '.join(names)}")
+            raise PivotlabError(
+                f"The text, choices, label and language need different columns: {', '.join(names)}"
+            )
 
     @property
     def fields(self) -> list[str]:
         return [*comma_list(self.text), *comma_list(self.choices)]
 
     def candidates(self, row: Row) -> dict[str, str]:
-        """A question may leave its last columns empty."""
+        """Return a row's answer candidates by column or position, without trailing empty ones."""
         names = comma_list(self.choices)
         found = {name: row[name] for name in names}
         if len(names) == 1:
@@ -51,11 +57,11 @@ class Columns:
             found.popitem()
         asked = any(row[name] for name in comma_list(self.text))
         if names and asked and (len(found) < 2 or not all(found.values())):
-            raise row.error("it needs two choices or more, with no empty one among them")
+            raise row.error("a question needs two choices or more, with no empty one among them")
         return found
 
     def example(self, row: Row) -> Example | None:
-        """Without its label. None if it has no text, or lacks half of a pair."""
+        """Return a row as an unlabelled example, or None if it lacks its text or half of a pair."""
         texts = tuple(row[name] for name in comma_list(self.text))
         example = Example(row["id"], texts, "", tuple(self.candidates(row).values()))
         return example if example.has_text else None
@@ -80,11 +86,11 @@ def naming_columns() -> Iterator[None]:
 class Labelled:
     example: Example
     language: str  # empty where the file does not say
-    place: str
+    place: str  # the row's location in the file, for messages
 
 
 def read_labelled(table: Table, columns: Columns) -> list[Labelled]:
-    """Rows without a text are left out, and so are those without a label if there is a column."""
+    """Read a table's examples, skipping rows with no text or with an empty label column."""
     rows, found = table.whole(), []
     for row in rows:
         if (row[columns.label] or columns.label not in table) and (example := columns.example(row)):

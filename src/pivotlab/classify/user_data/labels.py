@@ -1,4 +1,4 @@
-"""Labels as people type them, and the answer keys of their multiple-choice questions."""
+"""Normalising hand-typed labels, and reading the answer keys of multiple-choice questions."""
 
 import re
 import string
@@ -9,17 +9,17 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 
-Candidates = Mapping[str, str]  # their texts, by column or by place
+Candidates = Mapping[str, str]  # the candidates' texts, by column name or position
 
 
 def label_key(label: str) -> str:
-    """Case and spacing make no other label, and neither does `5.0` for `5`. `007` is not `7`."""
+    """Normalise a label's case and spacing, and turn `5.0` into `5`. `007` stays apart from `7`."""
     plain = " ".join(unicodedata.normalize("NFC", label).casefold().split())
     return re.sub(r"^([+-]?\d+)[.,]00?$", r"\1", plain)
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """For each key, its commonest spelling. Lower case wins a tie."""
+    """Map each normalised label to its commonest spelling. Lower case wins a tie."""
     counts = Counter(" ".join(label.split()) for label in labels)
     usual = {label_key(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
     return {key: key if key.lstrip("+-").isdigit() else label for key, label in usual.items()}
@@ -35,9 +35,9 @@ _KEYS: dict[str, Callable[[Candidates], Iterable[str]]] = {
 
 
 def right_choices(path: Path, rows: Sequence[tuple[str, str, Candidates]]) -> list[str]:
-    """The index of each right candidate, from rows of a place, a label and the candidates.
+    """Return the index of each correct candidate, given rows of (place, label, candidates).
 
-    One way of naming it must fit the whole file, and no other may fit with another result.
+    One notation in `_KEYS` must fit every label, and no other may fit with a different result.
     """
 
     def index(label: str, names: Iterable[str]) -> int | None:
@@ -51,11 +51,11 @@ def right_choices(path: Path, rows: Sequence[tuple[str, str, Candidates]]) -> li
         place, label, _ = rows[found[way].index(None)]
         raise PivotlabError(
             f"{path}, {place}: the label {label!r} names none of the choices. "
-            f"Name the right one in one way throughout: {', '.join(_KEYS)}"
+            f"Give the correct choice in the same way in every row, by one of: {', '.join(_KEYS)}"
         )
     if len({tuple(indices) for indices in fitting.values()}) > 1:
         raise PivotlabError(
             f"The labels of {path} could name a choice by {' or by '.join(fitting)}. "
-            "Use the name of its column"
+            "Label each row with the name of the correct choice's column instead"
         )
     return list(map(str, next(iter(fitting.values()))))

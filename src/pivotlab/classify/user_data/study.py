@@ -1,4 +1,4 @@
-"""The classification study on a user's task, through the very steps that the pipeline takes."""
+"""Running the classification study on a user's task, with the same steps as the pipeline."""
 
 import math
 from collections import Counter
@@ -31,7 +31,7 @@ from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.building import DetectorSettings
 from pivotlab.userfiles.run_folder import require_free
 
-_UPDATES = 100  # where only one number of epochs is set, the other gives about this many
+_UPDATES = 100  # if a user sets only one epoch count, the other gives about this many updates
 _MOST_EPOCHS = 20
 
 
@@ -50,7 +50,7 @@ def _settings(changes: Mapping[str, object], examples: int, targets: int) -> Stu
         return min(_MOST_EPOCHS, max(fewest, round(_UPDATES / updates)))
 
     values["translate_tasks"]["engine"] = DEFAULT_ENGINE
-    if {"finetune.epochs", "finetune.augmented_epochs"} & set(changes):  # then nothing stops early
+    if {"finetune.epochs", "finetune.augmented_epochs"} & set(changes):  # no early stopping
         values["finetune"]["held_out"] = None
         values["finetune"]["epochs"] = epochs(examples, 2)
         values["finetune"]["augmented_epochs"] = epochs(examples * (targets + 1), 1)
@@ -63,18 +63,20 @@ def _settings(changes: Mapping[str, object], examples: int, targets: int) -> Stu
         branch[last] = value
     settings = validate(StudySettings, values, "")
     if settings.encoders.compared or settings.encoders.stand_ins or settings.finetune.keep:
-        raise PivotlabError("encoders.compared, stand_ins and finetune.keep are for the pipeline")
+        raise PivotlabError(
+            "encoders.compared, encoders.stand_ins and finetune.keep work only in the pipeline"
+        )
     return settings
 
 
 @dataclass(frozen=True)
 class Models:
-    """Each is a hub id or a folder. None leaves the default."""
+    """The models for `compare` and `diagnose`, as hub ids or folders. None means the default."""
 
-    engine: str | Path | None = None
-    encoder: str | Path | None = None  # the multilingual one
-    english_encoder: str | Path | None = None
-    detector: str | Path | None = None  # lid218e or a fastText file
+    engine: str | Path | None = None  # the translation model
+    encoder: str | Path | None = None  # multilingual, for zero-shot and translate-train
+    english_encoder: str | Path | None = None  # for translate-test
+    detector: str | Path | None = None  # for language identification: lid218e or a fastText file
 
     def as_settings(self) -> dict[str, object]:
         keys = ("translate_tasks.engine", "encoders.multilingual", "encoders.english")
@@ -100,7 +102,7 @@ class UserStudy:
         settings = _settings(changes, len(task.train), len(planned.languages))
 
         encoders, roles = settings.encoders, {x.role for x in self.plan.evaluations()}
-        if not roles & {MONOLINGUAL, GAP_MONOLINGUAL}:  # so that it is not downloaded
+        if not roles & {MONOLINGUAL, GAP_MONOLINGUAL}:  # do not download an encoder that is unused
             encoders = replace(encoders, english=encoders.multilingual)
         if not roles & {MULTILINGUAL, GAP}:
             encoders = replace(encoders, multilingual=encoders.english)
@@ -117,7 +119,7 @@ class UserStudy:
         self._translated = self.plan.splits("translated_tasks", "adapted_tasks")
 
     def describe(self) -> str:
-        """Say what was read, and what work would follow."""
+        """Return a summary of the data that was read and of the planned work."""
         settings, planned, tune = self.settings, self.plan.tasks[NAME], self.settings.finetune
         load = Workload(self.study.data, settings.translate_tasks.beam.splitter)
         runs = self.plan.runs(self._encoders, tune.seeds, tune.gap_seeds)
@@ -153,7 +155,7 @@ class UserStudy:
             load_tokenizer(find_checkpoint(name, weights=False).folder, name)
 
     def run(self) -> pd.DataFrame:
-        """Take the steps of the pipeline's stages, and return the predictions."""
+        """Translate, adapt and train as the pipeline's stages do, and return the predictions."""
         for step in (choose_encoders, translate_tasks, adapt_tasks):
             step(self.study)
         for part in PARTS:

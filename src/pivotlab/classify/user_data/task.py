@@ -19,9 +19,9 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.tables import open_table
 
-NAME = "own"  # of the task, in every table
+NAME = "own"  # the name of a user's task in every table
 CHOOSE, REPORT = "choose", "report"
-_FEWEST = 10  # test examples in a language
+_FEWEST = 10  # the minimum number of test examples in a language
 
 Tests = dict[str, list[Labelled]]  # by language
 
@@ -66,7 +66,7 @@ class UserTask:
 
     @classmethod
     def checked(cls, train: list[Example], tests: Tests, path: Path) -> "UserTask":
-        """The test labels take their spelling from training, and the examples get their ids."""
+        """Validate the test sets, spell their labels as in training, and give the examples ids."""
         spellings = {label_key(example.label): example.label for example in train}
 
         def settled(row: Labelled, identity: str) -> Labelled:
@@ -74,7 +74,7 @@ class UserTask:
             if not row.example.choices and not (label := spellings.get(label_key(label), "")):
                 raise PivotlabError(
                     f"{path}, {row.place}, has the label {row.example.label!r}, which training "
-                    f"never saw. It has {', '.join(map(repr, sorted(spellings.values())[:20]))}"
+                    f"never saw. Known: {', '.join(map(repr, sorted(spellings.values())[:20]))}"
                 )
             return replace(row, example=replace(row.example, id=identity, label=label))
 
@@ -84,7 +84,7 @@ class UserTask:
             if len(rows) < _FEWEST and (language != ENGLISH or len(tests) == 1):
                 raise PivotlabError(
                     f"{path} has {len(rows)} examples in {language}, from {rows[0].place} on, and "
-                    f"a language needs {_FEWEST}. Add some, or choose others with --languages"
+                    f"a language needs {_FEWEST}. Add more, or leave it out with --languages"
                 )
         for row in task.sizes().query("also_in_train > 0").itertuples():
             log.warning(
@@ -112,9 +112,9 @@ class UserTask:
         plan.write(data, groups)
 
     def parts(self) -> pd.DataFrame:
-        """Halve the examples of each language and label: one half chooses, the other reports.
+        """Halve the test examples of each language and label: to choose a strategy, and to report.
 
-        An example goes with its translations, and a repeated text with its twin.
+        An example's translations and duplicates are put in the same half as the example.
         """
         first: dict[str, tuple[str, Example]] = {}
         for language in sorted(self.tests, key=lambda code: code == ENGLISH):
@@ -138,9 +138,9 @@ class UserTask:
 
 
 def _identities(tests: Tests) -> dict[str, list[str]]:
-    """Translations of one example share an id: the file's own, or else their place.
+    """Return each language's example ids: the file's own if they are unique, or else positions.
 
-    Without ids, languages count as translations if their labels come in the same order.
+    Translations share an id. Without ids, test sets count as parallel if their label orders match.
     """
     given = {language: [row.example.id for row in rows] for language, rows in tests.items()}
     if all(all(ids) and len(set(ids)) == len(ids) for ids in given.values()):
