@@ -1,0 +1,54 @@
+"""A program written against a release keeps working. These tests stay for good."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from pivotlab.core.settings import read_params
+from pivotlab.pipeline.profile import read_profile
+from tests.conftest import ROOT
+from tests.release import program
+from tests.release.interface import command_interface, python_interface
+
+pytestmark = pytest.mark.parametrize("release", ["96daa05"], indirect=True)
+
+
+def flattened(values, prefix=""):
+    if not isinstance(values, dict):
+        return {prefix: values}
+    parts = (flattened(value, f"{prefix}/{key}") for key, value in values.items())
+    return {key: value for part in parts for key, value in part.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "describe"), [("python", python_interface), ("commands", command_interface)]
+)
+def test_every_argument_and_option_is_kept_and_no_new_one_is_required(release, kind, describe):
+    today = describe()
+    for name, arguments in release[kind].items():
+        assert {key: today[name].get(key) for key in arguments} == arguments, name
+        added = {key: value for key, value in today[name].items() if key not in arguments}
+        assert not [key for key, value in added.items() if value["required"]], name
+
+
+def test_every_stage_keeps_its_name(release):
+    assert set(release["stages"]) <= set(read_params(ROOT / "dvc.yaml")["stages"])
+
+
+@pytest.mark.parametrize("profile", ["demo", "small", "paper"])
+def test_released_settings_mean_what_they_did(release, profile):
+    """Both as the release's params.yaml has them, and with every default written out."""
+    params, expected = read_params(Path("released-params.yaml")), release["settings"][profile]
+    for given in (params, params | {profile: expected}):
+        found = flattened(json.loads(json.dumps(asdict(read_profile(given, profile)))))
+        assert {key: found.get(key, "gone") for key in flattened(expected)} == flattened(expected)
+
+
+def test_the_program_runs_and_finds_every_table_and_column(release):
+    found = program.call_every_function(Path("out"))
+    missing = {
+        name: set(old) - set(found.get(name, ())) for name, old in release["columns"].items()
+    }
+    assert {name: columns for name, columns in missing.items() if columns} == {}
