@@ -25,7 +25,7 @@ from pivotlab.training.loop import TrainingState
 from pivotlab.training.settings import OptimizerSettings
 
 UNTIMED = 2  # initial updates that are left out of the timing
-REGIMEN = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
+DATA = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
 RECIPE = OptimizerSettings(learning_rate=5e-4, schedule="inverse_sqrt", warmup=4)
 
 Clock = list[tuple[float, float]]  # when each update ended, and its target tokens
@@ -40,7 +40,7 @@ def peer(scratch: str) -> tuple[Clock, float]:
     binary, clock, loss = large_model.data() / "fairseq", [], math.nan
     facts = FAIRSEQ_DATA.read(binary)
     command = [fairseq_environment().python, "-I", "-u", "-m", "fairseq_cli.train", str(binary)]
-    command += [*arguments(SHAPE, REGIMEN, RECIPE, 1), "--log-interval", "1", "--no-save"]
+    command += [*arguments(SHAPE, DATA, RECIPE, 1), "--log-interval", "1", "--no-save"]
     command += ["--langs", facts["langs"], "--lang-pairs", facts["lang_pairs"]]
     command += ["--fp16"] if hardware.device() == "cuda" else ["--cpu", "--num-workers", "0"]
     with subprocess.Popen(
@@ -51,7 +51,7 @@ def peer(scratch: str) -> tuple[Clock, float]:
                 clock.append((time.perf_counter(), float(json.loads(logged)["wpb"])))
             if logged := line.partition("| valid | {")[2]:
                 loss = math.log(2) * float(json.loads("{" + logged)["valid_nll_loss"])
-    assert len(clock) == REGIMEN.steps, "fairseq-train failed"
+    assert len(clock) == DATA.steps, "fairseq-train failed"
     return clock, loss
 
 
@@ -59,7 +59,7 @@ def ours(data: Path, tokens: int, recipe: OptimizerSettings) -> tuple[float, flo
     torch.manual_seed(1)
     vocabulary, data_settings = (
         Vocabulary.joint(data / "subwords"),
-        replace(REGIMEN, batch_tokens=tokens),
+        replace(DATA, batch_tokens=tokens),
     )
     training_data, _ = build_training_data(
         "", data_settings, data / "corpus", vocabulary, SHAPE.positions

@@ -25,6 +25,7 @@ def without_each(x):
     return (x.sum() - x) / (len(x) - 1)
 
 
+@pytest.mark.slow
 def test_each_kind_of_interval_covers_the_truth_nine_times_in_ten():
     found = coverage(200)
     assert len(found) == 24

@@ -88,5 +88,5 @@ def test_each_seed_draws_its_own_sample_and_translations_follow_it(tmp_path):
     half = replace(PROBING, probe=ProbeSettings(sample=0.5))
     runs = (replace(run, train=run.train * 3, seed=seed) for seed in (1, 2))
     first, second = (RunResult.read(train_classifier(half, x)) for x in runs)
-    assert first.fit.examples == second.fit.examples == 3 * 20
+    assert first.summary.examples == second.summary.examples == 3 * 20
     assert first.predictions != second.predictions

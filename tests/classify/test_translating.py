@@ -15,6 +15,7 @@ from pivotlab.core.files import read_lines
 from pivotlab.core.study import Study
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.mt.adapt.adaptation import AdaptSettings
+from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.settings import OptimizerSettings
 
 SETTINGS = TranslateTasksSettings(
@@ -28,13 +29,13 @@ SETTINGS = TranslateTasksSettings(
 RECIPE = OptimizerSettings(learning_rate=1e-9, schedule="linear", warmup=0)
 
 
-def translated(study, data, task, *methods):
+def translated(study, data, task, *methods, engine=None):
     settings = TaskSettings(languages=("de", "hi"), methods=methods, train=30, test=10)
     build_tasks({task: settings}, {}, data)
     sections = {
         "translation_study": False,
         "detector": {},
-        "translate_tasks": replace(SETTINGS, engine=str(study / "models" / "tiny")),
+        "translate_tasks": replace(SETTINGS, engine=engine or str(study / "models" / "tiny")),
         "adapt": AdaptSettings(recipe=RECIPE, steps=1, batch_tokens=50, keep=True),
     }
     translate_tasks(own := Study("", sections, data, data))
@@ -71,6 +72,17 @@ def test_an_engine_that_has_not_learnt_documents_falls_back_and_says_so(study, t
     assert table.by_sentence.min() > 80
     assert "is the vanilla engine's instead" in caplog.text
     assert (tmp_path / "adapted_tasks/engines/mention.document/model.safetensors").exists()
+
+
+def test_a_pinned_revision_is_the_one_that_is_adapted(study, tmp_path, monkeypatch):
+    def from_hub(name):
+        repository, _, revision = name.partition("@")
+        return Checkpoint(repository, study / "models" / "tiny", revision or "newest")
+
+    monkeypatch.setattr("pivotlab.classify.translating.translation.find_checkpoint", from_hub)
+    own = translated(study, tmp_path, "continent", "translate-test-domain", engine="a/b@pinned")
+    adapt_tasks(own)
+    assert {*own.tables["translated_tasks"].engine, *own.tables["adapted_tasks"].engine} == {"a/b"}
 
 
 def test_a_document_goes_back_into_its_fields_and_their_lines(monkeypatch):

@@ -47,6 +47,7 @@ def adapted(*args, **kwargs):
 
 
 @pytest.mark.parametrize("lora_rank", [None, 8])
+@pytest.mark.slow
 def test_document_adaptation_teaches_an_engine_to_keep_fields_apart(study, tmp_path, lora_rank):
     english, german = zip(*documents(50, "unseen"), strict=True)
 

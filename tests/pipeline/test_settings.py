@@ -96,6 +96,6 @@ def keys(kind):
 
 
 def test_every_setting_is_documented():
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("settings.md", "remedies.md"))
+    text = (ROOT / "docs" / "settings.md").read_text()
     documented = set(re.findall(r"`([\w.<>]+)`", text))
     assert keys(Profile) <= {part for name in documented for part in name.split(".")}

@@ -3,8 +3,15 @@ import shutil
 import pytest
 
 from pivotlab.core.digests import digest
-from pivotlab.corpus.layout import read_testset
-from pivotlab.scoring.detection.building import DetectorSettings, adopt_detector, build_detector
+from pivotlab.core.files import write_lines
+from pivotlab.corpus.conventions import tokenise
+from pivotlab.corpus.layout import CORPUS, read_testset, sides
+from pivotlab.scoring.detection.building import (
+    DetectorSettings,
+    _examples,
+    adopt_detector,
+    build_detector,
+)
 from pivotlab.scoring.detection.detector import DETECTOR, WEIGHTS, Detector
 from pivotlab.scoring.detection.identifiers import FastText
 from tests.miniatures import identifier
@@ -35,6 +42,15 @@ def test_a_language_that_fails_on_its_references_gets_no_rate(study, run, tmp_pa
     assert Detector.read(tmp_path / "detector").off_target(["Deutschland"], "de") is None
     # The same weights: training is repeatable, and it never reads the test set.
     assert digest(tmp_path / "detector" / WEIGHTS) == digest(run / "detector" / WEIGHTS)
+
+
+def test_it_learns_from_ordinary_text_whatever_the_corpus_convention(tmp_path):
+    word = "हिन्दी"
+    for path, code in zip(sides(tmp_path / "train", "hi"), ("en", "hi"), strict=True):
+        write_lines(path, [tokenise(word, code, "moses-split-marks")])
+    assert word not in path.read_text()
+    CORPUS.write(tmp_path, pairs={"hi": 1}, convention="moses-split-marks")
+    assert f"__label__hi {word}" in _examples(1, tmp_path, {})
 
 
 def test_a_pretrained_detector_may_use_nllbs_labels(study, tmp_path):

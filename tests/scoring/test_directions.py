@@ -125,7 +125,7 @@ def test_a_broken_comet_model_ends_in_its_own_message(folder, comet_model):
 def test_without_its_environment_comet_says_how_to_build_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PIVOTLAB_COMET", str(tmp_path))
     with pytest.raises(PivotlabError, match="make comet"):
-        ScoreSettings(comet=CometSettings(checkpoint="any")).require()
+        ScoreSettings(comet=CometSettings(checkpoint="any")).load_metrics()
 
 
 def test_the_papers_references_have_their_marks_split(tmp_path):

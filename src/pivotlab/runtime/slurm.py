@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from pivotlab.core.errors import PivotlabError
@@ -57,11 +58,22 @@ class Slurm:
         self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
     ) -> list[Any]:
         """Submit items as a job array, or a process group as one job, and return the results."""
+        results: dict[int, Any] = {}
+
+        def work(folder: Path) -> None:
+            results.update(self._submit(folder.absolute(), worker, items, allocation, hear))
+
+        # As an entry under construction, the folder is safe from pruning, and outlives a failure.
+        shutil.rmtree(cache.keyed("jobs", uuid.uuid4().hex, work), ignore_errors=True)
+        return [results[index] for index in sorted(results)]
+
+    def _submit(
+        self, folder: Path, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+    ) -> dict[int, Any]:
         from submitit import SlurmExecutor
         from submitit.core.utils import FailedJobError
 
         tasks, size = (allocation.processes, 1) if allocation.group else (1, allocation.processes)
-        folder = cache.root().absolute() / "jobs" / uuid.uuid4().hex
         python = shlex.join([sys.executable, "-P"])  # -P avoids importing a user's `random.py`
         executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES, python=python)
         executor.update_parameters(
@@ -82,11 +94,9 @@ class Slurm:
             raise PivotlabError(f"Slurm refused the job: {str(error).strip()}") from error
         array = jobs[0].job_id.partition("_")[0]
         try:
-            results = _wait([x.task(n) for x in jobs for n in range(x.num_tasks)], array, hear)
+            return _wait([x.task(n) for x in jobs for n in range(x.num_tasks)], array, hear)
         finally:
             _ask("scancel", array)
-        shutil.rmtree(folder, ignore_errors=True)
-        return [results[index] for index in sorted(results)]
 
 
 @dataclass(frozen=True)

@@ -80,9 +80,10 @@ def evaluate(
         scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
         tables |= explanation(scores, known, factors.labels, compared if wanted else None)
         tables["samples"] = samples(texts, outputs)
-        facts = RunFacts("evaluate", score=asdict(settings), detector=detector)
+        facts = RunFacts(
+            "evaluate", score=asdict(settings), detector=detector, **factors.facts(known)
+        )
         facts = replace(
             facts, translations=TRANSLATIONS.read(outputs), remedies=describe_remedies(engines)
         )
-        facts = factors.added_to(facts, known)
         return finish(folder, Path(out), tables, facts)

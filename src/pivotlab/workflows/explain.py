@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pivotlab.analysis.translation.background import (
     read_overlaps,
@@ -48,9 +49,10 @@ class Factors:
             known = replace(known, seen_pairs={systems[0]: pairs})
         return known
 
-    def added_to(self, facts: RunFacts, known: Background) -> RunFacts:
+    def facts(self, known: Background) -> dict[str, Any]:
+        """Return the fields of `RunFacts` that record these files and the tiers found in them."""
         given = {k: v.name if isinstance(v, Path) else v for k, v in asdict(self).items()}
-        return replace(facts, factors=given, labels=self.labels, tiers=dict(known.tiers))
+        return {"factors": given, "labels": self.labels, "tiers": dict(known.tiers)}
 
 
 def explain(
@@ -70,5 +72,5 @@ def explain(
     with run_folder(Path(out), "explain") as folder:
         tables = {"directions": directions}
         tables |= explanation(long_form(directions, metrics), known, factors.labels)
-        facts = factors.added_to(RunFacts("explain", scores=Path(scores).name), known)
+        facts = RunFacts("explain", scores=Path(scores).name, **factors.facts(known))
         return finish(folder, Path(out), tables, facts)

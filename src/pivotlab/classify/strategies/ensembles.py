@@ -11,8 +11,8 @@ from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STR
 _EXAMPLE = ["task", "language", "seed", "id", "label"]
 
 
-def mean(opinions: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {label: fmean(vote[label] for vote in opinions) for label in opinions[0]}
+def mean(votes: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {label: fmean(vote[label] for vote in votes) for label in votes[0]}
 
 
 def answer(chances: Mapping[str, float]) -> tuple[str, str]:
@@ -33,8 +33,8 @@ def with_ensembles(predictions: pd.DataFrame, methods: Iterable[str]) -> pd.Data
         hidden |= {member.name for member in members(name) if member.name != member.method}
         encoders = " + ".join(dict.fromkeys(part.encoder.iloc[0] for part in parts))
         groups = pd.concat(parts).groupby(_EXAMPLE, sort=False)
-        rows = groups.agg(opinions=("probabilities", list), precision=("precision", "last"))
-        found = [answer(mean(list(map(json.loads, x)))) for x in rows.pop("opinions")]
+        rows = groups.agg(votes=("probabilities", list), precision=("precision", "last"))
+        found = [answer(mean(list(map(json.loads, x)))) for x in rows.pop("votes")]
         rows[["prediction", "probabilities"]] = found
         tables.append(rows.reset_index().assign(encoder=encoders, method=name, role="ensemble"))
     return pd.concat([predictions[~predictions.method.isin(hidden)], *tables], ignore_index=True)

@@ -37,9 +37,10 @@ def adapt_tasks(study: Study) -> None:
         [Decoding(**made[x]) for x in ("beam", "sampling")],
     )
     results: dict[TaskSplit, TranslatedExamples] = {}
-    engines = {}
+    engines, vanilla_name = {}, made["engine"]
     for wanted in Plan.read(study.data).adapted_engines():
         name, vanilla = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], study)
+        vanilla_name = vanilla.name
         if vanilla.revision != made["revision"]:
             raise PivotlabError(f"{vanilla.name} has changed; rerun translate_tasks with --force")
         with live_curves(curves, name) as record:
@@ -50,7 +51,7 @@ def adapt_tasks(study: Study) -> None:
         found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
         results |= dict(zip(wanted.makes, found, strict=True))
         del translator  # free its memory before the next engine trains
-    study.write_tables(adapted_tasks=quality_table(study, results, made["engine"], runtime))
+    study.write_tables(adapted_tasks=quality_table(study, results, vanilla_name, runtime))
     ADAPTED.write(out, engines=engines, **asdict(settings))
 
 

@@ -35,27 +35,21 @@ def find_engine(name: str, study: Study) -> Checkpoint:
 
 def translate_tasks(study: Study) -> None:
     """Translate the planned splits into `translated_tasks/`, and tabulate their faults."""
-    settings, plan = (
-        study.settings("translate_tasks", TranslateTasksSettings),
-        Plan.read(study.data),
-    )
-    out, splits = study.output("translated_tasks"), plan.splits("translated_tasks")
+    settings = study.settings("translate_tasks", TranslateTasksSettings)
+    plan, out = Plan.read(study.data), study.output("translated_tasks")
+    splits, name, revision = plan.splits("translated_tasks"), settings.engine, None
     results: dict[TaskSplit, TranslatedExamples] = {}
-    revision = None
     if splits or plan.adapted_engines():
         engine = Engine(find_engine(settings.engine, study), settings.runtime)
+        name, revision = engine.checkpoint.name, engine.checkpoint.revision
         engine.require(split.direction for split in splits)
         translator = ExampleTranslator(engine, settings.beam, settings.sampling)
         with_pairs = {x for y in plan.adapted_engines() if y.way == DOMAIN for x in y.learns_from}
         for way_back in (False, True):  # a round trip's second leg needs its first
             wave = [split for split in splits if (split.origin in splits) == way_back]
-            title = f"Translating the tasks {'back ' * way_back}with {settings.engine}"
+            title = f"Translating the tasks {'back ' * way_back}with {name}"
             found = translator.write_all(title, wave, study.data, with_pairs)
             results |= dict(zip(wave, found, strict=True))
-        settings, revision = (
-            replace(settings, engine=engine.checkpoint.name),
-            engine.checkpoint.revision,
-        )
-    table = quality_table(study, {x: results[x] for x in splits}, settings.engine, settings.runtime)
+    table = quality_table(study, {x: results[x] for x in splits}, name, settings.runtime)
     study.write_tables(translated_tasks=table.drop(columns="by_sentence"))
     TRANSLATED.write(out, **asdict(settings), revision=revision)

@@ -116,7 +116,8 @@ def _vocabulary(
     else:
         order = options.get("langs") or sorted(trained)
     if lacking := sorted(trained - set(order)):
-        raise PivotlabError(f"{lang_dict} lacks the model's languages {', '.join(lacking)}")
+        source = lang_dict or "The checkpoint's --langs"
+        raise PivotlabError(f"{source} lacks the model's languages {', '.join(lacking)}")
 
     style = options.get("lang_tok_style", "multilingual")
     tags = {code: _TAG_STYLES[style].format(code) for code in order}

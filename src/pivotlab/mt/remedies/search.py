@@ -62,20 +62,20 @@ class MixedDecoder:
         self._pieces = pieces[:, None].expand_as(rows).reshape(-1, 1)
 
 
-def search(mixture: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
+def search(decoder: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
     """Return outputs without prefixes, though `limit` counts them. Finished ones end in </s>."""
-    so_far, beam = mixture.start, decoding.beam
+    so_far, beam = decoder.start, decoding.beam
     skip, inputs = so_far.shape[2], list(range(len(so_far)))
     totals = torch.full(so_far.shape[:2], -torch.inf, device=so_far.device)
     totals[:, 0] = 0
     ended: list[list[tuple[float, Ids]]] = [[] for _ in inputs]
     while True:
-        scores = _adjusted(mixture.scores(), so_far, decoding)
+        scores = _adjusted(decoder.scores(), so_far, decoding)
         # Take twice the beam size, so that enough candidates go on even if every hypothesis ends.
         totals, best = (totals[:, :, None] + scores).flatten(1).topk(2 * beam)
         parents, pieces = best // scores.shape[2], best % scores.shape[2]
         so_far = torch.cat([so_far.take_along_dim(parents[..., None], 1), pieces[..., None]], 2)
-        ends = (pieces == mixture.end) | (full := so_far.shape[2] > limit)
+        ends = (pieces == decoder.end) | (full := so_far.shape[2] > limit)
         for row, rank in ends[:, :beam].nonzero().tolist():
             ids = tuple(so_far[row, rank, skip:].tolist())
             score = totals[row, rank].item() / len(ids) ** decoding.length_penalty
@@ -86,7 +86,7 @@ def search(mixture: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
         inputs, kept = [inputs[row] for row in going], torch.tensor(going, device=so_far.device)
         ranks = ends[kept].int().argsort(dim=1, stable=True)[:, :beam]
         so_far, totals, parents = (x[kept[:, None], ranks] for x in (so_far, totals, parents))
-        mixture.advance(kept, parents, so_far[:, :, -1])
+        decoder.advance(kept, parents, so_far[:, :, -1])
 
 
 def _adjusted(scores: Tensor, so_far: Tensor, decoding: Decoding) -> Tensor:

@@ -126,7 +126,7 @@ class BatchSampler:
                 share * len(x.lines) / total for x in added
             ]
             directions = directions + added
-        self._directions, self._regimen, self._positions = directions, data_settings, positions
+        self._directions, self._settings, self._positions = directions, data_settings, positions
         pair_tokens = sum(
             shares[index] * (direction.target.lengths[direction.lines].mean() + 1)
             for index, direction in enumerate(directions)
@@ -139,22 +139,22 @@ class BatchSampler:
 
     def __call__(self, step: int) -> list[Batch]:
         number, place = divmod(step, self._updates)
-        pool, passes = self._pool(number), self._regimen.accumulate
+        pool, passes = self._pool(number), self._settings.accumulate
         return [collate(pool[(place * passes + index) % len(pool)]) for index in range(passes)]
 
     def _shuffle(self, index: int, epoch: int) -> NDArray[np.intp]:
-        rng = np.random.default_rng([self._regimen.seed, index, epoch])
+        rng = np.random.default_rng([self._settings.seed, index, epoch])
         return rng.permutation(self._directions[index].lines)
 
     def _fill(self, number: int) -> list[list[EncodedPair]]:
-        rng = np.random.default_rng([self._regimen.seed, len(self._directions), number])
+        rng = np.random.default_rng([self._settings.seed, len(self._directions), number])
         examples: list[EncodedPair] = []
         for index, (direction, pace) in enumerate(zip(self._directions, self._pace, strict=True)):
             draws = range(math.ceil(number * pace), math.ceil((number + 1) * pace))
             places = (divmod(draw, len(direction.lines)) for draw in draws)
             pairs = (direction.pair(self._order(index, epoch)[place]) for epoch, place in places)
             examples += itertools.starmap(direction.example, self._augment(pairs, rng))
-        batches = split_evenly(examples, self._updates * self._regimen.accumulate)
+        batches = split_evenly(examples, self._updates * self._settings.accumulate)
         return [batches[index] for index in rng.permutation(len(batches))]
 
     def _augment(self, pairs: Iterator[EncodedPair], rng: np.random.Generator) -> list[EncodedPair]:
@@ -167,7 +167,7 @@ class BatchSampler:
             length = max(len(source), len(target))
             if length > room:
                 joined.append(([], []))
-                room = int(rng.integers(self._regimen.join + 1)) if self._regimen.join else -1
+                room = int(rng.integers(self._settings.join + 1)) if self._settings.join else -1
             joined[-1][0].extend(source)
             joined[-1][1].extend(target)
             room -= length

@@ -63,7 +63,9 @@ class Tables:
         figures = plain(table[["published", "ours", "ours_low", "ours_high"]])
         rows = [
             [Cell(x.claim, x.measure), *cells, Cell(x.verdict, x.note)]
-            for x, cells in zip(table.fillna("").itertuples(), figures.rows, strict=True)
+            for x, cells in zip(
+                table.astype(object).fillna("").itertuples(), figures.rows, strict=True
+            )
         ]
         return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
 

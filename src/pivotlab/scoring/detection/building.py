@@ -106,12 +106,12 @@ def _check(
 
 def _examples(count: int, corpus: Path, valid: dict[str, list[str]]) -> list[str]:
     """Return `count` labelled training lines per language, so that the detector favours none."""
-    sizes = CORPUS.read(corpus)["pairs"]
+    sizes, convention = (CORPUS.read(corpus)[key] for key in ("pairs", "convention"))
     files = {code: sides(corpus / "train", code)[1] for code in sizes}
     files[ENGLISH] = sides(corpus / "train", max(sizes, key=sizes.get))[0]
     examples = []
     for code, path in files.items():
-        lines = [detokenise(line, code) for line in islice(stream_lines(path), count)]
+        lines = [detokenise(line, code, convention) for line in islice(stream_lines(path), count)]
         lines = evenly_spaced(lines + valid.get(code, []), count)
         labelled = [f"{LABEL}{code} {as_input(line)}" for line in lines]
         examples += [labelled[index % len(labelled)] for index in range(count)]
