@@ -67,9 +67,7 @@ def test_a_factor_that_copying_shows_too_comes_with_a_caution(said, tmp_path):
     write_table(tmp_path / "tables" / "correlations.csv", pd.DataFrame([row, unclear]))
     finding, caution = factors(Results(tmp_path, {}), "m", "chrf")
     assert "overlap" not in finding
-    assert caution.endswith(
-        "same script also goes with the scores for copying the source (r = 0.90)."
-    )
+    assert caution.endswith("copying the source also go with the same script (r = 0.90).")
 
 
 def test_without_a_clear_loss_no_change_is_suggested(said):

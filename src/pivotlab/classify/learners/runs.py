@@ -49,7 +49,9 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         @cache
         def trained() -> Trained:
             done = learner.train(run, settings, state)
-            log.info("%s: training accuracy %.0f%%", run.title, done.summary.train_accuracy)
+            log.info(
+                "%s: %.0f%% right on its training data", run.title, done.summary.train_accuracy
+            )
             return done
 
         def part(subject: object, compute: Callable[[], object]) -> object:

@@ -1,9 +1,6 @@
 """The translation study's findings on each system, in its main metric."""
 
 from collections.abc import Iterator
-from typing import Any
-
-import pandas as pd
 
 from pivotlab.analysis.intervals import LEVEL
 from pivotlab.analysis.translation.variation import OFF_TARGET, is_zero_shot
@@ -65,16 +62,12 @@ def factors(results: Results, system: str, metric: str, prefix: str = "") -> Ite
     rows = list(clear.itertuples())
     found = [f"the {label(x.feature)} at r = {interval(x, 'pearson', 'z.2f')}" for x in rows]
     yield f"The zero-shot scores of {system} go clearly with {listed(found)}."
-    yield from filter(None, map(_confounded, rows))
+    for control, name in _CONTROLS.items():
+        if shared := [row for row in rows if control in str(row.also_in)]:
+            also = [f"the {label(x.feature)} (r = {getattr(x, control):.2f})" for x in shared]
+            yield f"Caution: the scores for {name} also go with {listed(also)}."
     if clear.feature.isin(["src_to_en", "en_to_tgt"]).any():
         yield "English-centric and zero-shot scores share their test lines, and so their noise."
     fits = results.rows(f"{prefix}regressions", system=system, metric=metric, fit="held_out_target")
     for fit in fits.dropna(subset="r2").tail(1).itertuples() if len(fits) else []:
         yield f"On unseen targets, the largest regression has R² = {interval(fit, 'r2', 'z.2f')}."
-
-
-def _confounded(row: Any) -> str:
-    if pd.isna(row.also_in):
-        return ""
-    controls = [f"{_CONTROLS[x]} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")]
-    return f"Caution: the {label(row.feature)} also goes with the scores for {listed(controls)}."
