@@ -61,7 +61,7 @@ def scored(tmp_path_factory):
 def test_a_cell_shows_its_scores_and_its_texts_as_text(show, scored):
     page = show(scored)
     assert page.locator("#grid button").count() == 41 * 40
-    assert page.locator("#system option").all_inner_texts() == ["<b>&", "copy"]
+    assert page.locator("#system option").all_inner_texts() == ["<b>&", "copy", "unrelated"]
     page.get_by_title("de→fr").click()
     assert "German → French" in page.inner_text("#panel")
     assert "chrF++ 100.0" in page.inner_text("#panel")
