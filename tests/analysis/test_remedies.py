@@ -6,6 +6,7 @@ import pytest
 
 from pivotlab.analysis.translation.explanation import explanation
 from pivotlab.analysis.translation.features import Background
+from pivotlab.analysis.translation.remedies import zero_shot_estimates
 from pivotlab.analysis.translation.variation import long_form
 
 LANGUAGES = ["en", "de", "nl", "sv", "da", "fr", "es", "hi"]
@@ -56,3 +57,11 @@ def test_the_papers_tables_are_the_same_with_remedies():
     for name, table in tables(directions(), None).items():
         pd.testing.assert_frame_equal(found[name], table)
     assert set(found["remedy_correlations"].system) == {"pivot", "cure"}
+
+
+@pytest.mark.parametrize(("leads", "given"), [([9, -8, 7, -6, 1], False), ([9, 8, 7, 6, 5], True)])
+def test_a_share_of_the_gap_is_given_only_where_the_pivot_clearly_gains(leads, given):
+    rows = [(str(x), str(y), 20.0 + leads[y]) for x, y in permutations(range(5), 2)]
+    table = pd.DataFrame(rows, columns=["src", "tgt", "pivot"])
+    table = table.assign(metric="chrf", base=20.0, score=20.5, rate=0.0)
+    assert ("gap_closed" in zero_shot_estimates(table)) == given

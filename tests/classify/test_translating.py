@@ -14,6 +14,7 @@ from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.core.files import read_lines
 from pivotlab.core.study import Study
 from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.engine import Translation
 from pivotlab.mt.adapt.adaptation import AdaptSettings
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.settings import OptimizerSettings
@@ -103,3 +104,17 @@ def test_a_document_goes_back_into_its_fields_and_their_lines(monkeypatch):
         spare[1],
     ]
     assert found.fell_back == 50
+
+
+def test_each_draw_of_a_test_set_is_sampled_with_a_seed_of_its_own():
+    used = []
+
+    class Recorder:
+        def translate(self, jobs, decoding, advance):
+            used.append((decoding.top_p, decoding.seed))
+            return [Translation(["text"])]
+
+    translate = ExampleTranslator(Recorder(), SETTINGS.beam, SETTINGS.sampling)
+    for way in ("vanilla", "draw-1", "draw-2", "draw-3"):
+        translate(TaskSplit("t", "test", "de", way), [Example("1", ("Text",), "a")], None)
+    assert used == [(None, 1), (0.8, 1), (0.8, 2), (0.8, 3)]

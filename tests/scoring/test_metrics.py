@@ -4,6 +4,7 @@ import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pivotlab.scoring.blocks import block_percentages
 from pivotlab.scoring.metrics.bleu import Bleu
 from pivotlab.scoring.metrics.chrf import Chrf
 from pivotlab.scoring.metrics.ngrams import Ngrams
@@ -40,3 +41,7 @@ def test_a_score_without_a_block_is_sacrebleus_on_the_other_lines(rows):
         assert found[Bleu][1 + block] == sacrebleu.corpus_bleu(kept[0], kept[1:]).score
         chrf = sacrebleu.corpus_chrf(kept[0], kept[1:], word_order=2)
         assert found[Chrf][1 + block] == chrf.score
+
+
+def test_a_rate_without_a_block_is_that_of_the_other_lines():
+    assert block_percentages([1, 0, 0, 1, 1]) == [60, 50, 75, 75, 50, 50]
