@@ -141,4 +141,4 @@ def _identification(own: UserStudy) -> pd.DataFrame:
         language: [" ".join(row.example.fields) for row in evenly_spaced(rows, 1000)]
         for language, rows in own.task.tests.items()
     }
-    return accuracy_table(own.identifier, texts)
+    return accuracy_table(own.detector.identifier, texts)

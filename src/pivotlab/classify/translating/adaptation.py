@@ -25,10 +25,11 @@ from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
 from pivotlab.mt.adapt.pairs import write_pairs
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.console import log
+from pivotlab.scoring.detection.detector import Detector
 from pivotlab.training.curves import Point, live_curves
 
 
-def adapt_tasks(study: Study) -> None:
+def adapt_tasks(study: Study, detector: Detector | None = None) -> None:
     """Adapt the engine to each task, translate the test sets with it, and tabulate their faults."""
     settings, out = study.settings("adapt", AdaptSettings), study.output("adapted_tasks")
     made, curves = TRANSLATED.read(study.data / "translated_tasks"), study.curves("adapt")
@@ -51,7 +52,7 @@ def adapt_tasks(study: Study) -> None:
         found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
         results |= dict(zip(wanted.makes, found, strict=True))
         del translator  # free its memory before the next engine trains
-    study.write_tables(adapted_tasks=quality_table(study, results, vanilla_name, runtime))
+    study.write_tables(adapted_tasks=quality_table(study, results, vanilla_name, runtime, detector))
     ADAPTED.write(out, engines=engines, **asdict(settings))
 
 

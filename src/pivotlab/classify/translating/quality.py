@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -42,11 +41,19 @@ def task_detector(study: Study) -> Detector:
 
 
 def quality_table(
-    study: Study, results: Mapping[TaskSplit, TranslatedExamples], engine: str, runtime: Runtime
+    study: Study,
+    results: Mapping[TaskSplit, TranslatedExamples],
+    engine: str,
+    runtime: Runtime,
+    detector: Detector | None,
 ) -> pd.DataFrame:
-    """Tabulate each split's translation faults, and warn of those that are frequent."""
-    plan, detector, rows = Plan.read(study.data), cache(lambda: task_detector(study)), []
+    """Tabulate each split's translation faults, and warn of those that are frequent.
+
+    Without a `detector`, the study's own is loaded when it is first needed.
+    """
+    plan, rows = Plan.read(study.data), []
     for split, result in results.items():
+        detector = detector or task_detector(study)
         source, target = split.direction
         texts, translated = _texts(origin_file(split, study.data)), _texts(split.file(study.data))
         before, after = evenly_spaced(texts, _EXAMINED), evenly_spaced(translated, _EXAMINED)
@@ -58,7 +65,7 @@ def quality_table(
         rates = {
             "by_sentence": result.fell_back,
             "copied": 100 * same / len(before),
-            "off_target": detector().off_target(after, target, genuine),
+            "off_target": detector.off_target(after, target, genuine),
         }
         for fault, rate in rates.items():
             if rate is not None and rate > ALARMING:

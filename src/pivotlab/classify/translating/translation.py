@@ -12,6 +12,7 @@ from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.mt.model.layout import MODELS
 from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
+from pivotlab.scoring.detection.detector import Detector
 
 
 class TranslateTasksSettings(Section):
@@ -33,13 +34,13 @@ def find_engine(name: str, study: Study) -> Checkpoint:
     return find_checkpoint(name)
 
 
-def translate_tasks(study: Study) -> None:
+def translate_tasks(study: Study, detector: Detector | None = None) -> None:
     """Translate the planned splits into `translated_tasks/`, and tabulate their faults."""
     settings = study.settings("translate_tasks", TranslateTasksSettings)
     plan, out = Plan.read(study.data), study.output("translated_tasks")
     splits, name, revision = plan.splits("translated_tasks"), settings.engine, None
     results: dict[TaskSplit, TranslatedExamples] = {}
-    if splits or plan.adapted_engines():
+    if splits:
         engine = Engine(find_engine(settings.engine, study), settings.runtime)
         name, revision = engine.checkpoint.name, engine.checkpoint.revision
         engine.require(split.direction for split in splits)
@@ -50,6 +51,6 @@ def translate_tasks(study: Study) -> None:
             title = f"Translating the tasks {'back ' * way_back}with {name}"
             found = translator.write_all(title, wave, study.data, with_pairs)
             results |= dict(zip(wave, found, strict=True))
-    table = quality_table(study, {x: results[x] for x in splits}, name, settings.runtime)
+    table = quality_table(study, {x: results[x] for x in splits}, name, settings.runtime, detector)
     study.write_tables(translated_tasks=table.drop(columns="by_sentence"))
     TRANSLATED.write(out, **asdict(settings), revision=revision)

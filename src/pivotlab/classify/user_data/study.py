@@ -114,7 +114,7 @@ class UserStudy:
             "finetune": replace(settings.finetune, keep={NAME: tuple(planned.methods)}),
         }
         self.study = Study("", sections, data=scratch, reports=scratch)
-        self.identifier = task_detector(self.study).identifier
+        self.detector = task_detector(self.study)
         self._encoders = encoders.sources(DEFAULT_MODEL)
         self._translated = self.plan.splits("translated_tasks", "adapted_tasks")
 
@@ -156,8 +156,9 @@ class UserStudy:
 
     def run(self) -> pd.DataFrame:
         """Translate, adapt and train as the pipeline's stages do, and return the predictions."""
-        for step in (choose_encoders, translate_tasks, adapt_tasks):
-            step(self.study)
+        choose_encoders(self.study)
+        translate_tasks(self.study, self.detector)
+        adapt_tasks(self.study, self.detector)
         for part in PARTS:
             train_classifiers(self.study, part)
         self.study.write_tables(tasks=self.task.sizes(), classifiers=read_fits(self.study.data))
