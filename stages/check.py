@@ -4,10 +4,7 @@ from dataclasses import asdict
 
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.study import Study
-from pivotlab.pipeline.profile import (
-    check_profile,
-    read_profile,
-)
+from pivotlab.pipeline.profile import check_profile, read_profile
 from pivotlab.pipeline.stage import open_params, run
 
 

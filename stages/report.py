@@ -25,11 +25,8 @@ def main(study: Study) -> None:
     papers = ["classification"]
     if profile.translation_study:
         facts, papers = with_translation(facts, study), ["translation", *papers]
-        folders = (
-            x
-            for x in (data / "translations", data / "remedies" / "translations")
-            if any(x.glob("*/"))
-        )
+        outputs = data / "translations", data / "remedies" / "translations"
+        folders = (folder for folder in outputs if any(folder.glob("*/")))
         if profile.report.quotes:
             quoted = samples(find_references(data / "testsets" / "references"), *folders)
     if profile.report.quotes:

@@ -20,13 +20,8 @@ from pivotlab.runtime.fingerprints import PACKAGE
 _TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 _COPIED = [
     *("params.yaml", "inputs/languages.csv", "envs/comet.txt", "envs/fairseq.txt"),
-    *(
-        ".gitignore",
-        ".dvcignore",
-        ".dvc/config",
-        ".dvc/.gitignore",
-        ".github/workflows/metrics.yml",
-    ),
+    *(".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"),
+    ".github/workflows/metrics.yml",
 ]
 _PIN = "installed.txt"
 _HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
@@ -83,9 +78,8 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
         _add_remedies(folder / "params.yaml")
     elif folder.exists():
         ignored = (".git", ".DS_Store")
-        if taken := [
-            x.name for x in folder.iterdir() if x.name not in ignored and "venv" not in x.name
-        ]:
+        names = (path.name for path in folder.iterdir())
+        if taken := [name for name in names if name not in ignored and "venv" not in name]:
             raise PivotlabError(f"{folder} is not empty: it has {min(taken)}")
 
     files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}

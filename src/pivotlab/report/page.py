@@ -59,9 +59,8 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
         """Save a figure in `figures/` as PNG and PDF, and return the PNG as a data URL."""
         path = folder / "figures" / f"{_file_name([kind, *subject])}.png"
         with rc_context(STYLE):  # type: ignore[arg-type]
-            figure = (vars(figures) | vars(classification_figures))[kind](
-                results, *subject, **details
-            )
+            draw = (vars(figures) | vars(classification_figures))[kind]
+            figure = draw(results, *subject, **details)
             with atomic(path) as scratch:
                 figure.savefig(scratch, dpi=130, metadata={"Software": None})
             figure.set_layout_engine("none")  # reuse the layout computed for the PNG

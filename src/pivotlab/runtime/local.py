@@ -59,11 +59,8 @@ class Local:
     ) -> list[Any]:
         """Return the result of each item, or of each rank in a group. Any error stops them all."""
         with _safe_path():
-            count, events, devices = (
-                allocation.processes,
-                _SPAWN.SimpleQueue(),
-                _SPAWN.SimpleQueue(),
-            )
+            events, devices = _SPAWN.SimpleQueue(), _SPAWN.SimpleQueue()
+        count = allocation.processes
         gpus = _gpus() if allocation.gpu and not allocation.group else [""]
         for rank in range(count):
             devices.put(gpus[rank % len(gpus)])

@@ -50,10 +50,8 @@ def rereadable(path: Path) -> Iterator[Path]:
     if str(path) == "-" and sys.stdin.isatty():
         raise PivotlabError("Nothing is piped into standard input. Pipe text in, or name a file")
     with tempfile.TemporaryDirectory() as scratch:
-        pipe, kept = (
-            sys.stdin.buffer if str(path) == "-" else path.open("rb"),
-            Path(scratch, "input"),
-        )
+        pipe = sys.stdin.buffer if str(path) == "-" else path.open("rb")
+        kept = Path(scratch, "input")
         with pipe, kept.open("wb") as file:
             shutil.copyfileobj(pipe, file)
         yield kept

@@ -112,11 +112,7 @@ class Translator:
 
             if not out or (len(targets) == 1 and not Path(out).is_dir()):
                 require_writable(destination := Path(out) if out else None, path, sources.total())
-                if (
-                    isinstance(table, Lines)
-                    and destination
-                    and destination.suffix.lower() in SUFFIXES
-                ):
+                if isinstance(table, Lines) and Path(out or "").suffix.lower() in SUFFIXES:
                     raise PivotlabError(f"{file} is plain text, so --out cannot be a table")
                 self._open(weights=False).require(directions)
                 write(targets[0], destination)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -154,9 +154,7 @@ def _cross_validate(
     fold = np.random.default_rng(seed).permutation(len(ids))[group] % settings.folds
 
     def part(chosen: np.ndarray) -> tuple[list[Example], Vectors]:
-        return [examples[index] for index in np.flatnonzero(chosen).tolist()], rows[
-            chosen.repeat(counts)
-        ]
+        return list(compress(examples, chosen)), rows[chosen.repeat(counts)]
 
     def losses(held_out: np.ndarray) -> Iterator[float]:
         tests, test_rows = part(held_out)

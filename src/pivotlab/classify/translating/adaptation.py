@@ -33,10 +33,8 @@ def adapt_tasks(study: Study, detector: Detector | None = None) -> None:
     """Adapt the engine to each task, translate the test sets with it, and tabulate their faults."""
     settings, out = study.settings("adapt", AdaptSettings), study.output("adapted_tasks")
     made, curves = TRANSLATED.read(study.data / "translated_tasks"), study.curves("adapt")
-    runtime, decodings = (
-        Runtime(**made["runtime"]),
-        [Decoding(**made[x]) for x in ("beam", "sampling")],
-    )
+    runtime = Runtime(**made["runtime"])
+    decodings = [Decoding(**made[x]) for x in ("beam", "sampling")]
     results: dict[TaskSplit, TranslatedExamples] = {}
     engines, vanilla_name = {}, made["engine"]
     for wanted in Plan.read(study.data).adapted_engines():

@@ -79,9 +79,8 @@ class ExampleTranslator:
                 write_pairs(split.sentence_pairs(data), result.sentences)
             return replace(result, examples=[], sentences=())
 
-        return self.engine.fan_out(
-            title, job, splits, lambda x: origin_file(x, data).stat().st_size
-        )
+        sizes = {split: origin_file(split, data).stat().st_size for split in splits}
+        return self.engine.fan_out(title, job, splits, sizes.__getitem__)
 
 
 def origin_file(split: TaskSplit, data: Path) -> Path:

@@ -29,10 +29,8 @@ class Columns:
     choices: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        texts, names = (
-            comma_list(self.text),
-            [*self.fields, *filter(None, [self.label, self.language])],
-        )
+        texts = comma_list(self.text)
+        names = [*self.fields, *filter(None, [self.label, self.language])]
         if not texts or (len(texts) > 2 and not self.choices):
             raise PivotlabError("--text must name one column, or two for a pair")
         if len(set(map(column_key, names))) < len(names):
