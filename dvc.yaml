@@ -28,6 +28,7 @@ stages:
         - data/${item}/checked
         - data/${item}/settings.json
       deps:
+        - inputs/tasks
         - inputs/massive
         - inputs/languages.csv
         - requirements.txt
@@ -70,6 +71,7 @@ stages:
         - src/pivotlab/classify/benchmarks
         - src/pivotlab/classify/strategies
         - src/pivotlab/classify/tasks
+        - src/pivotlab/classify/user_data
         - src/pivotlab/core
         - src/pivotlab/corpus
         - src/pivotlab/engines
@@ -372,6 +374,7 @@ stages:
         - src/pivotlab/classify/strategies
         - src/pivotlab/classify/tasks
         - src/pivotlab/core
+        - src/pivotlab/engines/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -396,6 +399,7 @@ stages:
         - src/pivotlab/classify/strategies
         - src/pivotlab/classify/tasks
         - src/pivotlab/core
+        - src/pivotlab/engines/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles

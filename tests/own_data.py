@@ -29,11 +29,16 @@ class OwnData:
         tests = [labelled(code, 80, 2) for code in ("de", "hi")]
         pd.concat(tests).to_csv(folder / "test.csv", index=False)
 
-    def options(self, test="test.csv", train="train.csv"):
-        """A miniature with fresh weights needs larger and more steps than the default."""
+    def models(self, test="test.csv", train="train.csv"):
         return (
             f"--train {self.folder / train} --test {self.folder / test} --engine {self.engine} "
-            f"--encoder {self.encoder} --english-encoder {self.encoder} "
+            f"--encoder {self.encoder} --english-encoder {self.encoder}"
+        )
+
+    def options(self, test="test.csv", train="train.csv"):
+        """Fine-tune everything. A miniature needs larger and more steps than the default."""
+        return (
+            f"{self.models(test, train)} "
             "-S finetune.recipe.learning_rate=0.001 -S finetune.freeze_embeddings=false "
             "-S finetune.accumulate=1 -S finetune.epochs=10 -S finetune.augmented_epochs=10"
         )

@@ -1,9 +1,9 @@
 """pivotlab's Python API, which does all that the commands do. docs/commands.md describes it."""
 
 from pivotlab.classify.user_data.examples import Columns
-from pivotlab.classify.user_data.study import Models
 from pivotlab.core.errors import PivotlabError
 from pivotlab.pipeline.init import init
+from pivotlab.user_study.models import Models
 from pivotlab.userfiles.language_table import add_languages
 from pivotlab.workflows.compare import compare
 from pivotlab.workflows.diagnose import diagnose

@@ -113,7 +113,7 @@ def test_keys_that_could_count_from_zero_or_one_are_refused(tmp_path):
         ("x.csv", b"text,label\nyes, really,a\n", "line 2: 3 fields"),
         ("x.csv", b"text,language\na,../de\n", "is not a language"),
         ("x.csv", b"text\n" + b"a" * 10_000_001, "line 2, is over the limit"),
-        ("x.jsonl", b'[{"text": "a"}]', "one object on each line"),
+        ("x.jsonl", b'[{"text": "a"}', "one object on each line"),
         ("x.xlsx", b"text,label\n", "not a whole xlsx file"),
         ("x.parquet", b"PAR1", "not a whole Parquet file"),
         ("x.xls", b"", "Save it as one"),

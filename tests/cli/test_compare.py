@@ -3,17 +3,22 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
+from sklearn.metrics import accuracy_score, f1_score
+from typer.testing import CliRunner
 
 from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.api import Predictor
+from pivotlab.api import Models, Predictor, compare
+from pivotlab.cli.main import app
 from pivotlab.core.files import write_lines
 from pivotlab.core.tables import read_table
 from pivotlab.corpus.sources.phrases import draw_item, render
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import pretrained
-from tests.own_data import labelled
+from tests.own_data import SCRIPT, labelled
 
 
 def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(compared):
@@ -25,16 +30,25 @@ def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(comp
     assert (rows.seconds_per_1000 > 0).all()
 
 
-def test_one_half_ranks_and_the_other_gives_the_figures(compared):
-    rows = table("predictions", compared).assign(right=lambda x: 100.0 * (x.label == x.prediction))
-    assert (rows.groupby("id").part.nunique() == 1).all()
-    means = rows.groupby(["language", "method", "part"]).right.mean()
+def test_every_method_is_reported_on_all_examples(compared):
+    rows = table("predictions", compared)
+    assert (rows.groupby("example").fold.nunique() == 1).all()
+    assert rows.example.nunique() == 80
     for row in table("ranking", compared).query("language != 'all'").itertuples():
-        own = means[row.language, row.method]
-        assert (row.choice_accuracy, row.accuracy) == pytest.approx((own.choose, own.report))
+        own = rows[(rows.language == row.language) & (rows.method == row.method)]
+        assert row.n == len(own) == 80
+        assert row.accuracy == pytest.approx(100 * accuracy_score(own.label, own.prediction))
+        f1 = f1_score(own.label, own.prediction, average="macro")
+        assert row.macro_f1 == pytest.approx(100 * f1)
     metrics = json.loads((compared / "metrics.json").read_text())
-    reported = means[:, "zero-shot", "report"].mean()
+    reported = 100 * rows.query("method == 'zero-shot'").eval("label == prediction").mean()
     assert metrics["accuracy"]["own"]["zero-shot"] == pytest.approx(reported, abs=0.01)
+
+
+def test_methods_that_do_the_same_work_cost_the_same_and_an_ensemble_is_their_sum(compared):
+    cost = table("ranking", compared).query("language == 'hi'").set_index("method").seconds_per_1000
+    assert cost["zero-shot"] == cost["translate-train"] < cost["translate-test"]
+    assert cost["ensemble"] == pytest.approx(cost["translate-train"] + cost["translate-test"])
 
 
 def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data, tmp_path):
@@ -43,46 +57,126 @@ def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data
 
     def kept(options):
         pivotlab(f"{command} --methods zero-shot,ensemble-translations {options}")
-        pivotlab("predict out t.csv --out found.csv")
+        pivotlab("predict out t.csv --out found.csv --exact")
         choice = table("choice").query("language != 'all'")[["language", "method"]]
         scored, found = choice.merge(table("predictions")), read_table("found.csv")
         assert list(found.prediction) == list(scored.prediction)
-        highest = [max(json.loads(x).values()) for x in scored.probabilities]
-        assert list(found.probability) == pytest.approx(highest, abs=1e-3)
+        raw = np.array([list(json.loads(x).values()) for x in scored.probabilities]).clip(1e-6)
+        temperature = scored[["language"]].merge(table("calibration")).temperature.to_numpy()
+        calibrated = softmax(np.log(raw) / temperature[:, None], axis=1).max(axis=1)
+        assert list(found.probability) == pytest.approx(calibrated, abs=2e-3)
         return dict(choice.values)
 
-    own = kept("")
-    assert own["en"] == "zero-shot" != own["hi"]
-    assert own == dict(table("ranking").query("rank == 1")[["language", "method"]].values[1:])
+    assert kept("")["hi"] == "translate-test"  # its ensemble costs four times as much
     assert set(kept("--keep ensemble-translations").values()) == {"ensemble-translations"}
 
 
-def test_every_strategy_takes_the_probe_and_predict_repeats_it(own_data):
-    pivotlab(f"compare {own_data.options()} -S finetune.learner=probe --keep ensemble --out out")
+def test_with_little_data_every_strategy_gets_a_probe_and_predict_repeats_it(own_data):
+    options = f"{own_data.models()} -S finetune.probe.precision=int8"
+    result = pivotlab(f"compare {options} --keep ensemble --out out")
+    assert "fewer than 2,000 training examples" in result.stderr
     assert set(table("classifiers").learner) == {"probe"}
     rows = table("ranking").query("language == 'all'").set_index("method")
     assert rows.accuracy["translate-test"] > 85 > rows.accuracy["zero-shot"]
     pivotlab(f"predict out {own_data.folder / 'test.csv'} --out found.csv")
     scored = table("predictions").query("method == 'ensemble'")
+    assert set(scored.precision) == {"int8"}
     assert list(read_table("found.csv").prediction) == list(scored.prediction)
 
 
-def test_by_default_fine_tuning_stops_by_itself_and_an_unfitted_model_is_reported(own_data):
-    options = own_data.options().partition(" -S finetune.epochs")[0]
-    command = f"compare {options} --methods zero-shot --out out"
-    assert "not fitted" not in pivotlab(command).stdout
-    assert table("classifiers").examples.tolist() == [144]
-    result = pivotlab(f"{command} -S finetune.epochs=1 -S finetune.recipe.learning_rate=1e-7")
+ENOUGH = "-S leaders.examples=100 -S finetune.recipe.learning_rate=0.001 -S finetune.accumulate=1"
+
+
+def test_only_the_leader_is_fine_tuned_after_the_probes_table_is_shown(own_data):
+    command = f"compare {own_data.models()} {ENOUGH} --methods zero-shot,translate-test --out out"
+    pivotlab(f"{command} --quick")
+    assert set(table("ranking").learner) == {"probe"}
+    log = pivotlab(command).stderr
+    assert log.index("macro-F1") < log.index("Fine-tuning translate-test")
+    tuned = table("classifiers").query("learner == 'finetune'")
+    assert tuned[["method", "examples"]].values.tolist() == [["translate-test-finetuned", 144]]
+    rows = table("ranking").query("language == 'all'").set_index("method")
+    assert rows.accuracy["translate-test-finetuned"] > 85
+
+
+def test_stopping_during_fine_tuning_keeps_the_probes_as_a_run(own_data, monkeypatch):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pivotlab.training.loop.fit", stop)
+    command = f"compare {own_data.models()} {ENOUGH} --methods translate-test --out out"
+    assert CliRunner().invoke(app, command.split()).exit_code == 130
+    assert "Fine-tuning had not finished" in Path("out/index.html").read_text()
+    assert Predictor("out").predict(["25. Dezember 2020"], "de")[0].label == SCRIPT
+
+
+def test_a_model_that_has_not_fitted_its_data_is_reported(own_data):
+    options = "--methods zero-shot -S finetune.epochs=1 -S finetune.recipe.learning_rate=1e-7"
+    result = pivotlab(f"compare {own_data.models()} {options} --out out")
     assert "has not fitted its training data" in result.stderr
     assert "have not fitted their training data" in " ".join(result.stdout.split())
     assert table("classifiers")[["examples", "updates"]].values.tolist() == [[160, 10]]
+
+
+def test_data_frames_another_source_language_extra_labels_and_a_dev_set(own_data):
+    """The engine translates only to and from English, so English is the one target here."""
+    models = Models(own_data.engine, own_data.encoder)
+    train = [labelled("hi", 160, 1), labelled("en", 45, 4)]
+    test, dev = {"en": labelled("en", 80, 2).drop(columns="language")}, labelled("en", 60, 3)
+    methods = "zero-shot,translate-test"
+    result = compare(
+        train, test, "out", dev=dev, methods=methods, models=models, rank_by="macro-F1"
+    )
+    assert set(zip(*table("translated_tasks")[["src", "tgt"]].values.T, strict=True)) == {
+        ("en", "hi")
+    }
+    ranked = result.tables["ranking"].query("language == 'en'").set_index("method")
+    assert set(ranked.n) == {80}
+    assert ranked.accuracy["translate-test"] > 85
+    on_dev = table("predictions").query("part == 'choose'").eval("right = label == prediction")
+    assert ranked.choice_accuracy.to_dict() == pytest.approx(
+        (100 * on_dev.groupby("method").right.mean()).to_dict()
+    )
+    worth = table("labelled_rows").query("language == 'all'").set_index("method")
+    assert worth.verdict["zero-shot"] == "better"
+    assert any("45 training rows in en are worth" in x for x in result.findings)
+    scored = table("choice").dropna(subset="method")[["method"]].merge(table("predictions"))
+    found = Predictor("out", exact=True).predict(list(test["en"].text), "en")
+    assert [x.label for x in found] == list(scored.query("part == 'report'").prediction)
+
+
+def test_one_file_for_each_language_with_a_partition_column(own_data):
+    for code in ("en", "de", "hi"):
+        parts = {"train": labelled(code, 30, 1), "test": labelled(code, 20, 2)}
+        rows = pd.concat(parts, names=["partition"]).reset_index(level=0).drop(columns="language")
+        rows.assign(id=range(50)).to_json(f"{code}.json", orient="records", indent=1)
+    command = f"compare --train en.json --test de.json hi.json --engine {own_data.engine} "
+    command += f"--encoder {own_data.encoder} --methods translate-train --out out --dry-run"
+    warnings = pivotlab(command).stderr
+    assert "--where partition=train" in warnings
+    assert "100 of 100 test rows have the id and label of a training row" in warnings
+    result = pivotlab(f"{command} --where partition=train --test-where Partition=TEST")
+    assert "leak" not in result.stderr
+    assert "30 English examples" in result.stdout
+    assert "de 20, hi 20; de, hi are linked by their ids" in result.stdout
+
+
+def test_a_text_longer_than_the_classifier_reads_is_counted(own_data, compared):
+    rows = labelled("de", 20, 2)
+    rows.loc[:1, "text"] = "sehr " * 100
+    rows.to_csv("t.csv", index=False)
+    plan = pivotlab(f"compare {own_data.models(Path('t.csv').absolute())} --out out --dry-run")
+    assert "2 of 180 examples are longer than the 256 tokens" in plan.stderr
+    for exact in ("", "--exact"):
+        found = pivotlab(f"predict {compared} - --from en {exact}", piped="May 5\n" + "so " * 100)
+        assert "1 texts are longer than the classifier reads" in found.stderr
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
     plan = pivotlab(f"compare {own_data.options()} --out out --dry-run").stdout
     assert "160 English examples" in plan
     assert "de 80, hi 80" in plan
-    assert "2 runs" in plan  # with one encoder, zero-shot and translate-test share theirs
+    assert "2 runs; roughly" in plan  # with one encoder, zero-shot and translate-test share theirs
     assert list(tmp_path.iterdir()) == []
 
 
@@ -96,6 +190,11 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
         (lambda x: x.assign(language="en"), "", "pivotlab diagnose"),
         (lambda x: x.head(4), "", "4 examples in de"),
         (lambda x: x, "--languages hi", "no example in hi"),
+        (lambda x: x.assign(text="Peru"), "", "too few different texts"),
+        (lambda x: x, "--test-where language=fr", "no row whose language is fr"),
+        (lambda x: x, "--where split=train", "no header with the columns text, label, split"),
+        (lambda x: x, "--rank-by recall", "--rank-by must be"),
+        (lambda x: x, "--quick", "--quick trains only probes"),
         (lambda x: x, "--methods zero", "No such method"),
         (lambda x: x, "--keep translate-test-domain", "--keep must name"),
         (lambda x: x, "-S finetune.epoch=1", "finetune.epoch: no such setting"),

@@ -1,6 +1,8 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -89,10 +91,37 @@ def test_a_run_folder_of_format_1_still_predicts(compared):
     model = shutil.copytree(compared / "model", Path("old", "model"))
     (model / "classifiers" / "translate-test").rename(model / "classifier")
     facts = read_json(model / "pivotlab.json") | {"version": 1}
-    later = ("by_language", "classifiers", "sampling")
+    later = ("by_language", "classifiers", "sampling", "source", "temperatures")
     write_json(model / "pivotlab.json", {x: y for x, y in facts.items() if x not in later})
     texts = list(labelled("hi", 5, 3).text)
-    assert Predictor("old").predict(texts, "hi") == Predictor(compared).predict(texts, "hi")
+    old, new = (Predictor(run).predict(texts, "hi") for run in ("old", compared))
+    assert [x.label for x in old] == [x.label for x in new]
+
+
+def test_the_likeliest_labels_come_in_order_and_doubtful_ones_are_left_empty(compared):
+    labelled("de", 12, 3).to_csv("in.csv", index=False)
+    found = read_table(io.StringIO(pivotlab(f"predict {compared} in.csv --top 4").stdout))
+    chances = found[["probability", "probability_top2", "probability_top3"]]
+    assert chances.sum(axis=1).tolist() == pytest.approx([1] * 12, abs=1e-3)
+    assert (chances.diff(axis=1).iloc[:, 1:] <= 0).all(axis=None)
+    assert (found.prediction != found.prediction_top2).all()
+    assert found.prediction_top4.isna().all()  # there are three labels
+    least = found.probability.median()
+    strict = Predictor(compared).predict(list(found.text), "de", min_probability=least)
+    assert [x.label is not None for x in strict] == list(found.probability >= least)
+    assert [x.probability for x in strict] == list(found.probability)
+
+
+def test_source_text_needs_no_engine_and_int8_needs_no_torch(compared):
+    shutil.rmtree(shutil.copytree(compared, Path("run")) / "model" / "vanilla")
+    script = """
+import sys
+from pivotlab.cli.main import app
+app(["predict", "run", "-", "--from", "en"], standalone_mode=False)
+assert not {"torch", "transformers", "pandas", "scipy", "matplotlib"} & set(sys.modules)
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], input=b"December 25, 2020")
+    assert SCRIPT in output.decode()
 
 
 def test_a_folder_that_is_no_run_or_is_from_a_later_version_is_refused(compared):

@@ -148,7 +148,7 @@ def test_an_epoch_has_each_pair_once_and_counts_those_that_are_too_long(tmp_path
     family = open_family(pretrained("nllb", tmp_path), "")
     write_pairs(tmp_path / "pairs", [*((f"e{n}", f"g{n}") for n in range(8)), ("a " * 99, "b")])
     shares = [
-        PairBatches(family, {"de": tmp_path / "pairs"}, 1, 2, 1, slice(rank, None, 2))
+        PairBatches(family, {"de": tmp_path / "pairs"}, "en", 1, 2, 1, slice(rank, None, 2))
         for rank in (0, 1)
     ]
     assert shares[0].counts == {"pairs": 8, "too_long": 1}

@@ -115,6 +115,6 @@ def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
     assert "It loses to translate-test: -4.0 points" in worse
     assert "Without am, less than half of that is left." in single
     assert "It goes the other way in de and no." in single
-    assert "In English, where nothing is transferred, it is +6.0 already." in single
+    assert "In the source language, with no transfer, it is +6.0 already." in single
     rows = Comparison(Results(tmp_path, {})).ensembles().rows
     assert [row[-2].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 LEVEL = 0.05  # the significance level of every test
 NOISE = 1e-12  # values up to this size are treated as floating-point error around zero

@@ -51,7 +51,7 @@ class Workload:
         if not LEARNERS[tune.learner].updates_encoder:
             return 0
         return sum(
-            tune.epochs_for(run.train)
+            tune.epochs_for(run)
             * math.ceil(sum(self.size(split).examples for split in run.train) / tune.batch)
             for run in runs
         )

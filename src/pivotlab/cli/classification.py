@@ -7,20 +7,43 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from pivotlab.classify.strategies.registry import COMPARE_DEFAULT, STRATEGIES
+from pivotlab.classify.user_data.examples import Columns
 from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
 from pivotlab.core.settings import parse_changes
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.runtime.entry import entry_point
+from pivotlab.user_study.models import Models
 
 _MODELS = "Models"
 _METHODS = "Strategies to compare, separated by commas: {}.".format(
     ", ".join(name for name, strategy in STRATEGIES.items() if not strategy.official_splits)
 )
+_DATA = "Selecting rows"
 _Train = Annotated[
-    Path,
-    Option(metavar="FILE", help="English training set: CSV, TSV, JSON Lines, Parquet or xlsx."),
+    list[Path],
+    Option(metavar="FILE...", help="Training set: CSV, TSV, JSON, Parquet or xlsx files."),
+]
+_Where = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Use only such training rows, as in partition=train. May be repeated.",
+        rich_help_panel=_DATA,
+    ),
+]
+_TestWhere = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Use only such test rows.", rich_help_panel=_DATA),
+]
+_Drop = Annotated[
+    bool,
+    Option(
+        "--drop-unknown-labels",
+        help="Leave out test rows whose label is not in the training set.",
+        rich_help_panel=_DATA,
+    ),
 ]
 _Engine = Annotated[
     str,
@@ -42,8 +65,8 @@ _English = Annotated[
     str | None,
     Option(
         metavar="MODEL",
-        help="English encoder for translate-test: roberta, deberta, a hub id or a folder. "
-        "By default a MiniLM.",
+        help="Encoder for translate-test, in the training language: roberta, deberta, a hub id or "
+        "a folder. By default a MiniLM.",
         rich_help_panel=_MODELS,
     ),
 ]
@@ -65,8 +88,22 @@ _DryRun = Annotated[bool, Option("--dry-run", help="Only check the input and pri
 
 def compare(
     train: _Train,
-    test: Annotated[Path, Option(metavar="FILE", help="Labelled test set in other languages.")],
+    test: Annotated[
+        list[Path], Option(metavar="FILE...", help="Labelled test set in other languages.")
+    ],
     out: options.Out,
+    dev: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE...", help="Labelled set on which to choose, in place of the test set."
+        ),
+    ] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Train only linear probes, and fine-tune nothing.")
+    ] = False,
+    rank_by: Annotated[
+        str, Option(metavar="METRIC", help="Metric by which to rank: accuracy or macro-f1.")
+    ] = "accuracy",
     methods: Annotated[str, Option(metavar="NAMES", help=_METHODS)] = ",".join(COMPARE_DEFAULT),
     languages: Annotated[
         str, Option(metavar="LIST", help="Test only these languages, such as de,fr.")
@@ -76,6 +113,20 @@ def compare(
         Option(metavar="METHOD", help="Strategy to save for all languages, not each one's best."),
     ] = None,
     source: options.Source = None,
+    train_language: Annotated[
+        str | None,
+        Option(
+            metavar="LANGUAGE",
+            help="Language of the training set. By default its commonest, or else English.",
+        ),
+    ] = None,
+    where: _Where = None,
+    test_where: _TestWhere = None,
+    dev_where: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="Use only such dev rows.", rich_help_panel=_DATA),
+    ] = None,
+    drop_unknown_labels: _Drop = False,
     dry_run: _DryRun = False,
     text: options.TextColumn = "text",
     label: options.LabelColumn = "label",
@@ -91,18 +142,26 @@ def compare(
 ) -> None:
     """Rank cross-lingual classification strategies on your data, and save each language's best."""
     with entry_point(language_table):
-        from pivotlab import api
+        from pivotlab.workflows.compare import compare as run
 
-        result = api.compare(
+        result = run(
             train,
             test,
             out,
+            dev=dev or None,
+            quick=quick,
+            rank_by=rank_by,
             methods=methods,
             languages=languages,
             keep=keep,
             source=source,
-            columns=api.Columns(text or "", label, language_column or "", choices or ()),
-            models=api.Models(engine, encoder, english_encoder, detector),
+            train_language=train_language,
+            dev_where=dev_where or (),
+            where=where or (),
+            test_where=test_where or (),
+            drop_unknown_labels=drop_unknown_labels,
+            columns=Columns(text or "", label, language_column or "", choices or ()),
+            models=Models(engine, encoder, english_encoder, detector),
             settings=parse_changes(changes or []),
             encoding=encoding,
             dry_run=dry_run,
@@ -112,9 +171,12 @@ def compare(
 
 def diagnose(
     train: _Train,
-    test: Annotated[Path, Option(metavar="FILE", help="Labelled test set in English.")],
+    test: Annotated[list[Path], Option(metavar="FILE...", help="Labelled test set in English.")],
     languages: Annotated[str, Option(metavar="LIST", help="Target languages, such as de,fr.")],
     out: options.Out,
+    where: _Where = None,
+    test_where: _TestWhere = None,
+    drop_unknown_labels: _Drop = False,
     dry_run: _DryRun = False,
     text: options.TextColumn = "text",
     label: options.LabelColumn = "label",
@@ -130,15 +192,18 @@ def diagnose(
 ) -> None:
     """Split the cross-lingual transfer gap into its sources, using only English labelled data."""
     with entry_point(language_table):
-        from pivotlab import api
+        from pivotlab.workflows.diagnose import diagnose as run
 
-        result = api.diagnose(
+        result = run(
             train,
             test,
             out,
             languages=languages,
-            columns=api.Columns(text or "", label, language_column or "", choices or ()),
-            models=api.Models(engine, encoder, english_encoder, detector),
+            where=where or (),
+            test_where=test_where or (),
+            drop_unknown_labels=drop_unknown_labels,
+            columns=Columns(text or "", label, language_column or "", choices or ()),
+            models=Models(engine, encoder, english_encoder, detector),
             settings=parse_changes(changes or []),
             encoding=encoding,
             dry_run=dry_run,
@@ -156,6 +221,15 @@ def predict(
             help="Output file, whose extension sets the format. By default, standard output.",
         ),
     ] = None,
+    top: Annotated[
+        int, Option(metavar="N", help="Give the N likeliest labels, each with its probability.")
+    ] = 1,
+    min_probability: Annotated[
+        float, Option(metavar="P", help="Leave a label empty if its probability is below P.")
+    ] = 0,
+    exact: Annotated[
+        bool, Option("--exact", help="Run classifiers as they were scored, not their int8 copies.")
+    ] = False,
     source: options.Source = None,
     text: options.TextColumn = None,
     language_column: options.LanguageColumn = None,
@@ -166,21 +240,26 @@ def predict(
 ) -> None:
     """Label new text with the strategy that `compare` kept for its language."""
     with entry_point(language_table):
-        from pivotlab import api
+        from pivotlab.workflows.predictor import Predictor
 
-        api.Predictor(run, detector=detector).predict_file(
+        Predictor(run, detector=detector, exact=exact).predict_file(
             file,
             out,
             source=source,
             text=text,
             choices=choices,
             language_column=language_column,
+            top=top,
+            min_probability=min_probability,
             encoding=encoding,
         )
 
 
 def inspect(
     file: Annotated[Path, Argument(help="Table of labelled examples.")],
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Print only such rows.")
+    ] = None,
     text: options.TextColumn = "text",
     label: options.LabelColumn = "label",
     language_column: options.LanguageColumn = "language",
@@ -190,9 +269,8 @@ def inspect(
 ) -> None:
     """Print a labelled file's examples as pivotlab reads them, one JSON object per line."""
     with entry_point(language_table):
-        from pivotlab.classify.user_data.examples import Columns
         from pivotlab.workflows.inspect import inspect as read
 
         columns = Columns(text or "", label, language_column or "", choices or ())
-        for example in read(file, columns=columns, encoding=encoding):
+        for example in read(file, columns=columns, where=where or (), encoding=encoding):
             echo(json.dumps(example, ensure_ascii=False))

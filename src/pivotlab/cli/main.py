@@ -1,8 +1,11 @@
 """The `pivotlab` command. Heavy libraries load only once a command runs."""
 
 from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from pivotlab.cli import classification, fairseq, pipeline, translation
 
@@ -15,6 +18,21 @@ def main() -> None:
 
     To run the research pipeline itself, use `dvc repro`.
     """
+
+
+class _Command(TyperCommand):
+    """A command whose options for files take several, so that `--test data/*.csv` works."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        several = {name for x in self.params if x.metavar == "FILE..." for name in x.opts}
+        spelt, option = [], ""
+        for previous, word in pairwise(["", *args]):
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in several and previous != option:
+                spelt.append(option)
+            spelt.append(word)
+        return super().parse_args(ctx, spelt)
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
@@ -32,5 +50,5 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+        app.command(cls=_Command, rich_help_panel=_panel)(_command)
 app.command(hidden=True)(pipeline.stage)

@@ -16,12 +16,12 @@ from pivotlab.runtime.console import log
 def converted(checkpoint: Checkpoint, precision: str) -> Path:
     def build(folder: Path) -> None:
         log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
-        _convert(checkpoint.folder, folder / "model", precision)
+        convert(checkpoint.folder, folder / "model", precision)
 
     return cached("conversions", __name__, [checkpoint.revision, precision], build) / "model"
 
 
-def _convert(source: Path, out: Path, precision: str) -> None:
+def convert(source: Path, out: Path, precision: str) -> None:
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoConfig
 

@@ -28,6 +28,7 @@ from pivotlab.mt.remedies.study import baseline_name
 from pivotlab.mt.trainers import TrainSettings
 from pivotlab.report.settings import ReportSettings
 from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.building import DetectorSettings, open_identifier
 from pivotlab.scoring.directions import ScoreSettings
 
@@ -134,9 +135,18 @@ def check_engine(profile: Profile) -> None:
             split_sentences("", ENGLISH, str(decoding.splitter))
     plan = plan_tasks(profile.tasks, profile.gap.groups)
     splits = plan.splits("translated_tasks", "adapted_tasks")
+    for name, task in plan.tasks.items():
+        if task.source != ENGLISH and profile.encoders.english != profile.encoders.multilingual:
+            log.warning(
+                "%s is trained on %s, so encoders.english must be an encoder of that language",
+                *(name, task.source),
+            )
     if plan.adapted_engines():
         profile.adapt.require()
     if settings.engine not in profile.train.starts:
         require_directions(settings.engine, (split.direction for split in splits))
-    elif lacking := {split.language for split in splits} - set(profile.testsets.languages):
+    elif lacking := {x for y in splits for x in y.direction} - {
+        ENGLISH,
+        *profile.testsets.languages,
+    }:
         raise PivotlabError(f"{settings.engine} is not trained on {', '.join(sorted(lacking))}")

@@ -26,13 +26,19 @@ class RunFacts:
     detector: str | None = None
 
     # The classification study
-    train: str | None = None  # the names of the user's training and test files
+    train: str | None = None  # the names of the user's training, dev and test files
+    dev: str | None = None
     test: str | None = None
+    source: str | None = None  # the language of the user's training data
+    linked: str | None = None  # how the test examples' translations were found
     engine: Mapping[str, Any] = field(default_factory=dict)
     adapted_engines: Mapping[str, Any] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)  # by role
     learner: str | None = None  # a sentence on how the classifiers were trained
     strategies: Mapping[str, str] = field(default_factory=dict)  # descriptions, by name
-    kept: str | None = None  # the strategy that `predict` uses by default
+    rank_by: str | None = None  # the metric by which `compare` ranked
+    asked: str | None = None  # the strategy that the user asked to keep
+    finetuning: str | None = None  # a sentence on why nothing, or not all, was fine-tuned
+    kept: str | None = None  # the method that `predict` uses by default
     kept_by_language: Mapping[str, str] = field(default_factory=dict)
     timed_on: str | None = None  # the hardware on which prediction was timed

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pivotlab.analysis.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
+from pivotlab.report.classification import choice_findings
 from pivotlab.report.classification import findings as classification_findings
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results
@@ -23,7 +24,7 @@ def findings(results: Results, facts: RunFacts) -> list[str]:
 
     strategies: list[str] = []
     if "ranking" in results:
-        strategies += classification_findings.choice(results, str(facts.kept))
+        strategies += choice_findings.choice(results, facts)
     elif "methods" in results:
         strategies += classification_findings.tasks(results)
     gaps: list[str] = []

@@ -12,9 +12,9 @@ from pivotlab.report.wording import label
 # Text in these columns may come from the user, so it is shown without relabelling.
 _NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "language", "reason"}
 _NAMES |= {"source", "licence", "targets", "name", "claim", "measure", "note", "paper"}
-_NAMES |= {"against", "carried_by"}
+_NAMES |= {"against", "carried_by", "label"}
 _DIGITS = dict.fromkeys(("cv", "pearson", "spearman", "r2", "mae", "rmse", "coefficient"), 2)
-_DIGITS |= {"ours": 2, "published": 2}
+_DIGITS |= dict.fromkeys(("ours", "published", "temperature", "min_probability"), 2)
 # These are shown as integers, although pandas reads them as floats if a cell is empty.
 _COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates"}
 _ENDS = ("_low", "_high")

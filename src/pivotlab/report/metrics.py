@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from pivotlab.analysis.classification.choice import ALL
 from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.analysis.classification.ranking import ALL
 from pivotlab.report.results import Results
 
 
@@ -39,9 +39,11 @@ def summarise(results: Results, kept: str | None) -> dict[str, Any]:
         for row in results.rows("choice").itertuples():
             if row.language == ALL:
                 put(row.accuracy, "accuracy_as_kept")
+                put(row.macro_f1, "macro_f1_as_kept")
             else:
                 put(row.method, "kept_by_language", row.language)
         for row in results.rows("ranking", language=ALL).itertuples():
+            put(row.macro_f1, "macro_f1", row.method)
             put(row.seconds_per_1000, "seconds_per_1000", row.method)
     if "gap" in results:
         means = results["gap"].groupby("task", sort=False)[[*SOURCES, "total"]].mean()

@@ -6,14 +6,16 @@ from textwrap import fill
 import pandas as pd
 
 from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.analysis.intervals import columns
 from pivotlab.report.grids import plain
 from pivotlab.report.wording import label
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
     if "ranking" in tables:
-        hidden = ["encoder", "majority", "choice_accuracy", "p_adjusted"]
-        blocks = [_grid(tables["ranking"].drop(columns=hidden))]
+        shown = ["language", "method", "accuracy", *columns("accuracy"), "macro_f1"]
+        shown += ["difference", "verdict", "seconds_per_1000"]
+        blocks = [_grid(tables["ranking"][shown].dropna(axis="columns", how="all"))]
     elif "gap" in tables:
         blocks = [_grid(_by_source(tables["gap"]))]
     else:

@@ -1,7 +1,8 @@
-"""Finding the header of a CSV, TSV, JSON Lines, Parquet or xlsx file, and streaming its rows."""
+"""Finding the header of a CSV, TSV, JSON, Parquet or xlsx file, and streaming its rows."""
 
 import csv
 import json
+import logging
 import re
 import warnings
 import zipfile
@@ -54,13 +55,19 @@ def open_source(path: Path, required: Sequence[str], encoding: str) -> TableSour
     if (suffix := path.suffix.lower()) in UNREAD:
         raise PivotlabError(f"{path} is not CSV, TSV, JSON Lines, Parquet or xlsx. Save it as one")
     if suffix in JSON_LINES:
-        candidates: Iterable[TableSource] = [_json_lines(path, encoding)]
+        candidates: Iterable[TableSource] = [_json(path, encoding)]
     elif suffix in PARQUET:
         candidates = [_parquet(path)]
     elif suffix in XLSX:
         candidates = _workbook(path, sheet, required)
     else:
         candidates = _separated(path, encoding)
+    return first_fitting(path, candidates, required)
+
+
+def first_fitting(
+    path: Path, candidates: Iterable[TableSource], required: Sequence[str]
+) -> TableSource:
     widest: list[str] = []
     for source in candidates:
         if _names(source.header, required):
@@ -117,6 +124,12 @@ def _parse(
     place = f"line {start + 1}"
     try:
         for cells in reader:
+            if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+                logging.getLogger("pivotlab").warning(
+                    "%s: quotation marks join %s to line %d into one row. If they are separate "
+                    "rows, give each of them all its tabs",
+                    *(path, place, start + reader.line_num),
+                )
             yield place, [unshielded(cell.replace(_CR, "\r")) for cell in cells]
             place = f"line {start + reader.line_num + 1}"
     except csv.Error as error:
@@ -136,23 +149,39 @@ def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
     return unmatched
 
 
-def _json_lines(path: Path, encoding: str) -> TableSource:
+def _json_values(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+    """Yield the items of a file's one array, or its lines' values. None stands for bad JSON."""
+
+    def parsed(text: str) -> Any:
+        try:
+            return json.loads(text.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+
+    if next(filter(str.strip, stream_lines(path, encoding)), "").lstrip().startswith("["):
+        limits.require_holdable(path, path.stat().st_size)
+        if (items := parsed("\n".join(stream_lines(path, encoding)))) is not None:
+            yield from ((f"item {number}", item) for number, item in enumerate(items, 1))
+            return
+    for number, line in enumerate(stream_lines(path, encoding), 1):
+        yield f"line {number}", parsed(line)
+
+
+def _json(path: Path, encoding: str) -> TableSource:
     def objects() -> Iterator[tuple[str, dict[str, Any]]]:
-        for number, line in enumerate(stream_lines(path, encoding), 1):
-            try:
-                found = json.loads(line.strip() or "{}")
-                json.dumps(found, ensure_ascii=False).encode()
-            except UnicodeEncodeError:
-                raise PivotlabError(f"{path}, line {number}, has half a surrogate pair") from None
-            except (ValueError, RecursionError):
-                found = None
+        for place, found in _json_values(path, encoding):
             if not isinstance(found, dict):
                 raise PivotlabError(
-                    f"{path}, line {number}: JSON Lines has one object on each line"
+                    f"{path}, {place}: a JSON table has one object on each line, or is one whole "
+                    "array of objects"
                 )
+            try:
+                json.dumps(found, ensure_ascii=False).encode()
+            except UnicodeEncodeError:
+                raise PivotlabError(f"{path}, {place}, has half a surrogate pair") from None
             if len(set(map(column_key, found))) < len(found):
-                raise PivotlabError(f"{path}, line {number}: two keys name the same column")
-            yield f"line {number}", found
+                raise PivotlabError(f"{path}, {place}: two keys name the same column")
+            yield place, found
 
     names: dict[str, str] = {}
     for _, found in objects():

@@ -79,7 +79,8 @@ class Table:
                 yield row
 
     def whole(self) -> list[Row]:
-        limits.require_holdable(self.path, sheet_of(self.path)[0].stat().st_size)
+        if (file := sheet_of(self.path)[0]).is_file():
+            limits.require_holdable(self.path, file.stat().st_size)
         rows, size = [], 0
         for row in self:
             rows.append(row)

@@ -1,115 +1,102 @@
-"""`compare`: rank the strategies on a user's labelled files, and keep the best."""
+"""`compare`: rank the strategies on a user's labelled data, and keep the best."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
 from pathlib import Path
 
-import pandas as pd
-
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.classification.ranking import ALL, choice, ranking
-from pivotlab.analysis.classification.tables import classification_tables
-from pivotlab.classify.serving.deployment import Deployment
 from pivotlab.classify.strategies.registry import COMPARE_DEFAULT, STRATEGIES, with_members
-from pivotlab.classify.tasks.disagreements import disagreements
-from pivotlab.classify.tasks.plan import Task
 from pivotlab.classify.user_data.examples import Columns
-from pivotlab.classify.user_data.study import Models, UserStudy
-from pivotlab.classify.user_data.task import (
-    CHOOSE,
-    NAME,
-    REPORT,
-    UserTask,
-    by_language,
-    read_file,
-    read_train,
-)
+from pivotlab.classify.user_data.inputs import Data, Input
+from pivotlab.classify.user_data.task import read_task
+from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
-from pivotlab.core.languages import ENGLISH
-from pivotlab.core.sampling import evenly_spaced
-from pivotlab.pipeline.facts import with_classification
-from pivotlab.report.facts import RunFacts
-from pivotlab.runtime import hardware
-from pivotlab.runtime.console import progress
-from pivotlab.scoring.detection.building import accuracy_table
-from pivotlab.userfiles.run_folder import run_folder
-from pivotlab.userfiles.tables import any_language, comma_list, language_list
+from pivotlab.runtime.console import log
+from pivotlab.user_study.models import Models
+from pivotlab.userfiles.run_folder import require_free, run_folder
+from pivotlab.userfiles.selection import Where
+from pivotlab.userfiles.tables import comma_list, language_list
 from pivotlab.workflows.result import Result, finish
-
-_TIMED = 64  # test examples of each language
 
 
 def compare(
-    train: str | Path,
-    test: str | Path,
+    train: Data,
+    test: Data,
     out: str | Path,
     *,
+    dev: Data = None,
     methods: str | Sequence[str] = COMPARE_DEFAULT,
     languages: str | Sequence[str] = (),
+    rank_by: str = "accuracy",
     keep: str | None = None,
+    quick: bool = False,
     source: str | None = None,
+    train_language: str | None = None,
+    where: Where = (),
+    dev_where: Where = (),
+    test_where: Where = (),
+    drop_unknown_labels: bool = False,
     columns: Columns = Columns(),
     models: Models = Models(),
     settings: Mapping[str, object] | None = None,
     encoding: str = UTF8,
     dry_run: bool = False,
 ) -> Result | None:
-    """Rank the strategies on labelled data, and save each language's best in `out` for `predict`.
+    """Rank the strategies on labelled data, and save each language's choice in `out` for `predict`.
 
-    `train` is a file of English examples, and `test` one of examples in the target languages.
-    Half of each test set ranks the strategies, and the other half gives the reported figures.
-    `languages` restricts the test languages, and `source` is the language of rows that name none.
-    `keep` names one strategy to save for all languages. `settings` maps dotted keys to values.
-    A dry run checks the files and models, prints the plan and returns None.
+    `train`, `test` and `dev` are each a file, a DataFrame or a list of rows; a list of those; or a
+    dictionary of them by language. `where`, `test_where` and `dev_where` select their rows, as in
+    "split=train". Rows that name no language are in `train_language`, or for `test` and `dev` in
+    `source`. `languages` restricts the test languages.
+
+    Every strategy is run with a linear probe. Unless `quick` is set, the leaders by `rank_by`
+    (accuracy or macro-f1) are then fine-tuned. `keep` names one strategy to save for all languages.
+    `settings` maps dotted keys to values. A dry run prints the plan and returns None.
     """
-    train, test, out = Path(train), Path(test), Path(out)
-    methods = _methods(methods, keep)
-    examples = read_train(train, columns, encoding)
-    tests = by_language(test, read_file(test, columns, encoding), source and any_language(source))
-    if wanted := language_list(languages):
-        if lacking := [code for code in wanted if code not in tests]:
-            raise PivotlabError(
-                f"{test} has no example in {lacking[0]}, only in {', '.join(tests)}"
-            )
-        tests = {code: rows for code, rows in tests.items() if code in wanted}
-    if not (targets := [code for code in tests if code != ENGLISH]):
+    out, keep, changes = Path(out), keep and keep.lower(), settings or {}
+    methods, metric = _methods(methods, keep), column_key(rank_by)
+    if metric not in ("accuracy", "macro_f1") or (columns.choices and metric != "accuracy"):
+        raise PivotlabError("--rank-by must be accuracy or, unless there are --choices, macro-f1")
+    if dev is None and dev_where:
+        raise PivotlabError("--dev-where selects rows of --dev, which is not given")
+    require_free(out, "compare")
+    inputs = (
+        Input("train", train, where, train_language),
+        Input("test", test, test_where, source),
+        None if dev is None else Input("dev", dev, dev_where, source),
+    )
+    task = read_task(*inputs, columns, encoding, language_list(languages), drop_unknown_labels)
+    if not task.targets:
         raise PivotlabError(
-            f"{test} has only English. Add other languages, or use `pivotlab diagnose`"
+            f"The test data is all in {task.source}, like the training data. Add other languages, "
+            "or use `pivotlab diagnose`"
         )
-    task = UserTask.checked(examples, tests, test)
-    parts = task.parts()
-    if (halves := parts[parts.language != ENGLISH].groupby("language").part.nunique()).min() < 2:
-        raise PivotlabError(
-            f"{test} has too few different texts in {halves.idxmin()} to halve them, for choosing "
-            "a strategy and for scoring it. Add more"
-        )
-    planned = Task(NAME, targets, methods, ENGLISH in tests, bool(columns.choices), [])
 
+    # These take seconds to import, so a mistake in the input is reported first.
+    from pivotlab.report.terminal import summary
+    from pivotlab.user_study.comparison import Comparison, Wishes
+    from pivotlab.user_study.results import conclude, run_facts
+    from pivotlab.user_study.study import UserStudy
+
+    wishes = Wishes.of(metric, keep, quick, changes)
+    titles = {str(x.role): x.title(columns) for x in inputs if x}
     with tempfile.TemporaryDirectory() as scratch:
-        own = UserStudy(task, planned, models, settings or {}, Path(scratch))
-        own.check(out, "compare", dry_run)
-        if dry_run:
-            return None
-        with run_folder(out, "compare") as folder:
-            predictions = own.run().merge(parts.drop(columns="label"), on=["language", "id"])
-            choose, report = (predictions[predictions.part == x] for x in (CHOOSE, REPORT))
-            tables = own.study.tables | classification_tables([report], {}, AccuracySettings())
-            tables["ranking"] = ranking(choose, report, _cost(own))
-            tables["predictions"] = predictions
-            tables["disagreements"] = disagreements(report, own.study.data)
-            tables["detector"] = _identification(own)
-            firsts = tables["ranking"].query("rank == 1")
-            chosen = {x.language: keep or str(x.method) for x in firsts.itertuples()}
-            kept = chosen.pop(ALL)
-            tables["choice"] = choice(report, kept, chosen)
-            Deployment.of_study(own.study, NAME, kept, chosen).save(
-                folder / "model", languages=[ENGLISH, *targets], columns=asdict(columns)
-            )
-            facts = RunFacts("compare", train=train.name, test=test.name, kept=kept)
-            facts = replace(facts, kept_by_language=chosen, timed_on=hardware.describe())
-            return finish(folder, out, tables, with_classification(facts, own.study, own.settings))
+        own = UserStudy(task, task.planned(methods), models, changes, Path(scratch))
+        comparison = Comparison(own, wishes)
+        (print if dry_run else log.info)(comparison.describe())
+        for last in () if dry_run else comparison.rounds():
+            deployment, tables = conclude(comparison)
+            with run_folder(out, "compare") as folder:
+                tested = [task.source, *task.targets]
+                deployment.save(folder / "model", languages=tested, columns=vars(columns))
+                result = finish(
+                    folder, out, tables, run_facts(comparison, deployment, titles, last)
+                )
+            if last:
+                return result
+            log.info("%s\n", summary(result.tables, result.findings[:1]))
+            log.info("%s now holds this result, ready for `predict`. Stopping keeps it.", out)
+    return None
 
 
 def _methods(methods: str | Sequence[str], keep: str | None) -> list[str]:
@@ -121,24 +108,3 @@ def _methods(methods: str | Sequence[str], keep: str | None) -> list[str]:
     if keep and keep not in wanted:
         raise PivotlabError(f"--keep must name one of the methods: {', '.join(wanted)}")
     return [name for name in known if name in wanted]
-
-
-def _cost(own: UserStudy) -> pd.DataFrame:
-    methods, rows = own.plan.tasks[NAME].methods, []
-    with progress("Timing the strategies", len(methods) * len(own.task.tests)) as bar:
-        for method in methods:
-            deployment = Deployment.of_study(own.study, NAME, method, {})
-            for language, tests in own.task.tests.items():
-                examples = evenly_spaced([row.example for row in tests], _TIMED)
-                rows.append((method, language, deployment.seconds_per_1000(examples, language)))
-                bar.update()
-    return pd.DataFrame(rows, columns=["method", "language", "seconds_per_1000"])
-
-
-def _identification(own: UserStudy) -> pd.DataFrame:
-    """Tabulate how well `predict` will identify each language when no column gives it."""
-    texts = {
-        language: [" ".join(row.example.fields) for row in evenly_spaced(rows, 1000)]
-        for language, rows in own.task.tests.items()
-    }
-    return accuracy_table(own.detector.identifier, texts)

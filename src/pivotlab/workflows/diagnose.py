@@ -4,29 +4,29 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.classification.tables import classification_tables
-from pivotlab.classify.tasks.plan import Task
 from pivotlab.classify.user_data.examples import Columns
-from pivotlab.classify.user_data.study import Models, UserStudy
-from pivotlab.classify.user_data.task import NAME, UserTask, by_language, read_file, read_train
+from pivotlab.classify.user_data.inputs import Data, Input
+from pivotlab.classify.user_data.task import read_task
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.languages import ENGLISH
-from pivotlab.pipeline.facts import with_classification
-from pivotlab.report.facts import RunFacts
 from pivotlab.runtime.console import log
-from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.user_study.models import Models
+from pivotlab.userfiles.run_folder import require_free, run_folder
+from pivotlab.userfiles.selection import Where
 from pivotlab.userfiles.tables import language_list
 from pivotlab.workflows.result import Result, finish
 
 
 def diagnose(
-    train: str | Path,
-    test: str | Path,
+    train: Data,
+    test: Data,
     out: str | Path,
     *,
     languages: str | Sequence[str],
+    where: Where = (),
+    test_where: Where = (),
+    drop_unknown_labels: bool = False,
     columns: Columns = Columns(),
     models: Models = Models(),
     settings: Mapping[str, object] | None = None,
@@ -35,30 +35,40 @@ def diagnose(
 ) -> Result | None:
     """Decompose the cross-lingual transfer gap into its five sources, from English data alone.
 
-    `train` and `test` are files of English examples, which are machine-translated into each of
-    `languages` and back. `settings` maps dotted keys to values. The report is written to `out`.
-    A dry run checks the files and models, prints the plan and returns None.
+    The English examples of `train` and `test` are machine-translated into each of `languages` and
+    back. The report is written to `out`. The other arguments are those of `compare`.
     """
-    train, test, out = Path(train), Path(test), Path(out)
     if not (targets := language_list(languages)) or ENGLISH in targets:
         raise PivotlabError("--languages must list the targets, without English, such as de,fr")
-    examples = read_train(train, columns, encoding)
-    tests = by_language(test, read_file(test, columns, encoding), ENGLISH)
-    if ENGLISH not in tests:
-        raise PivotlabError(f"{test} has no English. For other languages, use `pivotlab compare`")
-    if others := [code for code in tests if code != ENGLISH]:
-        log.warning("%s: only its English rows are used, not %s", test, ", ".join(others))
-    task = UserTask.checked(examples, {ENGLISH: tests[ENGLISH]}, test)
-    planned = Task(NAME, [], [], True, bool(columns.choices), targets)
+    require_free(out := Path(out), "diagnose")
+    inputs = Input("train", train, where, ENGLISH), Input("test", test, test_where, ENGLISH)
+    task = read_task(*inputs, None, columns, encoding, [ENGLISH], drop_unknown_labels)
+    if others := [code for code in task.train if code != ENGLISH]:
+        raise PivotlabError(
+            f"The training data has rows in {', '.join(others)}, and `diagnose` needs English "
+            "alone. Select it with --where, or use `pivotlab compare`"
+        )
+
+    # These take seconds to import, so a mistake in the input is reported first.
+    from pivotlab.analysis.classification.comparison import AccuracySettings
+    from pivotlab.analysis.classification.tables import classification_tables
+    from pivotlab.pipeline.facts import with_classification
+    from pivotlab.report.facts import RunFacts
+    from pivotlab.user_study.plan import describe
+    from pivotlab.user_study.study import UserStudy
 
     with tempfile.TemporaryDirectory() as scratch:
-        own = UserStudy(task, planned, models, settings or {}, Path(scratch))
-        own.check(out, "diagnose", dry_run)
+        own = UserStudy(task, task.planned([], targets), models, settings or {}, Path(scratch))
+        learner = own.settings.finetune.learner
+        (print if dry_run else log.info)(describe(own, {learner: ""}))
         if dry_run:
             return None
         with run_folder(out, "diagnose") as folder:
-            predictions = own.run()
-            tables = classification_tables([predictions], own.groups, AccuracySettings())
-            tables |= own.study.tables | {"predictions": predictions}
-            facts = RunFacts("diagnose", train=train.name, test=test.name)
+            own.translate()
+            done = own.train(learner, own.planned)
+            tables = classification_tables([done.predictions], own.groups, AccuracySettings())
+            tables |= own.study.tables | {"predictions": done.predictions, "classifiers": done.fits}
+            facts = RunFacts(
+                "diagnose", train=inputs[0].title(columns), test=inputs[1].title(columns)
+            )
             return finish(folder, out, tables, with_classification(facts, own.study, own.settings))

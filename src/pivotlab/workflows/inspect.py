@@ -4,20 +4,25 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.classify.user_data.examples import Columns, naming_columns, read_labelled
+from pivotlab.classify.user_data.labels import refuse_tagging
 from pivotlab.core.files import UTF8
+from pivotlab.userfiles.selection import Where, conditions, selected
 from pivotlab.userfiles.texts import open_texts
 
 
 def inspect(
-    file: str | Path, *, columns: Columns = Columns(), encoding: str = UTF8
+    file: str | Path, *, columns: Columns = Columns(), where: Where = (), encoding: str = UTF8
 ) -> list[dict[str, Any]]:
     """Return a file's examples as pivotlab reads them, with one dictionary for each.
 
     The keys are `text`, `choices`, `label` and `language`, where they have a value. For multiple
-    choice, `label` is the index of the correct choice.
+    choice, `label` is the index of the correct choice. `where` selects rows, as in "split=train".
     """
+    wanted = conditions(where, "--where")
+    refuse_tagging(Path(file), encoding)
     with naming_columns():
-        rows = read_labelled(open_texts(Path(file), columns.fields, encoding), columns)
+        table = open_texts(Path(file), [*columns.fields, *wanted], encoding)
+    rows = read_labelled(table, columns, selected(table.path, table.whole(), wanted))
     found = []
     for row in rows:
         texts, choices = row.example.texts, list(row.example.choices)

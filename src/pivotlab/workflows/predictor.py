@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from heapq import nlargest
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,19 +16,20 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime.console import log, progress
-from pivotlab.scoring.detection.building import choose_identifier
 from pivotlab.scoring.detection.identifiers import Identifier
 from pivotlab.userfiles.output import require_writable, write_rows
 from pivotlab.userfiles.tables import Table, any_language, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
+
+Texts = Sequence[str | Sequence[str]]
 
 
 @dataclass(frozen=True)
 class Prediction:
     """The predicted label of a text, its probability, and the text's given or identified language.
 
-    For multiple choice, `label` is the chosen candidate's text. It is None for an empty text, and
-    for one identified as a language that the engine cannot translate.
+    For multiple choice, `label` is the chosen candidate's text. It is None for an empty text, for
+    one identified as a language that the engine cannot translate, and below `min_probability`.
     """
 
     label: str | None
@@ -38,24 +40,34 @@ class Prediction:
 class Predictor:
     """Labels new text with the strategy that `compare` saved for the text's language.
 
-    `run` is the output folder of `compare`, whose models are loaded once. `detector` replaces the
-    default language identifier with lid218e or a fastText file.
+    `run` is the output folder of `compare`. Each of its models is loaded once, when a text needs
+    it. `detector` replaces the default language identifier with lid218e or a fastText file. With
+    `exact`, classifiers run as they were scored, and not as their faster int8 copies.
     """
 
-    def __init__(self, run: str | Path, *, detector: str | Path | None = None) -> None:
+    def __init__(
+        self, run: str | Path, *, detector: str | Path | None = None, exact: bool = False
+    ) -> None:
         if not (folder := Path(run, "model")).is_dir():
             raise PivotlabError(f"{run} is not the --out folder of a finished `pivotlab compare`")
         facts = STRATEGY.read(folder)
         self._columns, self._languages = Columns(**facts["columns"]), facts["languages"]
-        self._strategy, self._detector = Deployment.load(folder), detector
+        self._strategy, self._detector = Deployment.load(folder, exact), detector
 
     def predict(
-        self, texts: Sequence[str | Sequence[str]], language: str | None = None
+        self, texts: Texts, language: str | None = None, *, min_probability: float = 0
     ) -> list[Prediction]:
         """Return a prediction for each example, identifying its language unless one is given.
 
         An example is a text, a pair of texts, or a question's texts followed by its candidates.
         """
+        return [x[0] for x in self.top(texts, 1, language, min_probability=min_probability)]
+
+    def top(
+        self, texts: Texts, n: int, language: str | None = None, *, min_probability: float = 0
+    ) -> list[list[Prediction]]:
+        """Return each example's `n` likeliest labels, or all if it has fewer, best first."""
+        _require_limits(n, min_probability)
         size, examples = len(comma_list(self._columns.text)), []
         for text in [texts] if isinstance(texts, str) else texts:
             fields = tuple(x.strip() for x in ([text] if isinstance(text, str) else text))
@@ -65,7 +77,9 @@ class Predictor:
             examples.append(example if example.has_text else None)
         code = any_language(language or "")
         self._require({code})
-        return self._predict(examples, [code] * len(examples))
+        found = self._predict(examples, [code] * len(examples), n, min_probability)
+        self._warn_of_long_texts()
+        return found
 
     def predict_file(
         self,
@@ -76,12 +90,16 @@ class Predictor:
         text: str | Sequence[str] | None = None,
         choices: str | Sequence[str] | None = None,
         language_column: str | None = None,
+        top: int = 1,
+        min_probability: float = 0,
         encoding: str = UTF8,
     ) -> None:
         """Write the file's rows with a prediction added, to `out` or to standard output.
 
-        Columns have the names that `compare` was given, unless others are given here.
+        Columns have the names that `compare` was given, unless others are given here. `top` adds
+        the next likeliest labels. A label below `min_probability` is left empty.
         """
+        _require_limits(top, min_probability)
         default = any_language(source or "")
         names: dict[str, Any] = {"text": text, "choices": choices, "language": language_column}
         trained = self._columns
@@ -105,7 +123,8 @@ class Predictor:
             )
             require_writable(destination := Path(out) if out else None, path, languages.total())
             self._require({code for code in languages if code is not None})
-            added = [_free(table, name) for name in ("prediction", "probability")]
+            ranks = ["", *(f"_top{rank}" for rank in range(2, top + 1))]
+            added = [_free(table, x + y) for y in ranks for x in ("prediction", "probability")]
             if "" in languages:
                 added.append(_free(table, "language", "identified_language"))
             seen, unserved = Counter[str | None](), Counter[str | None]()
@@ -114,15 +133,20 @@ class Predictor:
                 with progress("Predicting", languages.total()) as bar:
                     for chunk in chunks(table, CHUNK):
                         given = [columns.language_of(row) or default for row in chunk]
-                        found = self._predict(list(map(columns.example, chunk)), given)
-                        for row, named, x in zip(chunk, given, found, strict=True):
-                            (unserved if x.label is None else seen)[x.language] += 1
-                            values = [x.label, x.probability, None if named else x.language]
+                        examples = list(map(columns.example, chunk))
+                        found = self._predict(examples, given, top, min_probability)
+                        for row, named, best in zip(chunk, given, found, strict=True):
+                            language = best[0].language
+                            (unserved if best[0].probability is None else seen)[language] += 1
+                            values = [y for x in best for y in (x.label, x.probability)]
+                            values += [None] * (2 * top - len(values))
+                            values.append(None if named else language)
                             yield [*row.values, *values[: len(added)]]
                         bar.update(len(chunk))
 
-            write_rows(destination, table, added, rows(), numbers=added[1:2])
+            write_rows(destination, table, added, rows(), numbers=added[1 : 2 * top : 2])
 
+        self._warn_of_long_texts()
         if empty := unserved.pop(None, 0):
             log.warning("%d rows have no text, and so no prediction", empty)
         untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
@@ -136,7 +160,14 @@ class Predictor:
 
     @cached_property
     def _identifier(self) -> Identifier:
+        from pivotlab.scoring.detection.building import choose_identifier
+
         return choose_identifier(self._detector, self._languages)
+
+    def _warn_of_long_texts(self) -> None:
+        if count := self._strategy.too_long:
+            log.warning("%d texts are longer than the classifier reads; it saw their start", count)
+        self._strategy.too_long = 0
 
     def _require(self, languages: set[str]) -> None:
         """Check that each language can be translated if needed, or, if it is "", identified."""
@@ -152,23 +183,31 @@ class Predictor:
             log.warning("%s. That changes no prediction, only the language beside it", message)
 
     def _predict(
-        self, examples: Sequence[Example | None], given: Sequence[str]
-    ) -> list[Prediction]:
+        self, examples: Sequence[Example | None], given: Sequence[str], top: int, least: float
+    ) -> list[list[Prediction]]:
         present = {place: example for place, example in enumerate(examples) if example}
         languages = {place: given[place] for place in present}
         if unnamed := [place for place in present if not given[place]]:
             found = self._identifier.languages([" ".join(present[x].fields) for x in unnamed])
             languages |= {place: code or "" for place, code in zip(unnamed, found, strict=True)}
-        served = [place for place in present if self._strategy.serves(languages[place])]
+        possible = set(filter(self._strategy.serves, set(languages.values())))
+        served = [place for place in present if languages[place] in possible]
         chances = self._strategy.probabilities(
             [present[place] for place in served], [languages[place] for place in served]
         )
-        results = [Prediction(None, None, languages.get(place)) for place in range(len(examples))]
+        results = [[Prediction(None, None, languages.get(place))] for place in range(len(examples))]
         for place, chance in zip(served, chances, strict=True):
-            best, choices = max(chance, key=chance.__getitem__), present[place].choices
-            label = choices[int(best)] if choices else best
-            results[place] = Prediction(label, round(chance[best], 4), languages[place])
+            results[place], choices = [], present[place].choices
+            for key in nlargest(top, chance, key=chance.__getitem__):
+                label, probability = choices[int(key)] if choices else key, round(chance[key], 4)
+                shown = label if probability >= least else None
+                results[place].append(Prediction(shown, probability, languages[place]))
         return results
+
+
+def _require_limits(top: int, min_probability: float) -> None:
+    if top < 1 or not 0 <= min_probability <= 1:
+        raise PivotlabError("--top must be at least 1, and --min-probability between 0 and 1")
 
 
 def _free(table: Table, *names: str) -> str:

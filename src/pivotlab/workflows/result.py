@@ -3,23 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from pivotlab.core.tables import write_table
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.page import write_report
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
 class Result:
     folder: Path
-    tables: Mapping[str, pd.DataFrame]  # the tables in `folder/tables/`, by name
+    tables: Mapping[str, "pd.DataFrame"]  # the tables in `folder/tables/`, by name
     findings: list[str]  # the sentences that open `index.html`
 
 
-def finish(scratch: Path, out: Path, tables: Mapping[str, pd.DataFrame], facts: RunFacts) -> Result:
+def finish(
+    scratch: Path, out: Path, tables: Mapping[str, "pd.DataFrame"], facts: RunFacts
+) -> Result:
     """Write the tables and their report into `scratch`, which is about to become `out`."""
+    from pivotlab.core.tables import write_table
+    from pivotlab.report.page import write_report
+
     for name, table in tables.items():
         write_table(scratch / "tables" / f"{name}.csv", table)
     return Result(out, tables, write_report(scratch, facts))

@@ -12,10 +12,12 @@ from pivotlab.analysis.intervals import (
     PLAIN,
     Array,
     Estimate,
+    Indices,
     Scale,
     Variance,
     jackknife,
 )
+from pivotlab.core.languages import ENGLISH
 
 KEYS = ["task", "encoder", "method", "language"]
 BETTER, WORSE, UNCLEAR = "better", "worse", "cannot tell"
@@ -29,6 +31,11 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     notes = {name: (name, "last") for name in ("role", "precision") if name in predictions}
     found = groups.agg(accuracy=("right", "mean"), n=("right", "size"), **notes)
     return found.reset_index()
+
+
+def source_language(predictions: pd.DataFrame) -> str:
+    """Return the language of the task's training set, which is not one of its targets."""
+    return str(next(iter(predictions.get("source", ())), ENGLISH))
 
 
 def distinct_methods(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -46,18 +53,23 @@ class Accuracies:
 
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
         (ids, examples), (seeds, runs) = (pd.factorize(predictions[x]) for x in ("id", "seed"))
-        self._examples = len(examples)
+        self._examples, self._seeds = len(examples), len(runs)
         right = 100.0 * (predictions.prediction == predictions.label).to_numpy(float)
-        vectors = {}
-        for key, rows in predictions.reset_index(drop=True).groupby(keys, sort=False):
-            grids = np.zeros((2, len(examples), len(runs)))  # [points or counts, example, seed]
-            grids[:, ids[rows.index], seeds[rows.index]] = right[rows.index], np.ones(len(rows))
-            totals = grids.sum(axis=(1, 2))[:, None]
-            points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
-            left_out = points / np.where(counts > 0, counts, np.nan)
-            vectors[key] = np.hstack([grids[0].sum(axis=1) / len(rows), left_out])
+        marked = predictions[[*keys, "label", "prediction"]].assign(right=right)
+        vectors = {
+            key: self._vector(rows, ids[rows.index], seeds[rows.index])
+            for key, rows in marked.reset_index(drop=True).groupby(keys, sort=False)
+        }
         index = pd.MultiIndex.from_tuples(vectors, names=keys)
         self.table = pd.DataFrame(np.stack(list(vectors.values())), index)
+
+    def _vector(self, rows: pd.DataFrame, ids: Indices, seeds: Indices) -> Array:
+        grids = np.zeros((2, self._examples, self._seeds))  # [points or counts, example, seed]
+        grids[:, ids, seeds] = rows.right.to_numpy(), np.ones(len(rows))
+        totals = grids.sum(axis=(1, 2))[:, None]
+        points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
+        left_out = points / np.where(counts > 0, counts, np.nan)
+        return np.hstack([grids[0].sum(axis=1) / len(rows), left_out])
 
     def means(self, *keys: str) -> dict[tuple[str, ...], Array]:
         """Return a vector for each value of `keys`, macro-averaged over the other keys."""
@@ -69,6 +81,9 @@ class Accuracies:
         return total if abs(total) > 1e3 * NOISE else 0.0
 
     def estimate(self, vector: Array, scale: Scale = PLAIN) -> Estimate:
+        return self._estimate(self.value(vector), vector, scale)
+
+    def _estimate(self, value: float, vector: Array, scale: Scale) -> Estimate:
         parts, by_example, by_seed = np.split(vector, [self._examples, 2 * self._examples])
         # Add the variance of one more example, so that a unanimous sample does not look certain.
         size = jackknife(by_example).size + (100 / self._examples) ** 2
@@ -78,7 +93,7 @@ class Accuracies:
         signs = np.sign(parts[np.abs(parts) > NOISE])
         # With one language and one seed, this sign test is McNemar's exact test.
         exact = binomtest(int(sum(signs > 0)), len(signs)).pvalue if 0 < len(signs) < _FEW else 0
-        return Estimate(self.value(vector), variances, scale, float(exact))
+        return Estimate(value, variances, scale, float(exact))
 
 
 def verdict(difference: float, p_adjusted: float) -> str:

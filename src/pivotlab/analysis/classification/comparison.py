@@ -5,9 +5,14 @@ from itertools import combinations, permutations
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.classification.accuracy import KEYS, Accuracies, accuracy, verdict
+from pivotlab.analysis.classification.accuracy import (
+    KEYS,
+    Accuracies,
+    accuracy,
+    source_language,
+    verdict,
+)
 from pivotlab.analysis.intervals import PERCENT, holm
-from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section
 
 SYSTEM = ["task", "encoder", "method"]
@@ -20,10 +25,12 @@ DIFFERENCES = [
 
 
 class AccuracySettings(Section):
-    with_english: bool = False  # include English in the mean over languages, as the paper does
+    with_english: bool = False  # include the source language in the mean, as the paper does
 
     def counted(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        return predictions[(predictions.language != ENGLISH) | self.with_english]
+        return predictions[
+            (predictions.language != source_language(predictions)) | self.with_english
+        ]
 
 
 def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
@@ -33,10 +40,10 @@ def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, 
     methods might be reported as best and second, so Holm's correction covers all pairs.
     """
     counted, table = settings.counted(predictions), accuracy(predictions)
-    accuracies = Accuracies(counted, KEYS)
+    accuracies, source = Accuracies(counted, KEYS), source_language(predictions)
     vectors = accuracies.means(*SYSTEM)
     methods = []
-    for key, rows in settings.counted(table).groupby(SYSTEM, sort=False):
+    for key, rows in accuracy(counted).groupby(SYSTEM, sort=False):
         by_seed = rows.groupby("seed").accuracy.mean()
         methods.append(
             dict(zip(SYSTEM, key, strict=True), sd=by_seed.std(), seeds=len(by_seed))
@@ -57,7 +64,7 @@ def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, 
             dict(zip(DIFFERENCES, (*one, *other[1:]), strict=False))
             | estimate.columns("difference")
             | {"p": estimate.p(), "p_adjusted": p, "verdict": verdict(estimate.value, p)}
-            | _across_languages(by_language[one] - by_language[other], estimate.value)
+            | _across_languages(by_language[one] - by_language[other], estimate.value, source)
         )
     return {
         "accuracy": table,
@@ -66,16 +73,16 @@ def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, 
     }
 
 
-def _across_languages(differences: pd.Series, mean: float) -> dict[str, object]:
+def _across_languages(differences: pd.Series, mean: float, source: str) -> dict[str, object]:
     """Describe how the mean difference between two methods is spread over the languages.
 
-    `in_english` is the difference in English, `carried_by` a language without which less than half
-    of the mean remains, and `against` lists the languages whose difference has the opposite sign.
+    `in_english` is the difference in the source language. `carried_by` is a language without which
+    less than half of the mean remains. `against` lists those where the sign is the opposite.
     """
-    shares = differences.drop(ENGLISH, errors="ignore").dropna() / (mean or float("nan"))
+    shares = differences.drop(source, errors="ignore").dropna() / (mean or float("nan"))
     carried = len(shares) > 1 and mean and shares.drop(shares.idxmax()).mean() < 0.5
     return {
-        "in_english": differences.get(ENGLISH),
+        "in_english": differences.get(source),
         "carried_by": shares.idxmax() if carried else None,
         "against": " ".join(shares.index[shares < -intervals.NOISE]) or None,
     }

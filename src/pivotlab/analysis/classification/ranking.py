@@ -1,76 +1,101 @@
-"""Strategies ranked on one half of the test data, and measured on the other."""
+"""The tables of `compare`: all methods side by side, the choice, and the worth of extra labels."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.classification.accuracy import Accuracies, verdict
-from pivotlab.analysis.intervals import PERCENT, Estimate, holm
-from pivotlab.core.languages import ENGLISH
+from pivotlab.analysis.classification.accuracy import verdict
+from pivotlab.analysis.classification.choice import ALL, Choice, Rule, Standing, rows_of
+from pivotlab.analysis.classification.f1 import METRICS
+from pivotlab.analysis.intervals import PERCENT, Estimate, columns, holm
 
-ALL = "all"  # in the `language` column: the mean over all languages except English
 FIRST = "first"  # the verdict of the top-ranked method, which the others are compared with
+_SCORES = [name for metric in METRICS for name in (metric, *columns(metric))]
 
 
-def _rows_of(table: pd.DataFrame, language: str) -> pd.DataFrame:
-    return table[table.language != ENGLISH if language == ALL else table.language == language]
+def _standings(predictions: pd.DataFrame, language: str, choices: bool) -> dict[str, Standing]:
+    """Score the methods by each metric. Multiple choice has no classes, and so no macro-F1."""
+    metrics = ["accuracy"] if choices else METRICS
+    return {metric: Standing(predictions, language, metric) for metric in metrics}
 
 
-def _accuracies(predictions: pd.DataFrame, language: str) -> Accuracies:
-    return Accuracies(_rows_of(predictions, language), ["language", "method"])
+def _scores(standings: Mapping[str, Standing], method: str) -> dict[str, float]:
+    found = dict.fromkeys(_SCORES, np.nan)
+    for metric, standing in standings.items():
+        found |= standing.scores.estimate(standing.vectors[method], PERCENT).columns(metric)
+    return found
 
 
-def ranking(choose: pd.DataFrame, report: pd.DataFrame, cost: pd.DataFrame) -> pd.DataFrame:
-    """Rank the methods on the `choose` half, and measure their accuracy on the `report` half.
+def _difference(standing: Standing, method: str, other: str) -> Estimate:
+    return standing.scores.estimate(standing.vectors[method] - standing.vectors[other])
 
-    Ties keep the order of `choose`. `difference` is the paired difference from the top method,
-    Holm-corrected within a language. `majority` is the accuracy of the majority-class baseline.
+
+def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: bool) -> pd.DataFrame:
+    """Rank the methods on the examples that `choose`, and score them on those that `report`.
+
+    `difference` is the paired difference from the top method in the rule's metric, Holm-corrected
+    within a language. `majority` is the accuracy of always giving the commonest label.
     """
-    rows, encoders = [], dict(zip(report.method, report.encoder, strict=True))
+    rows, about = [], report.drop_duplicates("method").set_index("method")
     for language in [ALL, *report.language.unique()]:
-        if _rows_of(choose, language).empty:  # a few English examples may all be in one half
-            continue
-        chosen, reported = _accuracies(choose, language), _accuracies(report, language)
-        scores = pd.Series({x: chosen.value(y) for (x,), y in chosen.means("method").items()})
-        order = scores.round(9).sort_values(ascending=False, kind="stable").index
-        by_method = reported.means("method")
-        vectors = [by_method[method,] for method in order]
-        differences = [Estimate(np.nan), *(reported.estimate(x - vectors[0]) for x in vectors[1:])]
+        standings = _standings(report, language, choices)
+        chosen = standings
+        if choose is not report and len(rows_of(choose, language)):
+            chosen = _standings(choose, language, choices)
+        order = chosen[rule.metric].ranked(about.index)
+        differences = [_difference(standings[rule.metric], x, order[0]) for x in order[1:]]
+        differences.insert(0, Estimate(np.nan))
         adjusted = holm([difference.p() for difference in differences])
 
-        examples = _rows_of(report, language).drop_duplicates(["language", "id"])
+        examples = rows_of(report, language).drop_duplicates(["language", "id"])
         shares = examples.groupby("language").label.value_counts(normalize=True)
         majority = 100 * shares.groupby("language").max().mean()
-        seconds = _rows_of(cost, language).groupby("method").seconds_per_1000.mean()
         for place, method in enumerate(order):
             difference, p = differences[place], adjusted[place]
             rows.append(
                 {"language": language, "rank": place + 1, "method": method}
-                | {"encoder": encoders[method], "choice_accuracy": scores[method]}
-                | reported.estimate(vectors[place], PERCENT).columns("accuracy")
+                | about.loc[method, ["strategy", "learner", "encoder"]].to_dict()
+                | {"choice_accuracy": chosen["accuracy"].value(method)}
+                | _scores(standings, method)
                 | difference.columns("difference")
                 | {"verdict": verdict(difference.value, p) if place else FIRST}
-                | {"seconds_per_1000": seconds[method], "majority": majority}
+                | {"seconds_per_1000": rule.costs[method, language], "majority": majority}
                 | {"n": len(examples), "p_adjusted": p}
             )
     return pd.DataFrame(rows)
 
 
-def choice(report: pd.DataFrame, overall: str, by_language: Mapping[str, str]) -> pd.DataFrame:
-    """Return the accuracy of each language's chosen method, and its paired gain over `overall`."""
-    rows, methods = [], {x: by_language.get(x, overall) for x in report.language.unique()}
-    for language in [ALL, *methods]:
-        reported = _accuracies(report, language)
-        vectors = reported.means("language", "method")
-        own = np.mean([x for (code, name), x in vectors.items() if name == methods[code]], axis=0)
-        difference = reported.estimate(own - reported.means("method")[overall,])
-        if methods.get(language) == overall or set(methods.values()) == {overall}:
+def choice(held_out: pd.DataFrame, kept: Choice, metric: str, choices: bool) -> pd.DataFrame:
+    """Score the choice on examples that did not make it, and what its departures gain."""
+    rows = []
+    for language in [ALL, *held_out.language.unique()]:
+        standings = _standings(held_out, language, choices)
+        difference = _difference(standings[metric], "kept", "overall")
+        vectors = standings[metric].vectors
+        if np.array_equal(vectors["kept"], vectors["overall"], equal_nan=True):
             difference = Estimate.zero()
         rows.append(
-            {"language": language, "method": methods.get(language)}
-            | reported.estimate(own, PERCENT).columns("accuracy")
+            {"language": language, "method": None if language == ALL else kept.method_for(language)}
+            | _scores(standings, "kept")
             | difference.columns("difference")
             | {"p": difference.p()}
         )
+    return pd.DataFrame(rows)
+
+
+def worth(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Tabulate each method's gain from the training rows that are not in the source language."""
+    both = pd.concat([with_rows, without.assign(method=without.method + "/without")])
+    rows = []
+    for language in [ALL, *with_rows.language.unique()]:
+        standing, methods = Standing(both, language, metric), with_rows.method.unique()
+        gains = [_difference(standing, method, f"{method}/without") for method in methods]
+        for method, gain, p in zip(methods, gains, holm([x.p() for x in gains]), strict=True):
+            rows.append(
+                {"language": language, "method": method, "metric": metric}
+                | {"with": standing.value(method), "without": standing.value(f"{method}/without")}
+                | gain.columns("difference")
+                | {"p_adjusted": p, "verdict": verdict(gain.value, p)}
+            )
     return pd.DataFrame(rows)

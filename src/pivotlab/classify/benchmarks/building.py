@@ -7,14 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classify.benchmarks.registry import BENCHMARKS, Reader
-from pivotlab.classify.benchmarks.settings import Groups, TaskSettings, plan_tasks, training_sets
+from pivotlab.classify.benchmarks.registry import Reader
+from pivotlab.classify.benchmarks.settings import (
+    Groups,
+    TaskSettings,
+    find_benchmark,
+    plan_tasks,
+    training_sets,
+)
 from pivotlab.classify.tasks.examples import NO_ANSWER, Example, write_examples
 from pivotlab.classify.tasks.splits import OFFICIAL, TaskSplit
+from pivotlab.classify.user_data.task import text_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.corpus.cleaning import match_key
 from pivotlab.runtime.console import log, progress
 
 _PLACEHOLDERS = ("", "NS")  # PAWS-X writes NS where a sentence was not translated
@@ -27,12 +33,10 @@ def build_tasks(tasks: Mapping[str, TaskSettings], groups: Groups, data: Path) -
     with progress("Reading the tasks", len(tasks)) as bar:
         for name, task in tasks.items():
             training, reader = plan.tasks[name].training, _Task(name, task)
-            for split in (
-                x for x in needed if x.name == (training if x.split == "train" else name)
-            ):
-                examples, counts = (
-                    reader.train(split) if split.split == "train" else reader.test(split)
-                )
+            for split in needed:
+                if split.name != (training if split.split == "train" else name):
+                    continue
+                examples, counts = (reader.train if split.split == "train" else reader.test)(split)
                 write_examples(split.file(data), examples)
                 part = task.evaluate_on if split.split == "test" else "train"
                 key = {"task": name, "split": part, "language": split.language, "way": split.way}
@@ -52,25 +56,24 @@ _Read = tuple[list[Example], dict[str, int]]
 
 class _Task:
     def __init__(self, name: str, settings: TaskSettings) -> None:
-        self._name, self._settings, self._benchmark = name, settings, BENCHMARKS[name]
+        self._name, self._settings, self._benchmark = name, settings, find_benchmark(name, settings)
         self._read: Reader = self._benchmark.read
         readers = [self._benchmark.training[x] for x in training_sets(name, settings)]
         if settings.folder and self._benchmark.own_copy:
             self._read = partial(self._benchmark.own_copy, Path(settings.folder))
             readers = [partial(self._read, "train", ENGLISH)]
-        self._english = dict(zip(training_sets(name, settings), map(cache, readers), strict=True))
-        self._trained = self.train(TaskSplit(name, "train"))[0]
+        self._training = dict(zip(training_sets(name, settings), map(cache, readers), strict=True))
+        self._trained = self.train(TaskSplit(name, "train", self._benchmark.source))[0]
+        for language in self._benchmark.labelled:
+            self._trained += self.train(TaskSplit(name, "train", language))[0]
         self._keys = set(map(text_key, self._trained))
 
     def train(self, split: TaskSplit) -> _Read:
-        if split.way == OFFICIAL:
-            sets = {
-                next(iter(self._english)): self._benchmark.official["train"](
-                    "train", split.language
-                )
-            }
+        if split.language != self._benchmark.source:
+            read = self._benchmark.official["train"] if split.way == OFFICIAL else self._read
+            sets = {next(iter(self._training)): read("train", split.language)}
         else:
-            sets = {name: read() for name, read in self._english.items()}
+            sets = {name: reader() for name, reader in self._training.items()}
         chosen = [
             replace(example, id=f"{name}-{example.id}")
             for name, examples in sets.items()
@@ -100,10 +103,6 @@ class _Task:
             )
         flawed = sum(map(is_flawed, examples))
         return examples, {"available": len(whole), "flawed": flawed, "also_in_train": seen}
-
-
-def text_key(example: Example) -> tuple[str, ...]:
-    return tuple(map(match_key, example.fields))
 
 
 def check_labels(train: list[Example], test: list[Example], title: str) -> None:

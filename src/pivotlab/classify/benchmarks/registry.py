@@ -18,12 +18,14 @@ TrainingSets = Mapping[str, Callable[[], list[Example]]]  # English training set
 @dataclass(frozen=True)
 class Benchmark:
     read: Reader
-    languages: tuple[str, ...]  # includes English if there is an English test set
+    languages: tuple[str, ...]  # includes the source language if there is a test set in it
     training: TrainingSets  # benchmarks that name the same sets share their classifiers
     # Readers of official translations: `train` from English, and `test` into English.
     official: Mapping[str, Reader] = field(default_factory=dict)
     own_copy: Callable[[Path, str, str], list[Example]] | None = None  # reads a user's folder
     choices: bool = False  # whether it is multiple choice
+    source: str = ENGLISH  # the language of its training sets
+    labelled: tuple[str, ...] = ()  # other languages for which `read` gives training examples
 
 
 _MULTIPLE_CHOICE: TrainingSets = {

@@ -14,12 +14,15 @@ from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.curves import Point
 
 CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
-PROBE = Format("probe", 1)
+PROBE = Format("probe", 2)  # in version 1, the encoder is never in int8
 _CHECKED = 500  # the most examples on which training accuracy is measured
 
 
 class TrainedClassifier(Protocol):
     def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]: ...
+
+    def too_long(self, example: Example) -> bool:
+        """Say whether the classifier reads only the start of this example."""
 
     def save(self, folder: Path, start: Checkpoint) -> None: ...
 
@@ -28,18 +31,20 @@ class TrainedClassifier(Protocol):
 class ClassifierRun:
     title: str
     encoder: Checkpoint
-    train: list[Path]  # the original, then any translations
+    train: list[Path]  # the originals, then any translations of them
     tests: list[Path]
     seed: int
     keep: bool = False  # whether to store the classifier itself, and not only its predictions
+    originals: int = 1  # the number of files in `train` that hold examples of their own
 
     def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
         """Return the training examples, the untranslated ones among them, and the held-out ones."""
         files = list(map(read_examples, self.train))
-        aside = set_aside(files[0], share_aside, self.seed)
+        originals = [example for file in files[: self.originals] for example in file]
+        aside = set_aside(originals, share_aside, self.seed)
         return (
             [example for file in files for example in file if example.id not in aside],
-            [example for example in files[0] if example.id not in aside],
+            [example for example in originals if example.id not in aside],
             [example for file in files for example in file if example.id in aside],
         )
 
@@ -47,7 +52,7 @@ class ClassifierRun:
 @dataclass(frozen=True)
 class TrainingSummary:
     examples: int  # the number trained on, translations included
-    train_accuracy: float  # in percent, on a sample of the first training file
+    train_accuracy: float  # in percent, on a sample of the untranslated examples
     c: float | None = None  # the probe's inverse regularisation strength
     updates: int | None = None  # the training step of the fine-tuned weights that were kept
     converged: bool | None = None  # whether the held-out loss had stopped falling

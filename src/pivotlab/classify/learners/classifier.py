@@ -87,6 +87,9 @@ class Classifier(nn.Module):
     def encode(self, example: Example) -> Encoded:
         return [tokenise(self.tokenizer, self.max_tokens, *texts) for texts in example.inputs]
 
+    def too_long(self, example: Example) -> bool:
+        return any(is_too_long(self.tokenizer, self.max_tokens, *x) for x in example.inputs)
+
     def collate(self, encoded: Sequence[Encoded], labels: Sequence[str] = ()) -> Batch:
         sequences = [sequence for example in encoded for sequence in example]
         tensors = dict(self.tokenizer.pad(sequences, return_tensors="pt"))
@@ -136,6 +139,11 @@ def tokenise(tokenizer: Any, max_tokens: int, *texts: str) -> dict[str, list[int
         for index, added in marked
     ]
     return encoding
+
+
+def is_too_long(tokenizer: Any, max_tokens: int, *texts: str) -> bool:
+    ids = tokenizer(*texts, split_special_tokens=True, verbose=False)["input_ids"]
+    return bool(len(ids) > min(max_tokens, tokenizer.model_max_length))
 
 
 def length(encoded: Encoded) -> int:

@@ -1,23 +1,23 @@
 """Mean-pooled embeddings from a frozen encoder, and a store that embeds each text once."""
 
 import hashlib
+import shutil
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 
+from pivotlab.classify.learners.head import Vectors
+from pivotlab.classify.learners.int8 import Int8Encoder, is_quantised, quantise
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, visible_files
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint
-
-Vectors = NDArray[np.float32]  # [texts, width]
 
 _BATCH = 64
 _SHARD = 10_000  # texts that are embedded between two saves
@@ -30,6 +30,10 @@ class Embedder:
         self._folder, self.max_tokens = folder, max_tokens
 
     @cached_property
+    def _int8(self) -> Int8Encoder | None:
+        return Int8Encoder(self._folder, self.max_tokens) if is_quantised(self._folder) else None
+
+    @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         import torch
         from transformers import AutoModel, AutoTokenizer
@@ -38,10 +42,22 @@ class Embedder:
         return AutoTokenizer.from_pretrained(self._folder), model.to(hardware.device()).eval()
 
     def save(self, folder: Path) -> None:
+        if is_quantised(self._folder):
+            shutil.copytree(self._folder, folder, dirs_exist_ok=True)
+            return
         for part in self._loaded:
             part.save_pretrained(folder)
 
+    def too_long(self, text: str) -> bool:
+        if self._int8:
+            return self._int8.too_long([(text,)])[0]
+        from pivotlab.classify.learners.classifier import is_too_long
+
+        return is_too_long(self._loaded[0], self.max_tokens, text)
+
     def __call__(self, texts: Sequence[str]) -> Vectors:
+        if self._int8:
+            return self._int8([(text,) for text in texts], "mean")
         import torch
 
         from pivotlab.classify.learners.classifier import tokenise
@@ -70,9 +86,12 @@ class CachedEmbedder(Embedder):
     Each shard of new texts adds one file of text hashes and vectors to the cache entry.
     """
 
-    def __init__(self, encoder: Checkpoint, max_tokens: int) -> None:
-        super().__init__(encoder.folder, max_tokens)
-        key = [encoder.revision, max_tokens, hardware.device()]
+    def __init__(self, encoder: Checkpoint, max_tokens: int, precision: str = "float32") -> None:
+        folder = encoder.folder
+        if precision == "int8":
+            folder = cached("conversions", __name__, encoder.revision, partial(quantise, folder))
+        super().__init__(folder, max_tokens)
+        key = [encoder.revision, max_tokens, precision, hardware.device()]
         self._store = cached("embeddings", __name__, key, lambda folder: None)
 
     def __call__(self, texts: Sequence[str]) -> Vectors:

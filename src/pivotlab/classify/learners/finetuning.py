@@ -50,7 +50,7 @@ def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> T
             if isinstance(module, torch.nn.Dropout):
                 module.p = settings.dropout
 
-    steps = settings.epochs_for(run.train) * math.ceil(len(examples) / settings.batch)
+    steps = settings.epochs_for(run) * math.ceil(len(examples) / settings.batch)
     training_data = TrainingData(
         run.title, run.seed, steps, _batches(model, examples, settings, run.seed)
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pivotlab.classify.learners.base import ClassifierRun, TrainingSummary
 from pivotlab.classify.learners.encoders import open_encoders
+from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.learners.runs import RunResult, train_classifier
 from pivotlab.classify.learners.settings import FinetuneSettings
 from pivotlab.classify.strategies.ensembles import answer
@@ -32,6 +33,8 @@ from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
 from pivotlab.training.curves import live_curves
 
+_FEW_PROBES = 4  # so few are fitted sooner than worker processes would start
+
 
 def train_classifiers(study: Study, part: str) -> None:
     """Train classifiers from the encoders in `encoders/<part>`, and write `predictions/<part>`."""
@@ -47,17 +50,21 @@ def train_classifiers(study: Study, part: str) -> None:
             [split.file(data) for split in planned.tests],
             planned.seed,
             keep=bool(_kept(planned, settings)),
+            originals=planned.originals,
         )
         for planned in grid
     ]
+    # Memory for the weights, their gradients, Adam's two moments, and temporary tensors.
+    processes = min((hardware.room_for(x.encoder.folder, copies=6) for x in runs), default=1)
+    if not LEARNERS[settings.learner].updates_encoder and len(runs) <= _FEW_PROBES:
+        processes = 1
     entries = run_jobs(
         f"Training {len(runs)} classifier{'s' * (len(runs) != 1)}",
         partial(train_classifier, settings),
         runs,
-        size=lambda run: settings.epochs_for(run.train) * sum(x.stat().st_size for x in run.train),
+        size=lambda run: settings.epochs_for(run) * sum(x.stat().st_size for x in run.train),
         model=True,
-        # Memory for the weights, their gradients, Adam's two moments, and temporary tensors.
-        cpu_limit=min((hardware.room_for(x.encoder.folder, copies=6) for x in runs), default=1),
+        cpu_limit=processes,
     )
     fits = []
     for planned, result in zip(grid, map(RunResult.read, entries), strict=True):

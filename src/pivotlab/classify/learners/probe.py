@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, compress, pairwise
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -17,9 +17,12 @@ from pivotlab.classify.learners.base import (
     TrainingSummary,
     training_accuracy,
 )
-from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder, Vectors
+from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
+from pivotlab.classify.learners.head import Head, Vectors
+from pivotlab.classify.learners.int8 import can_quantise
 from pivotlab.classify.tasks.examples import Example, Probabilities
-from pivotlab.core.settings import Must, Positive, Section, require_distinct
+from pivotlab.core.settings import Count, Must, Positive, Section, require_distinct
+from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
@@ -33,36 +36,18 @@ class ProbeSettings(Section):
     folds: Annotated[int, Must(strict=True, ge=2)] = 3  # cross-validation folds for choosing C
     normalise: bool = True  # whether to scale each embedding to unit length
     sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # the share each seed trains on
+    tuned_on: Count | None = None  # about the most examples on which C is chosen; all by default
+    precision: Literal["float32", "int8"] = "float32"  # of the encoder; int8 only on a CPU
 
     def __post_init__(self) -> None:
         require_distinct("c", self.c)
 
 
 @dataclass(frozen=True)
-class _Head:
-    """A linear layer with an output for each label, or with one that scores a candidate."""
-
-    labels: list[str]  # empty for multiple choice
-    weight: Vectors  # [features, outputs]
-    bias: Vectors
-    c: float
-
-    def probabilities(self, examples: Sequence[Example], rows: Vectors) -> list[Probabilities]:
-        from scipy.special import softmax
-
-        logits = (rows @ self.weight + self.bias).astype(float)
-        if self.labels:
-            return [dict(zip(self.labels, x, strict=True)) for x in softmax(logits, 1).tolist()]
-        bounds = pairwise(accumulate((len(example.inputs) for example in examples), initial=0))
-        scores = (softmax(logits[start:end, 0]).tolist() for start, end in bounds)
-        return [{str(index): chance for index, chance in enumerate(row)} for row in scores]
-
-
-@dataclass(frozen=True)
 class Probe:
     embedder: Embedder
     normalise: bool
-    head: _Head
+    head: Head
 
     @classmethod
     def fit(
@@ -78,6 +63,9 @@ class Probe:
             return []
         return self.head.probabilities(examples, features(self.embedder, examples, self.normalise))
 
+    def too_long(self, example: Example) -> bool:
+        return any(self.embedder.too_long(text) for texts in example.inputs for text in texts)
+
     def save(self, folder: Path, start: Checkpoint) -> None:
         self.embedder.save(folder)
         save_file({"weight": self.head.weight, "bias": self.head.bias}, folder / WEIGHTS)
@@ -88,16 +76,21 @@ class Probe:
     @classmethod
     def load(cls, folder: Path) -> Self:
         facts = PROBE.read(folder)
-        head = _Head(facts["labels"], c=facts["c"], **load_file(folder / WEIGHTS))
+        head = Head(facts["labels"], c=facts["c"], **load_file(folder / WEIGHTS))
         return cls(Embedder(folder, facts["max_tokens"]), facts["normalise"], head)
 
 
 def train_probe(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> Trained:
     examples, originals, _ = run.examples(1 - settings.probe.sample)
-    embedder = CachedEmbedder(run.encoder, settings.max_tokens)
+    embedder = CachedEmbedder(run.encoder, settings.max_tokens, precision(settings, run.encoder))
     probe = Probe.fit(embedder, examples, settings.probe, run.seed)
     accuracy = training_accuracy(probe, originals, settings.batch)
     return Trained(probe, [], TrainingSummary(len(examples), accuracy, c=probe.head.c))
+
+
+def precision(settings: "FinetuneSettings", encoder: Checkpoint) -> str:
+    possible = hardware.device() == "cpu" and can_quantise(encoder.folder)
+    return settings.probe.precision if possible else "float32"
 
 
 def describe(settings: "FinetuneSettings") -> str:
@@ -123,7 +116,7 @@ def features(embedder: Embedder, examples: Sequence[Example], normalise: bool) -
     return np.hstack([u, v, np.abs(u - v), scale * u * v])
 
 
-def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) -> Iterator[_Head]:
+def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) -> Iterator[Head]:
     """Yield a head for each C, with warm starts. Candidates are classified as right or wrong."""
     from sklearn.linear_model import LogisticRegression
 
@@ -139,7 +132,7 @@ def _fit_heads(examples: Sequence[Example], rows: Vectors, cs: Sequence[float]) 
         weight, bias = model.coef_.T, model.intercept_ - model.coef_ @ centre
         if len(labels) == 2:  # scikit-learn gives only the second label's logit
             weight, bias = np.hstack([0 * weight, weight]), np.hstack([0 * bias, bias])
-        yield _Head(labels, np.array(weight, order="C"), bias, c)
+        yield Head(labels, np.array(weight, order="C"), bias, c)
 
 
 def _cross_validate(
@@ -151,10 +144,14 @@ def _cross_validate(
     """
     cs, counts = sorted(settings.c), [len(example.inputs) for example in examples]
     ids, group = np.unique([example.id for example in examples], return_inverse=True)
-    fold = np.random.default_rng(seed).permutation(len(ids))[group] % settings.folds
+    rank = np.random.default_rng(seed).permutation(len(ids))[group]
+    fold, used = (
+        rank % settings.folds,
+        rank < len(ids) * (settings.tuned_on or math.inf) / len(rank),
+    )
 
     def part(chosen: np.ndarray) -> tuple[list[Example], Vectors]:
-        return list(compress(examples, chosen)), rows[chosen.repeat(counts)]
+        return list(compress(examples, chosen & used)), rows[(chosen & used).repeat(counts)]
 
     def losses(held_out: np.ndarray) -> Iterator[float]:
         tests, test_rows = part(held_out)
@@ -163,7 +160,7 @@ def _cross_validate(
             # A label that this fold never trained on says nothing about C.
             yield -sum(math.log(max(p[x.label], 1e-12)) for x, p in found if x.label in p)
 
-    folds = [fold == number for number in np.unique(fold)]
+    folds = [fold == number for number in np.unique(fold[used])]
     usable = [x for x in folds if len({example.label for example in part(~x)[0]}) > 1]
     best, lowest = cs[0], math.inf
     if len(cs) > 1 and usable:

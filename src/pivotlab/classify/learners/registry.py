@@ -16,6 +16,7 @@ from pivotlab.classify.learners.base import (
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import MANIFEST, Format
+from pivotlab.runtime.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.settings import FinetuneSettings
@@ -28,7 +29,8 @@ class Learner:
     train: Callable[[ClassifierRun, "FinetuneSettings", Path], Trained]  # the path is for resuming
     stored_as: Format
     load: Callable[[Path], TrainedClassifier]
-    updates_encoder: bool  # whether it trains the encoder, in the precision of `finetune.recipe`
+    precision: Callable[["FinetuneSettings", Checkpoint], str]  # in which it runs an encoder
+    updates_encoder: bool  # whether it trains the encoder
 
 
 LEARNERS = {
@@ -38,6 +40,7 @@ LEARNERS = {
         finetuning.finetune,
         CLASSIFIER,
         finetuning.load,
+        lambda settings, encoder: settings.recipe.resolved_precision(),
         updates_encoder=True,
     ),
     "probe": Learner(
@@ -46,6 +49,7 @@ LEARNERS = {
         probe.train_probe,
         PROBE,
         probe.Probe.load,
+        probe.precision,
         updates_encoder=False,
     ),
 }

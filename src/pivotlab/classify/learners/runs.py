@@ -39,9 +39,10 @@ class RunResult:
 def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
     """Return the cache entry that holds the run's `RunResult`, training only if necessary."""
     learner = LEARNERS[settings.learner]
-    precision = settings.recipe.resolved_precision() if learner.updates_encoder else "float32"
+    precision = learner.precision(settings, run.encoder)
     own = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
-    training = digest(run.encoder.revision, run.train, own, hardware.device(), precision)
+    files = run.train, run.originals
+    training = digest(run.encoder.revision, files, own, hardware.device(), precision)
 
     def build(folder: Path) -> None:
         state = folder / "checkpoint.pt"

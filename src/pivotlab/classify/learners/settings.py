@@ -1,11 +1,12 @@
 """The `finetune` section of the settings, which every learner reads."""
 
-from collections.abc import Sequence
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, Any
 
+from pivotlab.classify.learners.base import ClassifierRun
 from pivotlab.classify.learners.probe import ProbeSettings
 from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.classify.tasks.plan import PlannedRun
 from pivotlab.core.settings import Count, Must, Section, Share, Whole, require_distinct
 from pivotlab.training.settings import OptimizerSettings
 
@@ -35,6 +36,5 @@ class FinetuneSettings(Section):
         require_distinct("seeds", self.seeds)
         require_distinct("gap_seeds", self.gap_seeds)
 
-    def epochs_for(self, train: Sequence[object]) -> int:
-        """Return the number of epochs for these training files: the original and translations."""
-        return self.epochs if len(train) == 1 else self.augmented_epochs
+    def epochs_for(self, run: ClassifierRun | PlannedRun[Any]) -> int:
+        return self.epochs if len(run.train) == run.originals else self.augmented_epochs

@@ -1,18 +1,14 @@
 """Ensembles: the mean probabilities of several classifiers, or of several translations."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES, members
+from pivotlab.core.probabilities import mean
 
 _EXAMPLE = ["task", "language", "seed", "id", "label"]
-
-
-def mean(votes: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {label: fmean(vote[label] for vote in votes) for label in votes[0]}
 
 
 def answer(chances: Mapping[str, float]) -> tuple[str, str]:
@@ -24,7 +20,7 @@ def answer(chances: Mapping[str, float]) -> tuple[str, str]:
 def with_ensembles(predictions: pd.DataFrame, methods: Iterable[str]) -> pd.DataFrame:
     """Add the rows of the ensembles among `methods`, and drop rows that only they needed.
 
-    Members are paired seed by seed. English text has no translations, and so fewer members.
+    Members are paired seed by seed. Source text has no translations, and so fewer members.
     """
     main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
     tables, hidden = [], set()

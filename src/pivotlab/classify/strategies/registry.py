@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pivotlab.classify.tasks.splits import DOCUMENT, DOMAIN, DRAWS, OFFICIAL, ORIGINAL, VANILLA
-from pivotlab.core.languages import ENGLISH
 
 MULTILINGUAL, MONOLINGUAL = "multilingual", "english"  # the roles of the two main encoders
+FINETUNED = "-finetuned"  # follows a strategy's name where `compare` fine-tunes it after its probe
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Strategy:
 
 STRATEGIES = {
     "zero-shot": Strategy(
-        "trains a multilingual encoder on the English data alone.", MULTILINGUAL, in_compare=True
+        "trains a multilingual encoder on the source-language data alone.",
+        MULTILINGUAL,
+        in_compare=True,
     ),
     "translate-train-official": Strategy(
         "is translate-train with the benchmark's own translations.", MULTILINGUAL, train=OFFICIAL
@@ -53,7 +55,7 @@ STRATEGIES = {
         "is translate-train with translations from beam search.", MULTILINGUAL, train="beam"
     ),
     "translate-train": Strategy(
-        "trains a multilingual encoder on the English data and its sampled translation into each "
+        "trains a multilingual encoder on the source data and its sampled translation into each "
         "target language.",
         MULTILINGUAL,
         train="sampled",
@@ -63,7 +65,7 @@ STRATEGIES = {
         "is translate-test with the benchmark's own translations.", MONOLINGUAL, test=OFFICIAL
     ),
     "translate-test": Strategy(
-        "trains an English encoder, and translates the test set into English for it.",
+        "trains a source-language encoder, and translates the test set for it.",
         MONOLINGUAL,
         test=VANILLA,
         compared=True,
@@ -80,7 +82,7 @@ STRATEGIES = {
         test=DOCUMENT,
     ),
     "translate-test-roundtrip": Strategy(
-        "is translate-test, trained also on the English data translated into each target language "
+        "is translate-test, trained also on the source data translated into each target language "
         "and back.",
         MONOLINGUAL,
         train="sampled-back",
@@ -108,13 +110,13 @@ STRATEGIES = {
 COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
 
 
-def members(method: str, language: str = "") -> list[Member]:
+def members(method: str, in_source: bool = False) -> list[Member]:
     """Return the votes behind a strategy's prediction. A plain strategy has one.
 
-    English text is not translated, so each classifier votes on it only once.
+    Text in the source language is not translated, so each classifier votes on it only once.
     """
     votes = STRATEGIES[method].members or [Member(method, STRATEGIES[method].test)]
-    if language == ENGLISH:
+    if in_source:
         return [Member(name, ORIGINAL) for name in dict.fromkeys(vote.method for vote in votes)]
     return list(votes)
 

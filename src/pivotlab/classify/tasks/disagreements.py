@@ -7,7 +7,6 @@ import pandas as pd
 from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL
 from pivotlab.classify.tasks.examples import Example, read_examples
 from pivotlab.classify.tasks.splits import OFFICIAL, ORIGINAL, VANILLA, TaskSplit
-from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 
 DISAGREEMENTS = ["task", "language", "id", "text", "translation", "label", "method", "prediction"]
@@ -17,7 +16,7 @@ _EXAMPLES = 8  # quoted for each task, evenly spaced over its target languages
 def disagreements(predictions: pd.DataFrame, data: Path) -> pd.DataFrame:
     """Sample one task's examples whose first-seed predictions differ between the strategies."""
     main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
-    main = main[main.language != ENGLISH].drop_duplicates(["language", "id", "method"])
+    main = main[main.language != main.source].drop_duplicates(["language", "id", "method"])
     keys = ["task", "language", "id"]
     differing = main[main.groupby(keys).prediction.transform("nunique") > 1]
     rows = []

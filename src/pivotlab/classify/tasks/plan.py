@@ -6,8 +6,8 @@ from itertools import product
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from pivotlab.classify.strategies.registry import MONOLINGUAL, STRATEGIES
-from pivotlab.classify.tasks.splits import DOCUMENT, TASKS, VANILLA, TaskSplit
+from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
+from pivotlab.classify.tasks.splits import DOCUMENT, ORIGINAL, TASKS, VANILLA, TaskSplit
 from pivotlab.core.languages import ENGLISH
 
 Encoder = TypeVar("Encoder")  # a checkpoint, or just its name
@@ -21,9 +21,14 @@ class Task:
     training: str  # the name of its training set
     languages: Sequence[str]  # the target languages
     methods: Sequence[str]
-    english: bool  # whether it has an English test set
+    english: bool  # whether it has a test set in the source language
     choices: bool  # whether it is multiple choice
     gap: Sequence[str]  # the languages for which the transfer gap is decomposed
+    source: str = ENGLISH  # the language of its training set
+    labelled: Sequence[str] = ()  # other languages in which it has some training examples
+
+    def split(self, name: str, part: str, language: str = "", way: str = ORIGINAL) -> TaskSplit:
+        return TaskSplit(name, part, language or self.source, way, self.source)
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,11 @@ class PlannedRun(Generic[Encoder]):
     evaluations: list[Evaluation]
     tests: list[TaskSplit]
 
+    @property
+    def originals(self) -> int:
+        """Count the training splits that hold examples of their own, and not further copies."""
+        return max(1, sum(split.way in (ORIGINAL, VANILLA) for split in self.train))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -73,7 +83,8 @@ class Plan:
 
     @property
     def languages(self) -> set[str]:
-        return {ENGLISH}.union(*([*task.languages, *task.gap] for task in self.tasks.values()))
+        tasks = self.tasks.values()
+        return {code for x in tasks for code in (x.source, *x.languages, *x.gap, *x.labelled)}
 
     def evaluations(self) -> Iterator[Evaluation]:
         for name, task in self.tasks.items():
@@ -89,8 +100,8 @@ class Plan:
         for test in dict.fromkeys(test for test in tests if test.method.engine != VANILLA):
             key = test.name, test.way
             engine = engines.setdefault(key, AdaptedEngine(*key, [], []))
-            training = self.tasks[test.name].training
-            engine.learns_from.append(TaskSplit(training, "train", test.language, "beam"))
+            task = self.tasks[test.name]
+            engine.learns_from.append(task.split(task.training, "train", test.language, "beam"))
             engine.makes.append(test)
         return list(engines.values())
 
@@ -138,13 +149,16 @@ def _with_origins(splits: Iterable[TaskSplit]) -> Iterator[TaskSplit]:
 
 
 def _of_strategy(name: str, task: Task, method: str) -> Iterator[Evaluation]:
-    strategy, train = STRATEGIES[method], [TaskSplit(task.training, "train")]
+    strategy, train = STRATEGIES[method], [task.split(task.training, "train")]
+    # Labelled rows in other languages reach the classifier as test examples do.
+    as_tested = ORIGINAL if strategy.encoder == MULTILINGUAL else VANILLA
+    train += [task.split(task.training, "train", code, as_tested) for code in task.labelled]
     if way := strategy.train:
         if task.choices and way == "sampled-back":  # sampling garbles short candidates
             way = "beam-back"
-        train += [TaskSplit(task.training, "train", code, way) for code in task.languages]
-    tests = [TaskSplit(name, "test")] if task.english else []
-    tests += [TaskSplit(name, "test", code, strategy.test) for code in task.languages]
+        train += [task.split(task.training, "train", code, way) for code in task.languages]
+    tests = [task.split(name, "test")] if task.english else []
+    tests += [task.split(name, "test", code, strategy.test) for code in task.languages]
     for role in [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]:
         yield from (Evaluation(name, role, method, x.language, tuple(train), x) for x in tests)
 
@@ -153,7 +167,7 @@ def _of_ensemble(name: str, task: Task, method: str) -> Iterator[Evaluation]:
     """Yield the evaluations that an ensemble needs beyond those of its members' strategies."""
     for member in (x for x in STRATEGIES[method].members if x.name != x.method):
         for own in _of_strategy(name, task, member.method):
-            if own.role != COMPARED and own.language != ENGLISH:
+            if own.role != COMPARED and own.language != task.source:
                 yield replace(own, method=member.name, test=replace(own.test, way=member.test))
 
 

@@ -38,11 +38,15 @@ def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]
 
 
 def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
-    """Read a task's predictions in the order of `PARTS`, and append those of its ensembles."""
+    """Read a task's predictions in the order of `PARTS`, and append those of its ensembles.
+
+    The column `source` is added, with the language of the task's training set.
+    """
     tables = []
     for part in PARTS:
         PREDICTIONS.read(data / "predictions" / part)
         if (path := data / "predictions" / part / f"{task}.csv").exists():
             tables.append(read_table(path))
-    every = with_ensembles(pd.concat(tables), Plan.read(data).tasks[task].methods)
+    planned = Plan.read(data).tasks[task]
+    every = with_ensembles(pd.concat(tables), planned.methods).assign(source=planned.source)
     return every.drop(columns=[] if probabilities else "probabilities")

@@ -6,12 +6,13 @@ from pathlib import Path
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 
-TASKS = Format("tasks", 1)
+TASKS = Format("tasks", 2)  # version 1 lacks the tasks' `source` and `labelled`
 TRANSLATED = Format("translated tasks", 1)
 ADAPTED = Format("adapted tasks", 1)
 
 ORIGINAL, OFFICIAL = "original", "official"  # a benchmark's text, and the translation it provides
 VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # unadapted and adapted engines
+SOURCE = "source"  # as a translation's origin: the text in the task's source language
 DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
 
 
@@ -20,7 +21,7 @@ class TranslationMethod:
     """How a split's text is made. Tables and file names call this its `way`."""
 
     folder: str  # where its files are stored, under the study's data folder
-    origin: str | None = None  # the source split's `way`, or ENGLISH for the English original
+    origin: str | None = None  # the source split's `way`, or SOURCE
     engine: str = VANILLA
     draw: int | None = None  # added to the sampling seed; None means beam search
 
@@ -28,8 +29,8 @@ class TranslationMethod:
 TRANSLATION_METHODS = {
     ORIGINAL: TranslationMethod("tasks"),
     OFFICIAL: TranslationMethod("tasks"),
-    "beam": TranslationMethod("translated_tasks", ENGLISH),
-    "sampled": TranslationMethod("translated_tasks", ENGLISH, draw=0),
+    "beam": TranslationMethod("translated_tasks", SOURCE),
+    "sampled": TranslationMethod("translated_tasks", SOURCE, draw=0),
     "beam-back": TranslationMethod("translated_tasks", "beam"),
     "sampled-back": TranslationMethod("translated_tasks", "sampled"),
     VANILLA: TranslationMethod("translated_tasks", ORIGINAL),
@@ -47,6 +48,7 @@ class TaskSplit:
     split: str
     language: str = ENGLISH
     way: str = ORIGINAL
+    source: str = ENGLISH  # the language of the task's training set
 
     @property
     def method(self) -> TranslationMethod:
@@ -55,14 +57,14 @@ class TaskSplit:
     @property
     def origin(self) -> "TaskSplit | None":
         """Return the split that the engine translates to make this one, if there is one."""
-        if self.method.origin == ENGLISH:
-            return TaskSplit(self.name, self.split)
+        if self.method.origin == SOURCE:
+            return replace(self, language=self.source, way=ORIGINAL)
         return replace(self, way=self.method.origin) if self.method.origin else None
 
     @property
     def direction(self) -> tuple[str, str]:
-        outward = self.method.origin == ENGLISH
-        return (ENGLISH, self.language) if outward else (self.language, ENGLISH)
+        outward = self.method.origin == SOURCE
+        return (self.source, self.language) if outward else (self.language, self.source)
 
     @property
     def fallback(self) -> "TaskSplit":
@@ -74,5 +76,5 @@ class TaskSplit:
         return data / self.method.folder / self.name / name
 
     def sentence_pairs(self, data: Path) -> Path:
-        """Return the file of English sentences beside their translations, for domain adaptation."""
+        """Return the file of source sentences beside their translations, for domain adaptation."""
         return self.file(data).with_suffix(".sentences.jsonl")

@@ -73,7 +73,8 @@ def _adapt(
                 f"{title}: there are no pairs to train on, because {vanilla.name} left a field of "
                 "every example empty. Try another engine"
             )
-        checkpoint, counts = adapt(Adaptation(title, vanilla, pairs, documents, settings), record)
+        job = Adaptation(title, vanilla, pairs, documents, settings, wanted.makes[0].source)
+        checkpoint, counts = adapt(job, record)
     if counts["too_long"]:
         log.warning("%s: %d training pairs were too long and left out", title, counts["too_long"])
     return checkpoint, counts

@@ -1,12 +1,14 @@
 """Reading a user's table as examples, given which columns hold the text, label and language."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from pivotlab.classify.tasks.examples import Example
-from pivotlab.classify.user_data.labels import label_key, right_choices, usual_spellings
+from pivotlab.classify.user_data.labels import is_list, label_key, right_choices, usual_spellings
 from pivotlab.core.cells import as_text, column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
@@ -80,34 +82,48 @@ def naming_columns() -> Iterator[None]:
         ) from error
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Labelled:
     example: Example
     language: str  # empty where the file does not say
+    path: Path
     place: str  # the row's location in the file, for messages
+    position: int  # among the rows of its language, counting those that were left out
+    given_id: str  # the value of the `id` column
 
 
-def read_labelled(table: Table, columns: Columns) -> list[Labelled]:
-    """Read a table's examples, skipping rows with no text or with an empty label column."""
-    rows, found = table.whole(), []
+def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Labelled]:
+    """Read a table's rows as examples, skipping those with no text or with an empty label."""
+    found, skipped, positions = [], [], Counter[str]()
     for row in rows:
-        if (row[columns.label] or columns.label not in table) and (example := columns.example(row)):
-            found.append((row, example))
+        language = any_language(row[columns.language])
+        positions[language] += 1
+        has_label = label_key(row[columns.label]) or columns.label not in table
+        if has_label and (example := columns.example(row)):
+            found.append((row, example, positions[language] - 1))
+        else:
+            skipped.append(row)
     if not found:
         raise PivotlabError(f"{table.path} has no row with both a text and a label")
-    if lacking := len(rows) - len(found):
-        kept = {row.place for row, _ in found}
-        first = next(row.place for row in rows if row.place not in kept)
+    if skipped:
         log.warning(
             "%s: left out %d of %d rows for an empty text or label, the first at %s",
-            *(table.path, lacking, len(rows), first),
+            *(table.path, len(skipped), len(rows), skipped[0].place),
         )
-    labels = [row[columns.label] for row, _ in found]
+    labels = [row[columns.label] for row, *_ in found]
     if columns.choices and columns.label in table:
-        keys = [(row.place, row[columns.label], columns.candidates(row)) for row, _ in found]
+        keys = [(row.place, row[columns.label], columns.candidates(row)) for row, *_ in found]
         labels = right_choices(table.path, keys)
+    elif listed := next((row for row, *_ in found if is_list(row[columns.label])), None):
+        raise listed.error(
+            f"the label {listed[columns.label][:60]} is a list, and several labels for one text "
+            "are not supported. Give each text one label"
+        )
     usual = usual_spellings(labels)
     return [
-        Labelled(replace(example, label=usual[label_key(x)]), columns.language_of(row), row.place)
-        for (row, example), x in zip(found, labels, strict=True)
+        Labelled(
+            replace(example, label=usual[label_key(label)]),
+            *(columns.language_of(row), table.path, row.place, position, example.id),
+        )
+        for (row, example, position), label in zip(found, labels, strict=True)
     ]

@@ -1,28 +1,80 @@
-"""Normalising hand-typed labels, and reading the answer keys of multiple-choice questions."""
+"""Normalising and checking hand-typed labels, and reading multiple-choice answer keys."""
 
 import re
 import string
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import stream_lines
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.formats import JSON_LINES, PARQUET, UNREAD, XLSX, sheet_of
 
 Candidates = Mapping[str, str]  # the candidates' texts, by column name or position
+
+# Zero-width spaces, soft hyphens and direction marks. The two joiners are part of some spellings.
+_INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_NUMBER = re.compile(r"[+-]?\d+")
+_LIST = re.compile(r"""\[\s*((['"]).*\2|[\d\s,]*)\s*\]""", re.S)  # as JSON or Python writes one
+# A token with a tag such as O or B-PER, or a token in the ten columns of CoNLL-U.
+_TOKEN = re.compile(r"(\S+[ \t]+)+?(O|(?P<tag>[BIESLU]-\S+))|(?P<number>\d+)(\t[^\t ]+){9}")
+_RARE = 2  # warn of a label with no more training examples than this
+
+
+def _visible(label: str) -> str:
+    return " ".join(_INVISIBLE.sub("", label).split())
 
 
 def label_key(label: str) -> str:
     """Normalise a label's case and spacing, and turn `5.0` into `5`. `007` stays apart from `7`."""
-    plain = " ".join(unicodedata.normalize("NFC", label).casefold().split())
-    return re.sub(r"^([+-]?\d+)[.,]00?$", r"\1", plain)
+    plain = re.sub("[\u200c\u200d]", "", unicodedata.normalize("NFC", _visible(label)).casefold())
+    return re.sub(r"^([+-]?\d+)[.,]00?$", r"\1", plain.strip())
 
 
 def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
     """Map each normalised label to its commonest spelling. Lower case wins a tie."""
-    counts = Counter(" ".join(label.split()) for label in labels)
+    counts = Counter(map(_visible, labels))
     usual = {label_key(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
     return {key: key if key.lstrip("+-").isdigit() else label for key, label in usual.items()}
+
+
+def is_list(label: str) -> bool:
+    return bool(_LIST.fullmatch(label))
+
+
+def refuse_tagging(path: Path, encoding: str) -> None:
+    """Raise an error for a CoNLL file, which has a token and its tags on each line."""
+    if sheet_of(path)[0].suffix.lower() in (*JSON_LINES, *PARQUET, *XLSX, *UNREAD):
+        return
+    lines = (line.strip()[:200] for line in islice(stream_lines(path, encoding), 200))
+    tokens = [_TOKEN.fullmatch(line) for line in lines if line and not line.startswith("#")]
+    tagged = any(x and (x["tag"] or x["number"]) for x in tokens)
+    if path.suffix.lower().startswith(".conll") or (
+        tagged and tokens.count(None) <= len(tokens) / 5
+    ):
+        raise PivotlabError(
+            f"{path} is a CoNLL file, with a tag for each token. Tagging is not supported: "
+            "pivotlab gives one label to a whole text"
+        )
+
+
+def warn_of_odd_labels(counts: Mapping[str, int]) -> None:
+    """Warn of training labels that are probably placeholders or typing errors."""
+    numbers = [label for label in counts if _NUMBER.fullmatch(label)]
+    if numbers and sum(counts[x] for x in numbers) < sum(counts.values()) / 2:
+        log.warning(
+            "Among labels that are words, some training rows have a number: %s. If that marks a "
+            "missing label, remove those rows",
+            ", ".join(f"{label!r} ({counts[label]} rows)" for label in numbers),
+        )
+    if rare := sorted(label for label, count in counts.items() if count <= _RARE):
+        log.warning(
+            "These labels have only one or two training examples, too few to learn them: %s",
+            ", ".join(map(repr, rare)),
+        )
 
 
 _KEYS: dict[str, Callable[[Candidates], Iterable[str]]] = {

@@ -1,153 +1,224 @@
-"""A user's training and test files, checked against each other and written as a task."""
+"""A user's training, dev and test data, checked against each other and written as a task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import pandas as pd
-
-from pivotlab.classify.benchmarks.building import text_key
 from pivotlab.classify.tasks.examples import Example, write_examples
-from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classify.tasks.plan import Task
 from pivotlab.classify.tasks.splits import TaskSplit
-from pivotlab.classify.user_data.examples import Columns, Labelled, naming_columns, read_labelled
-from pivotlab.classify.user_data.labels import label_key
-from pivotlab.core.digests import digest
+from pivotlab.classify.user_data.examples import Columns, Labelled
+from pivotlab.classify.user_data.inputs import Input
+from pivotlab.classify.user_data.labels import label_key, usual_spellings, warn_of_odd_labels
+from pivotlab.classify.user_data.linking import link, same_labels
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
+from pivotlab.corpus.cleaning import match_key
 from pivotlab.runtime.console import log
-from pivotlab.userfiles.tables import open_table
+from pivotlab.userfiles.tables import any_language
 
-NAME = "own"  # the name of a user's task in every table
-CHOOSE, REPORT = "choose", "report"
+NAME = "own"  # the name of a command's task in every table
 _FEWEST = 10  # the minimum number of test examples in a language
+_LISTED = 20  # the most labels that a message lists
 
-Tests = dict[str, list[Labelled]]  # by language
-
-
-def read_file(path: Path, columns: Columns, encoding: str) -> list[Labelled]:
-    with naming_columns():
-        return read_labelled(open_table(path, [*columns.fields, columns.label], encoding), columns)
-
-
-def read_train(path: Path, columns: Columns, encoding: str) -> list[Example]:
-    rows = read_file(path, columns, encoding)
-    if other := next((row for row in rows if row.language not in ("", ENGLISH)), None):
-        raise PivotlabError(
-            f"{path}, {other.place}, is in {other.language}. Training data must be English"
-        )
-    examples = [replace(row.example, id=str(place)) for place, row in enumerate(rows)]
-    counts = Counter(example.label for example in examples)
-    if not columns.choices and not 1 < len(counts) <= len(examples) / 2:
-        raise PivotlabError(
-            f"{path} has {len(counts)} different labels in {len(examples)} rows. It needs two or "
-            f"more, with several rows each. Is {columns.label} the right --label?"
-        )
-    return examples
-
-
-def by_language(path: Path, rows: list[Labelled], default: str | None) -> Tests:
-    tests = defaultdict(list)
-    for row in rows:
-        if not (language := row.language or default):
-            raise PivotlabError(
-                f"{path}, {row.place}, has no language. Name its column with --language-column, "
-                "or give the language of all such rows with --from"
-            )
-        tests[language].append(row)
-    return dict(sorted(tests.items(), key=lambda item: (item[0] != ENGLISH, item[0])))
+ByLanguage = dict[str, list[Labelled]]
 
 
 @dataclass(frozen=True)
 class UserTask:
-    train: list[Example]
-    tests: Tests
+    """A task's rows by language. An example and its translations share `example.id`."""
 
-    @classmethod
-    def checked(cls, train: list[Example], tests: Tests, path: Path) -> "UserTask":
-        """Validate the test sets, spell their labels as in training, and give the examples ids."""
-        spellings = {label_key(example.label): example.label for example in train}
+    source: str  # the language of most training examples
+    train: ByLanguage
+    tests: ByLanguage
+    dev: ByLanguage = field(default_factory=dict)
+    linked: str = ""  # how the test examples' translations were found
 
-        def settled(row: Labelled, identity: str) -> Labelled:
-            label = row.example.label
-            if not row.example.choices and not (label := spellings.get(label_key(label), "")):
-                raise PivotlabError(
-                    f"{path}, {row.place}, has the label {row.example.label!r}, which training "
-                    f"never saw. Known: {', '.join(map(repr, sorted(spellings.values())[:20]))}"
-                )
-            return replace(row, example=replace(row.example, id=identity, label=label))
+    @property
+    def targets(self) -> list[str]:
+        return [code for code in self.tests if code != self.source]
 
-        ids = _identities(tests)
-        task = cls(train, {x: list(map(settled, rows, ids[x])) for x, rows in tests.items()})
-        for language, rows in tests.items():
-            if len(rows) < _FEWEST and (language != ENGLISH or len(tests) == 1):
-                raise PivotlabError(
-                    f"{path} has {len(rows)} examples in {language}, from {rows[0].place} on, and "
-                    f"a language needs {_FEWEST}. Add more, or leave it out with --languages"
-                )
-        for row in task.sizes().query("also_in_train > 0").itertuples():
-            log.warning(
-                "%s: %d of %d examples in %s are also in training, which raises their accuracy",
-                *(path, row.also_in_train, row.examples, row.language),
+    @property
+    def has_choices(self) -> bool:
+        return bool(self.train[self.source][0].example.choices)
+
+    def planned(self, methods: Sequence[str], gap: Sequence[str] = ()) -> Task:
+        further = [code for code in self.train if code != self.source]
+        shape = self.source in self.tests, self.has_choices, gap
+        return Task(NAME, self.targets, methods, *shape, source=self.source, labelled=further)
+
+    def scored(self, language: str) -> list[Labelled]:
+        """Return the rows of a language that classifiers must predict: its test and dev rows."""
+        return self.tests[language] + self.dev.get(language, [])
+
+    def write(self, data: Path) -> None:
+        for split, sets in ("train", self.train), ("test", {x: self.scored(x) for x in self.tests}):
+            for language, rows in sets.items():
+                path = TaskSplit(NAME, split, language).file(data)
+                write_examples(path, (row.example for row in rows))
+
+    def sizes(self) -> list[dict[str, object]]:
+        """Count each split's examples, and warn of dev and test examples that training has too."""
+        trained = {text_key(row.example) for rows in self.train.values() for row in rows}
+        found: list[dict[str, object]] = []
+        for split, sets in {"train": self.train, "dev": self.dev, "test": self.tests}.items():
+            for code, rows in sets.items():
+                found.append({"task": NAME, "split": split, "language": code})
+                found[-1]["examples"] = len(rows)
+                if split != "train":
+                    seen = sum(text_key(row.example) in trained for row in rows)
+                    found[-1]["also_in_train"] = seen
+                    if seen:
+                        log.warning(
+                            "%s: %d of %d examples in %s are also in training, which raises "
+                            "their accuracy",
+                            *(rows[0].path, seen, len(rows), code),
+                        )
+        return found
+
+
+def text_key(example: Example) -> tuple[str, ...]:
+    return tuple(map(match_key, example.fields))
+
+
+def read_task(
+    train: Input,
+    test: Input,
+    dev: Input | None,
+    columns: Columns,
+    encoding: str,
+    languages: Sequence[str] = (),
+    drop_unknown_labels: bool = False,
+) -> UserTask:
+    """Read and check a task. `languages`, if any are given, are the only ones to test."""
+    training = train.read(columns, encoding)
+    spellings = usual_spellings(row.example.label for row in training)
+    training = _respelt(training, spellings)
+    if not columns.choices:
+        counts = Counter(row.example.label for row in training)
+        if not 1 < len(counts) <= len(training) / 2:
+            raise PivotlabError(
+                f"{train.title(columns)} has {len(counts)} different labels in {len(training)} "
+                f"rows. It needs two or more, with several rows each. Is {columns.label} the "
+                "right --label?"
             )
-        return task
+        warn_of_odd_labels(counts)
+    sizes = Counter(row.language for row in training)
+    source = any_language(train.language or max(sizes, key=lambda x: (sizes[x], x == ENGLISH)))
+    if source not in sizes:
+        raise PivotlabError(f"No training row is in {source}, only in {', '.join(sizes)}")
 
-    def sizes(self) -> pd.DataFrame:
-        trained = set(map(text_key, self.train))
-        rows = [{"split": "train", "language": ENGLISH, "examples": len(self.train)}]
-        rows += [
-            {"split": "test", "language": language, "examples": len(tests)}
-            | {"also_in_train": sum(text_key(row.example) in trained for row in tests)}
-            for language, tests in self.tests.items()
-        ]
-        return pd.DataFrame({"task": NAME} | row for row in rows).convert_dtypes()
-
-    def write(self, data: Path, plan: Plan, groups: Mapping[str, Sequence[str]]) -> None:
-        write_examples(TaskSplit(NAME, "train").file(data), self.train)
-        for language, rows in self.tests.items():
-            write_examples(
-                TaskSplit(NAME, "test", language).file(data), (row.example for row in rows)
+    def held_out(given: Input, wanted: Sequence[str]) -> ByLanguage:
+        rows = given.read(columns, encoding)
+        present = dict.fromkeys(row.language for row in rows)
+        if given is test and (lacking := [code for code in wanted if code not in present]):
+            raise PivotlabError(
+                f"{given.title(columns)} has no example in {lacking[0]}, only in "
+                + ", ".join(present)
             )
-        plan.write(data, groups)
+        rows = [row for row in rows if not wanted or row.language in wanted]
+        if not columns.choices:
+            rows = _with_known_labels(rows, spellings, drop_unknown_labels)
+        _warn_of_shared_ids(training, rows, given)
+        return _by_language(rows, source)
 
-    def parts(self) -> pd.DataFrame:
-        """Halve the test examples of each language and label: to choose a strategy, and to report.
+    tests = held_out(test, languages)
+    for language, rows in tests.items():
+        if len(rows) < _FEWEST and (language != source or len(tests) == 1):
+            raise PivotlabError(
+                f"{rows[0].path} has {len(rows)} examples in {language}, from {rows[0].place} on, "
+                f"and a language needs {_FEWEST}. Add more, or leave it out with --languages"
+            )
+    for_dev = held_out(dev, list(tests)) if dev else {}
+    if dev:
+        _check_dev(for_dev, tests, source)
+    links = link(tests)
+    return UserTask(
+        source,
+        _numbered(_by_language(training, source)),
+        _with_ids(tests, links.ids),
+        _with_ids(for_dev, link(for_dev).ids, "dev/"),
+        links.how,
+    )
 
-        An example's translations and duplicates are put in the same half as the example.
-        """
-        first: dict[str, tuple[str, Example]] = {}
-        for language in sorted(self.tests, key=lambda code: code == ENGLISH):
-            for row in self.tests[language]:
-                first.setdefault(row.example.id, (language, row.example))
-        order = sorted(first.values(), key=lambda x: (x[0], x[1].label, digest(text_key(x[1]))))
-        counts = Counter[tuple[str, str]]()
-        parts: dict[str, str] = {}
-        twins: dict[object, str] = {}
-        for language, example in order:
-            behind = counts[language, CHOOSE] < counts[language, REPORT]
-            part = twins.setdefault((language, text_key(example)), CHOOSE if behind else REPORT)
-            parts[example.id] = part
-            counts[language, part] += 1
-        return pd.DataFrame(
-            {"language": language, "id": row.example.id, "part": parts[row.example.id]}
-            | {"place": row.place, "label": row.example.label}
-            for language, rows in self.tests.items()
-            for row in rows
+
+def _by_language(rows: Iterable[Labelled], source: str) -> ByLanguage:
+    found = defaultdict(list)
+    for row in rows:
+        found[row.language].append(row)
+    return dict(sorted(found.items(), key=lambda item: (item[0] != source, item[0])))
+
+
+def _changed(row: Labelled, **fields: str) -> Labelled:
+    return replace(row, example=replace(row.example, **fields))  # type: ignore[arg-type]
+
+
+def _respelt(rows: list[Labelled], spellings: Mapping[str, str]) -> list[Labelled]:
+    return [_changed(row, label=spellings[label_key(row.example.label)]) for row in rows]
+
+
+def _with_ids(sets: ByLanguage, ids: Mapping[str, list[str]], prefix: str = "") -> ByLanguage:
+    return {
+        code: [_changed(row, id=prefix + x) for row, x in zip(rows, ids[code], strict=True)]
+        for code, rows in sets.items()
+    }
+
+
+def _numbered(train: ByLanguage) -> ByLanguage:
+    """Number the training rows. A row with an earlier language's id and label gets its number."""
+    numbers: dict[tuple[str, str], int] = {}
+    ids, count = {}, 0
+    for code, rows in train.items():
+        keys = [(row.given_id, row.example.label) for row in rows]
+        own = [numbers.get(key, count + place) for place, key in enumerate(keys)]
+        numbers |= {key: number for key, number in zip(keys, own, strict=True) if key[0]}
+        ids[code], count = list(map(str, own)), count + len(rows)
+    return _with_ids(train, ids)
+
+
+def _with_known_labels(
+    rows: list[Labelled], spellings: Mapping[str, str], drop: bool
+) -> list[Labelled]:
+    known = [row for row in rows if label_key(row.example.label) in spellings]
+    if unknown := [row for row in rows if label_key(row.example.label) not in spellings]:
+        first, labels = unknown[0], _listed(row.example.label for row in unknown)
+        fault = f"{len(unknown):,} of {len(rows):,} rows have a label that training never saw"
+        if not (drop and known):
+            raise PivotlabError(
+                f"{first.path}, {first.place}, has the label {first.example.label!r}. In all, "
+                f"{fault}: {labels}. Training has {_listed(spellings.values())}. To go on "
+                "without those rows, give --drop-unknown-labels"
+            )
+        log.warning("%s, and are left out, which raises the accuracy: %s", fault, labels)
+    return _respelt(known, spellings)
+
+
+def _listed(labels: Iterable[str]) -> str:
+    distinct = sorted(set(labels))
+    more = f" and {len(distinct) - _LISTED} more" * (len(distinct) > _LISTED)
+    return ", ".join(map(repr, distinct[:_LISTED])) + more
+
+
+def _warn_of_shared_ids(train: list[Labelled], rows: list[Labelled], given: Input) -> None:
+    """Warn of rows with a training row's id. Ids whose labels differ are only row numbers."""
+    trained = {row.given_id: row for row in train if row.given_id}
+    shared = [(trained[row.given_id], row) for row in rows if row.given_id in trained]
+    if same_labels(shared):
+        log.warning(
+            "%d of %d %s rows have the id and label of a training row, so they may be its "
+            "translation and leak. Keep the parts apart, as with --where partition=train "
+            "--%s-where partition=%s",
+            *(len(shared), len(rows), *[given.role] * 3),
         )
 
 
-def _identities(tests: Tests) -> dict[str, list[str]]:
-    """Return each language's example ids: the file's own if they are unique, or else positions.
-
-    Translations share an id. Without ids, test sets count as parallel if their label orders match.
-    """
-    given = {language: [row.example.id for row in rows] for language, rows in tests.items()}
-    if all(all(ids) and len(set(ids)) == len(ids) for ids in given.values()):
-        return given
-    firsts: dict[tuple[str, ...], str] = {}
-    found = {}
-    for language, rows in tests.items():
-        name = firsts.setdefault(tuple(label_key(row.example.label) for row in rows), language)
-        found[language] = [f"{name}-{place}" for place in range(1, len(rows) + 1)]
-    return found
+def _check_dev(dev: ByLanguage, tests: ByLanguage, source: str) -> None:
+    if not set(dev) - {source}:
+        raise PivotlabError("--dev needs examples in at least one of the target languages")
+    texts = [{text_key(x.example) for rows in y.values() for x in rows} for y in (dev, tests)]
+    if shared := len(texts[0] & texts[1]):
+        log.warning(
+            "%d of %d different dev texts are also test texts, which flatters the choice",
+            *(shared, len(texts[0])),
+        )

@@ -1,4 +1,4 @@
-"""Fine-tuning an engine to translate a task's own text into English (Artetxe et al., 3.1.1)."""
+"""Fine-tuning an engine to translate into a task's source language (Artetxe et al., 3.1.1)."""
 
 import gc
 from collections.abc import Callable, Mapping
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pivotlab.core.files import read_json, write_json
+from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Section, Whole
 from pivotlab.engines.families import open_family
 from pivotlab.runtime import hardware
@@ -49,6 +50,7 @@ class Adaptation:
     pairs: Mapping[str, Path]  # by language
     documents: bool
     settings: AdaptSettings
+    target: str = ENGLISH  # the language that the engine learns to write
 
     def model(self) -> "Adaptable":
         import torch
@@ -85,7 +87,7 @@ def _entry(job: Adaptation, record: Callable[[Point], None]) -> Path:
 
     settings = replace(job.settings, keep=False)
     machine = [hardware.device(), settings.recipe.resolved_precision()]
-    inputs = [job.engine.revision, job.pairs, job.documents, settings, machine]
+    inputs = [job.engine.revision, job.pairs, job.target, job.documents, settings, machine]
     return group.cached_together("engines", __name__, inputs, build)
 
 
@@ -104,6 +106,7 @@ def _train(job: Adaptation, folder: Path, record: Callable[[Point], None]) -> di
     batches = PairBatches(
         family,
         job.pairs,
+        job.target,
         settings.batch_tokens,
         settings.accumulate,
         settings.seed,

@@ -13,7 +13,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_lines
-from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.documents import encode_document
 from pivotlab.engines.families import Family
@@ -30,12 +29,14 @@ class PairBatches:
         self,
         family: Family,
         files: Mapping[str, Path],
+        target: str,
         tokens: int,
         passes: int,
         seed: int,
         share: slice,
     ) -> None:
         self._family, self._passes, self._seed, self._share = family, passes, seed, share
+        self._target = target
         pairs = [(code, line) for code, path in files.items() for line in stream_lines(path)]
         self._pairs = [pair for pair in pairs if self._fits(*pair)]
         self.counts = {"pairs": len(self._pairs), "too_long": len(pairs) - len(self._pairs)}
@@ -62,9 +63,9 @@ class PairBatches:
         return len(line) <= limit or max(map(len, self._encode(language, line))) <= limit
 
     def _encode(self, language: str, line: str) -> EncodedPair:
-        family, (english, other) = self._family, json.loads(line)
-        source, prefix = family.frame(encode_document(family, other, language), language, ENGLISH)
-        return list(source), [*prefix, *encode_document(family, english, ENGLISH), family.end]
+        family, target, (original, other) = self._family, self._target, json.loads(line)
+        source, prefix = family.frame(encode_document(family, other, language), language, target)
+        return list(source), [*prefix, *encode_document(family, original, target), family.end]
 
 
 def _collate(examples: list[EncodedPair]) -> Batch:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pivotlab.analysis.classification.choice import ALL
 from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.analysis.classification.ranking import ALL
 from pivotlab.report.classification.tables import Comparison, in_order
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import COLOURS, legend_above, look, panels
@@ -44,9 +44,8 @@ def ranking(results: Results) -> Figure:
     figure, (left, right) = panels(2, 2, max(2.4, 0.6 + len(table) * 0.14))
     for index, method in enumerate(methods):
         rows, style = select(table, method=method), look(index)
-        y = rows.language.map(languages.index) + (index - (len(methods) - 1) / 2) * 0.7 / len(
-            methods
-        )
+        offset = (index - (len(methods) - 1) / 2) * 0.7 / len(methods)
+        y = rows.language.map(languages.index) + offset
         left.hlines(y, rows.accuracy_low, rows.accuracy_high, color=style["color"])
         left.plot(rows.accuracy, y, linestyle="", label=method, **style)
         mean = select(rows, language=ALL)
@@ -59,6 +58,27 @@ def ranking(results: Results) -> Figure:
     right.set(xlabel="seconds per 1,000 predictions", ylabel="accuracy over all languages, %")
     right.set_xlim(-0.03 * right.get_xlim()[1])
     legend_above(figure, columns=3)
+    return figure
+
+
+def reliability(results: Results) -> Figure:
+    """Plot accuracy against confidence, and against the share of texts above each threshold."""
+    figure, (left, right) = panels(2, 2, 2.6)
+    left.plot([0, 100], [0, 100], color="#999999", linewidth=0.8)
+    for index, (kind, rows) in enumerate(
+        results["reliability"].groupby("probabilities", sort=False)
+    ):
+        sizes = 10 + 200 * rows.n / rows.n.sum()
+        left.scatter(rows.confidence, rows.accuracy, sizes, label=kind, alpha=0.8, **look(index))
+    left.set(xlabel="confidence, % (marker area: examples)", ylabel="accuracy, %")
+    rows = results.rows("thresholds", language=ALL).query("n > 0").drop_duplicates("n")
+    right.plot(rows.answered, rows.accuracy, **look(1))
+    for row in rows.itertuples():
+        place = row.answered, row.accuracy
+        right.annotate(f"{row.min_probability:g}", place, (4, 4), textcoords="offset points")
+    right.set(xlabel="texts labelled at each --min-probability, %", ylabel="their accuracy, %")
+    right.set_xlim(0, 108)
+    legend_above(figure)
     return figure
 
 

@@ -7,9 +7,7 @@ import pandas as pd
 
 from pivotlab.analysis.classification.accuracy import BETTER, UNCLEAR, WORSE
 from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.analysis.classification.ranking import ALL
 from pivotlab.analysis.intervals import LEVEL
-from pivotlab.core.languages import ENGLISH
 from pivotlab.core.thresholds import ALARMING, FITTED
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import SIGNED, interval, label, listed
@@ -37,73 +35,7 @@ _ADVICE = {
         "Train on translations too, with translate-train",
     ),
 }
-_NOTABLE = 0.2  # mention the difference in English if it exceeds this share of the mean difference
-
-
-def choice(results: Results, kept: str) -> Iterator[str]:
-    """Report the strategy that `compare` kept, its certainty and cost, and each language's best."""
-    overall = results.rows("ranking", language=ALL)
-    first, own = overall.iloc[0], select(overall, method=kept).iloc[0]
-    table = results["choice"] if "choice" in results else overall[:0]
-    others = table[(table.language != ALL) & (table.method != kept)]
-    reason = "it came first on the half of the test data that chooses"
-    if kept != first.method:
-        reason = f"you asked for it, although {first.method} came first"
-    elif len(overall) == 1:
-        reason = "it is the only one that ran"
-    yield (
-        f"{kept} is kept{' as the default' * bool(len(others))}: {reason}. On the half that "
-        f"reports, {own.n:,} examples, its accuracy is {interval(own, 'accuracy', unit='%')}. "
-        f"It takes {_seconds(own)} for 1,000 predictions."
-    )
-    if len(others):
-        yield _exceptions(others, select(table, language=ALL).iloc[0], kept)
-    if not own.accuracy_low > own.majority:
-        yield (
-            f"That is not clearly above the {own.majority:.1f}% of always giving the commonest "
-            "label. Check the labels, or try --set finetune.learner=probe."
-        )
-    for row in overall.iloc[1:].itertuples():
-        verdict = {
-            WORSE: f"{row.method} is worse than {first.method}",
-            UNCLEAR: f"The data cannot tell {row.method} from {first.method}",
-            BETTER: f"The halves disagree: on the reporting one, {row.method} beats {first.method}",
-        }[row.verdict]
-        difference = interval(row, "difference", SIGNED, " points")
-        yield f"{verdict}: {difference}. It takes {_seconds(row)}."
-    table = results["ranking"][~results["ranking"].language.isin([ALL, ENGLISH])]
-    if table.language.nunique() > 1 and len(overall) > 1:
-        for language, rows in table.groupby("language", sort=False):
-            yield _in_language(language, rows)
-
-
-def _exceptions(others: pd.DataFrame, together: Any, kept: str) -> str:
-    groups = others.groupby("method", sort=False).language
-    own = [f"{method} for {listed(list(languages))}" for method, languages in groups]
-    text = f"Where another came first, predict uses that: {'; '.join(own)}."
-    if set(others.language) == {ENGLISH}:
-        return text
-    gain = interval(together, "difference", SIGNED, " points")
-    text += f" That reports {together.accuracy:.1f}%, or {gain} against {kept} for all."
-    doubt = f" The gain is not clear, and --keep {kept} would be simpler."
-    return text + doubt * (not (together.difference > 0 and together.p < LEVEL))
-
-
-def _in_language(language: str, rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    text = f"In {language}, {first.method} came first, and reports {first.accuracy:.1f}%."
-    for verdict, sentence in (
-        (WORSE, " It beats {}."),
-        (UNCLEAR, " The data cannot tell it from {}."),
-        (BETTER, " On the reporting half it loses to {}."),
-    ):
-        if others := list(select(rows, verdict=verdict).method):
-            text += sentence.format(listed(others))
-    return text
-
-
-def _seconds(row: Any) -> str:
-    return f"{row.seconds_per_1000:,.{0 if row.seconds_per_1000 >= 10 else 1}f} s"
+_NOTABLE = 0.2  # mention the source language's difference if it exceeds this share of the mean
 
 
 def tasks(results: Results) -> Iterator[str]:
@@ -156,7 +88,7 @@ def _against(results: Results, one: Any, other: Any) -> str:
         text += f" It goes the other way in {listed(row.against.split())}."
     if row.in_english / row.difference > _NOTABLE:
         text += (
-            f" In English, where nothing is transferred, it is {row.in_english:{SIGNED}} already."
+            f" In the source language, with no transfer, it is {row.in_english:{SIGNED}} already."
         )
     return text
 

@@ -147,7 +147,10 @@ class Comparison:
         )
 
     def ranking(self) -> Grid:
-        return plain(self.results["ranking"].drop(columns=["encoder", "majority"]))
+        table = self.results["ranking"].drop(columns=["strategy", "encoder", "majority"])
+        if table.choice_accuracy.round(3).equals(table.accuracy.round(3)):
+            del table["choice_accuracy"]
+        return plain(table.dropna(axis="columns", how="all"))
 
     def by_language(self, task: str) -> Grid:
         table, keys = self.results.rows("accuracy", task=task), ["method", "encoder"]

@@ -17,7 +17,8 @@ encoders:
     xlmr: FacebookAI/xlm-roberta-base
     deberta: microsoft/deberta-v3-base
 finetune:
-  learner: finetune  # or probe
+  learner: finetune  # for `diagnose`; if --set names one, `compare` uses only that one too
+  probe: {precision: int8, tuned_on: 2000}
   seeds: [1]
   held_out: 0.1  # its loss stops the training, unless --set gives a number of epochs
   epochs: 30
@@ -26,3 +27,4 @@ finetune:
   accumulate: 2
   freeze_embeddings: true
   recipe: {learning_rate: 0.0001, schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
+leaders: {most: 2, examples: 2000, per_label: 30}

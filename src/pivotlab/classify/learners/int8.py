@@ -1,0 +1,88 @@
+"""Running an encoder in int8 on the CPU through CTranslate2, without importing torch.
+
+CTranslate2 scales each token's activations on their own, so a text's result does not depend on
+the other texts in its batch.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from pivotlab.classify.learners.head import Vectors
+from pivotlab.core.files import read_json, write_json
+from pivotlab.core.sampling import chunks
+from pivotlab.engines.conversion import convert
+from pivotlab.runtime import hardware
+from pivotlab.runtime.checkpoints import load_tokenizer
+
+Inputs = Sequence[tuple[str, ...]]  # each is one text or a pair
+
+_ARCHITECTURES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
+_FOLDER = "ctranslate2"
+_BATCH = 32
+
+
+def can_quantise(folder: Path) -> bool:
+    kind = read_json(folder / "config.json").get("model_type")
+    return kind in _ARCHITECTURES and (folder / "tokenizer.json").is_file()
+
+
+def is_quantised(folder: Path) -> bool:
+    return (folder / _FOLDER).is_dir()
+
+
+def quantise(source: Path, out: Path) -> None:
+    """Write the encoder in a transformers folder to `out`, with int8 weights and its tokenizer."""
+    out.mkdir(parents=True, exist_ok=True)
+    convert(source, out / _FOLDER, "int8")
+    tokenizer = load_tokenizer(source, str(source))
+    tokenizer.backend_tokenizer.save(str(out / _FOLDER / "tokenizer.json"), pretty=False)
+    facts = {"unknown": tokenizer.unk_token_id, "special": tokenizer.all_special_ids}
+    facts["token_types"] = "token_type_ids" in tokenizer.model_input_names
+    write_json(out / _FOLDER / "tokens.json", facts | {"limit": tokenizer.model_max_length})
+
+
+class Int8Encoder:
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        from ctranslate2 import Encoder
+        from tokenizers import Tokenizer
+
+        self._facts = read_json(folder / _FOLDER / "tokens.json")
+        with ThreadPoolExecutor(1) as pool:  # both take about a second with a large vocabulary
+            threads = {"inter_threads": hardware.cores(), "intra_threads": 1}
+            model = pool.submit(Encoder, str(folder / _FOLDER), compute_type="int8", **threads)
+            self._tokenizer = Tokenizer.from_file(str(folder / _FOLDER / "tokenizer.json"))
+        self._model = model.result()
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(min(max_tokens, self._facts["limit"]))
+        self._tokenizer.encode_special_tokens = True
+
+    def too_long(self, inputs: Inputs) -> list[bool]:
+        return [bool(encoding.overflowing) for encoding in self._tokenise(inputs)]
+
+    def __call__(self, inputs: Inputs, pooling: Literal["mean", "first"]) -> Vectors:
+        """Return each input's last hidden states: their mean, or those of its first token."""
+        encodings, special = self._tokenise(inputs), set(self._facts["special"])
+
+        def ids(encoding: Any) -> list[int]:  # as in `classifier.tokenise`
+            marked = zip(encoding.ids, encoding.special_tokens_mask, strict=True)
+            return [self._facts["unknown"] if x in special and not own else x for x, own in marked]
+
+        def pooled(places: list[int]) -> list[Vectors]:
+            batch = [encodings[place] for place in places]
+            types = [x.type_ids for x in batch] if self._facts["token_types"] else None
+            output = self._model.forward_batch(list(map(ids, batch)), token_type_ids=types)
+            states = np.array(output.last_hidden_state)  # [inputs, tokens, width]
+            ends = (len(x) if pooling == "mean" else 1 for x in batch)
+            return [row[:end].mean(axis=0) for row, end in zip(states, ends, strict=True)]
+
+        order = sorted(range(len(inputs)), key=lambda place: len(encodings[place]))
+        with ThreadPoolExecutor(hardware.cores()) as pool:
+            rows = [row for batch in pool.map(pooled, chunks(order, _BATCH)) for row in batch]
+        return np.stack(rows)[np.argsort(order)]
+
+    def _tokenise(self, inputs: Inputs) -> list[Any]:
+        return list(self._tokenizer.encode_batch([x if len(x) > 1 else x[0] for x in inputs]))

@@ -1,0 +1,119 @@
+"""Gathering a user's training, dev or test rows from files, DataFrames or lists."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pivotlab.classify.user_data.examples import Columns, Labelled, naming_columns, read_labelled
+from pivotlab.classify.user_data.labels import refuse_tagging
+from pivotlab.core.cells import column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH, LANGUAGES, language_code
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.formats import sheet_of
+from pivotlab.userfiles.in_memory import as_table
+from pivotlab.userfiles.selection import Where, conditions, selected
+from pivotlab.userfiles.tables import Table, any_language, open_table
+
+# A file, a DataFrame or a list of rows; or a list of those; or a dictionary of them by language.
+Data = Any
+
+_PARTITIONS = ("partition", "split")  # the usual names of a column that says train, dev or test
+_TAG = re.compile(r"[a-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?|[A-Za-z]+")
+
+
+@dataclass(frozen=True)
+class Input:
+    """The rows that a user gave for one purpose."""
+
+    role: Literal["train", "dev", "test"]
+    data: Data
+    where: Where = ()
+    language: str | None = None  # of rows that name none
+
+    def title(self, columns: Columns) -> str:
+        """Name the input in messages and in the report."""
+        names = [x.name if isinstance(x, Path) else "" for x, _ in _parts(self.data, columns)]
+        return ", ".join(names) if all(names) else f"the {self.role} data"
+
+    def read(self, columns: Columns, encoding: str) -> list[Labelled]:
+        option = "--where" if self.role == "train" else f"--{self.role}-where"
+        wanted, parts = conditions(self.where, option), _parts(self.data, columns)
+        found: list[Labelled] = []
+        for part, language in parts:
+            table = self._open(part, columns, [*columns.fields, columns.label, *wanted], encoding)
+            rows = selected(table.path, table.whole(), wanted)
+            for name in _PARTITIONS:
+                if len(values := sorted({row[name].casefold() for row in rows} - {""})) > 1:
+                    log.warning(
+                        "%s mixes the parts %s, so test examples may leak into training. "
+                        "Select the %s rows, as in %s %s=%s",
+                        *(table.path, ", ".join(values[:5]), self.role, option, name, self.role),
+                    )
+            read = read_labelled(table, columns, rows)
+            if unnamed := next((row for row in read if not row.language), None):
+                language = language or self._language(part, unnamed, several=len(parts) > 1)
+            ends = {row.language: row.position + 1 for row in found}
+            for row in read:
+                code = row.language or any_language(language)
+                found.append(replace(row, language=code, position=ends.get(code, 0) + row.position))
+        return found
+
+    def _open(self, part: Data, columns: Columns, required: list[str], encoding: str) -> Table:
+        with naming_columns():
+            if isinstance(part, Path):
+                refuse_tagging(part, encoding)
+                return open_table(part, required, encoding)
+            order = [*columns.fields, columns.label, columns.language]
+            return as_table(f"the {self.role} data", part, required, order)
+
+    def _language(self, part: Data, row: Labelled, several: bool) -> str:
+        """Find the language of rows that name none. Training data is English by default."""
+        if self.language:
+            return self.language
+        named = _named_language(part, several) if isinstance(part, Path) else None
+        if self.role == "train" and not (named and several):
+            if named and named != ENGLISH:
+                log.warning("%s is read as English. If it is not, give --train-language", part)
+            return ENGLISH
+        if not named:
+            raise PivotlabError(
+                f"{row.path}, {row.place}, has no language. Name its column with "
+                "--language-column, or give the language of all such rows with --from"
+            )
+        log.info("%s is read as %s, going by its name", part, LANGUAGES[named].name)
+        return named
+
+
+def _parts(data: Data, columns: Columns) -> list[tuple[Data, str]]:
+    """Split an input into its files or tables, each with its language if the user gave one."""
+    if isinstance(data, str | Path):
+        return [(Path(data), "")]
+    if isinstance(data, Mapping) and column_key(columns.label) not in map(column_key, data):
+        return [(x, code) for code, value in data.items() for x, _ in _parts(value, columns)]
+    if isinstance(data, Sequence) and data and all(map(_is_whole_table, data)):
+        return [part for value in data for part in _parts(value, columns)]
+    return [(data, "")]
+
+
+def _is_whole_table(value: object) -> bool:
+    return isinstance(value, str | Path) or hasattr(value, "columns")
+
+
+def _named_language(path: Path, several: bool) -> str | None:
+    """Return the language in a name such as de.csv, test.de-DE.csv, test_de.csv or de/test.csv."""
+
+    def endings(part: str) -> Iterator[str]:
+        yield part
+        yield from (part[mark.end() :] for mark in re.finditer("[-_]", part))
+
+    def language(part: str) -> str | None:
+        codes = (language_code(x) for x in endings(part) if _TAG.fullmatch(x))
+        return next(filter(None, codes), None)
+
+    found = set(map(language, sheet_of(path)[0].stem.split("."))) - {None}
+    if not found and several:
+        found = {language(path.parent.name)}
+    return found.pop() if len(found) == 1 else None

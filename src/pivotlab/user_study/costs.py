@@ -1,0 +1,69 @@
+"""Timing each method's predictions, as the sum of its translating and its classifying."""
+
+import time
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from typing import Any
+
+from pivotlab.analysis.classification.choice import Costs, with_mean
+from pivotlab.classify.serving.deployment import BATCH, Deployment, engines_of, votes
+from pivotlab.classify.tasks.examples import Example
+from pivotlab.classify.tasks.splits import ORIGINAL
+from pivotlab.classify.user_data.task import UserTask
+from pivotlab.core.sampling import evenly_spaced
+
+_TIMED = 32  # test examples of each language
+_REPEATS, _ENOUGH = 3, 0.3  # a step is timed this often, or until it has taken this many seconds
+
+
+class Stopwatch:
+    """Times each step once, however many methods share it, with the work cache off.
+
+    So methods that do the same work cost exactly the same, and an ensemble never costs less than
+    one of its members.
+    """
+
+    def __init__(self, task: UserTask) -> None:
+        self._task = task
+        self._steps: dict[Hashable, tuple[float, object]] = {}  # seconds, and the step's result
+
+    def costs(
+        self, deployment: Deployment, methods: list[str], kinds: Mapping[str, Hashable]
+    ) -> Costs:
+        """Time the methods in every language. Classifiers of one of the `kinds` cost the same."""
+
+        def translate(language: str, way: str, examples: list[Example]) -> list[Example]:
+            for engine in map(deployment.engine, engines_of(methods)):
+                engine.generate.caches = False
+            return deployment.translated(language, way, examples)
+
+        def classify(name: str, examples: list[Example]) -> object:
+            return deployment.classifier(name).probabilities(examples, BATCH)
+
+        def cost(method: str, language: str) -> float:
+            examples = [row.example for row in evenly_spaced(self._task.tests[language], _TIMED)]
+            total = 0.0
+            for name, way in votes(method, language == self._task.source):
+                seconds, texts = 0.0, examples
+                if way != ORIGINAL:
+                    step = partial(translate, language, way)
+                    seconds, texts = self._time((way, language), step, examples)
+                key = kinds[name], way, language
+                total += seconds + self._time(key, partial(classify, name), texts)[0]
+            return 1000 * total / len(examples)
+
+        found = {(x, code): cost(x, code) for x in methods for code in self._task.tests}
+        return with_mean(found, self._task.targets)
+
+    def _time(
+        self, key: Hashable, step: Callable[[list[Example]], Any], examples: list[Example]
+    ) -> tuple[float, Any]:
+        if key not in self._steps:
+            step(examples[:1])  # loads the models
+            times: list[float] = []
+            while len(times) < _REPEATS and sum(times) < _ENOUGH:
+                start = time.perf_counter()
+                result = step(examples)
+                times.append(time.perf_counter() - start)
+            self._steps[key] = min(times), result
+        return self._steps[key]

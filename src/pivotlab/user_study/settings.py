@@ -1,0 +1,65 @@
+"""The settings of `compare` and `diagnose`: the defaults in settings.yaml, and a user's changes."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+from pivotlab.classify.learners.encoders import EncoderSettings
+from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.translating.translation import TranslateTasksSettings
+from pivotlab.classify.user_data.task import UserTask
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.settings import Count, Section, Whole, read_params, validate
+from pivotlab.engines.decoding import DEFAULT_ENGINE
+from pivotlab.mt.adapt.adaptation import AdaptSettings
+
+EPOCHS = {"finetune.epochs", "finetune.augmented_epochs"}
+_UPDATES = 100  # if a user sets only one epoch count, the other gives about this many updates
+_MOST_EPOCHS = 20
+
+
+class LeaderSettings(Section):
+    """Which strategies `compare` fine-tunes after it has ranked their probes."""
+
+    most: Count  # classifiers to fine-tune
+    examples: Whole  # the fewest training examples for which that is tried
+    per_label: Whole  # and the fewest for each label, on average
+
+
+class StudySettings(Section):
+    translate_tasks: TranslateTasksSettings
+    adapt: AdaptSettings
+    encoders: EncoderSettings
+    finetune: FinetuneSettings
+    leaders: LeaderSettings
+
+
+def study_settings(changes: Mapping[str, object], task: UserTask, targets: int) -> StudySettings:
+    values = read_params(Path(__file__).with_suffix(".yaml"))
+    encoders, tune, examples = values["encoders"], values["finetune"], len(task.train[task.source])
+
+    def epochs(size: int, fewest: int) -> int:
+        return min(_MOST_EPOCHS, max(fewest, round(_UPDATES / math.ceil(size / tune["batch"]))))
+
+    values["translate_tasks"]["engine"] = DEFAULT_ENGINE
+    if task.source != ENGLISH:
+        encoders["english"] = changes.get("encoders.multilingual", encoders["multilingual"])
+    if any(key.startswith("encoders") for key in changes):  # int8 is measured on the defaults only
+        tune["probe"]["precision"] = "float32"
+    if EPOCHS & set(changes):  # no early stopping
+        tune |= {"held_out": None, "epochs": epochs(examples, 2)}
+        tune["augmented_epochs"] = epochs(examples * (targets + 1), 1)
+    for key, value in changes.items():
+        *sections, last = key.split(".")
+        branch = values
+        for section in sections:
+            if not isinstance(branch := branch.setdefault(section, {}), dict):
+                raise PivotlabError(f"Invalid settings:\n  {key}: no such setting")
+        branch[last] = value
+    settings = validate(StudySettings, values, "")
+    if settings.encoders.compared or settings.encoders.stand_ins or settings.finetune.keep:
+        raise PivotlabError(
+            "encoders.compared, encoders.stand_ins and finetune.keep work only in the pipeline"
+        )
+    return settings

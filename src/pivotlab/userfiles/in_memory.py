@@ -1,0 +1,36 @@
+"""Reading a DataFrame or a list of rows as if it were a user's file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.userfiles.formats import TableSource, first_fitting
+from pivotlab.userfiles.tables import Table
+
+
+def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]) -> Table:
+    """Wrap a DataFrame, a dictionary of columns, dictionaries, or tuples laid out as `order`."""
+    if hasattr(data, "notna"):
+        header, rows = list(data.columns), data.astype(object).where(data.notna(), None).values
+    elif isinstance(data, Mapping):
+        if len({len(column) for column in data.values()}) > 1:
+            raise PivotlabError(f"The columns of {name} differ in length")
+        header, rows = list(data), list(zip(*data.values(), strict=True))
+    else:
+        rows = list(data) if isinstance(data, Iterable) else [data]
+        if all(isinstance(row, Mapping) for row in rows):
+            header = list(dict.fromkeys(key for row in rows for key in row))
+            rows = [list(map(row.get, header)) for row in rows]
+        elif all(isinstance(row, list | tuple) and len(row) <= len(order) for row in rows):
+            header = list(order[: max(map(len, rows))])
+        else:
+            raise PivotlabError(
+                f"Give {name} as a file, a DataFrame, or a list of dictionaries or of tuples "
+                f"({', '.join(order)})"
+            )
+    plain = [[x.tolist() if hasattr(x, "tolist") else x for x in row] for row in rows]
+    source = TableSource(
+        list(map(str, header)), lambda: ((f"row {n}", row) for n, row in enumerate(plain, 1))
+    )
+    return Table(Path(name), first_fitting(Path(name), [source], required))
