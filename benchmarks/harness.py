@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import subprocess
 import sys
 import tempfile
 import time
@@ -41,6 +42,23 @@ def timed(function: Callable[[], R]) -> tuple[float, R]:
     start = time.perf_counter()
     result = function()
     return time.perf_counter() - start, result
+
+
+def command(*arguments: object, source: Path | None = None, status: int = 0) -> float:
+    """Run `pivotlab` in a new process, from `source` if that is given. Return its seconds."""
+    program = [sys.executable, "-c", "from pivotlab.cli.main import app; app()"]
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    seconds, done = timed(lambda: subprocess.run([*program, *map(str, arguments)], env=environment))
+    if done.returncode != status:
+        sys.exit(f"pivotlab {arguments[0]} ended with the status {done.returncode}")
+    return seconds
+
+
+def released_source(commit: str, folder: Path) -> Path:
+    """Unpack the source of an earlier commit into `folder`."""
+    archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=RECORD.parents[1])
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder / "src"
 
 
 def footprint(function: Callable[[], object]) -> tuple[float, float]:

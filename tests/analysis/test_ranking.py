@@ -65,10 +65,19 @@ def test_a_language_departs_from_the_overall_choice_only_on_evidence(in_hindi, d
     rows = pd.concat([scored(a=90, b=50), scored("hi", a=50, b=in_hindi)], ignore_index=True)
     kept = rule(a=1, b=1)(rows)
     assert kept == Choice("a", departures)
-    table = choice(held_out(rule(a=1, b=1), rows, rows), kept, "accuracy", False)
+    table = choice(rows, rows, rule(a=1, b=1), kept, False)
     gain = 15 * bool(departures)
     assert list(table.accuracy) == pytest.approx([70 + gain / 2, 90, 50 + gain])
     assert list(table.difference) == pytest.approx([gain / 2, 0, gain])
+
+
+def test_where_the_folds_choose_otherwise_the_interval_still_spans_the_kept_method():
+    """Six examples are just enough evidence, so each fold that holds one of them keeps `cheap`."""
+    rows, choose = scored(cheap=74, best=80), rule(cheap=1, best=10)
+    assert choose(rows) == Choice("best")
+    found = choice(rows, rows, choose, Choice("best"), False).iloc[0]
+    assert found.accuracy == pytest.approx(74)
+    assert found.accuracy_high == pytest.approx(ranking(rows, rows, choose, False).accuracy_high[0])
 
 
 def test_macro_f1_can_choose_another_method_than_accuracy():

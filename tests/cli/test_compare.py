@@ -176,7 +176,9 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
     plan = pivotlab(f"compare {own_data.options()} --out out --dry-run").stdout
     assert "160 English examples" in plan
     assert "de 80, hi 80" in plan
-    assert "2 runs; roughly" in plan  # with one encoder, zero-shot and translate-test share theirs
+    assert (
+        "2 classifiers; roughly" in plan
+    )  # with one encoder, zero-shot and translate-test share theirs
     assert list(tmp_path.iterdir()) == []
 
 

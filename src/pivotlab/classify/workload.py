@@ -21,30 +21,36 @@ _SAMPLE = 1000  # distinct texts from which a split's number of sentences is est
 @dataclass(frozen=True)
 class Size:
     examples: int
-    sentences: float  # estimated, counting a repeated text once
     bytes: int
 
 
 class Workload:
     def __init__(self, data: Path, splitter: str | None) -> None:
         self._data, self._splitter = data, splitter
-        self._measure = cache(self._read)
+        self._measure, self._count = cache(self._read), cache(self._sentences)
 
     def _read(self, split: TaskSplit) -> Size:
-        examples = read_examples(path := split.file(self._data))
+        path = split.file(self._data)
+        return Size(len(read_examples(path)), path.stat().st_size)
+
+    def _sentences(self, split: TaskSplit) -> float:
+        """Estimate a split's sentences, counting a repeated text once."""
+        if split.origin:
+            return self._count(split.origin)
+        examples = read_examples(split.file(self._data))
         texts = list(dict.fromkeys(text for example in examples for text in example.fields))
         sample, splitter = evenly_spaced(texts, _SAMPLE), self._splitter
         lines = [line for text in sample for line in text.split("\n") if line.strip()]
         found = sum(
             len(split_sentences(x, split.language, splitter)) if splitter else 1 for x in lines
         )
-        return Size(len(examples), found * len(texts) / len(sample), path.stat().st_size)
+        return found * len(texts) / len(sample)
 
     def size(self, split: TaskSplit) -> Size:
         return self.size(split.origin) if split.origin else self._measure(split)
 
     def sentences(self, splits: Iterable[TaskSplit]) -> float:
-        return sum(self.size(split).sentences for split in splits)
+        return sum(map(self._count, splits))
 
     def updates(self, runs: Iterable[PlannedRun[Any]], tune: FinetuneSettings) -> int:
         """Count the planned fine-tuning updates. Early stopping may make fewer."""

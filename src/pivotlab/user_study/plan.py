@@ -8,6 +8,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
+from pivotlab.classify.learners.int8 import shared_tokenizer
 from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.tasks.plan import PlannedRun
 from pivotlab.classify.tasks.splits import TaskSplit
@@ -16,7 +17,7 @@ from pivotlab.classify.workload import Workload
 from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.runtime import hardware
-from pivotlab.runtime.checkpoints import find_checkpoint, load_tokenizer
+from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.user_study.study import UserStudy
 
@@ -90,8 +91,9 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
         works = list(map(finetuning if learner.updates_encoder else probing, runs))
         if learner.updates_encoder and leaders is not None:
             count = min(count, leaders * len(tune.seeds))
+        work_done = remark or f"{count} classifier{'s' * (count != 1)}"
         took = _time(count * fmean(works), count)
-        lines[learner.activity] = f"{remark or f'{count} runs'}" + f"; {took}" * bool(count)
+        lines[learner.activity] = work_done + f"; {took}" * bool(count)
     return "\n".join(f"{title:<13}{text}" for title, text in lines.items() if text)
 
 
@@ -115,7 +117,7 @@ def _weights(config: Any) -> int:
 
 def _measure(name: str, own: UserStudy) -> _Encoder:
     """Measure the task's texts in an encoder's tokens, and warn of those that it cannot read."""
-    tokenizer = load_tokenizer(find_checkpoint(name, weights=False).folder, name)
+    tokenizer = shared_tokenizer(find_checkpoint(name, weights=False).folder, name)
     limit, task = min(own.settings.finetune.max_tokens, tokenizer.model_max_length), own.task
     sets = [task.train, task.tests, task.dev]
     if name not in own.encoders["multilingual"]:  # it reads only the source language

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pivotlab.analysis.classification import ranking
 from pivotlab.analysis.classification.calibration import calibration, with_logits
-from pivotlab.analysis.classification.choice import ALL, held_out, rows_of
+from pivotlab.analysis.classification.choice import ALL, rows_of
 from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.classification.f1 import by_class
 from pivotlab.analysis.classification.tables import classification_tables
@@ -34,9 +34,7 @@ def conclude(comparison: Comparison) -> tuple[Deployment, dict[str, pd.DataFrame
     tables = own.study.tables | classification_tables([report], {}, AccuracySettings())
     tables |= {
         "ranking": ranking.ranking(choose, report, rule, task.has_choices),
-        "choice": ranking.choice(
-            held_out(rule, choose, report), kept, rule.metric, task.has_choices
-        ),
+        "choice": ranking.choice(choose, report, rule, kept, task.has_choices),
         "classifiers": comparison.fits,
         "serving": pd.DataFrame(comparison.exports),
         "predictions": predictions,

@@ -1,10 +1,11 @@
 """Classification accuracy and its uncertainty, from one task's per-example predictions."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.special import bdtr
 
 from pivotlab.analysis.intervals import (
     LEVEL,
@@ -54,27 +55,28 @@ class Accuracies:
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
         (ids, examples), (seeds, runs) = (pd.factorize(predictions[x]) for x in ("id", "seed"))
         self._examples, self._seeds = len(examples), len(runs)
-        right = 100.0 * (predictions.prediction == predictions.label).to_numpy(float)
-        marked = predictions[[*keys, "label", "prediction"]].assign(right=right)
-        vectors = {
-            key: self._vector(rows, ids[rows.index], seeds[rows.index])
-            for key, rows in marked.reset_index(drop=True).groupby(keys, sort=False)
-        }
-        index = pd.MultiIndex.from_tuples(vectors, names=keys)
-        self.table = pd.DataFrame(np.stack(list(vectors.values())), index)
+        classes, _ = pd.factorize(pd.concat([predictions.label, predictions.prediction]))
+        answers = np.vstack([ids, seeds, classes.reshape(2, -1)])
+        places = defaultdict(list)
+        for place, key in enumerate(zip(*(predictions[x].tolist() for x in keys), strict=True)):
+            places[key].append(place)
+        self._keys = keys
+        self._vectors = {key: self._vector(*answers[:, rows]) for key, rows in places.items()}
 
-    def _vector(self, rows: pd.DataFrame, ids: Indices, seeds: Indices) -> Array:
+    def _vector(self, ids: Indices, seeds: Indices, labels: Indices, given: Indices) -> Array:
         grids = np.zeros((2, self._examples, self._seeds))  # [points or counts, example, seed]
-        grids[:, ids, seeds] = rows.right.to_numpy(), np.ones(len(rows))
+        grids[:, ids, seeds] = 100.0 * (labels == given), np.ones(len(ids))
         totals = grids.sum(axis=(1, 2))[:, None]
         points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
         left_out = points / np.where(counts > 0, counts, np.nan)
-        return np.hstack([grids[0].sum(axis=1) / len(rows), left_out])
+        return np.hstack([grids[0].sum(axis=1) / len(ids), left_out])
 
     def means(self, *keys: str) -> dict[tuple[str, ...], Array]:
         """Return a vector for each value of `keys`, macro-averaged over the other keys."""
-        groups = self.table.groupby(list(keys), sort=False)
-        return {key: rows.to_numpy().mean(axis=0) for key, rows in groups}
+        groups = defaultdict(list)
+        for key, vector in self._vectors.items():
+            groups[tuple(key[self._keys.index(name)] for name in keys)].append(vector)
+        return {key: np.mean(vectors, axis=0) for key, vectors in groups.items()}
 
     def value(self, vector: Array) -> float:
         total = math.fsum(vector[: self._examples])
@@ -92,7 +94,8 @@ class Accuracies:
             variances["seeds"] = jackknife(by_seed)
         signs = np.sign(parts[np.abs(parts) > NOISE])
         # With one language and one seed, this sign test is McNemar's exact test.
-        exact = binomtest(int(sum(signs > 0)), len(signs)).pvalue if 0 < len(signs) < _FEW else 0
+        rarer = min(np.count_nonzero(signs > 0), np.count_nonzero(signs < 0))
+        exact = min(1, 2 * bdtr(rarer, len(signs), 0.5)) if 0 < len(signs) < _FEW else 0
         return Estimate(value, variances, scale, float(exact))
 
 

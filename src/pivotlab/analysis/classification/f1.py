@@ -17,17 +17,15 @@ class MacroF1s(Accuracies):
     classes that occur as a label or as a prediction.
     """
 
-    def _vector(self, rows: pd.DataFrame, ids: Indices, seeds: Indices) -> Array:
-        classes, _ = pd.factorize(pd.concat([rows.label, rows.prediction]))
-        labels, predictions = classes.reshape(2, -1)
+    def _vector(self, ids: Indices, seeds: Indices, labels: Indices, given: Indices) -> Array:
         values, without_example = [], []
         for own in (seeds == seed for seed in np.unique(seeds)):
-            value, without = _macro_f1(labels[own], predictions[own])
+            value, without = _macro_f1(labels[own], given[own])
             values.append(value)
             without_example.append(np.full(self._examples, value))
             without_example[-1][ids[own]] = without
         without_seed = (sum(values) - np.array(values)) / max(1, len(values) - 1)
-        parts = super()._vector(rows, ids, seeds)[: self._examples]
+        parts = super()._vector(ids, seeds, labels, given)[: self._examples]
         return np.hstack([parts, np.mean(without_example, axis=0), without_seed, np.mean(values)])
 
     def value(self, vector: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.analysis.classification.accuracy import verdict
-from pivotlab.analysis.classification.choice import ALL, Choice, Rule, Standing, rows_of
+from pivotlab.analysis.classification.choice import ALL, Choice, Rule, Standing, held_out, rows_of
 from pivotlab.analysis.classification.f1 import METRICS
 from pivotlab.analysis.intervals import PERCENT, Estimate, columns, holm
 
@@ -66,18 +66,29 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
     return pd.DataFrame(rows)
 
 
-def choice(held_out: pd.DataFrame, kept: Choice, metric: str, choices: bool) -> pd.DataFrame:
-    """Score the choice on examples that did not make it, and what its departures gain."""
-    rows = []
-    for language in [ALL, *held_out.language.unique()]:
-        standings = _standings(held_out, language, choices)
+def choice(
+    choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, kept: Choice, choices: bool
+) -> pd.DataFrame:
+    """Score the choice on examples that did not make it, and what its departures gain.
+
+    Where the folds choose differently, their score mixes methods, of which only one is kept. So
+    each interval is widened to take in that of the kept methods' own score.
+    """
+    rows, metric, own = [], rule.metric, kept.apply(report).assign(method="own")
+    predictions = pd.concat([held_out(rule, choose, report), own])
+    for language in [ALL, *report.language.unique()]:
+        standings = _standings(predictions, language, choices)
+        scores = _scores(standings, "kept")
+        for name, end in _scores(standings, "own").items():
+            if name not in METRICS:
+                scores[name] = (min if name.endswith("_low") else max)(scores[name], end)
         difference = _difference(standings[metric], "kept", "overall")
         vectors = standings[metric].vectors
         if np.array_equal(vectors["kept"], vectors["overall"], equal_nan=True):
             difference = Estimate.zero()
         rows.append(
             {"language": language, "method": None if language == ALL else kept.method_for(language)}
-            | _scores(standings, "kept")
+            | scores
             | difference.columns("difference")
             | {"p": difference.p()}
         )

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock
 
 from pivotlab.classify.learners.head import Vectors
-from pivotlab.classify.learners.int8 import Int8Encoder, is_quantised, quantise
+from pivotlab.classify.learners.int8 import Int8Encoder, is_quantised, open_int8, quantise
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, visible_files
 from pivotlab.core.sampling import chunks
@@ -31,7 +31,7 @@ class Embedder:
 
     @cached_property
     def _int8(self) -> Int8Encoder | None:
-        return Int8Encoder(self._folder, self.max_tokens) if is_quantised(self._folder) else None
+        return open_int8(self._folder, self.max_tokens) if is_quantised(self._folder) else None
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -4,14 +4,15 @@ CTranslate2 scales each token's activations on their own, so a text's result doe
 the other texts in its batch.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from pivotlab.classify.learners.head import Vectors
+from pivotlab.core.digests import digest
 from pivotlab.core.files import read_json, write_json
 from pivotlab.core.sampling import chunks
 from pivotlab.engines.conversion import convert
@@ -21,7 +22,9 @@ from pivotlab.runtime.checkpoints import load_tokenizer
 Inputs = Sequence[tuple[str, ...]]  # each is one text or a pair
 
 _ARCHITECTURES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
-_FOLDER = "ctranslate2"
+_FOLDER, _FACTS = "ctranslate2", "encoder.json"
+_KEPT = 2  # tokenizers and encoders that stay in memory: a multilingual one and an English one
+_LOADED: dict[str, dict[object, Any]] = {"tokenizer": {}, "encoder": {}}
 _BATCH = 32
 
 
@@ -38,11 +41,33 @@ def quantise(source: Path, out: Path) -> None:
     """Write the encoder in a transformers folder to `out`, with int8 weights and its tokenizer."""
     out.mkdir(parents=True, exist_ok=True)
     convert(source, out / _FOLDER, "int8")
-    tokenizer = load_tokenizer(source, str(source))
+    tokenizer = shared_tokenizer(source, str(source))
     tokenizer.backend_tokenizer.save(str(out / _FOLDER / "tokenizer.json"), pretty=False)
     facts = {"unknown": tokenizer.unk_token_id, "special": tokenizer.all_special_ids}
     facts["token_types"] = "token_type_ids" in tokenizer.model_input_names
-    write_json(out / _FOLDER / "tokens.json", facts | {"limit": tokenizer.model_max_length})
+    facts |= {"limit": tokenizer.model_max_length, "digest": digest(out / _FOLDER)}
+    write_json(out / _FOLDER / _FACTS, facts)
+
+
+def shared_tokenizer(folder: Path, name: str) -> Any:
+    """Load an encoder's tokenizer once, since that takes seconds with a large vocabulary."""
+    key = digest(sorted({*folder.glob("*.json"), *folder.glob("*.model"), *folder.glob("*.txt")}))
+    return _recent("tokenizer", key, lambda: load_tokenizer(folder, name))
+
+
+def open_int8(folder: Path, max_tokens: int) -> "Int8Encoder":
+    """Open a quantised encoder. The probes of one encoder share it, wherever their copies lie."""
+    key = read_json(folder / _FOLDER / _FACTS)["digest"], max_tokens
+    return cast(Int8Encoder, _recent("encoder", key, lambda: Int8Encoder(folder, max_tokens)))
+
+
+def _recent(kind: str, key: object, load: Callable[[], Any]) -> Any:
+    loaded = _LOADED[kind]
+    if key not in loaded:
+        if len(loaded) == _KEPT:
+            del loaded[next(iter(loaded))]
+        loaded[key] = load()
+    return loaded[key]
 
 
 class Int8Encoder:
@@ -50,7 +75,7 @@ class Int8Encoder:
         from ctranslate2 import Encoder
         from tokenizers import Tokenizer
 
-        self._facts = read_json(folder / _FOLDER / "tokens.json")
+        self._facts = read_json(folder / _FOLDER / _FACTS)
         with ThreadPoolExecutor(1) as pool:  # both take about a second with a large vocabulary
             threads = {"inter_threads": hardware.cores(), "intra_threads": 1}
             model = pool.submit(Encoder, str(folder / _FOLDER), compute_type="int8", **threads)
