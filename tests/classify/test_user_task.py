@@ -165,6 +165,17 @@ def test_what_is_not_supported_is_named(tmp_path, name, content, message):
             read(tmp_path / name)
 
 
+def test_rows_are_selected_however_their_value_is_typed(tmp_path):
+    values = ["test", " TEST.", "ｔｅｓｔ", "dev", "train", "test 2", ""]
+    (path := tmp_path / "x.csv").write_text(
+        "text,Split\n" + "".join(f"{n},{x}\n" for n, x in enumerate(values))
+    )
+    for where in ("split=test,dev", {"split": ["Test", "dev"]}, ["SPLIT = dev, test"]):
+        assert [row["text"] for row in inspect(path, where=where)] == list("0123")
+    with pytest.raises(PivotlabError, match="--test-where"):
+        inspect(path, where=["split=train", "split=test"])
+
+
 def test_a_label_in_brackets_is_no_list(tmp_path):
     (path := Path(tmp_path, "x.csv")).write_text("text,label\na,[spam]\n")
     assert inspect(path) == [{"text": "a", "label": "[spam]"}]

@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pivotlab.api import PivotlabError, Predictor
+from pivotlab.api import PivotlabError, Prediction, Predictor
 from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
 from tests.commands import pivotlab, refusal, table
@@ -110,6 +110,15 @@ def test_the_likeliest_labels_come_in_order_and_doubtful_ones_are_left_empty(com
     strict = Predictor(compared).predict(list(found.text), "de", min_probability=least)
     assert [x.label is not None for x in strict] == list(found.probability >= least)
     assert [x.probability for x in strict] == list(found.probability)
+
+
+def test_a_data_frame_gets_one_prediction_for_each_row(compared):
+    rows, predictor = labelled("hi", 4, 3), Predictor(compared)
+    expected = predictor.predict(list(rows.text), "hi")
+    rows.iloc[1] = None
+    expected[1] = Prediction(None, None, None)
+    assert predictor.predict(rows.rename(columns=str.upper)) == expected
+    assert predictor.predict(rows.text, "hi") == expected
 
 
 def test_source_text_needs_no_engine_and_int8_needs_no_torch(compared):

@@ -151,20 +151,21 @@ def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
 
 def _json_values(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
     """Yield the items of a file's one array, or its lines' values. None stands for bad JSON."""
-
-    def parsed(text: str) -> Any:
-        try:
-            return json.loads(text.strip() or "{}")
-        except (ValueError, RecursionError):
-            return None
-
     if next(filter(str.strip, stream_lines(path, encoding)), "").lstrip().startswith("["):
         limits.require_holdable(path, path.stat().st_size)
-        if (items := parsed("\n".join(stream_lines(path, encoding)))) is not None:
-            yield from ((f"item {number}", item) for number, item in enumerate(items, 1))
-            return
+        try:
+            items = json.loads("\n".join(stream_lines(path, encoding)))
+        except (ValueError, RecursionError) as error:
+            raise PivotlabError(
+                f"{path} has neither one object on each line nor one whole JSON array: {error}"
+            ) from None
+        yield from ((f"item {number}", item) for number, item in enumerate(items, 1))
+        return
     for number, line in enumerate(stream_lines(path, encoding), 1):
-        yield f"line {number}", parsed(line)
+        try:
+            yield f"line {number}", json.loads(line.strip() or "{}")
+        except (ValueError, RecursionError):
+            yield f"line {number}", None
 
 
 def _json(path: Path, encoding: str) -> TableSource:

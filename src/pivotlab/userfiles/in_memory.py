@@ -33,4 +33,4 @@ def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]
     source = TableSource(
         list(map(str, header)), lambda: ((f"row {n}", row) for n, row in enumerate(plain, 1))
     )
-    return Table(Path(name), first_fitting(Path(name), [source], required))
+    return Table(Path(name), first_fitting(Path(name), [source], required), every_row=True)

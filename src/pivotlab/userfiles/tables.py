@@ -51,8 +51,8 @@ class Row:
 class Table:
     """A user's table, whose rows are streamed from the file on each iteration."""
 
-    def __init__(self, path: Path, source: TableSource) -> None:
-        self.path, self.source = path, source
+    def __init__(self, path: Path, source: TableSource, every_row: bool = False) -> None:
+        self.path, self.source, self._every_row = path, source, every_row
         self.keys = list(map(column_key, source.header))
         if twice := {key for key in self.keys if key and self.keys.count(key) > 1}:
             raise PivotlabError(f"{path}: the column {min(twice)} occurs twice")
@@ -61,7 +61,7 @@ class Table:
         return column_key(column) in self.keys
 
     def __iter__(self) -> Iterator[Row]:
-        """Yield the rows, skipping empty ones and headers repeated in concatenated files."""
+        """Yield the rows. Without `every_row`, skip empty ones and repeats of the header."""
         width = len(self.keys)
         for place, values in self.source.rows():
             texts = [as_text(x).replace("\r\n", "\n").replace("\r", "\n").strip() for x in values]
@@ -75,7 +75,7 @@ class Table:
             if max(map(len, texts), default=0) > MAX_LINE:
                 raise row.error(f"a cell is over the limit of {MAX_LINE:,} characters")
             repeated = width > 1 and all(column_key(x) == k for k, x in row.cells.items())
-            if any(texts) and not repeated:
+            if self._every_row or (any(texts) and not repeated):
                 yield row
 
     def whole(self) -> list[Row]:

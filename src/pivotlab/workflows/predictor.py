@@ -1,7 +1,7 @@
 """Labelling new text with the strategies that `compare` kept."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
@@ -12,11 +12,13 @@ from typing import Any
 from pivotlab.classify.serving.deployment import STRATEGY, Deployment
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.classify.user_data.examples import Columns, naming_columns
+from pivotlab.core.cells import as_text
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime.console import log, progress
 from pivotlab.scoring.detection.identifiers import Identifier
+from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.output import require_writable, write_rows
 from pivotlab.userfiles.tables import Table, any_language, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
@@ -60,6 +62,7 @@ class Predictor:
         """Return a prediction for each example, identifying its language unless one is given.
 
         An example is a text, a pair of texts, or a question's texts followed by its candidates.
+        `texts` may also be a DataFrame with the columns that `compare` was given.
         """
         return [x[0] for x in self.top(texts, 1, language, min_probability=min_probability)]
 
@@ -68,16 +71,16 @@ class Predictor:
     ) -> list[list[Prediction]]:
         """Return each example's `n` likeliest labels, or all if it has fewer, best first."""
         _require_limits(n, min_probability)
-        size, examples = len(comma_list(self._columns.text)), []
-        for text in [texts] if isinstance(texts, str) else texts:
-            fields = tuple(x.strip() for x in ([text] if isinstance(text, str) else text))
-            if len(fields) < size + 2 if self._columns.choices else len(fields) != size:
-                raise PivotlabError(f"Each example needs {', '.join(self._columns.fields)}")
-            example = Example("", fields[:size], "", fields[size:])
-            examples.append(example if example.has_text else None)
-        code = any_language(language or "")
-        self._require({code})
-        found = self._predict(examples, [code] * len(examples), n, min_probability)
+        if hasattr(texts, "columns"):
+            rows = list(as_table("the DataFrame", texts, self._columns.fields, order=()))
+            examples = list(map(self._columns.example, rows))
+            codes = list(map(self._columns.language_of, rows))
+        else:
+            examples = list(map(self._example, [texts] if isinstance(texts, str) else texts))
+            codes = [""] * len(examples)
+        codes = [code or any_language(language or "") for code in codes]
+        self._require(set(codes))
+        found = self._predict(examples, codes, n, min_probability)
         self._warn_of_long_texts()
         return found
 
@@ -163,6 +166,15 @@ class Predictor:
         from pivotlab.scoring.detection.building import choose_identifier
 
         return choose_identifier(self._detector, self._languages)
+
+    def _example(self, item: str | Sequence[str]) -> Example | None:
+        size = len(comma_list(self._columns.text))
+        values = item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
+        fields = tuple(as_text(value).strip() for value in values)
+        if len(fields) < size + 2 if self._columns.choices else len(fields) != size:
+            raise PivotlabError(f"Each example needs {', '.join(self._columns.fields)}")
+        example = Example("", fields[:size], "", fields[size:])
+        return example if example.has_text else None
 
     def _warn_of_long_texts(self) -> None:
         if count := self._strategy.too_long:
