@@ -2,10 +2,12 @@
 
 Both see the same training and test files. They are judged on fresh examples that neither saw.
 `engine` must translate between English and the tasks' languages, as the `small` profile's does.
-With `--release`, the `compare` of that git commit is timed too. Run it where MASSIVE can be found.
+`quick_translated` is the time of `--quick` with only the translations in the work cache. With
+`--release`, the `compare` of that git commit is timed too. Run it where MASSIVE can be found.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +23,7 @@ from pivotlab.classify.benchmarks.labelled import massive, sib200
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.core.files import read_json
 from pivotlab.core.sampling import evenly_spaced
+from pivotlab.runtime import cache
 
 Parts = dict[str, dict[str, Sequence[Example]]]  # train, test and fresh; by language
 
@@ -101,10 +104,15 @@ def run(task: str, engine: str, quick: bool, release: str | None) -> None:
         compare = ["compare", *files, "--engine", engine, "--out", folder / "run"]
         options = ["--drop-unknown-labels", *["--quick"] * quick]
         seconds = {"script": script}
-        with empty_cache():
-            seconds["zero_shot"] = command(*compare, *options[:1], "--quick", "--methods=zero-shot")
         seconds["compare"] = command(*compare, *options)
         command("predict", folder / "run", folder / "fresh.csv", "--out", folder / "ours.csv")
+        for kind in ("embeddings", "predictions", "classifiers"):
+            shutil.rmtree(cache.root() / kind)
+        for entry in cache.root().glob("conversions/*/ctranslate2"):  # encoders, not the engine
+            shutil.rmtree(entry.parent)
+        seconds["quick_translated"] = command(
+            *compare[:-1], folder / "quick", options[0], "--quick"
+        )
         if release:
             rows, train = (pd.read_csv(folder / f"{x}.csv", dtype=str) for x in ("test", "train"))
             rows[rows.label.isin(train.label)].to_csv(folder / "test.csv", index=False)
@@ -120,8 +128,8 @@ def run(task: str, engine: str, quick: bool, release: str | None) -> None:
             theirs.accuracy.mean(),
             f"macro-F1 {ours.macro_f1.mean():.1f} against {theirs.macro_f1.mean():.1f}",
             expected=metrics["accuracy_as_kept"],
-            kept=metrics["kept_by_language"],
-            gains=gains.to_dict("index"),
+            kept=", ".join(dict.fromkeys(metrics["kept_by_language"].values())),
+            gains=", ".join(f"{x} {y:+.1f} and {z:+.1f}" for x, y, z in gains.itertuples()),
             quick=quick,
             seconds={name: round(value) for name, value in seconds.items()},
         )

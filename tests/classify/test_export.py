@@ -51,7 +51,7 @@ def test_the_int8_copy_gives_the_probabilities_of_transformers(tmp_path, kind, e
     found = copy.probabilities(examples, 8)
     assert found == [pytest.approx(row, abs=0.01) for row in expected]
     assert np.ptp([next(iter(row.values())) for row in expected]) > 0.03
-    assert copy.probabilities(examples[:1], 8) == [pytest.approx(found[0], abs=1e-3)]
+    assert copy.probabilities(examples[:1], 8) == [pytest.approx(found[0], abs=1e-6)]
     assert list(map(copy.too_long, examples)) == list(map(model.too_long, examples))
     assert copy.too_long(examples[-1])
 

@@ -1,11 +1,13 @@
 """Running an encoder in int8 on the CPU through CTranslate2, without importing torch.
 
-CTranslate2 scales each token's activations on their own, so a text's result does not depend on
-the other texts in its batch.
+Rounding to int8 magnifies tiny differences, such as those that padding makes. So a batch holds
+texts of one length, and CTranslate2 scales each token on its own: a text's result then does not
+depend on the other texts.
 """
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -25,7 +27,7 @@ _ARCHITECTURES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
 _FOLDER, _FACTS = "ctranslate2", "encoder.json"
 _KEPT = 2  # tokenizers and encoders that stay in memory: a multilingual one and an English one
 _LOADED: dict[str, dict[object, Any]] = {"tokenizer": {}, "encoder": {}}
-_BATCH = 32
+_TOKENS = 512  # in a batch
 
 
 def can_quantise(folder: Path) -> bool:
@@ -101,12 +103,14 @@ class Int8Encoder:
             types = [x.type_ids for x in batch] if self._facts["token_types"] else None
             output = self._model.forward_batch(list(map(ids, batch)), token_type_ids=types)
             states = np.array(output.last_hidden_state)  # [inputs, tokens, width]
-            ends = (len(x) if pooling == "mean" else 1 for x in batch)
-            return [row[:end].mean(axis=0) for row, end in zip(states, ends, strict=True)]
+            return list(states.mean(axis=1) if pooling == "mean" else states[:, 0].copy())
 
-        order = sorted(range(len(inputs)), key=lambda place: len(encodings[place]))
+        lengths = list(map(len, encodings))
+        order = sorted(range(len(inputs)), key=lengths.__getitem__)
+        groups = groupby(order, key=lengths.__getitem__)
+        batches = [x for size, group in groups for x in chunks(group, 1 + _TOKENS // size)]
         with ThreadPoolExecutor(hardware.cores()) as pool:
-            rows = [row for batch in pool.map(pooled, chunks(order, _BATCH)) for row in batch]
+            rows = [row for batch in pool.map(pooled, batches) for row in batch]
         return np.stack(rows)[np.argsort(order)]
 
     def _tokenise(self, inputs: Inputs) -> list[Any]:
