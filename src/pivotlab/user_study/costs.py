@@ -13,7 +13,7 @@ from pivotlab.classify.user_data.task import UserTask
 from pivotlab.core.sampling import evenly_spaced
 
 _TIMED = 32  # test examples of each language
-_REPEATS, _ENOUGH = 3, 0.3  # a step is timed this often, or until it has taken this many seconds
+_REPEATS, _ENOUGH = 3, 0.1  # a step is timed this often, or until it has taken this many seconds
 
 
 class Stopwatch:

@@ -27,7 +27,7 @@ _ARCHITECTURES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
 _FOLDER, _FACTS = "ctranslate2", "encoder.json"
 _KEPT = 2  # tokenizers and encoders that stay in memory: a multilingual one and an English one
 _LOADED: dict[str, dict[object, Any]] = {"tokenizer": {}, "encoder": {}}
-_TOKENS = 512  # in a batch
+_TOKENS = 256  # in a batch
 
 
 def can_quantise(folder: Path) -> bool:
