@@ -167,7 +167,9 @@ def test_training_stops_when_the_held_out_loss_does_and_keeps_the_best_weights(t
 
 
 def test_a_model_that_ran_out_of_updates_shows_it(tmp_path):
-    slow = replace(CONVERGING, epochs=3, recipe=replace(SETTINGS.recipe, learning_rate=1e-6))
+    """bfloat16 would round such small updates away, and leave only noise in the loss."""
+    recipe = replace(SETTINGS.recipe, learning_rate=1e-6, precision="float32")
+    slow = replace(CONVERGING, epochs=3, recipe=recipe)
     fit = RunResult.read(train_classifier(slow, make_run(tmp_path, one_text)[0])).summary
     assert fit.converged is False
     assert fit.train_accuracy < 80

@@ -75,17 +75,22 @@ def test_without_a_clear_loss_no_change_is_suggested(said):
 
 
 def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(said):
-    shared = {"language": "all", "n": 40, "majority": 50.0, "seconds_per_1000": 12.0}
+    shared = {"language": "all", "n": 40, "majority": 50.0}
     rows = [
-        shared | {"method": "a", "verdict": "first"} | estimate("accuracy", 55.0, 10),
-        shared | {"method": "b", "verdict": "cannot tell"} | estimate("difference", -3.0, 5),
+        shared | {"method": "a", "verdict": "first", "accuracy": 58.0, "seconds_per_1000": 12.0},
+        shared
+        | {"method": "b", "verdict": "cannot tell", "difference": -3.0, "seconds_per_1000": 2.0},
     ]
-    kept, weak, rival = said({"kept": "a"}, ranking=rows)
+    kept, weak, rival = said(
+        {"kept": "b", "rank_by": "accuracy"},
+        ranking=rows,
+        choice=[{"language": "all"} | estimate("accuracy", 55.0, 10)],
+        thresholds=[{"language": "all", "min_probability": 0.7, "answered": 0}],
+    )
+    assert "the data cannot tell it from a, which takes 12 s" in kept
     assert "55.0% (95% interval 45.0 to 65.0)" in kept
     assert "not clearly above the 50.0%" in weak
-    assert rival.startswith(
-        "The data cannot tell b from a: -3.0 points (95% interval -8.0 to +2.0)"
-    )
+    assert rival == "a ranks first, with accuracy 58.0. The data cannot tell it from b (-3.0)."
 
 
 def test_an_engine_that_copies_is_named_with_its_direction(said):

@@ -97,11 +97,11 @@ def test_a_comparison_opens_with_findings_and_shows_labels_as_text(show, own_dat
     test.assign(text=test.text + f" {SCRIPT}{FORMULA}").to_csv(tmp_path / "t.csv", index=False)
     options = f"{own_data.options(tmp_path / 't.csv')} --methods zero-shot,translate-train"
     pivotlab(f"compare {options} --out {tmp_path / 'out'}")
-    page, best = show(tmp_path / "out"), table("ranking", tmp_path / "out").iloc[0]
+    page, kept = show(tmp_path / "out"), table("choice", tmp_path / "out").iloc[-1]
     assert page.locator("h2").first.inner_text() == "Findings"
     opening = page.locator("#findings li").first.inner_text()
-    assert opening.startswith(f"{best.method} is kept")
-    assert f"{best.accuracy:.1f}%" in opening
+    assert opening.startswith(f"{kept.method} is kept")
+    assert f"{kept.accuracy:.1f}%" in opening
     assert page.locator("article dd[lang=hi]").first.inner_text().endswith(SCRIPT + FORMULA)
     assert set(page.locator("article bdi").all_inner_texts()) == {SCRIPT, FORMULA, ARABIC}
     assert page.locator("script").count() == 0
