@@ -84,7 +84,7 @@ def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(s
     kept, weak, rival = said(
         {"kept": "b", "rank_by": "accuracy"},
         ranking=rows,
-        choice=[{"language": "all"} | estimate("accuracy", 55.0, 10)],
+        choice=[{"language": "all", "macro_f1": None} | estimate("accuracy", 55.0, 10)],
         thresholds=[{"language": "all", "min_probability": 0.7, "answered": 0}],
     )
     assert "the data cannot tell it from a, which takes 12 s" in kept
