@@ -26,9 +26,9 @@ RECIPE = OptimizerSettings(
     betas=(0.9, 0.999),
     epsilon=1e-8,
     clip_norm=1,
-    interval=60,
+    interval=120,
 )
-SETTINGS = FinetuneSettings(recipe=RECIPE, batch=32, accumulate=2, epochs=3, freeze_embeddings=True)
+SETTINGS = FinetuneSettings(recipe=RECIPE, batch=32, accumulate=2, epochs=6, freeze_embeddings=True)
 
 
 def main(folder: Path) -> None:
