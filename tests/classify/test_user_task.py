@@ -186,3 +186,20 @@ def test_rows_that_a_stray_quote_joins_are_announced(tmp_path, warnings):
     (path := tmp_path / "x.tsv").write_text("\n".join(lines))
     assert len(inspect(path)) == 2
     assert "join line 2 to line 4 into one row" in warnings()
+
+
+@pytest.mark.parametrize(
+    ("tags", "languages", "groups"),
+    [
+        ("pt-BR pt-PT de-DE", (), {"de": 12, "pt_br": 12, "pt_pt": 12}),
+        ("de de-CH de-DE", (), {"de": 24, "de_ch": 12}),
+        ("zh-CN zh-TW en-US", (), {"en": 12, "zh": 12, "zh_hant": 12}),
+        ("pt-BR pt-PT de-DE", ["pt"], {"pt": 24}),
+        ("pt-BR pt-PT de-DE", ["pt_br", "de"], {"de": 12, "pt": 12}),
+    ],
+)
+def test_regions_are_groups_where_several_occur(tags, languages, groups):
+    test = [(*row, tag) for tag in tags.split() for row in numbered(tag, "abc" * 4)]
+    found = task(test, [(*row, "en-US") for row in TRAIN], languages=languages)
+    assert (found.source, list(found.train)) == ("en", ["en"])
+    assert {code: len(rows) for code, rows in found.tests.items()} == groups

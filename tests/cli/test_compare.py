@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,7 @@ def test_stopping_during_fine_tuning_keeps_the_probes_as_a_run(own_data, monkeyp
         raise KeyboardInterrupt
 
     monkeypatch.setattr("pivotlab.training.loop.fit", stop)
+    monkeypatch.setattr("os._exit", sys.exit)
     command = f"compare {own_data.models()} {ENOUGH} --methods translate-test --out out"
     assert CliRunner().invoke(app, command.split()).exit_code == 130
     assert "Fine-tuning had not finished" in Path("out/index.html").read_text()

@@ -72,7 +72,6 @@ def test_another_encoding_is_named_and_then_read(model):
         ("in.txt --from de --to deu", "both de"),
         ("in.txt --from de --to en,hi", "a folder as --out"),
         ("in.txt --from de --to en --out in.txt", "another file than the input"),
-        ("in.txt --from de --to en --out .", "did not write"),
         ("missing.txt --from de --to en", "missing.txt"),
     ],
 )

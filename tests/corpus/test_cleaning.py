@@ -67,3 +67,10 @@ def test_several_workers_give_the_same_sample(tmp_path):
 
 def test_words_that_differ_in_a_vowel_sign_do_not_match():
     assert match_key("दिन") != match_key("दान")
+
+
+def test_the_length_ratio_does_not_count_spaces_in_a_script_without_them(tmp_path):
+    pairs = [("The shop opens at ten.", x) for x in ("商店十点开门。", "好。", "商店十点开门" * 3)]
+    Cleaner("zh", 1.5, set(), 1).sample(lambda: ((0, *pair) for pair in pairs), 9, tmp_path)
+    kept = [other.replace(" ", "") for _, other in stream_parallel(*sides(tmp_path, "zh"))]
+    assert kept == ["商店十点开门。"]

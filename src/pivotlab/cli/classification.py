@@ -215,7 +215,7 @@ def predict(
     run: Annotated[Path, Argument(metavar="RUN_DIR", help="Output folder of `pivotlab compare`.")],
     file: Annotated[Path, Argument(help="Table or text file to label, or - for standard input.")],
     out: Annotated[
-        Path | None,
+        str | None,
         Option(
             metavar="FILE",
             help="Output file, whose extension sets the format. By default, standard output.",

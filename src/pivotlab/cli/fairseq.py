@@ -7,7 +7,7 @@ import typer
 
 from pivotlab.runtime.console import log
 from pivotlab.runtime.entry import entry_point
-from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="Output folder.")]
 
@@ -35,7 +35,8 @@ def import_fairseq(
 ) -> None:
     """Make a model folder from a fairseq checkpoint. fairseq itself is not needed."""
     command = "import-fairseq"
-    with entry_point(), run_folder(out, command) as folder:
+    inputs = checkpoint, dictionary, spm, lang_dict
+    with entry_point(), RunFolder(out, command, inputs).writing() as folder:
         from pivotlab.mt.fairseq import importing
         from pivotlab.mt.model.layout import MODEL
 
@@ -52,7 +53,7 @@ def export_fairseq(
 ) -> None:
     """Write a pipeline's corpus as binary data for fairseq-train."""
     command = "export-fairseq"
-    with entry_point(), run_folder(out, command) as folder:
+    with entry_point(), RunFolder(out, command, data).writing() as folder:
         from pivotlab.mt.fairseq import exporting
 
         exporting.export_fairseq(data / "corpus", data / "subwords", folder, command=command)

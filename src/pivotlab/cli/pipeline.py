@@ -62,12 +62,14 @@ def cache(
     from pivotlab.runtime.cache import entries, root
     from pivotlab.runtime.cache import prune as prune_entries
 
+    with terminal():
+        removed = [] if prune is None else prune_entries(prune)
+        remaining = entries()
     if prune is not None:
-        removed = prune_entries(prune)
         megabytes = sum(entry.size for entry in removed) / 1e6
         typer.echo(f"Removed {len(removed)} entries, {megabytes:,.1f} MB")
     sizes, counts = Counter[str](), Counter[str]()
-    for entry in entries():
+    for entry in remaining:
         sizes[entry.kind] += entry.size
         counts[entry.kind] += 1
     typer.echo(root())

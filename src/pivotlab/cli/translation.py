@@ -21,10 +21,10 @@ def translate(
     source: options.Source = None,
     model: options.Model = DEFAULT_ENGINE,
     out: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
             metavar="PATH",
-            help="Output file, or a folder for several targets. By default, standard output.",
+            help="Output file, or a folder such as out/. By default, standard output.",
         ),
     ] = None,
     text: Annotated[

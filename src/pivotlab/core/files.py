@@ -6,9 +6,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import Path as ZipPath
 
 from pivotlab.core.errors import PivotlabError
@@ -16,6 +16,7 @@ from pivotlab.core.errors import PivotlabError
 UTF8 = "utf-8"
 SCRATCH = ".writing-"
 MAX_LINE = 10_000_000  # characters in a line or a cell, far above real use
+_LONGEST = MAX_LINE + len("\ufeff\r\n")
 
 
 @contextmanager
@@ -37,19 +38,31 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def _lines(file: IO[str]) -> Iterator[str]:
+    """Yield lines without their ends, reading no more at a time than a line may hold."""
+    text = file.readline(_LONGEST).removeprefix("\ufeff")
+    if text.endswith("\n"):
+        for line in chain([text], iter(partial(file.readline, _LONGEST), "")):
+            yield line.removesuffix("\r\n").removesuffix("\n")
+        return
+    for more in chain([""], iter(partial(file.read, _LONGEST), "")):
+        *lines, text = (text + more).split("\r")
+        yield from lines
+        if len(text) > MAX_LINE:
+            break
+    yield from filter(None, [text])
+
+
 def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
     """Yield lines split at (CR)LF, or at CR in a file without LF; never at U+2028, NEL or FF."""
     try:
         with path.open("r", encoding=encoding, newline="\n") as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+            for number, line in enumerate(_lines(file), 1):
                 if len(line) > MAX_LINE:
                     raise PivotlabError(
                         f"{path}, line {number}, is over the limit of {MAX_LINE:,} characters"
                     )
-                if number == 1 and not (line := line.removeprefix("\ufeff")).endswith("\n"):
-                    yield from line.removesuffix("\r").split("\r") if line else ()
-                else:
-                    yield line.removesuffix("\r\n").removesuffix("\n")
+                yield line
     except UnicodeError as error:
         raise PivotlabError(
             f"{path} is not {encoding.upper()} text. Save it as UTF-8 or, for a command's main "

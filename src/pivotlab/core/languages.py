@@ -1,17 +1,19 @@
 """The language table. To add a language, add a row to languages.csv."""
 
 import csv
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pivotlab.core.errors import PivotlabError
 
 Tier = Literal["high", "medium", "low", "extremely_low"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 ENGLISH = "en"
+SERBIAN = "sr"  # one row for two scripts: EC40 writes it in Latin, and FLORES-200 in Cyrillic
+_SAME_SCRIPTS = {"Kore": "Hang"}
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,59 @@ def register(languages: Iterable[Language]) -> None:
     """Add languages, or replace those with the same code."""
     LANGUAGES.update((row.code, row) for row in languages)
     _SPELLINGS.clear()
+    parse_tag.cache_clear()
     for row in reversed(LANGUAGES.values()):
         for spelling in filter(None, (row.name, row.flores, row.flores[:3], *row.aliases.split())):
             _SPELLINGS[_key(spelling)] = row.code
+    # A row whose code is another row's spelling, as `khm` is of `km`, takes over all its spellings.
+    renamed = {_SPELLINGS[_key(x)]: x for x in LANGUAGES if _SPELLINGS.get(_key(x), x) != x}
+    renamed = {x: y for x, y in renamed.items() if LANGUAGES[x].flores == LANGUAGES[y].flores}
+    _SPELLINGS.update({key: renamed.get(code, code) for key, code in _SPELLINGS.items()})
     _SPELLINGS.update((_key(code), code) for code in LANGUAGES)
 
 
 def _key(spelling: str) -> str:
     return spelling.strip().casefold().replace("_", "-")
+
+
+class Tag(NamedTuple):
+    """A language of the table, with the script and region that its row does not settle."""
+
+    code: str
+    script: str = ""
+    region: str = ""
+
+    def __str__(self) -> str:
+        return "_".join(filter(None, self)).lower()
+
+
+@lru_cache(maxsize=4096)
+def parse_tag(spelling: str) -> Tag | None:
+    """Read a code, a name or a BCP 47 tag. A region implies its script: zh-TW is Traditional."""
+    key = _key(spelling)
+    if (code := _SPELLINGS.get(key)) and not (code == SERBIAN and "-" in key):
+        return Tag(code)
+    import langcodes
+
+    try:
+        given, usual = (langcodes.Language.get(key, normalize=x) for x in (False, True))
+    except ValueError:
+        return None
+    code = _SPELLINGS.get(given.language or "") or _SPELLINGS.get(usual.language or "")
+    if not code or set(given.to_dict()) - {"language", "script", "territory"}:
+        return None
+    script, region = usual.script or "", usual.territory or ""
+    likely = [
+        langcodes.Language.make(usual.language, territory=x).maximize() for x in (None, region)
+    ]
+    if not script and region and likely[0].script != likely[1].script:
+        script = likely[1].script or ""
+    own = LANGUAGES[code].flores[4:] or script
+    if code != SERBIAN and _SAME_SCRIPTS.get(script, script) in ("", own):
+        return Tag(code, "", region)
+    if code != SERBIAN and (other := _SPELLINGS.get(_key(f"{code}-{script}"))):
+        return Tag(other, "", region)
+    return Tag(code, script, region)
 
 
 with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as _file:
@@ -53,10 +100,12 @@ EC40 = tuple(code for code, row in LANGUAGES.items() if row.tier)
 
 
 def language_code(spelling: str) -> str | None:
-    """Return the code for `de`, `deu`, `deu_Latn`, `de-DE` or `German` in any case, or None."""
-    key = _key(spelling)
-    bare = re.sub(r"(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$", "", key)  # without script and region
-    return _SPELLINGS.get(key) or _SPELLINGS.get(bare)
+    """Return the code for `de`, `deu`, `deu_Latn`, `de-DE` or `German` in any case, or None.
+
+    A script that has no row of its own, as in `hi-Latn`, is not that row's language.
+    """
+    tag = parse_tag(spelling)
+    return tag.code if tag and (not tag.script or tag.code == SERBIAN) else None
 
 
 def find_language(spelling: str) -> Language:
@@ -64,7 +113,7 @@ def find_language(spelling: str) -> Language:
         return LANGUAGES[code]
     raise PivotlabError(
         f"Unknown language {spelling!r}. Add it to a language table (--language-table, or "
-        f"inputs/languages.csv in a pipeline). Known: {' '.join(sorted(LANGUAGES))}"
+        "inputs/languages.csv in a pipeline). All of FLORES-200 and MASSIVE are known"
     )
 
 

@@ -17,7 +17,7 @@ from pivotlab.core.languages import ENGLISH, LANGUAGES, TIERS, Code, Tier
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Ratio, Section, Whole, require_distinct
 from pivotlab.corpus.card import write_card
-from pivotlab.corpus.cleaning import Cleaner, Pair, match_key
+from pivotlab.corpus.cleaning import REMOVALS, Cleaner, Pair, match_key
 from pivotlab.corpus.conventions import Convention, tokenise
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
 from pivotlab.corpus.shortlist import Stream
@@ -175,10 +175,15 @@ def _collect(
     for sample, folder in zip(samples, folders, strict=True):
         language, tally = sample.cleaner.language, read_json(folder / "counts.json")
         counts = tally["counts"]
+        worst = max((name for name in REMOVALS if name != "over_quota"), key=counts.get)
+        cause = f"The filter `{worst}` removed most: {counts[worst]:,}"
         if not counts["pairs"]:
             raise PivotlabError(
-                f"No training pair is left for {language} of the {counts['read']} read. {_ADVICE}"
+                f"No training pair is left for {language} of the {counts['read']} read. "
+                f"{cause}. {_ADVICE}"
             )
+        if counts[worst] > counts["pairs"]:
+            log.warning("Cleaning keeps only %d pairs in %s. %s", counts["pairs"], language, cause)
         for path in sides(folder, language):
             shutil.copyfile(path, out / path.name)
         rows.append(

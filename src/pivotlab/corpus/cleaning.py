@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
+import regex
+
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.varieties import is_unspaced
 from pivotlab.corpus.conventions import Convention, in_study_script, tokenise
 from pivotlab.corpus.layout import sides
 from pivotlab.corpus.shortlist import RankedPair, Stream, in_seeded_order, pair_hash
@@ -19,6 +22,14 @@ Pair = tuple[str, str]  # English first
 # The reasons for dropping a pair, in the order applied. Their counts and the pairs kept add up to
 # the pairs read. `over_quota` counts the pairs never examined, because the quota was already met.
 REMOVALS = ("empty", "length_ratio", "held_out", "duplicate", "over_quota")
+
+# Letters in an average word of the scripts without spaces, measured against English in FLORES-200.
+_HAN, _KANA = r"\p{Han}", r"\p{Hiragana}\p{Katakana}"
+_ABUGIDAS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD_LENGTHS = [
+    (regex.compile(f"[{x}]"), y) for x, y in {_HAN: 1.6, _KANA: 3, _ABUGIDAS: 5}.items()
+]
+_OTHER_TOKEN = regex.compile(rf"[^\s{_HAN}{_KANA}{_ABUGIDAS}]+")
 
 
 class _Letters(dict[int, int | None]):
@@ -100,6 +111,8 @@ class Cleaner:
 
     def _fault(self, *pair: str) -> str | None:
         shorter, longer = sorted(len(side.split()) for side in pair)
+        if shorter and is_unspaced(self.language):
+            shorter, longer = sorted([len(pair[0].split()), _estimated_tokens(pair[1])])
         if not shorter:
             return "empty"
         if self.length_ratio and longer / shorter > self.length_ratio:
@@ -114,6 +127,12 @@ def _counted(read: Callable[[], Stream], tally: Tally) -> Iterator[tuple[int, st
         yield row
     for source, size in sizes.items():
         tally.sources.setdefault(source, Counter(read=size))
+
+
+def _estimated_tokens(text: str) -> float:
+    """Estimate the tokens of a text that has no spaces between its words, from its letters."""
+    tokens = sum(len(run.findall(text)) / length for run, length in _WORD_LENGTHS)
+    return max(1, tokens + len(_OTHER_TOKEN.findall(text)))
 
 
 def _words(tokens: str) -> int:

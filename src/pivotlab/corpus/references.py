@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, require_aligned, visible_files
-from pivotlab.userfiles.tables import any_language
+from pivotlab.core.varieties import group_names
 
 
 def text_files(folder: Path) -> list[Path]:
@@ -14,12 +14,12 @@ def text_files(folder: Path) -> list[Path]:
 def find_references(folder: Path) -> dict[str, Path]:
     """Map each language code to its file. An unknown language takes its code from the file name."""
     found: dict[str, Path] = {}
+    names = group_names((path.stem for path in text_files(folder)), keep_script=False)
     for path in text_files(folder):
-        code = any_language(path.stem)
-        if code in found:
+        if (code := names[path.stem]) in found:
             raise PivotlabError(
                 f"{found[code]} and {path} are both {code}. "
-                "To keep two varieties apart, give each a row in a language table."
+                "To keep two varieties apart, name their regions, as in pt-BR.txt and pt-PT.txt."
             )
         found[code] = path
     if len(found) < 2:

@@ -1,6 +1,5 @@
 """`pivotlab plan`: estimates of the sentences, training runs and disk space a profile needs."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from pivotlab.classify.benchmarks.building import build_tasks
 from pivotlab.classify.tasks.plan import Plan
 from pivotlab.classify.workload import Workload
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.mt.model.architecture import build_model
 from pivotlab.mt.remedies.registry import REMEDIES
 from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
@@ -28,10 +28,10 @@ class WorkItem:
 
 def estimate(profile: Profile, model: str) -> list[WorkItem]:
     """Estimate a profile's work. This fetches and caches the tasks' data, but no model weights."""
-    with tempfile.TemporaryDirectory() as scratch:
-        build_tasks(profile.tasks, profile.gap.groups, Path(scratch))
+    with scratch_folder() as scratch:
+        build_tasks(profile.tasks, profile.gap.groups, scratch)
         translation = _translation(profile) if profile.translation_study else []
-        return translation + _classification(profile, model, Path(scratch))
+        return translation + _classification(profile, model, scratch)
 
 
 def _translation(profile: Profile) -> list[WorkItem]:

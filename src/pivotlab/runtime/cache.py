@@ -4,6 +4,7 @@
 state that must survive lives here. An entry is built in `<key>.partial` and renamed when done.
 """
 
+import json
 import os
 import shutil
 import time
@@ -18,6 +19,8 @@ from pivotlab.core.digests import digest
 from pivotlab.core.files import SCRATCH, flush
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import code_digest
+
+_SIZES = ".sizes"  # the ending of the file beside an entry that lists the sizes of its files
 
 
 def root() -> Path:
@@ -47,6 +50,9 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
         log.info("Waiting for another process that is building %s", entry)
         lock.acquire()
     try:
+        if entry.is_dir() and (damaged := _damaged_file(entry)):
+            log.warning("%s is damaged, so its entry in the work cache is made again", damaged)
+            _remove(entry)
         if not entry.is_dir():
             partial = entry.with_suffix(".partial")
             if partial.exists() and not resumes:
@@ -55,14 +61,37 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
             for scratch in partial.glob(f"{SCRATCH}*"):  # half-written files of a killed run
                 scratch.unlink()
             build(partial)
-            for path in partial.rglob("*"):
-                if path.is_file():
-                    flush(path)
+            files = [path for path in partial.rglob("*") if path.is_file()]
+            for path in files:
+                flush(path)
+            sizes = {str(path.relative_to(partial)): path.stat().st_size for path in files}
+            entry.with_suffix(_SIZES).write_text(json.dumps(sizes))
             partial.rename(entry)
         entry.touch()  # pruning goes by last use
     finally:
         lock.release()
     return entry
+
+
+def _damaged_file(entry: Path) -> Path | None:
+    """Return a file that is missing, or has not the size that it had when the entry was made."""
+    if not (record := entry.with_suffix(_SIZES)).exists():
+        return None
+    try:
+        sizes = {entry / name: size for name, size in json.loads(record.read_text()).items()}
+    except ValueError:
+        return record
+    return next((x for x in sizes if not x.is_file() or x.stat().st_size != sizes[x]), None)
+
+
+def _remove(entry: Path) -> None:
+    """Remove an entry. It is renamed first, so that half of it is never taken for the whole."""
+    if (doomed := entry.with_suffix(".pruned")) != entry:
+        shutil.rmtree(doomed, ignore_errors=True)
+    if entry.exists():
+        shutil.rmtree(entry.rename(doomed))
+    if not entry.suffix:
+        entry.with_suffix(_SIZES).unlink(missing_ok=True)
 
 
 def _lock(entry: Path) -> FileLock:
@@ -94,12 +123,7 @@ def prune(idle_days: float) -> list[Entry]:
             continue
         try:
             with _lock(entry.path).acquire(blocking=False):
-                # Renamed first, so that a half-deleted entry is never taken for a complete one.
-                doomed = entry.path.with_suffix(".pruned")
-                if doomed != entry.path:
-                    shutil.rmtree(doomed, ignore_errors=True)
-                if entry.path.exists():
-                    shutil.rmtree(entry.path.rename(doomed))
+                _remove(entry.path)
         except Timeout:
             continue
         removed.append(entry)

@@ -7,7 +7,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tqdm import tqdm
@@ -16,8 +16,10 @@ from pivotlab.core.errors import PivotlabError
 
 log = logging.getLogger("pivotlab")
 _BAR = "{desc} {percentage:3.0f}% |{bar:20}| {elapsed} spent, {remaining} left{postfix}"
-# Matched by text, since torch, safetensors and SQLite each wrap the OSError in their own type.
-_DISK_FULL = re.compile("No space left on device|Disk quota exceeded|database or disk is full")
+# Matched by text, since torch, safetensors, SQLite and lxml each have their own type of error.
+_DISK_FULL = re.compile(
+    "No space left on device|Disk quota exceeded|database or disk is full|ENOSPC"
+)
 _listeners: list[Callable[[float], object]] = []
 
 
@@ -83,7 +85,9 @@ def terminal() -> Iterator[None]:
         raise SystemExit(f"error: {error}") from None
     except KeyboardInterrupt:
         log.info("Stopped. Finished work is kept for the next run")
-        raise SystemExit(130) from None
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(130)  # a normal exit would wait for threads that are still translating
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(141) from None

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -12,13 +11,13 @@ from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 from unittest.mock import patch
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.runtime import hardware
 from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
 
@@ -65,9 +64,9 @@ class Local:
         for rank in range(count):
             devices.put(gpus[rank % len(gpus)])
         start = partial(_start_worker, worker, events, devices)
-        with tempfile.TemporaryDirectory() as scratch, _Pool(count, start) as pool:
+        with scratch_folder() as scratch, _Pool(count, start) as pool:
             if allocation.group:
-                meeting = Path(scratch, "rendezvous").as_uri()
+                meeting = (scratch / "rendezvous").as_uri()
                 items = [GroupMember(n, n, allocation, "localhost", meeting) for n in range(count)]
             try:
                 futures = [pool.submit(_run, *numbered) for numbered in enumerate(items)]

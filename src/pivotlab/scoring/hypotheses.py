@@ -9,8 +9,8 @@ from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, require_aligned
 from pivotlab.core.sampling import evenly_spaced
+from pivotlab.core.varieties import find_group
 from pivotlab.corpus.references import text_files
-from pivotlab.userfiles.tables import any_language
 
 Key = tuple[str, str, str]  # system, source, target
 
@@ -53,7 +53,8 @@ def _direction(path: Path, references: Mapping[str, Path]) -> tuple[str, str]:
     """Parse a file name into source and target. Codes may contain hyphens, as in `pt-BR-en.txt`."""
     name = path.stem
     cuts = (index for index, letter in enumerate(name) if letter in "-_")
-    pairs = {(any_language(name[:cut]), any_language(name[cut + 1 :])) for cut in cuts}
+    sides = ((name[:cut], name[cut + 1 :]) for cut in cuts)
+    pairs = {(find_group(x, references), find_group(y, references)) for x, y in sides}
     known = [pair for pair in pairs if set(pair) <= set(references) and pair[0] != pair[1]]
     if len(known) != 1:
         raise PivotlabError(

@@ -14,8 +14,8 @@ from pivotlab.classify.tasks.plan import PlannedRun
 from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.classify.user_data.task import ByLanguage
 from pivotlab.classify.workload import Workload
-from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.sampling import evenly_spaced
+from pivotlab.core.varieties import language_name
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
@@ -47,7 +47,7 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
     runs = own.plan.runs(own.encoders, tune.seeds, tune.gap_seeds)
     encoders = {name: _measure(name, own) for name in dict.fromkeys(run.encoder for run in runs)}
     labels = Counter(row.example.label for rows in task.train.values() for row in rows)
-    source = LANGUAGES[task.source].name if task.source in LANGUAGES else task.source
+    source = language_name(task.source)
     further = _sizes({code: task.train[code] for code in own.planned.labelled})
     lines = {
         "Training": f"{len(task.train[task.source]):,} {source} examples"

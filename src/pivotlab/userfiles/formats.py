@@ -133,6 +133,10 @@ def _parse(
             yield place, [unshielded(cell.replace(_CR, "\r")) for cell in cells]
             place = f"line {start + reader.line_num + 1}"
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise PivotlabError(
+                f"{path}, {place}: a cell is over the limit of {MAX_LINE:,} characters"
+            ) from error
         raise PivotlabError(
             f"{path}, {place}: a field that opens with a quotation mark does not end with one "
             f'({error}). Put the whole field in quotation marks, and write those inside it as ""'

@@ -4,17 +4,20 @@ import csv
 import json
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from pivotlab.core.cells import as_text, shielded
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import atomic
+from pivotlab.core.files import flush
 from pivotlab.core.sampling import chunks
-from pivotlab.userfiles.formats import JSON_LINES, PARQUET, XLSX, sheet_of
+from pivotlab.core.scratch import scratch_folder
+from pivotlab.userfiles.formats import JSON_LINES, PARQUET, XLSX
+from pivotlab.userfiles.run_folder import existing_paths
 from pivotlab.userfiles.tables import Table
 
 Values = Iterable[Sequence[Any]]
@@ -22,16 +25,40 @@ Values = Iterable[Sequence[Any]]
 _XLSX_ROWS, _XLSX_CELL = 1_048_575, 32_767
 
 
-def require_writable(out: Path | None, source: Path, rows: int) -> None:
-    """Check up front that `out` can hold the result and would not overwrite the input."""
-    if out is None:
-        return
-    if out.exists() and (not out.is_file() or out.samefile(sheet_of(source)[0])):
+def names_folder(out: str | Path) -> bool:
+    return str(out).endswith("/") or Path(out).is_dir()
+
+
+def output_file(given: str | Path | None, rows: int, *inputs: object) -> Path | None:
+    """Return `--out` as a file, or None for standard output, if it can hold the result.
+
+    It must not overwrite one of the `inputs`, or a file in one of them.
+    """
+    if not given:
+        return None
+    if names_folder(given):
+        raise PivotlabError(f"--out must name a file, and {given} is a folder")
+    out = Path(given)
+    read = (
+        out.samefile(x) or out.resolve().is_relative_to(x.resolve()) for x in existing_paths(inputs)
+    )
+    if out.exists() and (not out.is_file() or any(read)):
         raise PivotlabError(f"--out must name another file than the input, and {out} does not")
     if out.suffix.lower() in XLSX and rows > _XLSX_ROWS:
         raise PivotlabError(f"xlsx holds only {_XLSX_ROWS:,} rows. Choose another format for --out")
     if out.suffix.lower() in (".xls", ".xlsm", ".ods", ".gz", ".zip"):
         raise PivotlabError(f"{out}: --out writes CSV, TSV, JSON Lines, Parquet or xlsx")
+    return out
+
+
+@contextmanager
+def _whole(out: Path) -> Iterator[Path]:
+    """Yield a temporary path that becomes `out`. What a killed run left beside it is removed."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(out.parent) as scratch:
+        yield scratch / out.name
+        flush(scratch / out.name)
+        (scratch / out.name).replace(out)
 
 
 @contextmanager
@@ -39,7 +66,7 @@ def text_output(out: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     if out is None:
         yield sys.stdout
         return
-    with atomic(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+    with _whole(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
         yield file
 
 
@@ -50,10 +77,10 @@ def write_rows(
     header, suffix = [*like.source.header, *added], (out or like.path).suffix.lower()
     names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
     if out and suffix in PARQUET:
-        with atomic(out) as scratch:
+        with _whole(out) as scratch:
             _parquet(scratch, names, rows, like.source.schema, numbers)
     elif out and suffix in XLSX:
-        with atomic(out) as scratch:
+        with _whole(out) as scratch:
             _xlsx(scratch, header, rows)
     elif suffix in JSON_LINES:
         with text_output(out) as file:
@@ -100,6 +127,7 @@ def _xlsx(path: Path, header: list[str], rows: Values) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
@@ -122,5 +150,8 @@ def _xlsx(path: Path, header: list[str], rows: Values) -> None:
         sheet.append(list(map(cell, header)))
         for row in rows:
             sheet.append(list(map(cell, row)))
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:  # `book.save` leaves it open on an error
+            ExcelWriter(book, archive).save()
     finally:
-        book.save(path)
+        with suppress(Exception):  # or the sheet's writer fails again when it is collected
+            sheet.close()

@@ -9,7 +9,8 @@ from typing import Any
 from pivotlab.core.cells import as_text, column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import MAX_LINE, UTF8
-from pivotlab.core.languages import find_language, language_code
+from pivotlab.core.languages import find_language
+from pivotlab.core.varieties import group_names, language_tag
 from pivotlab.userfiles import limits
 from pivotlab.userfiles.formats import TableSource, open_source, sheet_of
 
@@ -98,9 +99,9 @@ def read_user_table(path: Path, required: Sequence[str], encoding: str = UTF8) -
     return open_table(path, required, encoding).whole()
 
 
-def any_language(spelling: str) -> str:
-    """Return a known language's code, or else the spelling itself in lower case."""
-    return language_code(spelling) or spelling.strip().lower().replace("-", "_")
+def language_groups(rows: Sequence[Row], *columns: str) -> dict[str, str]:
+    """Map each spelling in the columns to its language, or its variety if several occur."""
+    return group_names({row[name] for row in rows for name in columns}, keep_script=False)
 
 
 def comma_list(names: str | Sequence[str]) -> list[str]:
@@ -109,7 +110,7 @@ def comma_list(names: str | Sequence[str]) -> list[str]:
 
 
 def language_list(spellings: str | Sequence[str]) -> list[str]:
-    codes = list(dict.fromkeys(map(any_language, comma_list(spellings))))
+    codes = list(dict.fromkeys(map(language_tag, comma_list(spellings))))
     if odd := [code for code in codes if not is_language_name(code)]:
         raise PivotlabError(f"{odd[0]!r} is not a language. Separate languages with commas")
     return codes

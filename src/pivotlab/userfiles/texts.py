@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_lines
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.userfiles.formats import SUFFIXES, UNREAD, TableSource, sheet_of
 from pivotlab.userfiles.tables import Row, Table, open_table
 
@@ -49,9 +49,9 @@ def rereadable(path: Path) -> Iterator[Path]:
         return
     if str(path) == "-" and sys.stdin.isatty():
         raise PivotlabError("Nothing is piped into standard input. Pipe text in, or name a file")
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         pipe = sys.stdin.buffer if str(path) == "-" else path.open("rb")
-        kept = Path(scratch, "input")
+        kept = scratch / "input"
         with pipe, kept.open("wb") as file:
             shutil.copyfileobj(pipe, file)
         yield kept

@@ -1,6 +1,5 @@
 """`compare`: rank the strategies on a user's labelled data, and keep the best."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,9 +10,10 @@ from pivotlab.classify.user_data.task import read_task
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.runtime.console import log
 from pivotlab.user_study.models import Models
-from pivotlab.userfiles.run_folder import require_free, run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.selection import Where
 from pivotlab.userfiles.tables import comma_list, language_list
 from pivotlab.workflows.result import Result, finish
@@ -59,7 +59,7 @@ def compare(
         raise PivotlabError("--rank-by must be accuracy or, unless there are --choices, macro-f1")
     if dev is None and dev_where:
         raise PivotlabError("--dev-where selects rows of --dev, which is not given")
-    require_free(out, "compare")
+    run = RunFolder(out, "compare", train, test, dev, models, changes)
     inputs = (
         Input("train", train, where, train_language),
         Input("test", test, test_where, source),
@@ -80,13 +80,13 @@ def compare(
 
     wishes = Wishes.of(metric, keep, quick, changes)
     titles = {str(x.role): x.title(columns) for x in inputs if x}
-    with tempfile.TemporaryDirectory() as scratch:
-        own = UserStudy(task, task.planned(methods), models, changes, Path(scratch))
+    with scratch_folder() as scratch:
+        own = UserStudy(task, task.planned(methods), models, changes, scratch)
         comparison = Comparison(own, wishes)
         (print if dry_run else log.info)(comparison.describe())
         for last in () if dry_run else comparison.rounds():
             deployment, tables = conclude(comparison)
-            with run_folder(out, "compare") as folder:
+            with run.writing() as folder:
                 tested = [task.source, *task.targets]
                 deployment.save(folder / "model", languages=tested, columns=vars(columns))
                 result = finish(

@@ -1,6 +1,5 @@
 """`diagnose`: decompose the transfer gap into its sources, from a user's English files."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,9 +9,11 @@ from pivotlab.classify.user_data.task import read_task
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.scratch import scratch_folder
+from pivotlab.core.varieties import group_names
 from pivotlab.runtime.console import log
 from pivotlab.user_study.models import Models
-from pivotlab.userfiles.run_folder import require_free, run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.selection import Where
 from pivotlab.userfiles.tables import language_list
 from pivotlab.workflows.result import Result, finish
@@ -38,9 +39,10 @@ def diagnose(
     The English examples of `train` and `test` are machine-translated into each of `languages` and
     back. The report is written to `out`. The other arguments are those of `compare`.
     """
-    if not (targets := language_list(languages)) or ENGLISH in targets:
+    targets = list(dict.fromkeys(group_names(language_list(languages)).values()))
+    if not targets or ENGLISH in targets:
         raise PivotlabError("--languages must list the targets, without English, such as de,fr")
-    require_free(out := Path(out), "diagnose")
+    run = RunFolder(out, "diagnose", train, test, models, settings)
     inputs = Input("train", train, where, ENGLISH), Input("test", test, test_where, ENGLISH)
     task = read_task(*inputs, None, columns, encoding, [ENGLISH], drop_unknown_labels)
     if others := [code for code in task.train if code != ENGLISH]:
@@ -57,13 +59,13 @@ def diagnose(
     from pivotlab.user_study.plan import describe
     from pivotlab.user_study.study import UserStudy
 
-    with tempfile.TemporaryDirectory() as scratch:
-        own = UserStudy(task, task.planned([], targets), models, settings or {}, Path(scratch))
+    with scratch_folder() as scratch:
+        own = UserStudy(task, task.planned([], targets), models, settings or {}, scratch)
         learner = own.settings.finetune.learner
         (print if dry_run else log.info)(describe(own, {learner: ""}))
         if dry_run:
             return None
-        with run_folder(out, "diagnose") as folder:
+        with run.writing() as folder:
             own.translate()
             done = own.train(learner, own.planned)
             tables = classification_tables([done.predictions], own.groups, AccuracySettings())
@@ -71,4 +73,6 @@ def diagnose(
             facts = RunFacts(
                 "diagnose", train=inputs[0].title(columns), test=inputs[1].title(columns)
             )
-            return finish(folder, out, tables, with_classification(facts, own.study, own.settings))
+            return finish(
+                folder, run.path, tables, with_classification(facts, own.study, own.settings)
+            )

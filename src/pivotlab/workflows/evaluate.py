@@ -1,6 +1,5 @@
 """`evaluate`: translate with a model in every direction, score it, and explain the scores."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import pandas as pd
 from pivotlab.analysis.translation.explanation import explanation
 from pivotlab.analysis.translation.variation import long_form
 from pivotlab.core.files import UTF8, read_lines
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.references import find_references
 from pivotlab.engines.decoding import from_options
@@ -23,7 +23,7 @@ from pivotlab.runtime.console import log
 from pivotlab.scoring.directions import Text, score_translations
 from pivotlab.scoring.hypotheses import samples
 from pivotlab.scoring.user_inputs import in_utf8, optional_detector, score_settings
-from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.tables import comma_list
 from pivotlab.workflows.explain import Factors
 from pivotlab.workflows.result import Result, finish
@@ -62,13 +62,14 @@ def evaluate(
     runtime, decoding = from_options(backend, precision, beam, split)
     how = TranslateSettings(runtime=runtime, decoding=decoding)
     known = factors.read([name])
-    with run_folder(Path(out), "evaluate") as folder, tempfile.TemporaryDirectory() as scratch:
-        texts = find_references(in_utf8(Path(references), encoding, Path(scratch, "references")))
+    run = RunFolder(out, "evaluate", model, references, spbleu, comet, detector, factors)
+    with run.writing() as folder, scratch_folder() as scratch:
+        texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
         lines = {code: read_lines(path) for code, path in texts.items()}
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
         settings.load_metrics()
-        tables, checked = optional_detector(detector, texts, Path(scratch))
+        tables, checked = optional_detector(detector, texts, scratch)
         checkpoint = find_checkpoint(str(model))
         engines = {x: open_engine(checkpoint, runtime, y, contrast) for x, y in systems.items()}
         translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")

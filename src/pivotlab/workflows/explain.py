@@ -18,7 +18,7 @@ from pivotlab.analysis.translation.variation import long_form
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.report.facts import RunFacts
-from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.tables import comma_list
 from pivotlab.workflows.result import Result, finish
 
@@ -69,7 +69,7 @@ def explain(
     """
     directions, metrics = read_scores(Path(scores), comma_list(metrics), encoding)
     known = factors.read(list(directions.system))
-    with run_folder(Path(out), "explain") as folder:
+    with RunFolder(out, "explain", scores, factors).writing() as folder:
         tables = {"directions": directions}
         tables |= explanation(long_form(directions, metrics), known, factors.labels)
         facts = RunFacts("explain", scores=Path(scores).name, **factors.facts(known))

@@ -6,6 +6,7 @@ from typing import Any
 from pivotlab.classify.user_data.examples import Columns, naming_columns, read_labelled
 from pivotlab.classify.user_data.labels import refuse_tagging
 from pivotlab.core.files import UTF8
+from pivotlab.core.varieties import group_names
 from pivotlab.userfiles.selection import Where, conditions, selected
 from pivotlab.userfiles.texts import open_texts
 
@@ -23,10 +24,10 @@ def inspect(
     with naming_columns():
         table = open_texts(Path(file), [*columns.fields, *wanted], encoding)
     rows = read_labelled(table, columns, selected(table.path, table.whole(), wanted))
-    found = []
+    found, names = [], group_names({row.language for row in rows})
     for row in rows:
         texts, choices = row.example.texts, list(row.example.choices)
         fields = {"text": texts[0] if len(texts) == 1 else list(texts), "choices": choices}
-        fields |= {"label": row.example.label, "language": row.language}
+        fields |= {"label": row.example.label, "language": names[row.language]}
         found.append({name: value for name, value in fields.items() if value})
     return found

@@ -16,11 +16,12 @@ from pivotlab.core.cells import as_text
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
+from pivotlab.core.varieties import any_language
 from pivotlab.runtime.console import log, progress
 from pivotlab.scoring.detection.identifiers import Identifier
 from pivotlab.userfiles.in_memory import as_table
-from pivotlab.userfiles.output import require_writable, write_rows
-from pivotlab.userfiles.tables import Table, any_language, comma_list
+from pivotlab.userfiles.output import output_file, write_rows
+from pivotlab.userfiles.tables import Table, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
 
 Texts = Sequence[str | Sequence[str]]
@@ -52,7 +53,7 @@ class Predictor:
     ) -> None:
         if not (folder := Path(run, "model")).is_dir():
             raise PivotlabError(f"{run} is not the --out folder of a finished `pivotlab compare`")
-        facts = STRATEGY.read(folder)
+        facts, self._run = STRATEGY.read(folder), folder
         self._columns, self._languages = Columns(**facts["columns"]), facts["languages"]
         self._strategy, self._detector = Deployment.load(folder, exact), detector
 
@@ -124,7 +125,7 @@ class Predictor:
                 (columns.language_of(row) or default) if columns.example(row) else None
                 for row in table
             )
-            require_writable(destination := Path(out) if out else None, path, languages.total())
+            destination = output_file(out, languages.total(), path, self._run, self._detector)
             self._require({code for code in languages if code is not None})
             ranks = ["", *(f"_top{rank}" for rank in range(2, top + 1))]
             added = [_free(table, x + y) for y in ranks for x in ("prediction", "probability")]

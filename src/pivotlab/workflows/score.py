@@ -1,17 +1,17 @@
 """`score`: score existing translations in any number of directions."""
 
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 from pivotlab.analysis.translation.variation import long_form, variation, with_controls
 from pivotlab.core.files import UTF8
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.references import find_references
 from pivotlab.report.facts import RunFacts
 from pivotlab.scoring.directions import Text, score_directions
 from pivotlab.scoring.hypotheses import find_hypotheses, samples
 from pivotlab.scoring.user_inputs import in_utf8, optional_detector, score_settings
-from pivotlab.userfiles.run_folder import run_folder
+from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.workflows.result import Result, finish
 
 
@@ -34,12 +34,13 @@ def score(
     rates. `text="retokenised"` scores the text as Tan and Monz did.
     """
     settings = score_settings(spbleu, comet, text)
-    with run_folder(Path(out), "score") as folder, tempfile.TemporaryDirectory() as scratch:
-        texts = find_references(in_utf8(Path(references), encoding, Path(scratch, "references")))
-        outputs = in_utf8(Path(hypotheses), encoding, Path(scratch, "hypotheses"))
+    run = RunFolder(out, "score", references, hypotheses, spbleu, comet, detector)
+    with run.writing() as folder, scratch_folder() as scratch:
+        texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
+        outputs = in_utf8(Path(hypotheses), encoding, scratch / "hypotheses")
         files = find_hypotheses(outputs, texts)
         settings.load_metrics()
-        tables, checked = optional_detector(detector, texts, Path(scratch))
+        tables, checked = optional_detector(detector, texts, scratch)
         tables |= score_directions(settings, texts, files, checked)
         scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
         tables["variation"] = variation(with_controls(scores))

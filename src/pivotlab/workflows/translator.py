@@ -13,6 +13,7 @@ from pivotlab.core.files import UTF8
 from pivotlab.core.manifests import Format
 from pivotlab.core.sampling import chunks
 from pivotlab.core.thresholds import ALARMING
+from pivotlab.core.varieties import any_language
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.engines.decoding import DEFAULT_ENGINE, from_options
 from pivotlab.engines.engine import Engine, TranslationJob
@@ -21,9 +22,9 @@ from pivotlab.mt.remedies.settings import WEIGHT
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log, progress
 from pivotlab.userfiles.formats import SUFFIXES, sheet_of
-from pivotlab.userfiles.output import require_writable, text_output, write_rows
-from pivotlab.userfiles.run_folder import require_free, run_folder
-from pivotlab.userfiles.tables import Row, Table, any_language, comma_list, language_list
+from pivotlab.userfiles.output import names_folder, output_file, text_output, write_rows
+from pivotlab.userfiles.run_folder import RunFolder
+from pivotlab.userfiles.tables import Row, Table, comma_list, language_list
 from pivotlab.userfiles.texts import CHUNK, Lines, open_texts, rereadable
 
 TRANSLATED_FILES = Format("translated files", 1)
@@ -77,7 +78,8 @@ class Translator:
     ) -> None:
         """Translate a file's lines, or the `text` columns of a table, to `out` or standard output.
 
-        With several targets, `out` is a folder. A row's language column overrides `source`.
+        With several targets, or a slash at its end, `out` is a folder. A row's language column
+        overrides `source`.
         """
         targets = language_list(to)
         if not targets or not (names := comma_list(text)) or (len(targets) > 1 and not out):
@@ -110,19 +112,20 @@ class Translator:
                     write_rows(destination, table, [], rows)
                 self._warn(target)
 
-            if not out or (len(targets) == 1 and not Path(out).is_dir()):
-                require_writable(destination := Path(out) if out else None, path, sources.total())
+            if not out or not (len(targets) > 1 or names_folder(out)):
+                destination = output_file(out, sources.total(), path, self._model)
                 if isinstance(table, Lines) and Path(out or "").suffix.lower() in SUFFIXES:
                     raise PivotlabError(f"{file} is plain text, so --out cannot be a table")
                 self._open(weights=False).require(directions)
                 write(targets[0], destination)
                 return
-            require_free(Path(out), "translate")
+            named = sheet_of(path)[0]
+            files = {x: f"{named.stem}.{x}{named.suffix or '.txt'}" for x in targets}
+            run = RunFolder(out, "translate", path, self._model, adds=list(files.values()))
             self._open(weights=False).require(directions)
-            with run_folder(Path(out), "translate") as folder:
-                named = sheet_of(path)[0]
-                for target in targets:
-                    write(target, folder / f"{named.stem}.{target}{named.suffix or '.txt'}")
+            with run.writing() as folder:
+                for target, name in files.items():
+                    write(target, folder / name)
                 TRANSLATED_FILES.write(folder, command="translate", model=self._model)
 
     @cached_property

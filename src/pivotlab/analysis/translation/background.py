@@ -14,7 +14,8 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
 from pivotlab.core.languages import TIERS
 from pivotlab.core.settings import Count, Name, Section
-from pivotlab.userfiles.tables import Row, any_language, read_user_table
+from pivotlab.core.varieties import any_language
+from pivotlab.userfiles.tables import Row, language_groups, read_user_table
 
 _PAPER_TIERS = dict(zip(TIERS, (5_000_000, 1_000_000, 100_000, 50_000), strict=True))
 
@@ -58,8 +59,10 @@ def read_seen_pairs(path: Path) -> set[tuple[str, str]]:
 def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[str, str]]:
     """Return temperature-sampled sizes and tiers. A missing tier is the paper's nearest in size."""
     pairs, tiers = {}, {}
-    for row in read_user_table(path, ["language", "pairs"]):
-        code, size = any_language(row["language"]), _count(row, "pairs")
+    rows = read_user_table(path, ["language", "pairs"])
+    codes = language_groups(rows, "language")
+    for row in rows:
+        code, size = codes[row["language"]], _count(row, "pairs")
         if code == "total":
             continue
         if not code or code in pairs:
@@ -85,8 +88,10 @@ def _count(row: Row, column: str) -> int:
 
 def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
     found = {}
-    for row in read_user_table(path, ["src", "tgt", "overlap"]):
-        pair, value = (any_language(row["src"]), any_language(row["tgt"])), row.number("overlap")
+    rows = read_user_table(path, ["src", "tgt", "overlap"])
+    codes = language_groups(rows, "src", "tgt")
+    for row in rows:
+        pair, value = (codes[row["src"]], codes[row["tgt"]]), row.number("overlap")
         if pair in found:
             raise row.error(f"{'-'.join(pair)} occurs twice")
         if value is not None:
@@ -97,5 +102,6 @@ def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
 def read_pieces(path: Path) -> dict[tuple[str, str], float]:
     """Compute vocabulary overlaps from a table of each language's subwords, like pieces.csv."""
     rows = read_user_table(path, ["language", "piece"])
-    pieces = [(any_language(row["language"]), row["piece"], 1) for row in rows]
+    codes = language_groups(rows, "language")
+    pieces = [(codes[row["language"]], row["piece"], 1) for row in rows]
     return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), 1)

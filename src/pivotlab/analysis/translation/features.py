@@ -10,6 +10,7 @@ import pandas as pd
 from pivotlab.analysis.translation.variation import OFF_TARGET, beside, is_zero_shot
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.sampling import temperature_shares
+from pivotlab.core.varieties import any_language
 
 # The paper calls Kannada Indo-Aryan, and the scripts of Kannada and Gujarati Devanagari.
 Labels = Literal["paper", "corrected"]
@@ -63,7 +64,7 @@ def overlaps(pieces: pd.DataFrame, min_count: int) -> dict[tuple[str, str], floa
 
 def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
     """Return a language's family and script, each empty if the language table lacks it."""
-    if not (row := LANGUAGES.get(language)):
+    if not (row := LANGUAGES.get(any_language(language))):
         return "", ""
     if labels == "paper":
         return row.paper_family or row.family, row.paper_script or row.script

@@ -8,7 +8,7 @@ import pandas as pd
 from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, QUALITY
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
-from pivotlab.userfiles.tables import any_language, read_user_table
+from pivotlab.userfiles.tables import language_groups, read_user_table
 
 _ALIASES = {"chrf++": "chrf", "chrf2++": "chrf", "sacrebleu": "bleu", "sp_bleu": "spbleu"}
 
@@ -36,10 +36,11 @@ def read_scores(
     found: dict[tuple[str, ...], list[float | None]] = {}
     read = [name for name in (*chosen, OFF_TARGET) if name in columns]
     spellings: dict[str, str] = {}
+    codes = language_groups(rows, "src", "tgt")
     for row in rows:
         typed = row["system"] if "system" in row.cells else "system"
         system = spellings.setdefault(typed.casefold(), typed)
-        key = (system, any_language(row["src"]), any_language(row["tgt"]))
+        key = (system, codes[row["src"]], codes[row["tgt"]])
         values = [row.number(columns[name]) for name in read]
         if not all(key):
             raise row.error("system, src or tgt is empty")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock
@@ -110,8 +111,11 @@ class CachedEmbedder(Embedder):
     def _stored(self, wanted: set[str]) -> dict[str, Vectors]:
         found: dict[str, Vectors] = {}
         for path in visible_files(self._store, "*.npz"):
-            with np.load(path) as shard:
-                hashes = shard["hashes"].tolist()
-                if rows := {x: row for row, x in enumerate(hashes) if x in wanted}:
-                    found.update(zip(rows, shard["vectors"][list(rows.values())], strict=True))
+            try:
+                with np.load(path) as shard:
+                    hashes = shard["hashes"].tolist()
+                    if rows := {x: row for row, x in enumerate(hashes) if x in wanted}:
+                        found.update(zip(rows, shard["vectors"][list(rows.values())], strict=True))
+            except (BadZipFile, EOFError, ValueError):  # truncated, so its texts are embedded again
+                path.unlink(missing_ok=True)
         return found

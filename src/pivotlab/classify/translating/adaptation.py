@@ -1,7 +1,6 @@
 """Adapting the engine to each task, and translating its test sets (Artetxe et al., 3.1.1)."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +17,7 @@ from pivotlab.classify.translating.translator import (
     origin_file,
 )
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.study import Study
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine
@@ -62,10 +62,10 @@ def _adapt(
     record: Callable[[Point], None],
 ) -> tuple[Checkpoint, dict[str, int]]:
     documents, title = wanted.way == DOCUMENT, f"Adapting to {wanted.task}, {wanted.way}"
-    with tempfile.TemporaryDirectory(dir=data) as scratch:  # visible to other cluster nodes
+    with scratch_folder(data) as scratch:  # visible to other cluster nodes
         pairs = {split.language: split.sentence_pairs(data) for split in wanted.learns_from}
         for split in wanted.learns_from if documents else []:
-            pairs[split.language] = Path(scratch, split.language)
+            pairs[split.language] = scratch / split.language
             both = read_examples(origin_file(split, data)), read_examples(split.file(data))
             write_pairs(pairs[split.language], _document_pairs(*both))
         if not any(path.stat().st_size for path in pairs.values()):

@@ -11,9 +11,10 @@ from pivotlab.classify.tasks.examples import Example
 from pivotlab.classify.user_data.labels import is_list, label_key, right_choices, usual_spellings
 from pivotlab.core.cells import as_text, column_key
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.varieties import language_tag
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.formats import NoHeaderError
-from pivotlab.userfiles.tables import Row, Table, any_language, comma_list, is_language_name
+from pivotlab.userfiles.tables import Row, Table, comma_list, is_language_name
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Columns:
         return example if example.has_text else None
 
     def language_of(self, row: Row) -> str:
-        if not is_language_name(code := any_language(row[self.language])):
+        if not is_language_name(code := language_tag(row[self.language])):
             raise row.error(f"{row[self.language][:40]!r} is not a language")
         return code
 
@@ -96,7 +97,7 @@ def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Label
     """Read a table's rows as examples, skipping those with no text or with an empty label."""
     found, skipped, positions = [], [], Counter[str]()
     for row in rows:
-        language = any_language(row[columns.language])
+        language = language_tag(row[columns.language])
         positions[language] += 1
         has_label = label_key(row[columns.label]) or columns.label not in table
         if has_label and (example := columns.example(row)):

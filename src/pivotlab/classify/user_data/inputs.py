@@ -10,18 +10,36 @@ from pivotlab.classify.user_data.examples import Columns, Labelled, naming_colum
 from pivotlab.classify.user_data.labels import refuse_tagging
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import ENGLISH, LANGUAGES, language_code
+from pivotlab.core.languages import ENGLISH, language_code, parse_tag
+from pivotlab.core.varieties import language_name, language_tag
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.formats import sheet_of
 from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.selection import Where, conditions, selected
-from pivotlab.userfiles.tables import Table, any_language, open_table
+from pivotlab.userfiles.tables import Table, open_table
 
 # A file, a DataFrame or a list of rows; or a list of those; or a dictionary of them by language.
 Data = Any
 
 _PARTITIONS = ("partition", "split")  # the usual names of a column that says train, dev or test
 _TAG = re.compile(r"[a-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?|[A-Za-z]+")
+# Codes that in a file's name are more likely an ordinary word.
+_WORDS = {
+    "as",
+    "ban",
+    "bug",
+    "in",
+    "may",
+    "min",
+    "ml",
+    "mon",
+    "per",
+    "run",
+    "sat",
+    "sun",
+    "ts",
+    "vec",
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +75,7 @@ class Input:
                 language = language or self._language(part, unnamed, several=len(parts) > 1)
             ends = {row.language: row.position + 1 for row in found}
             for row in read:
-                code = row.language or any_language(language)
+                code = row.language or language_tag(language)
                 found.append(replace(row, language=code, position=ends.get(code, 0) + row.position))
         return found
 
@@ -75,7 +93,7 @@ class Input:
             return self.language
         named = _named_language(part, several) if isinstance(part, Path) else None
         if self.role == "train" and not (named and several):
-            if named and named != ENGLISH:
+            if named and language_code(named) != ENGLISH:
                 log.warning("%s is read as English. If it is not, give --train-language", part)
             return ENGLISH
         if not named:
@@ -83,7 +101,7 @@ class Input:
                 f"{row.path}, {row.place}, has no language. Name its column with "
                 "--language-column, or give the language of all such rows with --from"
             )
-        log.info("%s is read as %s, going by its name", part, LANGUAGES[named].name)
+        log.info("%s is read as %s, going by its name", part, language_name(named))
         return named
 
 
@@ -102,6 +120,10 @@ def _is_whole_table(value: object) -> bool:
     return isinstance(value, str | Path) or hasattr(value, "columns")
 
 
+def _is_language(word: str) -> bool:
+    return word.lower() not in _WORDS and parse_tag(word) is not None
+
+
 def _named_language(path: Path, several: bool) -> str | None:
     """Return the language in a name such as de.csv, test.de-DE.csv, test_de.csv or de/test.csv."""
 
@@ -110,7 +132,7 @@ def _named_language(path: Path, several: bool) -> str | None:
         yield from (part[mark.end() :] for mark in re.finditer("[-_]", part))
 
     def language(part: str) -> str | None:
-        codes = (language_code(x) for x in endings(part) if _TAG.fullmatch(x))
+        codes = (language_tag(x) for x in endings(part) if _TAG.fullmatch(x) and _is_language(x))
         return next(filter(None, codes), None)
 
     found = set(map(language, sheet_of(path)[0].stem.split("."))) - {None}

@@ -9,14 +9,15 @@ from pivotlab.classify.tasks.examples import Example, write_examples
 from pivotlab.classify.tasks.plan import Task
 from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.classify.user_data.examples import Columns, Labelled
+from pivotlab.classify.user_data.groups import grouped, in_groups, selected
 from pivotlab.classify.user_data.inputs import Input
 from pivotlab.classify.user_data.labels import label_key, usual_spellings, warn_of_odd_labels
 from pivotlab.classify.user_data.linking import link, same_labels
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.varieties import without_region
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.runtime.console import log
-from pivotlab.userfiles.tables import any_language
 
 NAME = "own"  # the name of a command's task in every table
 _FEWEST = 10  # the minimum number of test examples in a language
@@ -104,39 +105,34 @@ def read_task(
                 "right --label?"
             )
         warn_of_odd_labels(counts)
-    sizes = Counter(row.language for row in training)
-    source = any_language(train.language or max(sizes, key=lambda x: (sizes[x], x == ENGLISH)))
+    sizes = Counter(without_region(row.language) for row in training)
+    source = without_region(train.language or max(sizes, key=lambda x: (sizes[x], x == ENGLISH)))
     if source not in sizes:
         raise PivotlabError(f"No training row is in {source}, only in {', '.join(sizes)}")
 
-    def held_out(given: Input, wanted: Sequence[str]) -> ByLanguage:
-        rows = given.read(columns, encoding)
-        present = dict.fromkeys(row.language for row in rows)
-        if given is test and (lacking := [code for code in wanted if code not in present]):
-            raise PivotlabError(
-                f"{given.title(columns)} has no example in {lacking[0]}, only in "
-                + ", ".join(present)
-            )
-        rows = [row for row in rows if not wanted or row.language in wanted]
+    def held_out(given: Input, rows: list[Labelled]) -> ByLanguage:
         if not columns.choices:
             rows = _with_known_labels(rows, spellings, drop_unknown_labels)
         _warn_of_shared_ids(training, rows, given)
         return _by_language(rows, source)
 
-    tests = held_out(test, languages)
+    test_rows = selected(test.read(columns, encoding), languages, test.title(columns))
+    tests = held_out(test, grouped(test_rows, source, [x.language for x in training]))
     for language, rows in tests.items():
         if len(rows) < _FEWEST and (language != source or len(tests) == 1):
             raise PivotlabError(
                 f"{rows[0].path} has {len(rows)} examples in {language}, from {rows[0].place} on, "
                 f"and a language needs {_FEWEST}. Add more, or leave it out with --languages"
             )
-    for_dev = held_out(dev, list(tests)) if dev else {}
+    for_dev: ByLanguage = {}
     if dev:
+        dev_rows = in_groups(dev.read(columns, encoding), tests)
+        for_dev = held_out(dev, [row for row in dev_rows if row.language in tests])
         _check_dev(for_dev, tests, source)
     links = link(tests)
     return UserTask(
         source,
-        _numbered(_by_language(training, source)),
+        _numbered(_by_language(in_groups(training, tests, source), source)),
         _with_ids(tests, links.ids),
         _with_ids(for_dev, link(for_dev).ids, "dev/"),
         links.how,

@@ -29,12 +29,11 @@ ARCHIVE = Pin(
 )
 FOLDER = Path("inputs", "massive")  # an unpacked copy here is used in place of the archive
 ROWS = {"train": 11_514, "dev": 2_033, "test": 2_974}
-# Without zh-TW, because `zh` in the language table is simplified Chinese.
 _LOCALES = """
     af-ZA am-ET ar-SA az-AZ bn-BD ca-ES cy-GB da-DK de-DE el-GR en-US es-ES fa-IR fi-FI fr-FR he-IL
     hi-IN hu-HU hy-AM id-ID is-IS it-IT ja-JP jv-ID ka-GE km-KH kn-IN ko-KR lv-LV ml-IN mn-MN ms-MY
     my-MM nb-NO nl-NL pl-PL pt-PT ro-RO ru-RU sl-SL sq-AL sv-SE sw-KE ta-IN te-IN th-TH tl-PH tr-TR
-    ur-PK vi-VN zh-CN
+    ur-PK vi-VN zh-CN zh-TW
 """
 
 

@@ -11,10 +11,10 @@ from typing import Any
 from pivotlab.core.digests import file_digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
+from pivotlab.core.varieties import any_language
 from pivotlab.corpus.conventions import Convention
 from pivotlab.mt.model.architecture import BOS, EOS, PAD, sinusoids
 from pivotlab.mt.model.vocabulary import Tagging, Vocabulary
-from pivotlab.userfiles.tables import any_language
 
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 _TASK = "translation_multi_simple_epoch"

@@ -1,6 +1,5 @@
 """The baseline model that remedies start from, with helpers to retrain or fine-tune it."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.core.files import write_lines
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.conventions import in_study_script, tokenise
 from pivotlab.corpus.layout import CORPUS
@@ -70,8 +70,8 @@ class Baseline:
     ) -> Iterator[Candidate]:
         """Yield the baseline trained further on tokenised `pairs`, once for each step count."""
         batches = {x: y for x in ("batch_tokens", "accumulate") if (y := getattr(settings, x))}
-        with tempfile.TemporaryDirectory(dir=self.data) as scratch:  # visible to other nodes
-            write_lines(path := Path(scratch, "pairs.tsv"), map("\t".join, pairs))
+        with scratch_folder(self.data) as scratch:  # visible to other nodes
+            write_lines(path := scratch / "pairs.tsv", map("\t".join, pairs))
             model, positions = self.engine.checkpoint.folder, self.train.starts[self.name].positions
             start = Continued(model, positions, path, settings.share)
             for steps in settings.steps:

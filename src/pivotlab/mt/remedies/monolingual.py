@@ -1,6 +1,5 @@
 """Monolingual text for back-translation that is in no training, validation or test set."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,6 +9,8 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_lines, visible_files
+from pivotlab.core.scratch import scratch_folder
+from pivotlab.core.varieties import any_language
 from pivotlab.corpus.building import SOURCES
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.corpus.conventions import detokenise, in_study_script
@@ -17,7 +18,6 @@ from pivotlab.corpus.layout import read_testset, sides
 from pivotlab.corpus.shortlist import in_seeded_order
 from pivotlab.corpus.sources.source import ParallelSource
 from pivotlab.mt.remedies.baseline import Baseline
-from pivotlab.userfiles.tables import any_language
 
 FOLDER = Path("inputs", "monolingual")
 
@@ -52,8 +52,8 @@ def monolingual(baseline: Baseline, weak: Sequence[str], lines: int) -> dict[str
         known |= {match_key(x) for test in tests for x in test.get(code, [])}
         read = partial(_rows, code, files.get(code), sources)
         with (
-            tempfile.TemporaryDirectory() as scratch,
-            closing(in_seeded_order(read, corpus.seed, 4 * lines, Path(scratch, "order"))) as order,
+            scratch_folder() as scratch,
+            closing(in_seeded_order(read, corpus.seed, 4 * lines, scratch / "order")) as order,
         ):
             texts = (
                 detokenise(x.other, code, corpus.convention) if x.source else x.other for x in order

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from pivotlab.core.languages import LANGUAGES
+from pivotlab.core.varieties import language_name
 from pivotlab.report.results import Results
 from pivotlab.report.wording import label
 
@@ -32,7 +32,7 @@ def explorer(results: Results) -> dict[str, Any]:
         systems.append({"name": system, "cells": cells})
     return {
         "languages": [
-            {"code": code, "name": LANGUAGES[code].name if code in LANGUAGES else code}
+            {"code": code, "name": language_name(code)}
             | {"tier": label(tier), "references": texts.get(("", "", code), [])}
             for tier, group in tiers.items()
             for code in group

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from pivotlab.core.manifests import Format
+from pivotlab.core.varieties import find_group
 from pivotlab.scoring.detection.identifiers import FastText, Identifier
 
 DETECTOR = Format("detector", 1)
@@ -35,7 +36,7 @@ class Detector:
         For another domain than the references', pass `genuine` texts in `language` from that
         domain. The identifier must then reach `min_accuracy` on them too.
         """
-        if language not in self.reliable or not texts:
+        if find_group(language, self.reliable) not in self.reliable or not texts:
             return None
         if genuine and self.identifier.share_in(genuine, language) < self.min_accuracy:
             return None

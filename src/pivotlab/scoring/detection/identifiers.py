@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.varieties import any_language
 from pivotlab.corpus.conventions import normalise
-from pivotlab.userfiles.tables import any_language
 
 LABEL = "__label__"
 _EXPECTED = 20  # prior odds of an expected language against any other
@@ -26,7 +26,7 @@ class Identifier(ABC):
         """Return the most likely language of each text, or None for an empty text."""
 
     def share_in(self, texts: Sequence[str], language: str) -> float:
-        return 100 * self.languages(texts).count(language) / len(texts)
+        return 100 * self.languages(texts).count(any_language(language)) / len(texts)
 
 
 class FastText(Identifier):
@@ -57,7 +57,7 @@ class Langid(Identifier):
 
         self._model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
         self._codes = {x: any_language(x) for x in self._model.labels if x != "zxx"}
-        self._expected, self.known = expected, set(self._codes.values())
+        self._expected, self.known = set(map(any_language, expected)), set(self._codes.values())
 
     def languages(self, texts: Sequence[str]) -> list[str | None]:
         return [self._language(text) if text.strip() else None for text in texts]

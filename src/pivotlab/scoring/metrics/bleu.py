@@ -3,11 +3,16 @@
 import numpy as np
 from sacrebleu.metrics import BLEU
 
+from pivotlab.core.varieties import is_unspaced, script_of
 from pivotlab.scoring.metrics.base import CountingMetric
 from pivotlab.scoring.metrics.ngrams import Ngrams, Numbers
 
-# sacrebleu's default tokeniser splits at spaces, which these languages do not put between words.
-_TOKENISERS = {"zh": "zh", **dict.fromkeys(("ja", "th", "km", "lo", "my", "bo"), "char")}
+
+def _tokeniser(language: str) -> str:
+    """Choose by script, since sacrebleu's default tokeniser needs spaces between words."""
+    if script_of(language) in ("Hans", "Hant"):
+        return "zh"
+    return "char" if is_unspaced(language) else "13a"
 
 
 class Bleu(CountingMetric):
@@ -15,7 +20,7 @@ class Bleu(CountingMetric):
 
     def __init__(self, references: list[str], language: str, tokeniser: str | None = None) -> None:
         super().__init__(references, language)
-        tokeniser = tokeniser or _TOKENISERS.get(language, "13a")
+        tokeniser = tokeniser or _tokeniser(language)
         self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # a dummy, to sign as nrefs:1
         self._ngrams = Ngrams(list(map(self.words, references)), self._bleu.max_ngram_order)
         self.signature = str(self._bleu.get_signature())

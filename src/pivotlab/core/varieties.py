@@ -1,0 +1,85 @@
+"""Language tags that keep a script or a region, such as `sr_latn` or `pt_br`, and their names."""
+
+from collections.abc import Collection, Iterable
+
+from pivotlab.core.languages import LANGUAGES, SERBIAN, Tag, language_code, parse_tag
+
+# Scripts that put no spaces between words.
+_UNSPACED = {"Hans", "Hant", "Jpan", "Thai", "Khmr", "Laoo", "Mymr", "Tibt"}
+
+
+def language_tag(spelling: str) -> str:
+    """Return a language's code with its script and region, or an unknown spelling in lower case."""
+    return str(parse_tag(spelling) or spelling.strip().lower().replace("-", "_"))
+
+
+def without_region(spelling: str) -> str:
+    """Drop the region, and the script of Serbian if it is Cyrillic, as most engines write it."""
+    if not (tag := parse_tag(spelling)):
+        return language_tag(spelling)
+    return str(Tag(tag.code, "" if tag[:2] == (SERBIAN, "Cyrl") else tag.script))
+
+
+def any_language(spelling: str) -> str:
+    """Return a known language's code, or else the spelling itself in lower case."""
+    return language_code(spelling) or without_region(spelling)
+
+
+def group_names(spellings: Iterable[str], keep_script: bool = True) -> dict[str, str]:
+    """Name the group of each spelling. A region is kept only where it tells two groups apart.
+
+    Without `keep_script`, that holds for Serbian's script too.
+    """
+    short = without_region if keep_script else any_language
+    tags = {spelling: language_tag(spelling) for spelling in spellings}
+    present = set(tags.values())
+    merged = {x: short(x) if short(x) in present and _is_usual(x) else x for x in present}
+    sizes = [short(tag) for tag in set(merged.values())]
+    return {x: short(y) if sizes.count(short(y)) == 1 else merged[y] for x, y in tags.items()}
+
+
+def _is_usual(spelling: str) -> bool:
+    """Say whether a tag's region is the one that its bare language stands for, as in de-DE."""
+    import langcodes
+
+    if not (tag := parse_tag(spelling)) or not tag.region:
+        return False
+    usual = langcodes.Language.get(bcp47(without_region(spelling))).maximize().territory
+    return tag.region == ("PT" if tag.code == "pt" else usual)  # beside pt-BR, pt is European
+
+
+def find_group(spelling: str, groups: Collection[str]) -> str:
+    """Return the most exact of the `groups` that a spelling belongs to, or else its language."""
+    candidates = language_tag(spelling), without_region(spelling), any_language(spelling)
+    return next((name for name in candidates if name in groups), candidates[1])
+
+
+def bcp47(spelling: str) -> str:
+    """Spell a language as other programs expect it, such as `de`, `pt-BR` or `zh-Hant`."""
+    first, *rest = language_tag(spelling).split("_")
+    return "-".join([first, *(x.title() if len(x) == 4 else x.upper() for x in rest)])
+
+
+def language_name(spelling: str) -> str:
+    """Return the English name, such as `German` or `Portuguese (Brazil)`."""
+    if not (tag := parse_tag(spelling)):
+        return spelling
+    if not (tag.script or tag.region):
+        return LANGUAGES[tag.code].name
+    from babel import Locale
+
+    names = Locale("en")
+    parts = names.scripts.get(tag.script, tag.script), names.territories.get(tag.region, tag.region)
+    return f"{LANGUAGES[tag.code].name} ({', '.join(filter(None, parts))})"
+
+
+def script_of(spelling: str) -> str:
+    """Return the ISO 15924 code of a language's script, or "" if that is not known."""
+    if tag := parse_tag(spelling):
+        return tag.script or LANGUAGES[tag.code].script or LANGUAGES[tag.code].flores[4:]
+    return next((x for x in bcp47(spelling).split("-")[1:] if len(x) == 4), "")
+
+
+def is_unspaced(spelling: str) -> bool:
+    """Say whether a language is written without spaces between its words."""
+    return script_of(spelling) in _UNSPACED
