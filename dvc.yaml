@@ -30,6 +30,7 @@ stages:
       deps:
         - inputs/tasks
         - inputs/massive
+        - inputs/engines
         - inputs/languages.csv
         - requirements.txt
         - stages/check.py
@@ -189,6 +190,7 @@ stages:
       deps:
         - data/${item}/models
         - data/${item}/testsets
+        - inputs/engines
         - inputs/languages.csv
         - requirements.txt
         - stages/translate.py
@@ -309,6 +311,7 @@ stages:
         - data/${item}/tasks
         - data/${item}/models
         - data/${item}/detector
+        - inputs/engines
         - inputs/languages.csv
         - requirements.txt
         - stages/translate_tasks.py
@@ -374,7 +377,7 @@ stages:
         - src/pivotlab/classify/strategies
         - src/pivotlab/classify/tasks
         - src/pivotlab/core
-        - src/pivotlab/engines/conversion.py
+        - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -399,7 +402,7 @@ stages:
         - src/pivotlab/classify/strategies
         - src/pivotlab/classify/tasks
         - src/pivotlab/core
-        - src/pivotlab/engines/conversion.py
+        - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles

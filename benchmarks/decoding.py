@@ -11,9 +11,10 @@ from harness import flores
 
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import validate
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.directions import system_name
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.scoring.metrics.chrf import Chrf
 
@@ -23,11 +24,11 @@ _DECODING, _PIECES = Decoding(beam=BEAM, max_length_ratio=0.3, splitter=None), r
 _LANGUAGES = ("en", "de", "ru", "hi")
 
 
-def engine(model: object, precision: str) -> Engine:
-    return Engine(find_checkpoint(str(model)), validate(Runtime, {"precision": precision}, ""))
+def engine(model: object, precision: str) -> ModelEngine:
+    return ModelEngine(find_checkpoint(str(model)), validate(Runtime, {"precision": precision}, ""))
 
 
-def large(precision: str) -> Engine:
+def large(precision: str) -> ModelEngine:
     return engine(large_model.checkpoint() / "model", precision)
 
 
@@ -44,7 +45,7 @@ def work() -> list[TranslationJob]:
     ]
 
 
-def _translate(model: Engine, jobs: list[TranslationJob]) -> tuple[float, float]:
+def _translate(model: ModelEngine, jobs: list[TranslationJob]) -> tuple[float, float]:
     model.generate.caches = False
     model.generate.load()
     start, results = time.time(), model.translate(jobs, _DECODING)

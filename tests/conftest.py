@@ -1,5 +1,6 @@
 """Tests reach no other machine, and each has a work cache of its own."""
 
+import logging
 import os
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import settings
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.runtime.console import log
 from pivotlab.runtime.environments import find_environment
 from pivotlab.runtime.hardware import limit_cores
 from pivotlab.runtime.jobs import use_cluster
@@ -81,6 +83,14 @@ def server(monkeypatch):
     monkeypatch.setattr("pivotlab.runtime.downloads.PAUSES", (0, 0))
     with serving() as http:
         yield http
+
+
+@pytest.fixture
+def warnings(monkeypatch, caplog):
+    """A function that returns the warnings logged so far, as one text."""
+    monkeypatch.setattr(log, "handlers", [caplog.handler])
+    monkeypatch.setattr(log, "propagate", False)
+    return lambda: " ".join(x.getMessage() for x in caplog.records if x.levelno >= logging.WARNING)
 
 
 def environment(name, library):

@@ -9,6 +9,8 @@ import fasttext
 import sentencepiece as spm
 import torch
 import transformers as hf
+from tokenizers import Tokenizer, decoders, pre_tokenizers
+from tokenizers.models import Unigram
 
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import LANGUAGES
@@ -136,14 +138,51 @@ def _t5(folder):
     return tokenizer, config
 
 
+def _madlad(folder):
+    """As google/madlad400-3b-mt: the tags are ordinary pieces, and the output layer is its own."""
+    tags = [f"<2{x}>" for x in ("en", "de", "fr", "fr_CA", "zh", "zh_Hant", "sr", "fil", "NL")]
+    pieces = [(x, 0.0) for x in ("<unk>", "<s>", "</s>", *tags)] + [(x, -1.0) for x in _LETTERS]
+    core = Tokenizer(Unigram(pieces, unk_id=0))
+    core.pre_tokenizer, core.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    core.save(str(folder / "tokenizer.json"))
+    settings = {"tokenizer_class": "T5Tokenizer", "pad_token": "<s>", "extra_ids": 0}
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    shape = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2}
+    shape |= {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+    ids = {"decoder_start_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
+    config = hf.T5Config(vocab_size=len(pieces), initializer_factor=3.0, **ids, **shape)
+    return hf.AutoTokenizer.from_pretrained(folder), config
+
+
+def _marian(folder, source="mul", target="mul", tags=("deu", "eng", "srp_Latn", "cmn_Hant")):
+    """As the OPUS-MT models: the padding is the last token, and starts the decoder."""
+    spm_file = str(subword_model(folder / "spm"))
+    words = ["</s>", "<unk>", *(f">>{tag}<<" for tag in tags), *_LETTERS, "<pad>"]
+    (folder / "words").write_text(json.dumps({x: i for i, x in enumerate(words)}))
+    tokenizer = hf.MarianTokenizer(spm_file, spm_file, str(folder / "words"), None, source, target)
+    ids = dict.fromkeys(("pad_token_id", "decoder_start_token_id"), len(words) - 1)
+    shape = _LAYERS | ids | {"activation_function": "swish"}
+    return tokenizer, hf.MarianConfig(vocab_size=len(words), eos_token_id=0, **shape)
+
+
+def _marian_pair(folder):
+    return _marian(folder, "de", "en", tags=())
+
+
 PRETRAINED = {"nllb": _nllb, "m2m100": _m2m100, "mbart50": _mbart50, "t5": _t5}
+PRETRAINED |= {"madlad": _madlad, "marian": _marian}
 
 
 def pretrained(name, folder, **changes):
     folder.mkdir(exist_ok=True)
-    tokenizer, config = PRETRAINED[name](folder)
+    tokenizer, config = (PRETRAINED | {"marian-de-en": _marian_pair})[name](folder)
     config.update(changes)
     torch.manual_seed(0)
-    hf.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
+    model = hf.AutoModelForSeq2SeqLM.from_config(config)
+    if name == "madlad":
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))
+    if config.model_type == "marian":
+        model.generation_config.bad_words_ids = [[config.pad_token_id]]
+    model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -14,7 +14,7 @@ from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.core.files import read_lines
 from pivotlab.core.study import Study
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Translation
+from pivotlab.engines.jobs import Translation
 from pivotlab.mt.adapt.adaptation import AdaptSettings
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.settings import OptimizerSettings

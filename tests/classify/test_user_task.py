@@ -1,4 +1,3 @@
-import logging
 import random
 from pathlib import Path
 
@@ -10,18 +9,10 @@ from hypothesis import strategies as st
 from pivotlab.api import Columns, PivotlabError, inspect
 from pivotlab.classify.user_data.inputs import Input
 from pivotlab.classify.user_data.task import read_task
-from pivotlab.runtime.console import log
 from pivotlab.user_study.parts import example_table
 
 TRAIN = [(f"trained {x} {n}", x) for x in "abc" for n in range(3)]
 LABELS = st.lists(st.sampled_from("abc"), min_size=10, max_size=40)
-
-
-@pytest.fixture
-def warnings(monkeypatch, caplog):
-    monkeypatch.setattr(log, "handlers", [caplog.handler])
-    monkeypatch.setattr(log, "propagate", False)
-    return lambda: " ".join(x.getMessage() for x in caplog.records if x.levelno >= logging.WARNING)
 
 
 def task(test, train=TRAIN, **options):

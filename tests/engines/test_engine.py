@@ -8,9 +8,11 @@ from safetensors.torch import load_file, save_file
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, write_json
 from pivotlab.corpus.layout import read_testset
-from pivotlab.engines import backends, families
+from pivotlab.engines.checkpoints import backends, families
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.jobs import TranslationJob
+from pivotlab.runtime import cache
 from pivotlab.runtime.checkpoints import find_checkpoint
 
 GREEDY = Decoding(splitter=None)
@@ -28,7 +30,7 @@ def lines(study):
 
 
 def translate(model, texts, decoding=GREEDY, direction=("en", "de"), **runtime):
-    engine = Engine(find_checkpoint(str(model)), Runtime(**runtime))
+    engine = ModelEngine(find_checkpoint(str(model)), Runtime(**runtime))
     return engine.translate([TranslationJob(texts, *direction)], decoding)[0]
 
 
@@ -63,7 +65,7 @@ def test_both_back_ends_give_the_same_greedy_output(model, lines, direction):
 def test_each_distinct_input_is_decoded_once_in_order_of_length(model, lines, seen):
     texts = [*lines["en"], "", "  ", *lines["en"]]
     progress = []
-    engine = Engine(find_checkpoint(str(model)), Runtime(batch_tokens=64))
+    engine = ModelEngine(find_checkpoint(str(model)), Runtime(batch_tokens=64))
     jobs = [TranslationJob(texts, "en", "de"), TranslationJob(texts, "en", "hi")]
     german, _ = engine.translate(jobs, GREEDY, progress.append)
     assert german.texts[30:32] == ["", ""]
@@ -91,7 +93,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved_until_it_fits(model, lines, m
 
 def test_a_gpu_without_cublas_is_told_how_to_get_it(model, monkeypatch):
     monkeypatch.setattr("pivotlab.runtime.hardware.device", lambda: "cuda")
-    monkeypatch.setattr("pivotlab.engines.backends._CUBLAS", ("libabsent.so.12",))
+    monkeypatch.setattr("pivotlab.engines.checkpoints.backends._CUBLAS", ("libabsent.so.12",))
     with pytest.raises(PivotlabError, match=r"needs libabsent\.so\.12 .* `make cuda`"):
         translate(model, ["Peru"])
 
@@ -126,7 +128,7 @@ def test_endless_output_is_bounded_by_the_source_and_counted(model, tmp_path, ba
 def test_sampling_follows_its_seed_and_not_what_ran_before(
     model, lines, backend, tmp_path, monkeypatch
 ):
-    engine = Engine(find_checkpoint(str(model)), Runtime(backend=backend, batch_tokens=64))
+    engine = ModelEngine(find_checkpoint(str(model)), Runtime(backend=backend, batch_tokens=64))
 
     def sample(seed, cache):
         monkeypatch.setenv("PIVOTLAB_CACHE", str(tmp_path / cache))
@@ -144,19 +146,25 @@ def test_a_tiny_nucleus_is_greedy(model, lines, backend):
     assert translate(model, lines["en"], narrow, backend=backend) == translate(model, lines["en"])
 
 
-def test_an_interrupted_run_redoes_only_the_unfinished_shards(model, lines, seen, monkeypatch):
-    monkeypatch.setattr("pivotlab.engines.shards._SHARD", 10)
+def test_an_interrupted_run_redoes_only_the_unfinished_batches(model, lines, seen):
+    steps = []
 
-    def interrupt(_):
-        if sum(len(batch.sources) for batch in seen) > 20:
+    def interrupt(texts):
+        steps.append(texts)
+        if len(steps) == 3:
             raise KeyboardInterrupt
 
-    engine = Engine(find_checkpoint(str(model)), Runtime())
+    engine = ModelEngine(find_checkpoint(str(model)), Runtime(batch_tokens=32))
     with pytest.raises(KeyboardInterrupt):
         engine.translate([TranslationJob(lines["en"], "en", "de")], GREEDY, interrupt)
+    planned = list(seen)
+    (partial,) = cache.root().glob("translations/*.partial/*")
+    with partial.open("a") as file:
+        file.write("[[7, 8")  # as a kill in mid-line leaves it
     seen.clear()
-    assert all(translate(model, lines["en"]).texts)
-    assert sum(len(batch.sources) for batch in seen) == 10
+    resumed = translate(model, lines["en"], batch_tokens=32)
+    assert seen == planned[3:]
+    assert resumed == translate(model, lines["en"])
 
 
 def test_the_cache_serves_only_the_same_text_model_and_settings(model, seen, tmp_path):
@@ -179,7 +187,7 @@ def test_the_cache_serves_only_the_same_text_model_and_settings(model, seen, tmp
 
 
 def test_a_language_that_the_model_lacks_stops_all_work(model, seen):
-    engine = Engine(find_checkpoint(str(model)), Runtime())
+    engine = ModelEngine(find_checkpoint(str(model)), Runtime())
     with pytest.raises(PivotlabError, match="does not translate en-fr"):
         engine.translate(
             [TranslationJob(["Peru"], "en", "de"), TranslationJob(["Peru"], "en", "fr")], GREEDY

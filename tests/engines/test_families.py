@@ -1,10 +1,16 @@
+import math
+import re
+import shutil
+
 import pytest
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.varieties import language_tag
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.checkpoints.families import open_family
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationJob
-from pivotlab.engines.families import open_family
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.runtime.checkpoints import find_checkpoint
 from tests.miniatures import PRETRAINED, pretrained
 
@@ -14,11 +20,14 @@ TEXTS = ["Good morning", "Yes", "A longer line with 12 words or so", "Why not?"]
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    return {name: pretrained(name, tmp_path_factory.mktemp(name)) for name in PRETRAINED}
+    return {
+        name: pretrained(name, tmp_path_factory.mktemp(name))
+        for name in [*PRETRAINED, "marian-de-en"]
+    }
 
 
 def engine(folder, backend="ctranslate2"):
-    return Engine(find_checkpoint(str(folder)), Runtime(backend=backend))
+    return ModelEngine(find_checkpoint(str(folder)), Runtime(backend=backend))
 
 
 @pytest.mark.parametrize("name", PRETRAINED)
@@ -51,6 +60,72 @@ def test_the_output_is_what_the_models_own_recipe_gives(folders, name):
     assert expected
 
 
+@pytest.mark.parametrize("backend", ["ctranslate2", "transformers"])
+@pytest.mark.parametrize(
+    ("name", "prefix", "direction"),
+    [
+        ("madlad", "<2de> ", ("en", "de")),
+        ("madlad", "<2zh_Hant> ", ("de", "zh_hant_tw")),
+        ("marian", ">>deu<< ", ("en", "de")),
+        ("marian-de-en", "", ("de", "en")),
+    ],
+)
+def test_the_output_is_what_the_model_card_gives(folders, name, prefix, direction, backend):
+    tokenizer = AutoTokenizer.from_pretrained(folders[name])
+    model, expected = AutoModelForSeq2SeqLM.from_pretrained(folders[name]), []
+    for text in TEXTS:
+        limit = 16 * math.ceil((3 * (len(text) + 1) + 10) / 16)  # each letter is a piece
+        inputs = tokenizer(prefix + text, return_tensors="pt")
+        (ids,) = model.generate(**inputs, max_new_tokens=limit, forced_eos_token_id=None)
+        written = tokenizer.decode(ids, skip_special_tokens=True)
+        expected.append(" ".join(re.sub(r"<2\w+>|>>\w+<<", "", written).split()))
+    job = TranslationJob(TEXTS, *direction)
+    assert engine(folders[name], backend).translate([job], Decoding())[0].texts == expected
+    assert len(set(expected)) > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling", "tag"),
+    [
+        *[("nllb", x, "zho_Hant") for x in ("zho_Hant", "zh-TW", "zh-Hant-HK")],
+        *[("nllb", x, "por_Latn") for x in ("pt-BR", "pt-PT")],
+        ("nllb", "sr-Cyrl", "srp_Cyrl"),
+        ("nllb", "fa-IR", "pes_Arab"),
+        ("nllb", "sat_Olck", "sat_Beng"),
+        ("m2m100", "nso_Latn", "__ns__"),
+        ("m2m100", "nb-NO", "__no__"),
+        ("mbart50", "khm_Khmr", "km_KH"),
+        ("madlad", "tl-PH", "<2fil>"),
+        ("madlad", "fr-CA", "<2fr_CA>"),
+        ("madlad", "fr-CH", "<2fr>"),
+        ("marian", "sr-Latn", ">>srp_Latn<<"),
+        ("marian", "zh-TW", ">>cmn_Hant<<"),
+    ],
+)
+def test_a_language_gets_the_models_own_tag_for_its_script(folders, name, spelling, tag):
+    model, target = engine(folders[name]), language_tag(spelling)
+    assert model.serves("en", target)
+    framed = sum(model.family.frame((), "en", target), ())
+    assert tag in model.family.tokenizer.convert_ids_to_tokens(list(framed))
+
+
+def test_nllb_serves_all_its_own_languages(folders):
+    from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as CODES
+
+    family = open_family(folders["nllb"], "nllb")
+    assert [family.tag(language_tag(code)) for code in CODES] == CODES
+
+
+def test_unknown_pieces_in_the_output_are_counted(folders, tmp_path):
+    model = AutoModelForSeq2SeqLM.from_pretrained(
+        folder := shutil.copytree(folders["marian"], tmp_path / "m")
+    )
+    model.final_logits_bias[0, 1] = 1000
+    model.save_pretrained(folder)
+    (result,) = engine(folder).translate([TranslationJob(["Oil"], "en", "de")], Decoding())
+    assert (result.counts.unknown_output, result.faults[0].unknown_output) == (32, 32)
+
+
 def test_t5_is_prompted(folders):
     family = open_family(folders["t5"], "t5")
     source, _ = family.frame(family.encode("Hello", "en"), "en", "de")
@@ -60,7 +135,7 @@ def test_t5_is_prompted(folders):
 
 @pytest.mark.parametrize("name", PRETRAINED)
 def test_special_symbols_in_text_are_text(folders, name):
-    text = "a <sep> b </s> c <pad> fra_Latn fr_XX __fr__"
+    text = ">>deu<< a <sep> b </s> c <pad> fra_Latn fr_XX __fr__ <2fr>"
     family = open_family(folders[name], name)
     ids = family.encode(text, "en")
     assert not family.special & set(ids)
@@ -78,8 +153,17 @@ def test_nllb_keeps_quotation_marks_and_unknown_pieces_are_counted(folders):
 
 @pytest.mark.parametrize(
     ("name", "source", "target"),
-    [("m2m100", "en", "kab"), ("mbart50", "mt", "en"), ("t5", "hi", "en"), ("t5", "de", "fr")],
+    [
+        ("m2m100", "en", "kab"),
+        ("mbart50", "mt", "en"),
+        ("t5", "hi", "en"),
+        ("t5", "de", "fr"),
+        *[(name, "en", "sr_latn") for name in ("nllb", "m2m100", "madlad")],
+        *[(name, "en", "zh_hant") for name in ("m2m100", "mbart50")],
+        *[("nllb", "en", "hi_latn"), ("madlad", "en", "nl"), ("marian", "en", "zh")],
+        *[("marian-de-en", "fr", "en"), ("marian-de-en", "en", "de")],
+    ],
 )
 def test_a_direction_that_the_model_lacks_is_refused(folders, name, source, target):
     with pytest.raises(PivotlabError, match=f"does not translate {source}-{target}"):
-        engine(folders[name]).require([("en", "de"), (source, target)])
+        engine(folders[name]).require([("de", "en"), (source, target)])

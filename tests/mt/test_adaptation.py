@@ -8,10 +8,11 @@ from safetensors.torch import load_file
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.engines.checkpoints.documents import encode_document, translate_documents
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.checkpoints.families import open_family
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.documents import encode_document, translate_documents
-from pivotlab.engines.engine import Engine, TranslationJob
-from pivotlab.engines.families import open_family
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.adapt.adaptable import Adaptable
 from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
 from pivotlab.mt.adapt.batches import PairBatches
@@ -57,7 +58,7 @@ def test_document_adaptation_teaches_an_engine_to_keep_fields_apart(study, tmp_p
         )
         checkpoint = adapted(study / "models" / "tiny", tmp_path, settings, documents(1000, 0))
         outputs = translate_documents(
-            Engine(checkpoint, Runtime()), TranslationJob(german, "de", "en"), Decoding()
+            ModelEngine(checkpoint, Runtime()), TranslationJob(german, "de", "en"), Decoding()
         )
         return sum(a == b for a, b in zip(outputs, english, strict=True))
 
@@ -83,7 +84,9 @@ def test_the_separator_survives_saving_and_conversion_and_moves_no_tag(tmp_path,
     assert not torch.equal(table[after.separator], table[after.end])  # where it started
     jobs = [TranslationJob(["Peru", "Japan und Kuba"], "de", "en")]
     fast, plain = (
-        Engine(checkpoint, Runtime(backend=name)).translate(jobs, Decoding(max_length_ratio=0.5))
+        ModelEngine(checkpoint, Runtime(backend=name)).translate(
+            jobs, Decoding(max_length_ratio=0.5)
+        )
         for name in ("ctranslate2", "transformers")
     )
     assert fast == plain
@@ -168,7 +171,7 @@ def test_an_epoch_has_each_pair_once_and_counts_those_that_are_too_long(tmp_path
     ],
 )
 def test_only_a_whole_output_with_every_field_is_taken(tmp_path, output, expected):
-    engine = Engine(find_checkpoint(str(pretrained("nllb", tmp_path))), Runtime())
+    engine = ModelEngine(find_checkpoint(str(pretrained("nllb", tmp_path))), Runtime())
     texts = TranslationJob(["a\n\nb", "a " * 200, ""], "de", "en")
     with pytest.raises(PivotlabError, match="not adapted to documents"):
         translate_documents(engine, texts, Decoding())

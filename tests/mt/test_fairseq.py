@@ -16,8 +16,9 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, read_lines, write_lines
 from pivotlab.corpus.conventions import detokenise, tokenise
 from pivotlab.corpus.layout import read_testset
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.fairseq.importing import convention_of, import_fairseq
 from pivotlab.mt.fairseq.training import arguments
 from pivotlab.mt.model.layout import MODEL
@@ -70,7 +71,7 @@ def assert_same_as_fairseq(fairseq, study, checkpoint, model, direction):
 
     ended = {x: row["text"] for x, row in zip(texts, rows, strict=True) if len(row["output"]) < 60}
     for backend in ("ctranslate2", "transformers"):
-        engine = Engine(find_checkpoint(str(model)), Runtime(backend=backend))
+        engine = ModelEngine(find_checkpoint(str(model)), Runtime(backend=backend))
         decoding = Decoding(splitter=None, max_length_ratio=60.0)
         (result,) = engine.translate([TranslationJob(list(ended), *direction)], decoding)
         assert result.texts == [detokenise(text, target) for text in ended.values()]

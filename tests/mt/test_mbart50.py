@@ -7,8 +7,9 @@ import transformers as hf
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.languages import EC40
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.model.mbart50 import extend_mbart50
 from pivotlab.mt.model.vocabulary import Vocabulary
 from pivotlab.mt.train.starts import Finetuned
@@ -60,7 +61,7 @@ def test_fine_tuning_learns_and_both_back_ends_read_the_result(study, start, tmp
     checkpoint = find_checkpoint(str(tmp_path / "out" / "m"))
     jobs = [TranslationJob(["Peru and Spain"], "en", target) for target in ("hi", "de")]
     fast, plain = (
-        Engine(checkpoint, Runtime(backend=name)).translate(jobs, Decoding())
+        ModelEngine(checkpoint, Runtime(backend=name)).translate(jobs, Decoding())
         for name in ("ctranslate2", "transformers")
     )
     assert fast == plain

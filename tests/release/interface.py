@@ -27,13 +27,19 @@ def python_interface():
     return {name: _arguments(function) for name, function in found.items()}
 
 
+def _default(option):
+    """An option that has become repeatable has its one default value in a list."""
+    is_listed = isinstance(option.default, list) and len(option.default) == 1
+    return str(option.default[0] if is_listed else option.default)
+
+
 def command_interface():
     """Each command's options under every spelling, and its arguments under their positions."""
     found = {}
     for name, command in typer.main.get_command(app).commands.items():
         arguments = [x for x in command.params if x.param_type_name == "argument"]
         found[name] = {
-            spelling: {"required": x.required, "default": str(x.default)}
+            spelling: {"required": x.required, "default": _default(x)}
             for x in command.params
             for spelling in (
                 [f"argument {arguments.index(x) + 1}"]

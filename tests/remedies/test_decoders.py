@@ -6,9 +6,10 @@ import pytest
 import torch
 
 from pivotlab.corpus.layout import read_testset
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.checkpoints.shards import Request
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationJob
-from pivotlab.engines.shards import Request
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.remedies.contrastive import Contrastive
 from pivotlab.mt.remedies.pivot import Pivot
 from pivotlab.mt.remedies.search import search
@@ -22,13 +23,13 @@ def test_the_pivot_is_two_plain_translations_and_takes_each_source_into_english_
     model = find_checkpoint(str(study / "models" / "tiny")), Runtime()
     lines = {x: [*y[:5], ""] for x, y in read_testset(study / "testsets", "references").items()}
     jobs = [TranslationJob(lines[x], x, y) for x, y in (("de", "hi"), ("de", "en"), ("en", "hi"))]
-    _, english, direct = (x.texts for x in Engine(*model).translate(jobs, GREEDY))
-    (onward,) = Engine(*model).translate([TranslationJob(english, "en", "hi")], GREEDY)
+    _, english, direct = (x.texts for x in ModelEngine(*model).translate(jobs, GREEDY))
+    (onward,) = ModelEngine(*model).translate([TranslationJob(english, "en", "hi")], GREEDY)
 
-    pivot, asked, progress = Pivot(*model), [], []
-    real = pivot.generate
-    pivot.generate = lambda requests, *rest: asked.extend(requests) or real(requests, *rest)
-    found = pivot.translate(jobs, GREEDY, progress.append)
+    inner, asked, progress = ModelEngine(*model), [], []
+    real = inner.translate_segments
+    inner.translate_segments = lambda new, *rest: asked.extend(new) or real(new, *rest)
+    found = Pivot(inner).translate(jobs, GREEDY, progress.append)
     assert [x.texts for x in found] == [onward.texts, english, direct]
     assert [x.target for x in asked if x.source == "de"] == ["en"] * 5
     assert sum(progress) == 18
@@ -68,14 +69,14 @@ def test_contrastive_decoding_follows_its_formula(tmp_path, family, direction, b
     head.register_forward_hook(lambda _, inputs, logits: logits.index_fill(-1, barred, -1e4))
     texts = ["ab", "x"]
     requests = [Request(engine.family.encode(x, direction[0]), *direction) for x in texts]
-    found = engine.generate(requests, decoding, 2, lambda texts: None)
+    found = engine.generate(requests, decoding, lambda share: None)
     for request in requests:
         assert found[request] == searched(engine, *request, beam, len(found[request]))
 
 
 def test_each_weight_has_its_own_cache_entry(tmp_path):
     model = find_checkpoint(str(pretrained("nllb", tmp_path))), Runtime(backend="transformers")
-    engines = Engine(*model), Contrastive(*model, 1e-9), Contrastive(*model, 0.9)
+    engines = ModelEngine(*model), Contrastive(*model, 1e-9), Contrastive(*model, 0.9)
     plain, weak, strong = (
         x.translate([TranslationJob(["abc", "de"], "de", "fr")], GREEDY) for x in engines
     )
@@ -96,7 +97,7 @@ def test_without_rivals_the_search_is_that_of_transformers(study, options):
     lines = read_testset(study / "testsets", "references")
     jobs = [TranslationJob(lines["de"], "de", "hi"), TranslationJob(lines["en"], "en", "de")]
     decoding = Decoding(splitter=None, **options)
-    assert Contrastive(*model, 0).translate(jobs, decoding) == Engine(*model).translate(
+    assert Contrastive(*model, 0).translate(jobs, decoding) == ModelEngine(*model).translate(
         jobs, decoding
     )
 

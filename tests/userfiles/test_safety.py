@@ -125,7 +125,7 @@ def test_a_file_that_has_lost_its_end_is_noticed():
 
 
 FULL = {
-    "workbook": "io.open = lambda x, *a: open('/dev/full' if 'xlsx' in str(x) else x, *a)",
+    "book": "io.open = lambda x, *a, **k: open('/dev/full' if 'xlsx' in str(x) else x, *a, **k)",
     "sheet": "os.symlink('/dev/full', '../full'); writer.create_temporary_file = lambda: '../full'",
 }
 

@@ -49,7 +49,7 @@ _Engine = Annotated[
     str,
     Option(
         metavar="MODEL",
-        help="Translation engine: a hub id or a model folder.",
+        help="Translation engine: a hub id, a model folder or an engine file.",
         rich_help_panel=_MODELS,
     ),
 ]
@@ -83,7 +83,12 @@ _Changes = Annotated[
         help="Override a setting, such as finetune.epochs=3. May be repeated.",
     ),
 ]
-_DryRun = Annotated[bool, Option("--dry-run", help="Only check the input and print the plan.")]
+_DryRun = Annotated[
+    bool,
+    Option(
+        "--dry-run", help="Only print the plan, and list the texts that saved translations lack."
+    ),
+]
 
 
 def compare(
@@ -132,7 +137,15 @@ def compare(
     label: options.LabelColumn = "label",
     language_column: options.LanguageColumn = "language",
     choices: options.Choices = None,
-    engine: _Engine = DEFAULT_ENGINE,
+    engine: Annotated[
+        list[str],
+        Option(
+            metavar="MODEL",
+            help="Translation engine: a hub id, a model folder or an engine file. Repeat it to "
+            "compare engines.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = [DEFAULT_ENGINE],  # noqa: B006
     encoder: _Encoder = None,
     english_encoder: _English = None,
     detector: _Detector = None,
@@ -230,6 +243,11 @@ def predict(
     exact: Annotated[
         bool, Option("--exact", help="Run classifiers as they were scored, not their int8 copies.")
     ] = False,
+    engine: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Engine file that the run translates with. May be repeated."),
+    ] = None,
+    dry_run: options.DryRun = False,
     source: options.Source = None,
     text: options.TextColumn = None,
     language_column: options.LanguageColumn = None,
@@ -242,7 +260,7 @@ def predict(
     with entry_point(language_table):
         from pivotlab.workflows.predictor import Predictor
 
-        Predictor(run, detector=detector, exact=exact).predict_file(
+        Predictor(run, detector=detector, exact=exact, engine=engine or ()).predict_file(
             file,
             out,
             source=source,
@@ -251,6 +269,7 @@ def predict(
             language_column=language_column,
             top=top,
             min_probability=min_probability,
+            dry_run=dry_run,
             encoding=encoding,
         )
 

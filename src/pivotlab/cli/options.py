@@ -24,8 +24,15 @@ Model = Annotated[
     str,
     Option(
         "--model",
+        "--engine",
         metavar="MODEL",
-        help="Translation model (pivotlab, NLLB, M2M-100, mBART50 or T5): a hub id or a folder.",
+        help="Translation engine: a hub id, a model folder or an engine file.",
+    ),
+]
+DryRun = Annotated[
+    bool,
+    Option(
+        "--dry-run", help="Only check the input, and list the texts that saved translations lack."
     ),
 ]
 Beam = Annotated[int, Option(min=1, help="Beam size for decoding.")]

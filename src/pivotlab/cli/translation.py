@@ -45,6 +45,7 @@ def translate(
         ),
     ] = None,
     contrast: options.Contrast = WEIGHT,
+    dry_run: options.DryRun = False,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
@@ -69,6 +70,7 @@ def translate(
             text=text,
             language_column=language_column,
             encoding=encoding,
+            dry_run=dry_run,
         )
 
 
@@ -148,6 +150,7 @@ def evaluate(
         ),
     ] = "",
     contrast: options.Contrast = WEIGHT,
+    dry_run: options.DryRun = False,
     languages: options.Languages = None,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -161,7 +164,7 @@ def evaluate(
     labels: options.Labels = "corrected",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Translate the references in every direction with a model, then score and analyse it."""
+    """Translate the references in every direction with an engine, then score and analyse it."""
     with entry_point(languages):
         from pivotlab import api
 
@@ -181,5 +184,6 @@ def evaluate(
             text=text,
             factors=api.Factors(sizes, temperature, overlap, pieces, seen_pairs, labels),
             encoding=encoding,
+            dry_run=dry_run,
         )
         show(result)

@@ -110,9 +110,10 @@ class Cleaner:
         )
 
     def _fault(self, *pair: str) -> str | None:
-        shorter, longer = sorted(len(side.split()) for side in pair)
-        if shorter and is_unspaced(self.language):
-            shorter, longer = sorted([len(pair[0].split()), _estimated_tokens(pair[1])])
+        lengths: list[float] = [len(side.split()) for side in pair]
+        if lengths[1] and is_unspaced(self.language):
+            lengths[1] = _estimated_tokens(pair[1])
+        shorter, longer = sorted(lengths)
         if not shorter:
             return "empty"
         if self.length_ratio and longer / shorter > self.length_ratio:

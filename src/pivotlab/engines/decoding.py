@@ -1,10 +1,21 @@
 """The settings of the translation engine."""
 
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pivotlab.core.settings import Count, Must, Positive, Section, Whole, validate
 
 DEFAULT_ENGINE = "facebook/nllb-200-distilled-600M"  # the command line's default
+
+TranslateFunction = Callable[[list[str], str, str], Sequence[str]]  # texts, source, target
+EngineName = str | Path | TranslateFunction  # a hub id, a model folder, an engine file, a function
+
+
+def engine_list(given: EngineName | Sequence[EngineName] | None) -> list[EngineName]:
+    if isinstance(given, str | Path) or callable(given):
+        return [given] if given != "" else []
+    return list(given or ())
 
 
 class Runtime(Section):
@@ -28,13 +39,17 @@ class Decoding(Section):
     seed: Whole = 1  # used only for sampling
     no_repeat_ngram: Whole = 0  # forbid repeated n-grams of this many subwords; 0 allows all
     max_length_ratio: Positive = 3.0  # limits the output length, in subwords per source subword
-    splitter: str | None = "rules"  # sentence splitter: rules, a spaCy pipeline or null for none
+    splitter: str | None = "rules"  # punctuation, spaCy's rules, a spaCy pipeline or null for none
+    protect: bool = False  # keep tags, addresses and the like, and what gets no translation
 
     def __post_init__(self) -> None:
         if self.top_p is not None and self.beam > 1:
             raise ValueError("set either top_p, for sampling, or a beam above 1")
 
 
-def from_options(backend: str, precision: str, beam: int, split: bool) -> tuple[Runtime, Decoding]:
+def from_options(
+    backend: str, precision: str, beam: int, split: bool, protect: bool
+) -> tuple[Runtime, Decoding]:
     runtime = validate(Runtime, {"backend": backend, "precision": precision}, "")
-    return runtime, validate(Decoding, {"beam": beam, "splitter": "rules" if split else None}, "")
+    values = {"beam": beam, "splitter": "punctuation" if split else None, "protect": protect}
+    return runtime, validate(Decoding, values, "")

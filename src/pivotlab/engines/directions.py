@@ -1,5 +1,6 @@
 """Translating a multi-parallel test set in every direction."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, field
 from functools import partial
@@ -15,9 +16,11 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine, TranslationCounts, TranslationJob
+from pivotlab.engines.engine import Engine, is_same_language
+from pivotlab.engines.external.missing import Missing, report_missing
+from pivotlab.engines.jobs import TranslationCounts, TranslationJob
+from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.mt.model.layout import TRANSLATIONS, hypothesis_file
-from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log, progress
 
 
@@ -28,18 +31,28 @@ class TranslateSettings(Section):
 
 
 def system_name(model: str) -> str:
-    """Derive a system name from a model's folder or hub id, when the settings give none."""
+    """Derive a system name from an engine's folder, file or hub id, when the settings give none."""
     name = Path(model).resolve().name if Path(model).exists() else Path(model).name
+    name = Path(name).stem if is_engine_file(model) else re.sub(r"[-_]?\{\w+\}", "", name)
     return name if name[:1].isalnum() and name != COPY else "model"
 
 
 def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, str]]:
-    directions = [pair for pair in permutations(languages, 2) if engine.serves(*pair)]
+    directions = [pair for pair in permutations(languages, 2) if engine.knows(*pair)]
+    directions = [pair for pair in directions if not is_same_language(*pair)]
     if not directions:
-        raise PivotlabError(
-            f"{engine.checkpoint.name} supports no direction among {', '.join(languages)}"
-        )
+        raise PivotlabError(f"{engine.name} supports no direction among {', '.join(languages)}")
+    engine.require(directions)
     return directions
+
+
+def missing_directions(
+    engine: Engine, references: dict[str, list[str]], decoding: Decoding
+) -> Missing:
+    """Return the references that an engine of saved translations lacks in any direction."""
+    directions = served_directions(engine, list(references))
+    jobs = (TranslationJob(references[source], source, target) for source, target in directions)
+    return {x: y for job in jobs for x, y in engine.missing(job, decoding).items()}
 
 
 def translate_directions(
@@ -49,7 +62,7 @@ def translate_directions(
     out: Path,
 ) -> None:
     models = {**trained, **settings.pretrained}
-    engines = ((x, Engine(find_checkpoint(str(y)), settings.runtime)) for x, y in models.items())
+    engines = ((x, open_engine(str(y), settings.runtime)) for x, y in models.items())
     translate_systems(engines, {name: name for name in trained}, settings, references, out)
 
 
@@ -72,14 +85,15 @@ def translate_systems(
     }
     for name, engine in engines:
         directions = served_directions(engine, list(references))
+        report_missing(missing_directions(engine, references, settings.decoding))
         left_out = [x for x in references if not any(x in pair for pair in directions)]
         if left_out:
             log.warning("%s does not know %s: left out", name, ", ".join(left_out))
         systems[name] = {
-            "checkpoint": own.get(name, engine.checkpoint.name),
-            "revision": engine.checkpoint.revision,
+            "checkpoint": own.get(name, engine.name),
+            "revision": engine.revision,
             "left_out": left_out,
-            "runtime": asdict(engine.runtime),
+            "runtime": engine.describe(),
         }
         by_source = [
             [TranslationJob(references[source], *pair) for pair in pairs]
@@ -88,12 +102,17 @@ def translate_systems(
         translate = partial(_translate, engine, settings.decoding, latin, out / name)
         for found in engine.fan_out(f"Translating with {name}", translate, by_source, _texts):
             rows += [{"system": name} | row for row in found]
+        engine.close()
     counts = pd.DataFrame(rows, columns=["system", "src", "tgt", *asdict(TranslationCounts())])
     for name, total in counts.groupby("system")[["sentences", "in_parts", "cut"]].sum().iterrows():
         log.info(
             "%s: of %d sentences, %d were translated in parts and %d stopped at the length limit",
             name,
             *total,
+        )
+    for name, failed in counts[counts.failed > 0].groupby("system").failed.sum().items():
+        log.warning(
+            "%s gave no translation for %d sentences, which lowers its scores", name, failed
         )
     write_table(out / "counts.csv", counts)
     TRANSLATIONS.write(

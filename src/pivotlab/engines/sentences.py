@@ -1,4 +1,4 @@
-"""Splitting text into sentences with spaCy, and joining their translations."""
+"""Splitting text into sentences, and joining their translations."""
 
 import re
 from functools import cache
@@ -9,34 +9,44 @@ from typing import Any
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import MAX_LINE
 from pivotlab.core.languages import LANGUAGES
+from pivotlab.core.varieties import script_of
+from pivotlab.engines.punctuation import sentence_ends
 
-RULES = "rules"
+PUNCTUATION = "punctuation"  # pivotlab's own rules, which the commands use
+RULES = "rules"  # spaCy's rule-based sentencizer
 
 # Marks that end a sentence with no space after them, or that spaCy does not split off words.
 _STOPS = ["。", "！", "？", "।", "॥", "؟", "۔", "።", "፧", "፡፡", "။"]
 _CLOSERS = "”’」』）》"
 # spaCy attaches punctuation to the previous sentence, even a quote or bracket that opens the next.
 _OPENERS = re.compile(r"(?<=\s)[\"'“„‘‚«»¿¡(\[]+$|(?<=[。！？”」』])[“‘「『（《]+$")
-_UNSPACED = {"ja", "zh"}
 # spaCy's own tokenizers for these need a plug-in, or would split Chinese at every decimal point.
 _NEEDS_PLUGIN = {"ja", "ko", "th", "vi", "zh"}
 
 
 def split_sentences(text: str, language: str, splitter: str) -> list[str]:
-    """Split a text with `splitter`: `rules`, or a spaCy pipeline such as `xx_sent_ud_sm`."""
-    pipeline = _rules(language) if splitter == RULES else _installed(splitter)
+    """Split a line by `punctuation`, `rules`, or a spaCy pipeline such as `xx_sent_ud_sm`."""
+    if splitter == PUNCTUATION:
+        starts = [0, *sentence_ends(text, language)]
+    else:
+        starts = _starts(text, _rules(language) if splitter == RULES else _installed(splitter))
+    pieces = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
+    return [piece for piece in pieces if piece]
+
+
+def join_sentences(sentences: list[str], language: str) -> str:
+    glue = "" if script_of(language) in ("Hans", "Hant", "Jpan") else " "
+    return glue.join(filter(None, sentences))
+
+
+def _starts(text: str, pipeline: Any) -> list[int]:
     starts = [0]
     with pipeline.memory_zone():  # otherwise spaCy keeps every word that it has ever seen
         found = [sentence.start_char for sentence in pipeline(text).sents]
     for start in found[1:]:
         opener = _OPENERS.search(text, starts[-1], start)
         starts.append(opener.start() if opener and not text[start].isspace() else start)
-    pieces = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
-    return [piece for piece in pieces if piece]
-
-
-def join_sentences(sentences: list[str], language: str) -> str:
-    return ("" if language in _UNSPACED else " ").join(filter(None, sentences))
+    return starts
 
 
 @cache
@@ -69,5 +79,5 @@ def _installed(name: str) -> Any:
     except OSError as error:
         raise PivotlabError(
             f"spaCy has no pipeline {name}. Install it with `python -m spacy download {name}`, "
-            f"or set the splitter to `{RULES}`."
+            f"or set the splitter to `{PUNCTUATION}`."
         ) from error

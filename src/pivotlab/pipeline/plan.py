@@ -6,8 +6,13 @@ from typing import Any
 
 from pivotlab.classify.benchmarks.building import build_tasks
 from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classify.translating.needs import missing_texts, require_abilities
+from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.classify.workload import Workload
 from pivotlab.core.scratch import scratch_folder
+from pivotlab.engines.external.missing import report_missing
+from pivotlab.engines.registry import is_engine_file, open_engine
+from pivotlab.engines.routes import is_template
 from pivotlab.mt.model.architecture import build_model
 from pivotlab.mt.remedies.registry import REMEDIES
 from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
@@ -58,6 +63,10 @@ def _classification(profile: Profile, model: str, data: Path) -> list[WorkItem]:
     plan, tune = Plan.read(data), profile.finetune
     load = Workload(data, profile.translate_tasks.beam.splitter)
     vanilla, adapted = plan.splits("translated_tasks"), plan.splits("adapted_tasks")
+    if is_engine_file((how := profile.translate_tasks).engine):
+        translator = ExampleTranslator(open_engine(how.engine, how.runtime), how.beam, how.sampling)
+        require_abilities(translator.engine, plan)
+        report_missing(missing_texts(translator, plan, data), dry_run=True)
     encoders = profile.encoders.sources(model)
     runs = plan.runs(encoders, tune.seeds, tune.gap_seeds)
     rows = sum(load.size(x.test).examples for run in runs for x in run.evaluations)
@@ -97,6 +106,8 @@ def _engine_parameters(profile: Profile) -> int | None:
             return int(
                 build_model(profile.train.models[name], profile.subwords.size).num_parameters()
             )
+    if is_engine_file(name) or is_template(name):
+        return None
     start = profile.train.finetuned.get(name)
     return _parameters(start.checkpoint if start else name, "AutoModelForSeq2SeqLM")
 
@@ -107,7 +118,7 @@ def _parameters(name: str, kind: str) -> int | None:
 
     try:
         config = transformers.AutoConfig.from_pretrained(
-            find_checkpoint(name, weights=False).folder
+            find_checkpoint(name, weights=False).folder, trust_remote_code=False
         )
     except UnavailableError:
         log.warning("The size of %s could not be looked up", name)

@@ -7,6 +7,7 @@ from pivotlab.analysis.translation.background import AnalysisSettings, read_seen
 from pivotlab.classify.benchmarks.settings import GapSettings, Tasks, plan_tasks
 from pivotlab.classify.learners.encoders import EncoderSettings
 from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.translating.needs import require_abilities
 from pivotlab.classify.translating.translation import TranslateTasksSettings
 from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
@@ -16,9 +17,11 @@ from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.sources import massive
 from pivotlab.corpus.subwords import SubwordSettings
 from pivotlab.corpus.testsets import TestsetSettings
+from pivotlab.engines.decoding import Runtime
 from pivotlab.engines.directions import TranslateSettings, served_directions
-from pivotlab.engines.engine import Engine, require_directions
-from pivotlab.engines.sentences import split_sentences
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.registry import is_engine_file, open_engine
+from pivotlab.engines.sentences import PUNCTUATION, RULES, split_sentences
 from pivotlab.mt.adapt.adaptation import AdaptSettings
 from pivotlab.mt.fairseq.training import fairseq_environment
 from pivotlab.mt.model.mbart50 import open_tokenizer
@@ -31,6 +34,8 @@ from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.building import DetectorSettings, open_identifier
 from pivotlab.scoring.directions import ScoreSettings
+
+ENGINES = Path("inputs", "engines")  # for engine files, and the tables and scripts that they name
 
 
 class Profile(Section):
@@ -74,7 +79,7 @@ def check_profile(profile: Profile) -> None:
     elif profile.translate_tasks.engine in profile.train.starts:
         raise PivotlabError(
             f"translate_tasks.engine is {profile.translate_tasks.engine}, which only the "
-            "translation study trains. Name a hub id or a folder, or set translation_study to true."
+            "translation study trains. Name another engine, or set translation_study to true."
         )
     if profile.detector.model:
         open_identifier(profile.detector.model)
@@ -120,18 +125,24 @@ def check_systems(profile: Profile) -> None:
     for start in profile.train.finetuned.values():
         open_tokenizer(find_checkpoint(start.checkpoint, weights=False))
     for model in pretrained.values():
-        engine = Engine(find_checkpoint(model, weights=False), profile.translate.runtime)
+        engine = _open(model, profile.translate.runtime)
         served_directions(engine, [ENGLISH, *profile.testsets.languages])
     if profile.train.trainer == "fairseq":
         fairseq_environment()
     profile.score.load_metrics()
 
 
+def _open(name: str, runtime: Runtime) -> Engine:
+    if is_engine_file(name) and not Path(name).resolve().is_relative_to(ENGINES.resolve()):
+        raise PivotlabError(f"{name} must be under {ENGINES}, where DVC sees it change")
+    return open_engine(name, runtime)
+
+
 def check_engine(profile: Profile) -> None:
     """Make sure that the tasks can be translated, without downloading any weights."""
     settings = profile.translate_tasks
     for decoding in (profile.translate.decoding, settings.beam, settings.sampling):
-        if decoding.splitter not in (None, "rules"):
+        if decoding.splitter not in (None, PUNCTUATION, RULES):
             split_sentences("", ENGLISH, str(decoding.splitter))
     plan = plan_tasks(profile.tasks, profile.gap.groups)
     splits = plan.splits("translated_tasks", "adapted_tasks")
@@ -144,7 +155,7 @@ def check_engine(profile: Profile) -> None:
     if plan.adapted_engines():
         profile.adapt.require()
     if settings.engine not in profile.train.starts:
-        require_directions(settings.engine, (split.direction for split in splits))
+        require_abilities(_open(settings.engine, settings.runtime), plan)
     elif lacking := {x for y in splits for x in y.direction} - {
         ENGLISH,
         *profile.testsets.languages,

@@ -1,6 +1,6 @@
 """The record of how a run was made, which the page shows and `pivotlab.json` stores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,12 +32,14 @@ class RunFacts:
     source: str | None = None  # the language of the user's training data
     linked: str | None = None  # how the test examples' translations were found
     engine: Mapping[str, Any] = field(default_factory=dict)
+    engines: Mapping[str, str] = field(default_factory=dict)  # by label, if several are compared
     adapted_engines: Mapping[str, Any] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)  # by role
     learner: str | None = None  # a sentence on how the classifiers were trained
     strategies: Mapping[str, str] = field(default_factory=dict)  # descriptions, by name
     rank_by: str | None = None  # the metric by which `compare` ranked
     asked: str | None = None  # the strategy that the user asked to keep
+    not_keepable: Sequence[str] = ()  # the methods that need saved translations to predict
     finetuning: str | None = None  # a sentence on why nothing, or not all, was fine-tuned
     kept: str | None = None  # the method that `predict` uses by default
     kept_by_language: Mapping[str, str] = field(default_factory=dict)

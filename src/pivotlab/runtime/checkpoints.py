@@ -1,7 +1,7 @@
 """Pretrained models, named by a hub id or a folder, and the exact revision behind the name."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
 
-_DESCRIPTION = ["*.json", "*.model", "*.txt"]
+_DESCRIPTION = ["*.json", "*.model", "*.spm", "*.txt"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
 _PARTS = {
     "config.json": ["config.json"],
@@ -31,6 +31,7 @@ class Checkpoint:
     name: str  # as it appears in result tables
     folder: Path
     revision: str  # the hub's commit, or a digest of the folder's files
+    has_weights: bool = field(default=True, compare=False)  # if not, call `fetch_weights`
 
 
 def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
@@ -45,24 +46,29 @@ def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
 
     repository, _, revision = name.partition("@")
     folder = _download(repository, revision or None, _DESCRIPTION)
-    if weights:
-        if missing := not _has(folder, _WEIGHTS):
-            log.info("Downloading %s", repository)
-        # The hub's progress bars are disabled. Use tqdm only on a terminal, as it floods a log.
-        bar = tqdm if missing and sys.stderr.isatty() else None
-        for pattern in _WEIGHTS:
-            if any(_download(repository, folder.name, [pattern], bar).glob(pattern)):
-                break
-        else:
-            raise UnavailableError(f"The model {repository} has no PyTorch weights. {_ADVICE}")
-    return Checkpoint(repository, folder, folder.name)
+    checkpoint = Checkpoint(repository, folder, folder.name, has_weights=False)
+    return fetch_weights(checkpoint) if weights else checkpoint
+
+
+def fetch_weights(checkpoint: Checkpoint) -> Checkpoint:
+    """Download a hub model's weights into its folder, unless they are all there."""
+    name, folder = checkpoint.name, checkpoint.folder
+    if checkpoint.has_weights:
+        return checkpoint
+    if missing := not _has(folder, _WEIGHTS):
+        log.info("Downloading %s", name)
+    # The hub's progress bars are disabled. Use tqdm only on a terminal, as it floods a log.
+    bar = tqdm if missing and sys.stderr.isatty() else None
+    if not any(_has(_download(name, folder.name, [x], bar), [x]) for x in _WEIGHTS):
+        raise UnavailableError(f"The model {name} has no PyTorch weights. {_ADVICE}")
+    return replace(checkpoint, has_weights=True)
 
 
 def load_tokenizer(folder: Path, name: str) -> Any:
     from transformers import AutoTokenizer
 
     try:
-        return AutoTokenizer.from_pretrained(folder)
+        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except (OSError, ValueError, KeyError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise PivotlabError(f"transformers cannot open the model {name}: {reason}") from error

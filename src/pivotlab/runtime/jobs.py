@@ -47,21 +47,32 @@ def run_jobs(
     order = sorted(range(len(items)), key=lambda index: -sizes[index])
     queue = [items[index] for index in order]
     allocation = _cluster.for_items(len(items), model, cpu_limit)
-    with _listening(title, [sizes[index] for index in order], lambda point: None) as hear:
+    if _cluster.in_place(allocation):
+        results = run_in_place(title, function, queue, size)
+    else:
+        with _listening(title, [sizes[index] for index in order], lambda point: None) as hear:
+            results = _cluster.run(_worker(function, allocation.cores), queue, allocation, hear)
+    by_index = dict(zip(order, results, strict=True))
+    return [by_index[index] for index in range(len(items))]
+
+
+def run_in_place(
+    title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
+) -> list[R]:
+    """Call `function` on each item in this process, under one progress bar."""
+    if not items:
+        return []
+    results = []
+    with _listening(title, [max(size(item), 1) for item in items], lambda point: None) as hear:
 
         def report(index: int, share: float) -> None:
             hear(("done", index, share))
 
-        if _cluster.in_place(allocation):
-            results = []
-            for index, item in enumerate(queue):
-                with relayed(partial(report, index)):
-                    results.append(function(item))
-                report(index, 1)
-        else:
-            results = _cluster.run(_worker(function, allocation.cores), queue, allocation, hear)
-    by_index = dict(zip(order, results, strict=True))
-    return [by_index[index] for index in range(len(items))]
+        for index, item in enumerate(items):
+            with relayed(partial(report, index)):
+                results.append(function(item))
+            report(index, 1)
+    return results
 
 
 def run_group(

@@ -201,7 +201,7 @@ def score_translations(
             made.append(
                 {"system": name, "checkpoint": system["checkpoint"]}
                 | {"beam": facts["decoding"]["beam"]}
-                | {key: runtime[key] for key in ("backend", "precision")}
+                | {key: runtime.get(key) for key in ("backend", "precision")}
             )
     tables = score_directions(settings, references, ordered, detector)
 

@@ -1,7 +1,7 @@
 """The rounds of `compare`: a probe for every strategy, then fine-tuning for the leaders."""
 
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -9,21 +9,22 @@ from typing import Self
 import pandas as pd
 
 from pivotlab.analysis.classification.choice import ALL, Rule, Standing
-from pivotlab.classify.serving.deployment import Deployment, engines_of, votes
+from pivotlab.classify.serving.deployment import Deployment
+from pivotlab.classify.serving.engines import Kept
 from pivotlab.classify.serving.export import export
-from pivotlab.classify.strategies.registry import FINETUNED, STRATEGIES, members
+from pivotlab.classify.strategies.methods import Method, with_engine
+from pivotlab.classify.strategies.registry import STRATEGIES
 from pivotlab.classify.tasks.examples import read_examples
 from pivotlab.classify.tasks.splits import VANILLA
 from pivotlab.classify.user_data.task import NAME
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.user_study import plan
 from pivotlab.user_study.costs import Stopwatch
 from pivotlab.user_study.parts import choose_and_report, example_table
 from pivotlab.user_study.settings import EPOCHS
-from pivotlab.user_study.study import UserStudy
+from pivotlab.user_study.study import EngineStudy, UserStudy
 
 PROBE, FINETUNE = "probe", "finetune"
 _CHECKED = 1000  # the most examples on which an int8 copy is checked
@@ -50,6 +51,9 @@ class Comparison:
 
     def __init__(self, own: UserStudy, wishes: Wishes) -> None:
         self.own, self.wishes = own, wishes
+        parts = own.parts.items()
+        self.methods = [Method.of(x, label) for label, part in parts for x in part.planned.methods]
+        self.keepable = self._keepable()
         self.predictions = pd.DataFrame({"method": []}, dtype=str)
         self.fits = pd.DataFrame({"method": []}, dtype=str)
         self.exports: list[dict[str, object]] = []  # a row for each classifier
@@ -82,10 +86,9 @@ class Comparison:
         """Train, and after each round yield whether it was the last."""
         own, learner = self.own, self.wishes.learner or PROBE
         own.translate()
-        self._train(learner, own.planned.methods, suffix="")
+        self._train(learner, self.methods)
         if own.planned.labelled:
-            tasks = own.planned, replace(own.planned, labelled=())
-            found = (own.train(PROBE, task).predictions.merge(self._examples) for task in tasks)
+            found = (self._probed(labelled) for labelled in (own.planned.labelled, ()))
             with_rows, without = (choose_and_report(table)[1] for table in found)
             self.ablation = with_rows, without
         leaders = []
@@ -95,16 +98,16 @@ class Comparison:
         yield not leaders
         for count, leader in enumerate(leaders, 1):
             log.info("Fine-tuning %s", leader)
-            self._train(FINETUNE, self._made_of(leaders[:count]), FINETUNED)
+            self._train(FINETUNE, self._finetuned(leaders[:count]))
             yield count == len(leaders)
 
     def rule(self) -> Rule:
         def candidates(standing: Standing) -> list[str]:
-            allowed = list(self.own.planned.methods)
-            if any(method.endswith(FINETUNED) for method in standing.vectors):
-                allowed += [x + FINETUNED for x in self._made_of(self._leaders(standing))]
-            wanted = (x for x in allowed if self.wishes.keep in (None, x.removesuffix(FINETUNED)))
-            return [method for method in wanted if method in standing.vectors]
+            allowed = list(self.methods)
+            if any(Method.parse(method).finetuned for method in standing.vectors):
+                allowed += self._finetuned(self._leaders(standing))
+            wanted = (x for x in allowed if replace(x, finetuned=False) in self.keepable)
+            return [method for method in map(str, wanted) if method in standing.vectors]
 
         methods = list(self.predictions.method.unique())
         kinds = {str(x["method"]): (x["encoder"], x["precision"]) for x in self.exports}
@@ -113,57 +116,95 @@ class Comparison:
 
     def deployment(self) -> Deployment:
         """Return a deployment that can run every method. It has yet to be told which to keep."""
-        how, adapted = self.own.settings.translate_tasks, self.own.study.data / "adapted_tasks"
-        ways = engines_of(self.own.planned.methods)
-        engines = {way: str(adapted / "engines" / f"{NAME}.{way}") for way in ways}
-        if VANILLA in engines:
-            engines[VANILLA] = str(Path(how.engine).expanduser())
-            if not Path(engines[VANILLA]).is_dir():
-                engine = find_checkpoint(how.engine, weights=False)
-                engines[VANILLA] = f"{engine.name}@{engine.revision}"
+        how, engines = self.own.settings.translate_tasks, dict[str, Kept]()
+        for label, part in self.own.parts.items():
+            if part.assignment.engine:
+                engines[with_engine(VANILLA, label)] = part.assignment.engine
+            for adapted in part.plan.adapted_engines():
+                folder = part.study.data / "adapted_tasks" / "engines" / f"{NAME}.{adapted.way}"
+                engines[with_engine(adapted.way, label)] = str(folder)
         decoding = how.runtime, how.beam, how.sampling
         return Deployment("", {}, self._classifiers, engines, *decoding, self.own.task.source)
 
-    def _leaders(self, standing: Standing) -> list[str]:
-        """Return the best strategy that is no ensemble, and those that cannot be told from it."""
+    def _part(self, method: Method) -> EngineStudy:
+        return self.own.parts.get(method.engine, self.own.first)
+
+    def _keepable(self) -> list[Method]:
+        """List the methods that may be kept: those asked for, or else those fit for new text."""
+        if keep := self.wishes.keep:
+            if asked := [x for x in self.methods if keep in (x.strategy, str(x))]:
+                return asked
+            raise PivotlabError(
+                f"--keep must name one of the methods: {', '.join(map(str, self.methods))}"
+            )
+        directions = [(code, self.own.task.source) for code in self.own.task.targets]
+
+        def is_fixed(method: Method) -> bool:
+            engine = self._part(method).assignment.engine
+            return bool(engine and method.engines and engine.uses_saved(directions))
+
+        return [
+            x for x in self.methods if len(self.own.parts) == 1 or not is_fixed(x)
+        ] or self.methods
+
+    def _leaders(self, standing: Standing) -> list[Method]:
+        """Return the best method that is no ensemble, and those that cannot be told from it."""
         if self.wishes.keep:
-            return list(dict.fromkeys(member.method for member in members(self.wishes.keep)))
-        single = [name for name in self.own.planned.methods if not STRATEGIES[name].members]
-        return standing.level_with_best(single)[: self.own.settings.leaders.most]
+            return Method.parse(standing.ranked(list(map(str, self.keepable)))[0]).parts
+        single = [str(x) for x in self.keepable if not STRATEGIES[x.strategy].members]
+        level = standing.level_with_best(single)
+        return list(map(Method.parse, level[: self.own.settings.leaders.most]))
 
-    def _made_of(self, leaders: Collection[str]) -> list[str]:
-        methods = self.own.planned.methods
-        return [x for x in methods if all(member.method in leaders for member in members(x))]
+    def _finetuned(self, leaders: Collection[Method]) -> list[Method]:
+        """Return the methods that fine-tuning the `leaders` gives, ensembles of them included."""
+        return [replace(x, finetuned=True) for x in self.methods if set(x.parts) <= set(leaders)]
 
-    def _train(self, learner: str, strategies: Collection[str], suffix: str) -> None:
+    def _probed(self, labelled: Sequence[str]) -> pd.DataFrame:
+        """Return every probe's predictions, given the further languages that it is trained on."""
+        tables = [
+            _named(part.train(PROBE, replace(part.planned, labelled=labelled)).predictions, label)
+            for label, part in self.own.parts.items()
+        ]
+        return pd.concat(tables, ignore_index=True).merge(self._examples)
+
+    def _train(self, learner: str, methods: Sequence[Method]) -> None:
         def extended(earlier: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-            table = table.assign(method=table.method + suffix)
             new = table[~table.method.isin(earlier.method)]
             return pd.concat([earlier, new], ignore_index=True) if len(earlier) else new
 
-        planned = replace(self.own.planned, methods=list(strategies))
-        done = self.own.train(learner, planned, keep=True)
-        rows = done.predictions.merge(self._examples)
-        self.predictions = extended(
-            self.predictions, rows.assign(strategy=rows.method, learner=learner)
-        )
-        self.fits = extended(self.fits, done.fits)
-        for strategy in strategies:
-            if strategy in done.classifiers and strategy + suffix not in self._classifiers:
-                self._keep(strategy + suffix, done.classifiers[strategy])
+        for label, part in self.own.parts.items():
+            if not (own := [method for method in methods if self._part(method) is part]):
+                continue
+            planned = replace(part.planned, methods=[method.strategy for method in own])
+            done = part.train(learner, planned, keep=True)
+            rows = done.predictions.merge(self._examples)
+            rows = rows.assign(strategy=rows.method, learner=learner)
+            if label:
+                rows["engine"] = [Method.of(x, label).engine or None for x in rows.method]
+            self.predictions = extended(self.predictions, _named(rows, label, own[0].finetuned))
+            self.fits = extended(self.fits, _named(done.fits, label, own[0].finetuned))
+            for method in own:
+                if method.strategy in done.classifiers and str(method) not in self._classifiers:
+                    self._keep(method, done.classifiers[method.strategy])
 
-    def _keep(self, method: str, folder: Path) -> None:
+    def _keep(self, method: Method, folder: Path) -> None:
         """Move a classifier out of the next round's way, and export it for `predict`."""
-        task, data = self.own.task, self.own.study.data
-        self._classifiers[method] = Path(shutil.move(folder, data / "classifiers" / method))
-        rows = self.predictions[self.predictions.method == method]
+        task, name = self.own.task, str(method)
+        self._classifiers[name] = Path(shutil.move(folder, self.own.scratch / "classifiers" / name))
+        rows = self.predictions[self.predictions.method == name]
         scored = rows.drop_duplicates(["language", "id"]).set_index(["language", "id"]).prediction
         tests = []
         for code in task.tests:
-            ((_, way),) = votes(method, code == task.source)
-            file = self.own.planned.split(NAME, "test", code, way).file(data)
-            tests += [(code, example) for example in read_examples(file)]
+            (vote,) = method.votes(code == task.source)
+            split = self.own.planned.split(NAME, "test", code, vote.way)
+            tests += [(code, x) for x in read_examples(split.file(self._part(method).study.data))]
         tests = evenly_spaced(tests, _CHECKED)
         expected = list(scored[[(code, example.id) for code, example in tests]])
-        found = export(method, self._classifiers[method], [x for _, x in tests], expected)
-        self.exports.append({"method": method, "encoder": rows.encoder.iloc[0]} | vars(found))
+        found = export(name, self._classifiers[name], [x for _, x in tests], expected)
+        self.exports.append({"method": name, "encoder": rows.encoder.iloc[0]} | vars(found))
+
+
+def _named(table: pd.DataFrame, engine: str, finetuned: bool = False) -> pd.DataFrame:
+    """Replace the strategies in the column `method` by the full names of their methods."""
+    names = {x: str(Method.of(x, engine, finetuned)) for x in table.method.unique()}
+    return table.assign(method=table.method.map(names))

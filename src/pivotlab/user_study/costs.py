@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from pivotlab.analysis.classification.choice import Costs, with_mean
-from pivotlab.classify.serving.deployment import BATCH, Deployment, engines_of, votes
+from pivotlab.classify.serving.deployment import BATCH, Deployment, engines_of
+from pivotlab.classify.strategies.methods import Method
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.classify.tasks.splits import ORIGINAL
 from pivotlab.classify.user_data.task import UserTask
@@ -20,7 +21,7 @@ class Stopwatch:
     """Times each step once, however many methods share it, with the work cache off.
 
     So methods that do the same work cost exactly the same, and an ensemble never costs less than
-    one of its members.
+    one of its members. A server or a command is not asked again: its recorded times count.
     """
 
     def __init__(self, task: UserTask) -> None:
@@ -32,10 +33,12 @@ class Stopwatch:
     ) -> Costs:
         """Time the methods in every language. Classifiers of one of the `kinds` cost the same."""
 
-        def translate(language: str, way: str, examples: list[Example]) -> list[Example]:
-            for engine in map(deployment.engine, engines_of(methods)):
-                engine.generate.caches = False
-            return deployment.translated(language, way, examples)
+        engines = list(map(deployment.engine, engines_of(methods)))
+        for engine in engines:
+            engine.start_timing()
+
+        def clock() -> float:
+            return time.perf_counter() + sum(engine.recalled_seconds for engine in engines)
 
         def classify(name: str, examples: list[Example]) -> object:
             return deployment.classifier(name).probabilities(examples, BATCH)
@@ -43,27 +46,34 @@ class Stopwatch:
         def cost(method: str, language: str) -> float:
             examples = [row.example for row in evenly_spaced(self._task.tests[language], _TIMED)]
             total = 0.0
-            for name, way in votes(method, language == self._task.source):
-                seconds, texts = 0.0, examples
-                if way != ORIGINAL:
-                    step = partial(translate, language, way)
-                    seconds, texts = self._time((way, language), step, examples)
-                key = kinds[name], way, language
-                total += seconds + self._time(key, partial(classify, name), texts)[0]
+            for vote in Method.parse(method).votes(language == self._task.source):
+                seconds, texts, read = 0.0, examples, (language, ORIGINAL, "")
+                if vote.way != ORIGINAL:
+                    read = language, vote.way, vote.engine
+                    step = partial(deployment.translated, language, vote)
+                    seconds, texts = self._time(read, step, examples, clock)
+                key, classifier = (kinds[vote.classifier], read), partial(classify, vote.classifier)
+                total += seconds + self._time(key, classifier, texts, clock)[0]
             return 1000 * total / len(examples)
 
         found = {(x, code): cost(x, code) for x in methods for code in self._task.tests}
+        for engine in engines:
+            engine.close()
         return with_mean(found, self._task.targets)
 
     def _time(
-        self, key: Hashable, step: Callable[[list[Example]], Any], examples: list[Example]
+        self,
+        key: Hashable,
+        step: Callable[[list[Example]], Any],
+        examples: list[Example],
+        clock: Callable[[], float],
     ) -> tuple[float, Any]:
         if key not in self._steps:
             step(examples[:1])  # loads the models
             times: list[float] = []
             while len(times) < _REPEATS and sum(times) < _ENOUGH:
-                start = time.perf_counter()
+                start = clock()
                 result = step(examples)
-                times.append(time.perf_counter() - start)
+                times.append(clock() - start)
             self._steps[key] = min(times), result
         return self._steps[key]

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
@@ -10,16 +10,19 @@ from typing import Any
 
 from pivotlab.classify.learners.int8 import shared_tokenizer
 from pivotlab.classify.learners.registry import LEARNERS
+from pivotlab.classify.serving.engines import location
 from pivotlab.classify.tasks.plan import PlannedRun
 from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.classify.user_data.task import ByLanguage
 from pivotlab.classify.workload import Workload
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import language_name
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
-from pivotlab.user_study.study import UserStudy
+from pivotlab.user_study.settings import StudySettings
+from pivotlab.user_study.study import EngineStudy, UserStudy
 
 # The speed of each kind of work, as a share of the speed of a large float32 matrix product.
 _SPEED = {"translate": 0.5, "float32": 0.7, "int8": 2.0, "regression": 0.3, "train": 0.35}
@@ -42,14 +45,14 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
     models open, and warns of texts that are too long for them.
     """
     task, settings, tune = own.task, own.settings, own.settings.finetune
-    own.check_engine()
-    load = Workload(own.study.data, settings.translate_tasks.beam.splitter)
-    runs = own.plan.runs(own.encoders, tune.seeds, tune.gap_seeds)
+    load = Workload(own.first.study.data, settings.translate_tasks.beam.splitter)
+    plans = [part.plan for part in own.parts.values()]
+    runs = [run for plan in plans for run in plan.runs(own.encoders, tune.seeds, tune.gap_seeds)]
     encoders = {name: _measure(name, own) for name in dict.fromkeys(run.encoder for run in runs)}
     labels = Counter(row.example.label for rows in task.train.values() for row in rows)
     source = language_name(task.source)
     further = _sizes({code: task.train[code] for code in own.planned.labelled})
-    lines = {
+    about = {
         "Training": f"{len(task.train[task.source]):,} {source} examples"
         + f", and {further}" * bool(further),
         "Labels": ", ".join(f"{label!r} {count:,}" for label, count in labels.most_common()),
@@ -60,18 +63,8 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
         "Encoders": ", ".join(encoders),
     }
     tokens = fmean(encoder.tokens for encoder in encoders.values())
-    if own.translated:
-        engine, beam = settings.translate_tasks.engine, settings.translate_tasks.beam.beam
-        config = _config(engine)
-        encoder = _weights(config)
-        decoder = 4 * encoder / 3 + config.vocab_size * config.hidden_size
-        work = 2 * (encoder + beam * decoder) * tokens * _examples(load, own.translated)
-        amount = f"about {load.sentences(own.translated):,.0f} sentences"
-        lines |= {"Engine": engine, "Translating": f"{amount}; {_time(work / _SPEED['translate'])}"}
-        if engines := len(own.plan.adapted_engines()):
-            steps, batch = settings.adapt.steps, settings.adapt.batch_tokens
-            work = 6 * (encoder + decoder) * engines * steps * batch / _SPEED["train"]
-            lines["Adapting"] = f"{engines} engines, {steps:,} updates each; {_time(work, engines)}"
+    lines = list(about.items())
+    lines += [x for part in own.parts.values() for x in _engine_lines(part, settings, load, tokens)]
 
     def probing(run: PlannedRun[str]) -> float:
         model, size = encoders[run.encoder], _examples(load, run.train)
@@ -93,8 +86,32 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
             count = min(count, leaders * len(tune.seeds))
         work_done = remark or f"{count} classifier{'s' * (count != 1)}"
         took = _time(count * fmean(works), count)
-        lines[learner.activity] = work_done + f"; {took}" * bool(count)
-    return "\n".join(f"{title:<13}{text}" for title, text in lines.items() if text)
+        lines.append((learner.activity, work_done + f"; {took}" * bool(count)))
+    return "\n".join(f"{title:<13}{text}" for title, text in lines if text)
+
+
+def _engine_lines(
+    part: EngineStudy, settings: StudySettings, load: Workload, tokens: float
+) -> Iterator[tuple[str, str]]:
+    """Describe one engine's work. `tokens` is the length of an average example."""
+    engine, splits = part.assignment.engine, part.plan.splits("translated_tasks", "adapted_tasks")
+    if not (engine and splits):
+        return
+    label, sentences = part.assignment.label, f"about {load.sentences(splits):,.0f} sentences"
+    yield "Engine", engine.name + f", as @{label}" * bool(label)
+    yield from (("", note) for note in part.assignment.notes)
+    if not isinstance(engine, ModelEngine):
+        yield "Translating", sentences
+        return
+    config = _config(location(engine))
+    encoder, beam = _weights(config), settings.translate_tasks.beam.beam
+    decoder = 4 * encoder / 3 + config.vocab_size * config.hidden_size
+    work = 2 * (encoder + beam * decoder) * tokens * _examples(load, splits)
+    yield "Translating", f"{sentences}; {_time(work / _SPEED['translate'])}"
+    if engines := len(part.plan.adapted_engines()):
+        steps, batch = settings.adapt.steps, settings.adapt.batch_tokens
+        work = 6 * (encoder + decoder) * engines * steps * batch / _SPEED["train"]
+        yield "Adapting", f"{engines} engines, {steps:,} updates each; {_time(work, engines)}"
 
 
 def _sizes(sets: ByLanguage) -> str:
@@ -108,7 +125,9 @@ def _examples(load: Workload, splits: Iterable[TaskSplit]) -> int:
 def _config(name: str) -> Any:
     from transformers import AutoConfig
 
-    return AutoConfig.from_pretrained(find_checkpoint(name, weights=False).folder)
+    return AutoConfig.from_pretrained(
+        find_checkpoint(name, weights=False).folder, trust_remote_code=False
+    )
 
 
 def _weights(config: Any) -> int:

@@ -12,6 +12,7 @@ from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.classification.f1 import by_class
 from pivotlab.analysis.classification.tables import classification_tables
 from pivotlab.classify.serving.deployment import Deployment
+from pivotlab.classify.strategies.registry import STRATEGIES
 from pivotlab.classify.tasks.disagreements import disagreements
 from pivotlab.classify.user_data.task import UserTask
 from pivotlab.core.sampling import evenly_spaced
@@ -31,14 +32,14 @@ def conclude(comparison: Comparison) -> tuple[Deployment, dict[str, pd.DataFrame
     own, predictions, rule = comparison.own, comparison.predictions, comparison.rule()
     task, (choose, report) = own.task, choose_and_report(predictions)
     kept = rule(choose)
-    tables = own.study.tables | classification_tables([report], {}, AccuracySettings())
+    tables = own.tables | classification_tables([report], {}, AccuracySettings())
     tables |= {
         "ranking": ranking.ranking(choose, report, rule, task.has_choices),
         "choice": ranking.choice(choose, report, rule, kept, task.has_choices),
         "classifiers": comparison.fits,
         "serving": pd.DataFrame(comparison.exports),
         "predictions": predictions,
-        "disagreements": disagreements(report, own.study.data),
+        "disagreements": disagreements(report, own.first.study.data),
     }
     if comparison.ablation:
         tables["labelled_rows"] = ranking.worth(*comparison.ablation, rule.metric)
@@ -93,7 +94,18 @@ def run_facts(
         timed_on=hardware.describe(),
         finetuning=note if last else "Fine-tuning had not finished when this was written.",
     )
-    return replace(with_classification(facts, own.study, own.settings), learner=None)
+    facts = with_classification(facts, own.first.study, own.settings)
+    return replace(
+        facts,
+        learner=None,
+        strategies={name: STRATEGIES[name].description for name in own.planned.methods},
+        engines={
+            x: y.assignment.engine.name for x, y in own.parts.items() if x and y.assignment.engine
+        },
+        not_keepable=[
+            str(x) for x in comparison.methods if not (wishes.keep or x in comparison.keepable)
+        ],
+    )
 
 
 def _confusions(predictions: pd.DataFrame, task: UserTask) -> pd.DataFrame:

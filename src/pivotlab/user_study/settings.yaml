@@ -1,8 +1,8 @@
 # The defaults of `compare` and `diagnose`, in the terms of params.yaml. --set changes any of them.
 translate_tasks:  # with NLLB-200 distilled 600M as the `engine`
   runtime: {backend: ctranslate2, precision: int8}
-  beam: {beam: 4}
-  sampling: {top_p: 0.8}
+  beam: {beam: 4, splitter: punctuation, protect: true}
+  sampling: {top_p: 0.8, splitter: punctuation, protect: true}
 adapt:
   steps: 200
   batch_tokens: 512

@@ -8,16 +8,23 @@ import pandas as pd
 
 from pivotlab.classify.learners.encoders import choose_encoders
 from pivotlab.classify.learners.grid import train_classifiers
-from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL
+from pivotlab.classify.serving.engines import location
+from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.classify.tasks.plan import GAP, GAP_MONOLINGUAL, Plan, Task
 from pivotlab.classify.tasks.predictions import PARTS, read_fits, read_predictions
 from pivotlab.classify.translating.adaptation import adapt_tasks
+from pivotlab.classify.translating.needs import missing_texts, require_abilities
 from pivotlab.classify.translating.quality import task_detector
 from pivotlab.classify.translating.translation import translate_tasks
+from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.classify.user_data.task import NAME, UserTask
 from pivotlab.core.study import DEFAULT_MODEL, Study
-from pivotlab.engines.engine import require_directions
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.decoding import engine_list
+from pivotlab.engines.external.missing import Missing, report_missing
+from pivotlab.engines.registry import open_engine
 from pivotlab.scoring.detection.building import DetectorSettings
+from pivotlab.user_study.engines import Assignment, assign
 from pivotlab.user_study.models import Models
 from pivotlab.user_study.settings import study_settings
 
@@ -31,58 +38,26 @@ class TrainedMethods:
     classifiers: dict[str, Path]  # the first seed's folders by method, until the next training
 
 
-class UserStudy:
-    """A study in a scratch folder, with the commands' default settings and a user's changes."""
+@dataclass(frozen=True)
+class EngineStudy:
+    """The part of a study that uses one engine, in a folder of its own."""
 
-    def __init__(
-        self,
-        task: UserTask,
-        planned: Task,
-        models: Models,
-        changes: Mapping[str, object],
-        scratch: Path,
-    ) -> None:
-        self.task, self.planned, self.plan = task, planned, Plan({NAME: planned})
-        self.groups = {"all": list(planned.gap)} if planned.gap else {}
-        task.write(scratch)
-        self.plan.write(scratch, self.groups)
-        settings = study_settings({**models.as_settings(), **changes}, task, len(planned.languages))
+    assignment: Assignment
+    planned: Task
+    study: Study
 
-        encoders, roles = settings.encoders, {x.role for x in self.plan.evaluations()}
-        if not roles & {MONOLINGUAL, GAP_MONOLINGUAL}:  # do not download an encoder that is unused
-            encoders = replace(encoders, english=encoders.multilingual)
-        if not roles & {MULTILINGUAL, GAP}:
-            encoders = replace(encoders, multilingual=encoders.english)
-        self.settings = replace(settings, encoders=encoders)
-        sections = vars(self.settings) | {
-            "translation_study": False,
-            "detector": DetectorSettings(model=str(models.detector) if models.detector else None),
-            "adapt": replace(settings.adapt, keep=True),
-        }
-        self.study = Study("", sections, data=scratch, reports=scratch)
-        self.study.write_tables(tasks=pd.DataFrame(task.sizes()).convert_dtypes())
-        self.detector = task_detector(self.study)
-        self.encoders = encoders.sources(DEFAULT_MODEL)  # hub ids or folders, by role
-        self.translated = self.plan.splits("translated_tasks", "adapted_tasks")
+    @property
+    def plan(self) -> Plan:
+        return Plan({NAME: self.planned})
 
-    def check_engine(self) -> None:
-        """Check that the engine can do what is planned, without fetching its weights."""
-        if self.translated:
-            directions = (split.direction for split in self.translated)
-            require_directions(self.settings.translate_tasks.engine, directions)
-        if self.plan.adapted_engines():
-            self.settings.adapt.require()
-
-    def translate(self) -> None:
-        """Fetch the encoders, translate, and adapt the engine, as the pipeline's stages do."""
-        choose_encoders(self.study)
-        translate_tasks(self.study, self.detector)
-        adapt_tasks(self.study, self.detector)
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        return {"all": list(self.planned.gap)} if self.planned.gap else {}
 
     def train(self, learner: str, planned: Task, keep: bool = False) -> TrainedMethods:
         """Train and predict for `planned`, which may be a part of the study's task."""
         data, kept = self.study.data, {NAME: tuple(planned.methods)} if keep else {}
-        tune = replace(self.settings.finetune, learner=learner, keep=kept)
+        tune = replace(self.study.sections["finetune"], learner=learner, keep=kept)
         Plan({NAME: planned}).write(data, self.groups)
         for part in PARTS:
             sections = {**self.study.sections, "finetune": tune}
@@ -92,3 +67,88 @@ class UserStudy:
         folders = data.glob(f"predictions/*/classifiers/{NAME}.*.{tune.seeds[0]}")
         classifiers = {folder.name.split(".")[1]: folder for folder in folders}
         return TrainedMethods(predictions, read_fits(data), classifiers)
+
+
+class UserStudy:
+    """A study in a scratch folder, with the commands' default settings and a user's changes.
+
+    With `is_default`, the user has not chosen the planned strategies, so they may be changed to
+    suit an engine.
+    """
+
+    def __init__(
+        self,
+        task: UserTask,
+        planned: Task,
+        models: Models,
+        changes: Mapping[str, object],
+        scratch: Path,
+        is_default: bool = False,
+    ) -> None:
+        settings = study_settings({**models.as_settings(), **changes}, task, len(planned.languages))
+        how, names = settings.translate_tasks, engine_list(models.engine)
+        if not names or "translate_tasks.engine" in changes:
+            names = [how.engine]
+        needed = planned.gap or any(STRATEGIES[name].translates for name in planned.methods)
+        engines = [open_engine(name, how.runtime) for name in dict.fromkeys(names) if needed]
+        assignments = assign(engines, planned, is_default)
+        methods = [name for name in STRATEGIES if any(name in x.methods for x in assignments)]
+        self.task, self.planned, self.scratch = task, replace(planned, methods=methods), scratch
+
+        roles = {evaluation.role for evaluation in Plan({NAME: self.planned}).evaluations()}
+        encoders = settings.encoders
+        if not roles & {MONOLINGUAL, GAP_MONOLINGUAL}:  # do not download an encoder that is unused
+            encoders = replace(encoders, english=encoders.multilingual)
+        if not roles & {MULTILINGUAL, GAP}:
+            encoders = replace(encoders, multilingual=encoders.english)
+        how = replace(how, engine=", ".join(engine.name for engine in engines) or how.engine)
+        self.settings = replace(settings, encoders=encoders, translate_tasks=how)
+        self.encoders = encoders.sources(DEFAULT_MODEL)  # hub ids or folders, by role
+        self.parts = {x.label: self._part(x, models.detector) for x in assignments}
+        self.first = next(iter(self.parts.values()))  # also has the strategies without an engine
+        self.first.study.write_tables(tasks=pd.DataFrame(task.sizes()).convert_dtypes())
+        self.detector = task_detector(self.first.study)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables written so far, each with the rows of all engines."""
+        found = [part.study.tables for part in self.parts.values()]
+        rows = {name: [x[name] for x in found if len(x.get(name, ()))] for name in found[0]}
+        return {
+            name: pd.concat(x or [found[0][name]], ignore_index=True) for name, x in rows.items()
+        }
+
+    def check_engines(self, dry_run: bool) -> None:
+        """Check that the engines can do what is planned, without fetching any weights."""
+        how, missing = self.settings.translate_tasks, Missing()
+        for part in self.parts.values():
+            if engine := part.assignment.engine:
+                require_abilities(engine, part.plan)
+                translator = ExampleTranslator(engine, how.beam, how.sampling)
+                missing |= missing_texts(translator, part.plan, part.study.data)
+            if part.plan.adapted_engines():
+                self.settings.adapt.require()
+        report_missing(missing, dry_run)
+
+    def translate(self) -> None:
+        """Fetch the encoders, translate, and adapt the engines, as the pipeline's stages do."""
+        for part in self.parts.values():
+            choose_encoders(part.study)
+            translate_tasks(part.study, self.detector, part.assignment.engine)
+            adapt_tasks(part.study, self.detector)
+
+    def _part(self, assignment: Assignment, detector: str | Path | None) -> EngineStudy:
+        folder, how = self.scratch / f"engine-{assignment.label}", self.settings.translate_tasks
+        if isinstance(engine := assignment.engine, ModelEngine):  # `adapt_tasks` opens it again
+            how = replace(how, engine=location(engine))
+        sections = vars(self.settings) | {
+            "translation_study": False,
+            "translate_tasks": how,
+            "detector": DetectorSettings(model=str(detector) if detector else None),
+            "adapt": replace(self.settings.adapt, keep=True),
+        }
+        planned = replace(self.planned, methods=assignment.methods)
+        part = EngineStudy(assignment, planned, Study("", sections, data=folder, reports=folder))
+        self.task.write(folder)
+        part.plan.write(folder, part.groups)
+        return part

@@ -51,10 +51,11 @@ def compare(
 
     Every strategy is run with a linear probe. Unless `quick` is set, the leaders by `rank_by`
     (accuracy or macro-f1) are then fine-tuned. `keep` names one strategy to save for all languages.
+    With several engines in `models`, every strategy that translates is run with each of them.
     `settings` maps dotted keys to values. A dry run prints the plan and returns None.
     """
     out, keep, changes = Path(out), keep and keep.lower(), settings or {}
-    methods, metric = _methods(methods, keep), column_key(rank_by)
+    methods, metric = _methods(methods), column_key(rank_by)
     if metric not in ("accuracy", "macro_f1") or (columns.choices and metric != "accuracy"):
         raise PivotlabError("--rank-by must be accuracy or, unless there are --choices, macro-f1")
     if dev is None and dev_where:
@@ -81,9 +82,11 @@ def compare(
     wishes = Wishes.of(metric, keep, quick, changes)
     titles = {str(x.role): x.title(columns) for x in inputs if x}
     with scratch_folder() as scratch:
-        own = UserStudy(task, task.planned(methods), models, changes, scratch)
+        is_default = methods == list(COMPARE_DEFAULT)
+        own = UserStudy(task, task.planned(methods), models, changes, scratch, is_default)
         comparison = Comparison(own, wishes)
         (print if dry_run else log.info)(comparison.describe())
+        own.check_engines(dry_run)
         for last in () if dry_run else comparison.rounds():
             deployment, tables = conclude(comparison)
             with run.writing() as folder:
@@ -99,12 +102,10 @@ def compare(
     return None
 
 
-def _methods(methods: str | Sequence[str], keep: str | None) -> list[str]:
+def _methods(methods: str | Sequence[str]) -> list[str]:
     known = [name for name, strategy in STRATEGIES.items() if not strategy.official_splits]
     wanted = [name.lower() for name in comma_list(methods)]
     if unknown := [name for name in wanted or [""] if name not in known]:
         raise PivotlabError(f"No such method: {unknown[0]!r}. Known: {', '.join(known)}")
     wanted = with_members(wanted)
-    if keep and keep not in wanted:
-        raise PivotlabError(f"--keep must name one of the methods: {', '.join(wanted)}")
     return [name for name in known if name in wanted]

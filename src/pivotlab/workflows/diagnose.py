@@ -11,6 +11,7 @@ from pivotlab.core.files import UTF8
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.varieties import group_names
+from pivotlab.engines.decoding import engine_list
 from pivotlab.runtime.console import log
 from pivotlab.user_study.models import Models
 from pivotlab.userfiles.run_folder import RunFolder
@@ -42,6 +43,8 @@ def diagnose(
     targets = list(dict.fromkeys(group_names(language_list(languages)).values()))
     if not targets or ENGLISH in targets:
         raise PivotlabError("--languages must list the targets, without English, such as de,fr")
+    if len(engine_list(models.engine)) > 1:
+        raise PivotlabError("`diagnose` takes one engine. To rank several, use `pivotlab compare`")
     run = RunFolder(out, "diagnose", train, test, models, settings)
     inputs = Input("train", train, where, ENGLISH), Input("test", test, test_where, ENGLISH)
     task = read_task(*inputs, None, columns, encoding, [ENGLISH], drop_unknown_labels)
@@ -63,16 +66,17 @@ def diagnose(
         own = UserStudy(task, task.planned([], targets), models, settings or {}, scratch)
         learner = own.settings.finetune.learner
         (print if dry_run else log.info)(describe(own, {learner: ""}))
+        own.check_engines(dry_run)
         if dry_run:
             return None
         with run.writing() as folder:
             own.translate()
-            done = own.train(learner, own.planned)
-            tables = classification_tables([done.predictions], own.groups, AccuracySettings())
-            tables |= own.study.tables | {"predictions": done.predictions, "classifiers": done.fits}
+            done = own.first.train(learner, own.planned)
+            tables = classification_tables([done.predictions], own.first.groups, AccuracySettings())
+            tables |= own.tables | {"predictions": done.predictions, "classifiers": done.fits}
             facts = RunFacts(
                 "diagnose", train=inputs[0].title(columns), test=inputs[1].title(columns)
             )
             return finish(
-                folder, run.path, tables, with_classification(facts, own.study, own.settings)
+                folder, run.path, tables, with_classification(facts, own.first.study, own.settings)
             )

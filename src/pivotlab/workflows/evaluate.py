@@ -1,7 +1,9 @@
 """`evaluate`: translate with a model in every direction, score it, and explain the scores."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -12,13 +14,19 @@ from pivotlab.core.files import UTF8, read_lines
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.references import find_references
-from pivotlab.engines.decoding import from_options
-from pivotlab.engines.directions import TranslateSettings, system_name, translate_systems
+from pivotlab.engines.decoding import EngineName, from_options
+from pivotlab.engines.directions import (
+    TranslateSettings,
+    missing_directions,
+    system_name,
+    translate_systems,
+)
+from pivotlab.engines.external.missing import report_missing
+from pivotlab.engines.registry import open_engine
 from pivotlab.mt.model.layout import TRANSLATIONS
-from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, open_engine, require_decoder
+from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, require_decoder, with_remedy
 from pivotlab.mt.remedies.settings import WEIGHT
 from pivotlab.report.facts import RunFacts
-from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.scoring.directions import Text, score_translations
 from pivotlab.scoring.hypotheses import samples
@@ -30,7 +38,7 @@ from pivotlab.workflows.result import Result, finish
 
 
 def evaluate(
-    model: str | Path,
+    model: EngineName,
     references: str | Path,
     out: str | Path,
     *,
@@ -46,32 +54,41 @@ def evaluate(
     text: Text = "raw",
     factors: Factors = Factors(),
     encoding: str = UTF8,
-) -> Result:
+    dry_run: bool = False,
+) -> Result | None:
     """Translate a multi-parallel test set in every direction, then score and explain the output.
 
     `references` is a folder of line-aligned `<language>.txt` files. Each of the `remedies` for
     off-target output is scored as a further system, and naming any also adds pivot translation.
     The metric options are those of `score`. The report and the translations are written to `out`.
+    A dry run checks the input, lists what saved translations lack, and returns None.
     """
     wanted = [remedy.lower() for remedy in comma_list(remedies)]
     for remedy in wanted:
         require_decoder(remedy, contrast)
-    settings, name = score_settings(spbleu, comet, text), system_name(str(model))
+    settings = score_settings(spbleu, comet, text)
+    runtime, decoding = from_options(backend, precision, beam, split, protect=False)
+    engine = open_engine(model, runtime)
+    name = system_name(engine.name)
     name = "model" if wanted and name in REMEDIES else name
     systems = {name: None} | {x: x for x in wanted and ["pivot", *wanted]}
-    runtime, decoding = from_options(backend, precision, beam, split)
+    engines = {x: with_remedy(engine, remedy, contrast) for x, remedy in systems.items()}
     how = TranslateSettings(runtime=runtime, decoding=decoding)
     known = factors.read([name])
     run = RunFolder(out, "evaluate", model, references, spbleu, comet, detector, factors)
-    with run.writing() as folder, scratch_folder() as scratch:
+    with ExitStack() as stack:
+        scratch = stack.enter_context(scratch_folder())
         texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
         lines = {code: read_lines(path) for code, path in texts.items()}
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
+        missing = (missing_directions(x, lines, decoding).items() for x in engines.values())
+        report_missing(dict(chain.from_iterable(missing)), dry_run)
+        if dry_run:
+            return None
+        folder = stack.enter_context(run.writing())
         settings.load_metrics()
         tables, checked = optional_detector(detector, texts, scratch)
-        checkpoint = find_checkpoint(str(model))
-        engines = {x: open_engine(checkpoint, runtime, y, contrast) for x, y in systems.items()}
         translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")
         tables |= score_translations(settings, texts, [outputs], checked)
         compared = pd.DataFrame(

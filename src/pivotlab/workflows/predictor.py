@@ -16,12 +16,15 @@ from pivotlab.core.cells import as_text
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
-from pivotlab.core.varieties import any_language
+from pivotlab.core.varieties import any_language, find_group, language_tag
+from pivotlab.engines.decoding import EngineName, engine_list
+from pivotlab.engines.external.missing import Missing, report_missing
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.runtime.console import log, progress
 from pivotlab.scoring.detection.identifiers import Identifier
 from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.output import output_file, write_rows
-from pivotlab.userfiles.tables import Table, comma_list
+from pivotlab.userfiles.tables import Row, Table, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
 
 Texts = Sequence[str | Sequence[str]]
@@ -45,17 +48,29 @@ class Predictor:
 
     `run` is the output folder of `compare`. Each of its models is loaded once, when a text needs
     it. `detector` replaces the default language identifier with lid218e or a fastText file. With
-    `exact`, classifiers run as they were scored, and not as their faster int8 copies.
+    `exact`, classifiers run as they were scored, and not as their faster int8 copies. `engine`
+    gives again each engine file or function that the kept methods translate with.
     """
 
     def __init__(
-        self, run: str | Path, *, detector: str | Path | None = None, exact: bool = False
+        self,
+        run: str | Path,
+        *,
+        detector: str | Path | None = None,
+        exact: bool = False,
+        engine: EngineName | Sequence[EngineName] = (),
     ) -> None:
         if not (folder := Path(run, "model")).is_dir():
             raise PivotlabError(f"{run} is not the --out folder of a finished `pivotlab compare`")
         facts, self._run = STRATEGY.read(folder), folder
-        self._columns, self._languages = Columns(**facts["columns"]), facts["languages"]
-        self._strategy, self._detector = Deployment.load(folder, exact), detector
+        self._columns, self._languages = (
+            Columns(**facts["columns"]),
+            list(map(language_tag, facts["languages"])),
+        )
+        self._strategy, self._detector = (
+            Deployment.load(folder, exact, engine_list(engine)),
+            detector,
+        )
 
     def predict(
         self, texts: Texts, language: str | None = None, *, min_probability: float = 0
@@ -79,10 +94,10 @@ class Predictor:
         else:
             examples = list(map(self._example, [texts] if isinstance(texts, str) else texts))
             codes = [""] * len(examples)
-        codes = [code or any_language(language or "") for code in codes]
+        codes = [find_group(code or language or "", self._languages) for code in codes]
         self._require(set(codes))
         found = self._predict(examples, codes, n, min_probability)
-        self._warn_of_long_texts()
+        self._warn_of_faults()
         return found
 
     def predict_file(
@@ -97,14 +112,15 @@ class Predictor:
         top: int = 1,
         min_probability: float = 0,
         encoding: str = UTF8,
+        dry_run: bool = False,
     ) -> None:
         """Write the file's rows with a prediction added, to `out` or to standard output.
 
         Columns have the names that `compare` was given, unless others are given here. `top` adds
-        the next likeliest labels. A label below `min_probability` is left empty.
+        the next likeliest labels. A label below `min_probability` is left empty. A dry run only
+        checks the file, and lists what saved translations lack.
         """
         _require_limits(top, min_probability)
-        default = any_language(source or "")
         names: dict[str, Any] = {"text": text, "choices": choices, "language": language_column}
         trained = self._columns
         columns = replace(
@@ -116,17 +132,31 @@ class Predictor:
                 f"This run's examples have the fields {', '.join(trained.fields)}. "
                 "Name matching columns with --text and --choices"
             )
+
+        def language_of(row: Row) -> str:
+            return find_group(columns.language_of(row) or source or "", self._languages)
+
         with rereadable(Path(file)) as path:
             with naming_columns():
                 table = open_texts(
                     path, [*columns.fields, *filter(None, [language_column])], encoding
                 )
-            languages = Counter(
-                (columns.language_of(row) or default) if columns.example(row) else None
-                for row in table
-            )
+            languages = Counter(language_of(row) if columns.example(row) else None for row in table)
             destination = output_file(out, languages.total(), path, self._run, self._detector)
             self._require({code for code in languages if code is not None})
+            possible = {code for code in languages if code} | set(
+                self._languages * ("" in languages)
+            )
+            missing = Missing()
+            for chunk in (
+                chunks(table, CHUNK) if any(map(self._strategy.is_fixed, possible)) else ()
+            ):
+                missing |= self._missing(
+                    list(map(columns.example, chunk)), list(map(language_of, chunk))
+                )
+            report_missing(missing, dry_run)
+            if dry_run:
+                return
             ranks = ["", *(f"_top{rank}" for rank in range(2, top + 1))]
             added = [_free(table, x + y) for y in ranks for x in ("prediction", "probability")]
             if "" in languages:
@@ -136,7 +166,7 @@ class Predictor:
             def rows() -> Iterator[list[object]]:
                 with progress("Predicting", languages.total()) as bar:
                     for chunk in chunks(table, CHUNK):
-                        given = [columns.language_of(row) or default for row in chunk]
+                        given = list(map(language_of, chunk))
                         examples = list(map(columns.example, chunk))
                         found = self._predict(examples, given, top, min_probability)
                         for row, named, best in zip(chunk, given, found, strict=True):
@@ -150,7 +180,7 @@ class Predictor:
 
             write_rows(destination, table, added, rows(), numbers=added[1 : 2 * top : 2])
 
-        self._warn_of_long_texts()
+        self._warn_of_faults()
         if empty := unserved.pop(None, 0):
             log.warning("%d rows have no text, and so no prediction", empty)
         untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
@@ -177,10 +207,34 @@ class Predictor:
         example = Example("", fields[:size], "", fields[size:])
         return example if example.has_text else None
 
-    def _warn_of_long_texts(self) -> None:
+    def _warn_of_faults(self) -> None:
         if count := self._strategy.too_long:
             log.warning("%d texts are longer than the classifier reads; it saw their start", count)
-        self._strategy.too_long = 0
+        if count := self._strategy.failed:
+            log.warning("%d sentences got no translation, and were classified as they were", count)
+        self._strategy.too_long = self._strategy.failed = 0
+
+    def _missing(self, examples: Sequence[Example | None], given: Sequence[str]) -> Missing:
+        """Return the examples' texts that an engine of saved translations lacks."""
+        strategy, languages, found = self._strategy, self._identified(examples, given), Missing()
+        for language in filter(strategy.serves, dict.fromkeys(languages.values())):
+            own = (examples[place] for place in languages if languages[place] == language)
+            texts = [text for example in own if example for text in example.fields]
+            for engine in strategy.engines_for(language):
+                found |= engine.missing(
+                    TranslationJob(texts, language, strategy.source), strategy.decoding
+                )
+        return found
+
+    def _identified(
+        self, examples: Sequence[Example | None], given: Sequence[str]
+    ) -> dict[int, str]:
+        """Return the language of each example that is not empty, by its place."""
+        languages = {place: given[place] for place, example in enumerate(examples) if example}
+        if unnamed := {n: x for n, x in enumerate(examples) if x and not given[n]}:
+            found = self._identifier.languages([" ".join(x.fields) for x in unnamed.values()])
+            languages |= {place: code or "" for place, code in zip(unnamed, found, strict=True)}
+        return languages
 
     def _require(self, languages: set[str]) -> None:
         """Check that each language can be translated if needed, or, if it is "", identified."""
@@ -189,7 +243,12 @@ class Predictor:
                 f"This run keeps {self._strategy.method_for(lacking[0])}, and its engine does not "
                 f"translate {', '.join(lacking)}"
             )
-        if "" in languages and (unknown := set(self._languages) - self._identifier.known):
+        for engine in {x for code in languages if code for x in self._strategy.engines_for(code)}:
+            own = (x for x in languages if x and engine in self._strategy.engines_for(x))
+            engine.require((code, self._strategy.source) for code in own)
+        if "" in languages and (
+            unknown := set(map(any_language, self._languages)) - self._identifier.known
+        ):
             message = f"{', '.join(sorted(unknown))} cannot be identified"
             if self._strategy.needs_language:
                 raise PivotlabError(f"{message}. Give a language column, --from or --detector")
@@ -199,10 +258,7 @@ class Predictor:
         self, examples: Sequence[Example | None], given: Sequence[str], top: int, least: float
     ) -> list[list[Prediction]]:
         present = {place: example for place, example in enumerate(examples) if example}
-        languages = {place: given[place] for place in present}
-        if unnamed := [place for place in present if not given[place]]:
-            found = self._identifier.languages([" ".join(present[x].fields) for x in unnamed])
-            languages |= {place: code or "" for place, code in zip(unnamed, found, strict=True)}
+        languages = self._identified(examples, given)
         possible = set(filter(self._strategy.serves, set(languages.values())))
         served = [place for place in present if languages[place] in possible]
         chances = self._strategy.probabilities(

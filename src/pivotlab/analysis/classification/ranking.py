@@ -55,7 +55,7 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
             difference, p = differences[place], adjusted[place]
             rows.append(
                 {"language": language, "rank": place + 1, "method": method}
-                | about.loc[method, ["strategy", "learner", "encoder"]].to_dict()
+                | about.filter(["strategy", "engine", "learner", "encoder"]).loc[method].to_dict()
                 | {"choice_accuracy": chosen["accuracy"].value(method)}
                 | _scores(standings, method)
                 | difference.columns("difference")

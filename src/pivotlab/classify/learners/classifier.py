@@ -42,19 +42,22 @@ class Classifier(nn.Module):
     def __init__(self, folder: Path, labels: Sequence[str], max_tokens: int) -> None:
         super().__init__()
         self.labels = list(labels)
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         self.max_tokens = max_tokens
         self.encoder: Any
         if labels:
             self.encoder = AutoModelForSequenceClassification.from_pretrained(
                 folder,
+                trust_remote_code=False,
                 dtype=torch.float32,
                 id2label=dict(enumerate(labels)),
                 label2id={label: index for index, label in enumerate(labels)},
                 ignore_mismatched_sizes=True,
             )
         else:
-            self.encoder = AutoModel.from_pretrained(folder, dtype=torch.float32)
+            self.encoder = AutoModel.from_pretrained(
+                folder, trust_remote_code=False, dtype=torch.float32
+            )
             self.head = nn.Linear(self.encoder.config.hidden_size, 1)
 
     def save(self, folder: Path, start: Checkpoint) -> None:

@@ -39,8 +39,12 @@ class Embedder:
         import torch
         from transformers import AutoModel, AutoTokenizer
 
-        model = AutoModel.from_pretrained(self._folder, dtype=torch.float32)
-        return AutoTokenizer.from_pretrained(self._folder), model.to(hardware.device()).eval()
+        model = AutoModel.from_pretrained(
+            self._folder, trust_remote_code=False, dtype=torch.float32
+        )
+        return AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False), model.to(
+            hardware.device()
+        ).eval()
 
     def save(self, folder: Path) -> None:
         if is_quantised(self._folder):

@@ -17,7 +17,7 @@ from pivotlab.classify.learners.head import Vectors
 from pivotlab.core.digests import digest
 from pivotlab.core.files import read_json, write_json
 from pivotlab.core.sampling import chunks
-from pivotlab.engines.conversion import convert
+from pivotlab.engines.checkpoints.conversion import convert
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import load_tokenizer
 

@@ -8,13 +8,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
+from pivotlab.classify.serving.engines import Kept, load_engines, open_kept, save_engine
 from pivotlab.classify.serving.export import open_classifier
-from pivotlab.classify.strategies.registry import FINETUNED, members
+from pivotlab.classify.strategies.methods import Method, Vote, with_engine
 from pivotlab.classify.tasks.examples import Example, Probabilities
 from pivotlab.classify.tasks.splits import (
-    DOCUMENT,
     ORIGINAL,
-    TRANSLATION_METHODS,
     VANILLA,
     TaskSplit,
 )
@@ -22,25 +21,17 @@ from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 from pivotlab.core.probabilities import mean, tempered
-from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.core.varieties import language_tag
+from pivotlab.engines.decoding import Decoding, EngineName, Runtime
 from pivotlab.engines.engine import Engine
-from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.engines.registry import open_engine
 
-STRATEGY = Format("strategy", 3)
+STRATEGY = Format("strategy", 4)  # 4 adds engines that are only named, and methods with an engine
 BATCH = 32
 
 
-def votes(method: str, in_source: bool = False) -> list[tuple[str, str]]:
-    """Return the classifier, and the way of translating, behind each of a method's votes."""
-    suffix = FINETUNED * method.endswith(FINETUNED)
-    return [(x.method + suffix, x.test) for x in members(method.removesuffix(suffix), in_source)]
-
-
 def engines_of(methods: Iterable[str]) -> list[str]:
-    """List the engines that these methods need, with the unadapted fallback for documents."""
-    ways = (way for method in methods for _, way in votes(method))
-    engines = [TRANSLATION_METHODS[way].engine for way in ways if way != ORIGINAL]
-    return list(dict.fromkeys(engines + [VANILLA] * (DOCUMENT in engines)))
+    return list(dict.fromkeys(key for method in methods for key in Method.parse(method).engines))
 
 
 @dataclass
@@ -48,7 +39,7 @@ class Deployment:
     method: str  # for any language that is not in `by_language`
     by_language: Mapping[str, str]
     folders: Mapping[str, Path]  # the classifiers' folders, by method
-    engines: Mapping[str, str]  # a folder or `id@revision` for VANILLA, DOMAIN and DOCUMENT
+    engines: Mapping[str, Kept]  # by the keys of `Method.engines`
     runtime: Runtime
     decoding: Decoding
     sampling: Decoding
@@ -59,28 +50,24 @@ class Deployment:
 
     def __post_init__(self) -> None:
         self.too_long = 0  # the number of texts so far that a classifier could not read to the end
+        self.failed = 0  # and of sentences for which an engine gave no translation
         self.classifier = cache(lambda name: open_classifier(self.folders[name], self.exact))
-        self.engine = cache(lambda way: Engine(find_checkpoint(self.engines[way]), self.runtime))
+        self.engine = cache(lambda key: open_kept(self.engines[key], self.runtime))
 
     def save(self, out: Path, **facts: object) -> None:
         """Copy the models that the kept methods need. A hub engine is only named."""
         methods = [self.method, *self.by_language.values()]
-        classifiers = list(dict.fromkeys(name for x in methods for name, _ in votes(x)))
+        classifiers = list(dict.fromkeys(str(y) for x in methods for y in Method.parse(x).parts))
         for name in classifiers:
             shutil.copytree(self.folders[name], out / "classifiers" / name)
-        engines: dict[str, str | None] = {way: self.engines[way] for way in engines_of(methods)}
-        for way in engines:
-            if (folder := Path(self.engines[way])).is_dir():
-                engines[way] = None
-                (out / way).mkdir()
-                for path in filter(Path.is_file, folder.iterdir()):
-                    shutil.copyfile(path, out / way / path.name)
+        engines = {key: save_engine(self.engine(key), out / key) for key in engines_of(methods)}
         facts |= {name: asdict(getattr(self, name)) for name in ("runtime", "decoding", "sampling")}
         facts |= {name: getattr(self, name) for name in ("by_language", "source", "temperatures")}
         STRATEGY.write(out, method=self.method, classifiers=classifiers, engines=engines, **facts)
 
     @classmethod
-    def load(cls, folder: Path, exact: bool = False) -> Self:
+    def load(cls, folder: Path, exact: bool = False, engines: Sequence[EngineName] = ()) -> Self:
+        """Open a saved strategy. `engines` are those that it only names."""
         facts: dict[str, Any] = {"source": ENGLISH, "temperatures": {}}  # before version 3
         facts |= STRATEGY.read(folder)
         if facts["version"] == 1:  # this version stored a single method and no sampling settings
@@ -88,14 +75,22 @@ class Deployment:
             folders = {facts["method"]: folder / "classifier"}
         else:
             folders = {method: folder / "classifiers" / method for method in facts["classifiers"]}
+        runtime = Runtime(**facts["runtime"])
+        given = [open_engine(name, runtime) for name in engines]
         return cls(
             folders=folders,
-            engines={way: name or str(folder / way) for way, name in facts["engines"].items()},
-            runtime=Runtime(**facts["runtime"]),
+            engines=load_engines(facts["engines"], folder, given),
+            runtime=runtime,
             decoding=Decoding(**facts["decoding"]),
             sampling=Decoding(**facts["sampling"]),
             exact=exact,
-            **{key: facts[key] for key in ("method", "by_language", "source", "temperatures")},
+            method=facts["method"],
+            # A language that an earlier language table lacked was stored as it was spelt.
+            source=language_tag(facts["source"]),
+            **{
+                x: {language_tag(k): v for k, v in facts[x].items()}
+                for x in ("by_language", "temperatures")
+            },
         )
 
     @property
@@ -107,21 +102,31 @@ class Deployment:
         return self.by_language.get(language, self.method)
 
     def serves(self, language: str) -> bool:
-        ways = [] if language == self.source else engines_of([self.method_for(language)])
-        return all(self.engine(way).serves(language, self.source) for way in ways)
+        return all(engine.serves(language, self.source) for engine in self.engines_for(language))
 
-    def translated(self, language: str, way: str, examples: list[Example]) -> list[Example]:
-        if way == ORIGINAL:
+    def is_fixed(self, language: str) -> bool:
+        """Say whether a language's texts are looked up in saved translations."""
+        return any(x.uses_saved([(language, self.source)]) for x in self.engines_for(language))
+
+    def engines_for(self, language: str) -> list[Engine]:
+        keys = [] if language == self.source else engines_of([self.method_for(language)])
+        return list(map(self.engine, keys))
+
+    def translated(self, language: str, vote: Vote, examples: list[Example]) -> list[Example]:
+        if vote.way == ORIGINAL:
             return examples
-        split = TaskSplit("", "test", language, way, self.source)
-        engine = self.engine(split.method.engine)
-        translate = ExampleTranslator(engine, self.decoding, self.sampling)
-        return translate(split, examples, partial(self.translated, language, VANILLA)).examples
+        split = TaskSplit("", "test", language, vote.way, self.source)
+        engine = self.engine(with_engine(split.method.engine, vote.engine))
+        fallback = partial(self.translated, language, vote._replace(way=VANILLA))
+        result = ExampleTranslator(engine, self.decoding, self.sampling)(split, examples, fallback)
+        self.failed += result.counts.failed if result.counts else 0
+        return result.examples
 
     def _in_language(self, examples: list[Example], language: str) -> Iterator[Probabilities]:
         found, too_long = [], set()
-        for name, way in votes(self.method_for(language), language == self.source):
-            classifier, inputs = self.classifier(name), self.translated(language, way, examples)
+        for vote in Method.parse(self.method_for(language)).votes(language == self.source):
+            inputs = self.translated(language, vote, examples)
+            classifier = self.classifier(vote.classifier)
             found.append(classifier.probabilities(inputs, BATCH))
             too_long |= {place for place, x in enumerate(inputs) if classifier.too_long(x)}
         self.too_long += len(too_long)

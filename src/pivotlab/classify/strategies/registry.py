@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pivotlab.classify.tasks.splits import DOCUMENT, DOMAIN, DRAWS, OFFICIAL, ORIGINAL, VANILLA
 
 MULTILINGUAL, MONOLINGUAL = "multilingual", "english"  # the roles of the two main encoders
-FINETUNED = "-finetuned"  # follows a strategy's name where `compare` fine-tunes it after its probe
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,10 @@ class Strategy:
     compared: bool = False  # whether the encoders in `encoders.compared` run it too
     in_pipeline: bool = True  # whether the pipeline runs it for a task that lists no methods
     in_compare: bool = False  # whether `compare` runs it by default
+
+    @property
+    def translates(self) -> bool:
+        return bool(self.train or self.members) or self.test != ORIGINAL
 
     @property
     def official_splits(self) -> set[str]:
@@ -100,6 +103,11 @@ STRATEGIES = {
         members=(Member("translate-train", ORIGINAL), Member("translate-test", VANILLA)),
         in_compare=True,
     ),
+    "ensemble-beam": Strategy(
+        "averages the probabilities of translate-train-beam and translate-test.",
+        members=(Member("translate-train-beam", ORIGINAL), Member("translate-test", VANILLA)),
+        in_pipeline=False,
+    ),
     "ensemble-translations": Strategy(
         "averages the probabilities of translate-test over its usual translation and three "
         "sampled ones.",
@@ -107,6 +115,8 @@ STRATEGIES = {
         in_pipeline=False,  # it translates every test set three more times
     ),
 }
+# What `compare` runs in place of a default strategy if the engine cannot sample.
+WITHOUT_SAMPLING = {"translate-train": "translate-train-beam", "ensemble": "ensemble-beam"}
 COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
 
 

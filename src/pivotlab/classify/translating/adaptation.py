@@ -19,11 +19,11 @@ from pivotlab.classify.translating.translator import (
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.study import Study
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine
 from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
 from pivotlab.mt.adapt.pairs import write_pairs
-from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.detector import Detector
 from pivotlab.training.curves import Point, live_curves
@@ -38,7 +38,10 @@ def adapt_tasks(study: Study, detector: Detector | None = None) -> None:
     results: dict[TaskSplit, TranslatedExamples] = {}
     engines, vanilla_name = {}, made["engine"]
     for wanted in Plan.read(study.data).adapted_engines():
-        name, vanilla = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], study)
+        name, engine = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], runtime, study)
+        if not isinstance(engine, ModelEngine):
+            raise PivotlabError(f"{engine.name} cannot be fine-tuned")
+        vanilla = fetch_weights(engine.checkpoint)
         vanilla_name = vanilla.name
         if vanilla.revision != made["revision"]:
             raise PivotlabError(f"{vanilla.name} has changed; rerun translate_tasks with --force")
@@ -46,11 +49,13 @@ def adapt_tasks(study: Study, detector: Detector | None = None) -> None:
             checkpoint, engines[name] = _adapt(wanted, vanilla, settings, study.data, record)
         if settings.keep:
             shutil.copytree(checkpoint.folder, out / "engines" / name)
-        translator = ExampleTranslator(Engine(checkpoint, runtime), *decodings)
+        translator = ExampleTranslator(ModelEngine(checkpoint, runtime), *decodings)
         found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
         results |= dict(zip(wanted.makes, found, strict=True))
         del translator  # free its memory before the next engine trains
-    study.write_tables(adapted_tasks=quality_table(study, results, vanilla_name, runtime, detector))
+    study.write_tables(
+        adapted_tasks=quality_table(study, results, vanilla_name, made["runtime"], detector)
+    )
     ADAPTED.write(out, engines=engines, **asdict(settings))
 
 

@@ -14,14 +14,13 @@ from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.study import Study
 from pivotlab.core.thresholds import ALARMING
 from pivotlab.corpus.cleaning import match_key
-from pivotlab.engines.decoding import Runtime
 from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.building import DetectorSettings, choose_identifier
 from pivotlab.scoring.detection.detector import Detector
 
 _COLUMNS = [
     *("name", "split", "way", "src", "tgt", "engine", "backend", "precision"),
-    *("texts", "copied", "off_target", "in_parts", "cut", "unknown", "by_sentence"),
+    *("texts", "copied", "off_target", "in_parts", "cut", "unknown", "failed", "by_sentence"),
 ]
 _FAULTS = {
     "by_sentence": "lost a field, and is the vanilla engine's instead",
@@ -44,7 +43,7 @@ def quality_table(
     study: Study,
     results: Mapping[TaskSplit, TranslatedExamples],
     engine: str,
-    runtime: Runtime,
+    runtime: Mapping[str, object],
     detector: Detector | None,
 ) -> pd.DataFrame:
     """Tabulate each split's translation faults, and warn of those that are frequent.
@@ -73,10 +72,16 @@ def quality_table(
                     "%s, the %s set translated %s→%s (%s): %.0f%% of the output %s",
                     *(split.name, split.split, source, target, split.way, rate, _FAULTS[fault]),
                 )
-        row = asdict(split) | asdict(runtime) | rates
+        row = asdict(split) | dict(runtime) | rates
         row |= {"src": source, "tgt": target, "engine": engine, "texts": len(texts)}
         if counts := result.counts:
             row |= asdict(counts) | {"unknown": 100 * counts.unknown_pieces / max(1, counts.pieces)}
+            if counts.failed:
+                log.warning(
+                    "%s, the %s set translated %s→%s (%s): %d of %d sentences got no translation",
+                    *(split.name, split.split, source, target, split.way),
+                    *(counts.failed, counts.sentences),
+                )
         rows.append(row)
     return pd.DataFrame(rows, columns=_COLUMNS)
 

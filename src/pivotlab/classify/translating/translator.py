@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pivotlab.classify.tasks.examples import Example, read_examples, write_examples
 from pivotlab.classify.tasks.splits import DOCUMENT, TaskSplit
+from pivotlab.engines.checkpoints.documents import translate_documents
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.documents import translate_documents
-from pivotlab.engines.engine import Engine, TranslationCounts, TranslationJob
-from pivotlab.engines.shards import Advance
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.jobs import Advance, TranslationCounts, TranslationJob
 from pivotlab.mt.adapt.pairs import write_pairs
 from pivotlab.runtime.console import progress
 
@@ -45,6 +46,7 @@ class ExampleTranslator:
             fields = iter(result.texts)
             translated = [example.with_fields(fields) for example in examples]
             return TranslatedExamples(translated, result.counts, result.sentences)
+        assert isinstance(self.engine, ModelEngine)
         outputs = translate_documents(self.engine, job, decoding, advance)
         pairs = list(zip(examples, outputs, strict=True))
         failed = [example for example, text in pairs if text is None]

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from transformers import AutoConfig, AutoModelForSeq2SeqLM
 
-from pivotlab.engines.families import SEPARATOR
+from pivotlab.engines.checkpoints.families import SEPARATOR
 
 IGNORED = -100  # the padding id in a batch, which the loss ignores
 
@@ -19,11 +19,13 @@ class Adaptable(nn.Module):
 
     def __init__(self, folder: Path, documents: bool, lora_rank: int | None) -> None:
         super().__init__()
-        config = AutoConfig.from_pretrained(folder)
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         config.update(
             {key: 0.0 for key in config.to_dict() if "dropout" in key or "layerdrop" in key}
         )
-        model: Any = AutoModelForSeq2SeqLM.from_pretrained(folder, config=config, dtype="float32")
+        model: Any = AutoModelForSeq2SeqLM.from_pretrained(
+            folder, trust_remote_code=False, config=config, dtype="float32"
+        )
         self._folder, self._config, self._lora = folder, model.config, bool(lora_rank)
         if documents and not hasattr(config, SEPARATOR):
             _add_separator(model)

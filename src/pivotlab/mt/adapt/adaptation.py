@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pivotlab.core.files import read_json, write_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Section, Whole
-from pivotlab.engines.families import open_family
+from pivotlab.engines.checkpoints.families import open_family
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.jobs import current_cluster, run_group

@@ -14,9 +14,9 @@ from torch.nn.utils.rnn import pad_sequence
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_lines
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.engines.documents import encode_document
-from pivotlab.engines.families import Family
-from pivotlab.engines.shards import room
+from pivotlab.engines.checkpoints.documents import encode_document
+from pivotlab.engines.checkpoints.families import Family
+from pivotlab.engines.checkpoints.shards import room
 from pivotlab.mt.adapt.adaptable import IGNORED
 from pivotlab.mt.train.batches import EncodedPair, split_evenly
 from pivotlab.training.loop import Batch

@@ -18,7 +18,7 @@ def mbart50_tags(tokenizer: Any) -> dict[str, str]:
 def open_tokenizer(checkpoint: Checkpoint) -> Any:
     from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
     if type(tokenizer).__name__ != "MBart50Tokenizer":
         raise PivotlabError(f"{checkpoint.name} is not an mBART50 model")
     if not (checkpoint.folder / _SUBWORDS).exists():

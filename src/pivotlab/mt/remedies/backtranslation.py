@@ -15,7 +15,8 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.corpus.conventions import detokenise
 from pivotlab.corpus.layout import sides
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.remedies.baseline import Baseline, Candidate, Pair
 from pivotlab.mt.remedies.monolingual import monolingual
 from pivotlab.mt.remedies.settings import BacktranslationSettings

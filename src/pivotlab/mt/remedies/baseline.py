@@ -11,6 +11,7 @@ from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.conventions import in_study_script, tokenise
 from pivotlab.corpus.layout import CORPUS
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.directions import TranslateSettings
 from pivotlab.engines.engine import Engine
 from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
@@ -45,7 +46,7 @@ class Baseline:
     translate: TranslateSettings
 
     @cached_property
-    def engine(self) -> Engine:
+    def engine(self) -> ModelEngine:
         return self._engine(self.data / "models" / self.name)
 
     @cached_property
@@ -53,15 +54,15 @@ class Baseline:
         """Return the corpus's manifest."""
         return CORPUS.read(self.data / "corpus")
 
-    def _engine(self, folder: Path) -> Engine:
-        return Engine(find_checkpoint(str(folder)), self.translate.runtime)
+    def _engine(self, folder: Path) -> ModelEngine:
+        return ModelEngine(find_checkpoint(str(folder)), self.translate.runtime)
 
     def tokenise(self, text: str, language: str) -> str:
         return tokenise(in_study_script(text, language), language, self.facts["convention"])
 
     def trained(
         self, name: str, start: Start, data_settings: DataSettings, recipe: OptimizerSettings
-    ) -> Engine:
+    ) -> ModelEngine:
         texts = self.data / "corpus", self.data / "subwords"
         return self._engine(train_one(name, start, data_settings, recipe, *texts, self.curves))
 

@@ -9,17 +9,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pivotlab.core.languages import ENGLISH
-from pivotlab.engines.backends import Backend, DecodingBatch, Transformers
+from pivotlab.core.varieties import without_region
+from pivotlab.engines.checkpoints.backends import Backend, DecodingBatch, Transformers
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.checkpoints.families import Family, Ids
+from pivotlab.engines.checkpoints.shards import Input, Request, ShardDecoder
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine
-from pivotlab.engines.families import Family, Ids
-from pivotlab.engines.shards import Input, Request, ShardDecoder
 from pivotlab.runtime.checkpoints import Checkpoint
 
 Rival = tuple[float, Ids, Ids]  # a weight, the encoder's input and the decoder's forced prefix
 
 
-class Contrastive(Engine):
+class Contrastive(ModelEngine):
     """A contrastive engine. It always uses transformers: CTranslate2 cannot mix distributions."""
 
     passes = 3
@@ -60,7 +61,9 @@ class _ShardDecoder(ShardDecoder):
     def input(self, request: Request, decoding: Decoding) -> Input:
         """Add English and the source as rivals. English weighs 0 as the target, and counts once."""
         pieces, source, target = request
-        counted = [(ENGLISH, target != ENGLISH), (source, source != ENGLISH)]
+        counted = [
+            (x, without_region(y) != ENGLISH) for x, y in ((ENGLISH, target), (source, source))
+        ]
         rivals = [(self._weight * x, *self._family.frame(pieces, source, y)) for y, x in counted]
         return _Input(**vars(super().input(request, decoding)), rivals=tuple(rivals))
 

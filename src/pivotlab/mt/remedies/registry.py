@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.settings import Name, Section
-from pivotlab.engines.decoding import Runtime
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.mt.remedies.backtranslation import backtranslation
 from pivotlab.mt.remedies.baseline import Baseline, Candidate
@@ -21,7 +21,6 @@ from pivotlab.mt.remedies.settings import (
     ValidationSettings,
 )
 from pivotlab.mt.remedies.tags import tags
-from pivotlab.runtime.checkpoints import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -29,18 +28,26 @@ class Remedy:
     description: str  # completes a sentence in the report that starts with the remedy's name
     # Yields a system for each hyperparameter value, given the remedy's section of `RemedySettings`.
     candidates: Callable[[Any, Baseline], Iterable[Candidate]]
-    # For a remedy without training: builds its engine for any model, given the `--contrast` weight.
-    decoder: Callable[[Checkpoint, Runtime, float], Engine] | None = None
+    # For a remedy without training: builds its engine from another, given the `--contrast` weight.
+    decoder: Callable[[Engine, float], Engine] | None = None
     from_scratch: bool = False  # whether it trains the baseline's architecture again
 
 
 def _pivot(settings: None, baseline: Baseline) -> Iterator[Candidate]:
-    yield Candidate(Pivot(baseline.engine.checkpoint, baseline.engine.runtime))
+    yield Candidate(Pivot(baseline.engine))
+
+
+def _contrasted(engine: Engine, weight: float) -> Engine:
+    if not isinstance(engine, ModelEngine):
+        raise PivotlabError(
+            f"Contrastive decoding needs a model's weights, and {engine.name} has none"
+        )
+    return Contrastive(engine.checkpoint, engine.runtime, weight)
 
 
 def _contrastive(settings: ContrastiveSettings, baseline: Baseline) -> Iterator[Candidate]:
     for weight in settings.weights:
-        engine = Contrastive(baseline.engine.checkpoint, baseline.engine.runtime, weight)
+        engine = _contrasted(baseline.engine, weight)
         yield Candidate(engine, engine.setting)
 
 
@@ -48,13 +55,13 @@ REMEDIES = {
     "pivot": Remedy(
         "translates into English, and from there into the target.",
         _pivot,
-        decoder=lambda checkpoint, runtime, weight: Pivot(checkpoint, runtime),
+        decoder=lambda engine, weight: Pivot(engine),
     ),
     "contrastive": Remedy(
         "penalises the pieces that the model would also choose if it were asked for English, or "
         "for the source's language.",
         _contrastive,
-        decoder=Contrastive,
+        decoder=_contrasted,
     ),
     "tags": Remedy(
         "is trained afresh, with the target's tag leading the output.", tags, from_scratch=True
@@ -109,8 +116,6 @@ def require_decoder(remedy: str | None, weight: float) -> None:
         raise PivotlabError(f"--contrast must be above 0 and at most 1, not {weight}")
 
 
-def open_engine(
-    checkpoint: Checkpoint, runtime: Runtime, remedy: str | None, weight: float
-) -> Engine:
+def with_remedy(engine: Engine, remedy: str | None, weight: float) -> Engine:
     decoder = REMEDIES[remedy].decoder if remedy else None
-    return decoder(checkpoint, runtime, weight) if decoder else Engine(checkpoint, runtime)
+    return decoder(engine, weight) if decoder else engine

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from transformers import NoRepeatNGramLogitsProcessor, TopPLogitsWarper
 
+from pivotlab.engines.checkpoints.families import Ids
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.families import Ids
 
 Term = tuple[float, Ids, Ids]  # a weight, the encoder's input and the decoder's forced prefix
 _FLOOR = 1e-9  # the sum never falls below this fraction of the first term's probability

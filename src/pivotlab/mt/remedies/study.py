@@ -7,6 +7,7 @@ import pandas as pd
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.corpus.layout import read_testset
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.directions import translate_systems
 from pivotlab.mt.remedies.baseline import EXTRA, Baseline, Candidate
 from pivotlab.mt.remedies.registry import REMEDIES, RemedySettings
@@ -51,7 +52,7 @@ def run_remedies(settings: RemedySettings, baseline: Baseline, out: Path) -> pd.
                 engines[name] = own[best].engine
     names = dict.fromkeys(engines, baseline.name)
     for name, engine in engines.items():
-        if engine.checkpoint != baseline.engine.checkpoint:
+        if isinstance(engine, ModelEngine) and engine.checkpoint != baseline.engine.checkpoint:
             names[name] = name
             shutil.copytree(engine.checkpoint.folder, out / "models" / name)
     references = read_testset(baseline.data / "testsets", "references")

@@ -11,7 +11,8 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.engine import Engine, TranslationJob
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.remedies.settings import ValidationSettings
 from pivotlab.scoring.metrics.chrf import Chrf
 

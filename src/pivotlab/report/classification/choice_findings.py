@@ -32,7 +32,8 @@ def choice(results: Results, facts: RunFacts) -> Iterator[str]:
 
 def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
     ranked, together = (results.rows(name, language=ALL) for name in ("ranking", "choice"))
-    first, own = ranked.iloc[0], select(ranked, method=facts.kept).iloc[0]
+    first = ranked[~ranked.method.isin(facts.not_keepable)].iloc[0]
+    own = select(ranked, method=facts.kept).iloc[0]
     others = {code: x for code, x in facts.kept_by_language.items() if x != facts.kept}
     reason = f"it has the highest {label(str(facts.rank_by))}" + " on the dev data" * bool(
         facts.dev
@@ -44,6 +45,8 @@ def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
     elif own.method != first.method:
         data = "dev data" if facts.dev else "data"
         reason = f"the {data} cannot tell it from {first.method}, which takes {_seconds(first)}"
+    if not facts.asked and (best := ranked.method.iloc[0]) in facts.not_keepable:
+        reason = f"{best} has no translations of new text, and among the rest {reason}"
     expected = together.iloc[0]
     f1 = f" and a macro-F1 of {expected.macro_f1:.1f}" * ("classes" in results)
     how = "On the test data, the choice gets" if facts.dev else "On new examples, expect"
@@ -86,7 +89,8 @@ def _others(results: Results, metric: str) -> Iterator[str]:
 def _labelled_rows(results: Results, facts: RunFacts) -> str:
     sizes, table = results.rows("tasks", split="train"), results.rows("labelled_rows", language=ALL)
     sizes = sizes[sizes.language != facts.source]
-    strategy = results.rows("ranking", method=facts.kept).strategy.iloc[0]
+    kept = results.rows("ranking", method=facts.kept).iloc[0]
+    strategy = kept.strategy + "".join(kept.method.partition("@")[1:])
     row = select(table, method=strategy).iloc[0]
     doubt = ", which the data cannot tell from nothing" * (row.verdict == UNCLEAR)
     return (

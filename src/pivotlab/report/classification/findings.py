@@ -135,13 +135,14 @@ def cautions(results: Results) -> Iterator[str]:
             ("off_target", "writes another language"),
         ):
             table = results[name][results[name][column] > ALARMING]
-            if len(table):
-                worst = table.groupby(["src", "tgt"], sort=False)[column].max()
+            for engine, rows in table.groupby("engine", sort=False):
+                worst = rows.groupby(["src", "tgt"], sort=False)[column].max()
                 where = [f"{x:.0f}% of {src}→{tgt}" for (src, tgt), x in worst.nlargest(5).items()]
                 where += [f"{len(worst) - 5} more directions"] * (len(worst) > 5)
-                adapted = "adapted " * (name == "adapted_tasks")
+                which = "adapted " * (name == "adapted_tasks") + "engine"
+                which += f" {engine}" * (results[name].engine.nunique() > 1)
                 yield (
-                    f"Caution: the {adapted}engine {fault} in up to {listed(where)}, which holds "
+                    f"Caution: the {which} {fault} in up to {listed(where)}, which holds "
                     "back every figure that rests on those translations."
                 )
     if "classifiers" in results:

@@ -1,6 +1,8 @@
 """How each family of models tokenises text, and where it expects its language tags."""
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,9 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.manifests import MANIFEST
+from pivotlab.core.varieties import any_language, bcp47, without_region
 from pivotlab.corpus.conventions import detokenise, in_study_script, normalise, tokenise
+from pivotlab.engines.checkpoints.tags import Tags, is_group
 from pivotlab.mt.model.architecture import UNK
 from pivotlab.mt.model.layout import MODEL
 from pivotlab.mt.model.mbart50 import mbart50_tags
@@ -20,10 +24,12 @@ Ids = tuple[int, ...]
 
 # The config.json key of `<sep>`'s id. No tokenizer knows that id, so no text can encode to it.
 SEPARATOR = "separator_token_id"
+_MADLAD_SCRIPTS = {"crh": "crh_Cyrl", "mni": "mni_Mtei"}  # where they are not FLORES-200's
 
 
 class Family(ABC):
     unknown: int  # the id of <unk>
+    adapts = True  # whether pivotlab can fine-tune it
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.end: int = config["eos_token_id"]
@@ -31,10 +37,7 @@ class Family(ABC):
         self.separator: int | None = config.get(SEPARATOR)
 
     @abstractmethod
-    def knows(self, language: str) -> bool: ...
-
-    def serves(self, source: str, target: str) -> bool:
-        return self.knows(source) and self.knows(target)
+    def serves(self, source: str, target: str) -> bool: ...
 
     @abstractmethod
     def encode(self, text: str, language: str) -> Ids:
@@ -65,20 +68,23 @@ class Ec40(Family):
     def __init__(self, config: dict[str, Any], folder: Path) -> None:
         super().__init__(config)
         self.vocabulary, self.convention = Vocabulary.read(folder), MODEL.read(folder)["convention"]
+        self._codes = Tags({code: code for code in self.vocabulary.tags}, serbian="Latn")
 
-    def knows(self, language: str) -> bool:
-        return language in self.vocabulary.tags
+    def serves(self, source: str, target: str) -> bool:
+        return bool(self._codes.find(any_language(source)) and self._codes.find(target))
 
     def encode(self, text: str, language: str) -> Ids:
+        language = any_language(language)  # Serbian is read in either script
         tokens = tokenise(in_study_script(text, language), language, self.convention)
         return tuple(self.vocabulary.encode([tokens])[0])
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
-        framed, prefix = self.vocabulary.frame(pieces, source, target)
+        codes = self._codes.find(any_language(source)), self._codes.find(target)
+        framed, prefix = self.vocabulary.frame(pieces, *codes)
         return tuple(framed), tuple(prefix)
 
     def decode(self, ids: Ids, language: str) -> str:
-        return detokenise(self.vocabulary.decode(ids), language, self.convention)
+        return detokenise(self.vocabulary.decode(ids), any_language(language), self.convention)
 
 
 class _Pretrained(Family):
@@ -108,13 +114,14 @@ class _Tagged(_Pretrained):
     """Models whose input starts with the source language's tag, and output with the target's."""
 
     @abstractmethod
-    def tag(self, language: str) -> str: ...
+    def tag(self, language: str) -> str:
+        """Return the token for a language, or "" if the model has none."""
 
     def _tag_id(self, language: str) -> int:
         return int(self.tokenizer.convert_tokens_to_ids(self.tag(language)))
 
-    def knows(self, language: str) -> bool:
-        return self._tag_id(language) != self.unknown
+    def serves(self, source: str, target: str) -> bool:
+        return all(self.tag(x) and self._tag_id(x) != self.unknown for x in (source, target))
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
         return (self._tag_id(source), *pieces, self.end), (self._tag_id(target),)
@@ -122,55 +129,111 @@ class _Tagged(_Pretrained):
 
 class Nllb(_Tagged):
     def tag(self, language: str) -> str:
-        return LANGUAGES[language].flores if language in LANGUAGES else self._spelt(language)
-
-    @staticmethod
-    def _spelt(language: str) -> str:
-        """Restore the case of an NLLB tag, such as `swh_Latn`, that names an unlisted language."""
-        code, _, script = language.partition("_")
-        return f"{code}_{script.title()}"
+        if row := LANGUAGES.get(without_region(language)):
+            # NLLB's tag for Santali names the Bengali script, though it writes Ol Chiki.
+            return "sat_Beng" if row.flores == "sat_Olck" else row.flores
+        return bcp47(language).replace("-", "_")  # one that a fine-tuned model may have added
 
     def encode(self, text: str, language: str) -> Ids:
         # NLLB's vocabulary has no curly quotation marks: its training text was normalised.
-        return super().encode(normalise(text, language), language)
+        return super().encode(normalise(text, any_language(language)), language)
 
 
 class M2m100(_Tagged):
     def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
         super().__init__(config, tokenizer)
         self.special |= set(tokenizer.lang_token_to_id.values())
+        self._tags = Tags(tokenizer.lang_code_to_token)
 
     def tag(self, language: str) -> str:
-        return f"__{language}__"
+        return self._tags.find(language) or f"__{language}__"
 
 
 class Mbart50(_Tagged):
+    def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
+        super().__init__(config, tokenizer)
+        self._tags = Tags(mbart50_tags(tokenizer))
+
     def tag(self, language: str) -> str:
-        return mbart50_tags(self.tokenizer).get(language, self.tokenizer.unk_token)
+        return self._tags.find(language)
 
 
 class PromptedT5(_Pretrained):
     """T5 and Flan-T5, which are prompted to translate between English and a few languages."""
 
-    def knows(self, language: str) -> bool:
-        return language in (ENGLISH, "de", "fr", "ro", "es")
-
     def serves(self, source: str, target: str) -> bool:
-        if (source, target) == (ENGLISH, "es"):
+        pair = without_region(source), without_region(target)
+        if pair == (ENGLISH, "es"):
             log.warning("T5's vocabulary lacks ñ and ¿, so its Spanish is misspelt")
-        return super().serves(source, target) and ENGLISH in (source, target)
+        return ENGLISH in pair and set(pair) <= {ENGLISH, "de", "fr", "ro", "es"}
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
-        prompt = f"translate {LANGUAGES[source].name} to {LANGUAGES[target].name}:"
-        return (*self.encode(prompt, ENGLISH), *pieces, self.end), ()
+        names = [LANGUAGES[without_region(language)].name for language in (source, target)]
+        return (*self.encode("translate {} to {}:".format(*names), ENGLISH), *pieces, self.end), ()
+
+
+class Madlad(_Pretrained):
+    """MADLAD-400, a T5 whose input starts with the target's tag, such as `<2de>`."""
+
+    def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
+        super().__init__(config, tokenizer)
+        found = {x: y for x, y in tokenizer.get_vocab().items() if re.fullmatch(r"<2\w*>", x)}
+        self.special |= set(found.values())
+        tags = {x[2:-1]: x for x in found if re.fullmatch(r"<2[a-z]{2,3}(_[A-Z]\w+)?>", x)}
+        self._tags = Tags({_MADLAD_SCRIPTS.get(code, code): tag for code, tag in tags.items()})
+
+    def serves(self, source: str, target: str) -> bool:
+        return self._tags.has_language(source) and bool(self._tags.find(target))
+
+    def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
+        tag = self.tokenizer.encode(self._tags.find(target), add_special_tokens=False)
+        return (*tag, *pieces, self.end), ()
+
+
+class Marian(_Pretrained):
+    """OPUS-MT. A model with several target languages takes a tag such as `>>deu<<` first."""
+
+    adapts = False  # CTranslate2 needs the padding to stay the last token, with a zero embedding
+
+    def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
+        super().__init__(config, tokenizer)
+        if tokenizer.separate_vocabs:
+            raise PivotlabError("Marian models with separate vocabularies are not supported")
+        tags = tokenizer.supported_language_codes
+        self.special |= set(tokenizer.convert_tokens_to_ids(tags))
+        self._tags = Tags({tag[2:-2]: tag for tag in tags})
+        sources, targets = (
+            (x or "mul").split("+") for x in (tokenizer.source_lang, tokenizer.target_lang)
+        )
+        self._sources = None if any(map(is_group, sources)) else Tags({x: x for x in sources})
+        self._target = Tags({x: x for x in targets if len(targets) == 1})
+
+    def serves(self, source: str, target: str) -> bool:
+        """Take any source if the model names only a group of languages, such as `gmw`."""
+        reads = self._sources is None or self._sources.has_language(source)
+        return reads and bool(self._tags.find(target) or self._target.find(target))
+
+    def encode(self, text: str, language: str) -> Ids:
+        pieces = self.tokenizer.spm_source.encode(text, out_type=str)  # reads no tag into the text
+        return tuple(self.tokenizer.convert_tokens_to_ids(pieces))
+
+    def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
+        tag = self.tokenizer.convert_tokens_to_ids(list(filter(None, [self._tags.find(target)])))
+        return (*tag, *pieces, self.end), ()
+
+
+def _t5(config: dict[str, Any], tokenizer: Any) -> Family:
+    has_tags = tokenizer.convert_tokens_to_ids("<2en>") not in (None, tokenizer.unk_token_id)
+    return (Madlad if has_tags else PromptedT5)(config, tokenizer)
 
 
 # Each tokenizer class name maps to a family's display name and class. Add new families here.
-FAMILIES: dict[str, tuple[str, type[_Pretrained]]] = {
+FAMILIES: dict[str, tuple[str, Callable[[dict[str, Any], Any], Family]]] = {
     "NllbTokenizer": ("NLLB", Nllb),
+    "MarianTokenizer": ("OPUS-MT", Marian),
     "M2M100Tokenizer": ("M2M-100", M2m100),
     "MBart50Tokenizer": ("mBART50", Mbart50),
-    "T5Tokenizer": ("T5", PromptedT5),
+    "T5Tokenizer": ("MADLAD-400, T5", _t5),
 }
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,7 +11,7 @@ from typing import Any, Protocol
 
 from pivotlab.core.digests import derive_seed
 from pivotlab.core.errors import PivotlabError
-from pivotlab.engines.conversion import converted
+from pivotlab.engines.checkpoints.conversion import converted
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
@@ -109,6 +110,8 @@ class CTranslate2:
 
     @staticmethod
     def _collect(batch: DecodingBatch, results: Any) -> list[Ids]:
+        while not all(result.done() for result in results):  # `result` would not heed Ctrl-C
+            time.sleep(0.001)
         skip = len(batch.prefixes[0])
         return [tuple(map(int, result.result().hypotheses[0][skip:])) for result in results]
 
@@ -146,10 +149,12 @@ class Transformers:
 def _load(folder: Path, precision: str) -> Any:
     from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
-    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=precision)
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=precision, trust_remote_code=False)
     # A checkpoint's own beam, length and forced tokens must not overrule the settings.
     tokens = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
     model.generation_config = GenerationConfig(**{x: getattr(model.config, x) for x in tokens})
+    if model.config.model_type == "marian":  # its padding only starts the decoder
+        model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
     return model.to(hardware.device()).eval()
 
 

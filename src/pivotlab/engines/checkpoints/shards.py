@@ -1,5 +1,6 @@
 """Decoding subword ids: inputs are sorted by length, batched, and cached one shard at a time."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +8,23 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from pivotlab.core.files import read_json, write_json
-from pivotlab.engines.backends import BACKENDS, Backend, DecodingBatch, generate_within_memory
+from pivotlab.core.files import read_lines
+from pivotlab.engines.checkpoints.backends import (
+    BACKENDS,
+    Backend,
+    DecodingBatch,
+    generate_within_memory,
+)
+from pivotlab.engines.checkpoints.families import Family, Ids
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.families import Family, Ids
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
-from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 
-Advance = Callable[[int], object]
+Advance = Callable[[float], object]  # takes a further share of the work that is done
 
-_SHARD = 2048  # inputs per cache entry, and so the most work that an interruption loses
+_SHARD = 2048  # inputs per cache entry
+_OUTPUTS = "ids.jsonl"
 _FRAME = 16  # positions kept free for tags, a prompt and </s>
 
 
@@ -50,31 +57,31 @@ class ShardDecoder:
 
     def load(self) -> Backend:
         if self._backend is None:
+            self._checkpoint = fetch_weights(self._checkpoint)
             self._backend = self.open()
         return self._backend
+
+    def close(self) -> None:
+        self._backend = None
 
     def open(self) -> Backend:
         return BACKENDS[self._runtime.backend](self._checkpoint, self._runtime)
 
     def __call__(
-        self, requests: Iterable[Request], decoding: Decoding, texts: int, advance: Advance
+        self, requests: Iterable[Request], decoding: Decoding, advance: Advance
     ) -> dict[Request, Ids]:
-        """Decode each request. Progress totals `texts` but follows source tokens, as time does."""
+        """Decode each request. Progress follows source tokens, as time does."""
         inputs = {request: self.input(request, decoding) for request in requests}
         ordered = sorted(set(inputs.values()))
-        total, done = sum(x.length for x in ordered), 0
+        total = sum(x.length for x in ordered)
 
-        def read(pieces: int) -> None:
-            nonlocal done
-            advance(texts * (done + pieces) // total - texts * done // total)
-            done += pieces
+        def read(pieces: float) -> None:
+            advance(pieces / total)
 
         outputs: dict[Input, Ids] = {}
         for start in range(0, len(ordered), _SHARD):
             shard = ordered[start : start + _SHARD]
             outputs.update(zip(shard, self._decode(shard, decoding, read), strict=True))
-        if not ordered:
-            advance(texts)
         return {request: outputs[framed] for request, framed in inputs.items()}
 
     def input(self, request: Request, decoding: Decoding) -> Input:
@@ -92,20 +99,27 @@ class ShardDecoder:
         )
         sizes = [sum(map(len, batch.sources)) for batch in batches]
 
-        def decoded() -> Iterator[Ids]:
-            for ids in generate_within_memory(self.load(), batches, decoding):
-                yield from ids
-                advance(sizes.pop(0))
+        def decoded(first: int) -> Iterator[list[Ids]]:
+            for ids in generate_within_memory(self.load(), batches[first:], decoding):
+                yield ids
+                advance(sizes.pop(first))
 
         def build(folder: Path) -> None:
-            write_json(folder / "ids.json", [" ".join(map(str, row)) for row in decoded()])
+            """Add a line for each batch, after those that an interrupted run finished."""
+            with (folder / _OUTPUTS).open("a+b") as file:
+                file.seek(0)
+                done = file.read()
+                file.truncate(done.rfind(b"\n") + 1)
+                for ids in decoded(done.count(b"\n")):
+                    file.write(json.dumps(ids).encode() + b"\n")
+                    file.flush()
 
         if not self.caches:
-            return list(decoded())
+            return [ids for batch in decoded(0) for ids in batch]
         inputs = [self._checkpoint.revision, self._runtime, hardware.device(), decoding, batches]
-        entry = cached("translations", type(self).__module__, inputs, build)
+        entry = cached("translations", type(self).__module__, inputs, build, resumes=True)
         advance(sum(sizes))
-        return [tuple(map(int, row.split())) for row in read_json(entry / "ids.json")]
+        return [tuple(ids) for line in read_lines(entry / _OUTPUTS) for ids in json.loads(line)]
 
 
 def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:

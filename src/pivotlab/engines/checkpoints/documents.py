@@ -1,10 +1,11 @@
 """Document-level translation: a text is one model input, with `<sep>` between its lines."""
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.checkpoints.families import Family, Ids
+from pivotlab.engines.checkpoints.shards import Request, room
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.engine import Engine, TranslationJob
-from pivotlab.engines.families import Family, Ids
-from pivotlab.engines.shards import Advance, Request, room
+from pivotlab.engines.jobs import Advance, TranslationJob, by_share
 
 
 def encode_document(family: Family, text: str, language: str) -> Ids:
@@ -19,7 +20,10 @@ def encode_document(family: Family, text: str, language: str) -> Ids:
 
 
 def translate_documents(
-    engine: Engine, job: TranslationJob, decoding: Decoding, advance: Advance = lambda texts: None
+    engine: ModelEngine,
+    job: TranslationJob,
+    decoding: Decoding,
+    advance: Advance = lambda texts: None,
 ) -> list[str | None]:
     """Translate each text as one input, with an engine adapted to that, and restore its lines.
 
@@ -35,7 +39,8 @@ def translate_documents(
         for text in job.texts
     ]
     fitting = (request for request in requests if 0 < len(request.pieces) <= room(family))
-    outputs = engine.generate(fitting, decoding, len(requests), advance)
+    outputs = engine.generate(fitting, decoding, progressed := by_share(len(requests), advance))
+    progressed(1)
 
     def restore(text: str, ids: Ids) -> str | None:
         stops = [place for place, index in enumerate(ids) if index == family.separator]

@@ -25,7 +25,10 @@ def convert(source: Path, out: Path, precision: str) -> None:
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoConfig
 
-    config = AutoConfig.from_pretrained(source)
+    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    # CTranslate2 drops Marian's last token, its padding, whose embedding is zero.
+    size = config.vocab_size - (config.model_type == "marian")
+    spare = str(min(config.pad_token_id, size - 1))
 
     class Converter(TransformersConverter):  # type: ignore[misc]
         def load_model(self, *args: Any, **kwargs: Any) -> Any:
@@ -38,11 +41,11 @@ def convert(source: Path, out: Path, precision: str) -> None:
 
         def load_tokenizer(self, *args: Any, **kwargs: Any) -> Any:
             return SimpleNamespace(
-                get_vocab=lambda: {str(index): index for index in range(config.vocab_size)},
+                get_vocab=lambda: {str(index): index for index in range(size)},
                 convert_ids_to_tokens=str,
                 eos_token=str(config.eos_token_id),
                 # No input needs these three, but they must be in the vocabulary.
-                **dict.fromkeys(("bos_token", "pad_token", "unk_token"), str(config.pad_token_id)),
+                **dict.fromkeys(("bos_token", "pad_token", "unk_token"), spare),
                 special_tokens_map={},
             )
 

@@ -1,0 +1,1 @@
+"""Engines that run a translation model from a hub id or a folder."""

@@ -1,0 +1,1 @@
+"""Engines outside pivotlab: a server, a command, saved translations or a Python function."""

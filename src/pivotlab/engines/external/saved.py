@@ -1,0 +1,97 @@
+"""A table of translations that were made elsewhere as an engine."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from pivotlab.core.digests import digest
+from pivotlab.core.varieties import language_tag, without_region
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.engine import SegmentEngine
+from pivotlab.engines.external.missing import COLUMNS, report_missing
+from pivotlab.engines.files import EngineFile, LanguageSettings
+from pivotlab.engines.jobs import Direction, Output, Segment, TranslationJob
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.formats import sheet_of
+from pivotlab.userfiles.tables import read_user_table
+
+
+class SavedSettings(LanguageSettings):
+    saved: str | tuple[str, ...]  # tables with the columns src, tgt, text and translation
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.saved:
+            raise ValueError("saved must name a table")
+
+
+class Saved(SegmentEngine):
+    """Looks up whole texts. A table that does not exist yet is empty, so that all are missing."""
+
+    is_fixed = True
+
+    def __init__(self, file: EngineFile) -> None:
+        self.name, self._settings = file.name, file.settings(SavedSettings)
+        names = self._settings.saved
+        names = (names,) if isinstance(names, str) else names
+        self._paths = [file.folder / Path(name).expanduser() for name in names]
+        self.revision = digest(self._settings)  # the same as rows are added
+
+    def knows(self, source: str, target: str) -> bool:
+        return self._settings.allows(source, target)
+
+    def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
+        return self._lacking(list(self._segmented(job, decoding).wanted({})))
+
+    def translate_segments(
+        self, segments: Sequence[Segment], decoding: Decoding, advance: Callable[[float], object]
+    ) -> Mapping[Segment, Output]:
+        report_missing(self._lacking(segments))
+        return {segment: Output(self._find(segment)) for segment in segments}
+
+    def _lacking(self, segments: Sequence[Segment]) -> dict[Segment, Path]:
+        first = sheet_of(self._paths[0])[0]
+        listing = first.with_name(f"{first.stem}.missing.csv")
+        return {segment: listing for segment in segments if not self._find(segment)}
+
+    def _find(self, segment: Segment) -> str:
+        """Look a text up. A region that only the table or only the request names is ignored."""
+        wanted = segment.source, segment.target
+        rows = self._rows.get((_key(segment.text), *map(without_region, wanted)), {})
+        fitting = [x for x in rows if all(map(_may_stand_for, x, wanted))]
+        text = rows.get(wanted) or (rows[fitting[0]] if fitting else "")
+        return text if "\n" in segment.text else " ".join(text.split())  # a line stays one line
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, ...], dict[Direction, str]]:
+        found, rivals = defaultdict[tuple[str, ...], dict[Direction, str]](dict), 0
+        for path in self._paths:
+            if not sheet_of(path)[0].exists():
+                log.warning("%s does not exist, so it holds no translations yet", path)
+                continue
+            for row in read_user_table(path, COLUMNS, self._settings.encoding):
+                if not (row["text"] and row["translation"]):
+                    continue
+                if not (row["src"] and row["tgt"]):
+                    raise row.error("src or tgt is empty")
+                direction = language_tag(row["src"]), language_tag(row["tgt"])
+                own = found[_key(row["text"]), *map(without_region, direction)]
+                rivals += own.setdefault(direction, row["translation"]) != row["translation"]
+        if rivals:
+            log.warning(
+                "%s: %d rows translate an earlier row's text again, and are not used",
+                self.name,
+                rivals,
+            )
+        return found
+
+
+def _key(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _may_stand_for(saved: str, wanted: str) -> bool:
+    return saved == wanted or without_region(saved) in (saved, wanted)

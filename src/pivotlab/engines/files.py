@@ -1,0 +1,70 @@
+"""Engine files: YAML files that describe a server, a command, saved translations or routes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import parse_tag
+from pivotlab.core.settings import Section, validate
+from pivotlab.core.varieties import bcp47, find_group, language_name, language_tag, without_region
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.jobs import Direction
+
+S = TypeVar("S")
+
+ANY = "*"  # in a direction: every language
+
+
+@dataclass(frozen=True)
+class EngineFile:
+    name: str
+    folder: Path  # that its relative paths start from
+    values: Mapping[str, Any]
+    open: Callable[[str | Mapping[str, Any]], Engine]  # opens an engine that the file names
+
+    def settings(self, kind: type[S]) -> S:
+        try:
+            return validate(kind, dict(self.values), "")
+        except PivotlabError as error:
+            raise PivotlabError(f"{self.name}: {error}") from None
+
+
+class LanguageSettings(Section):
+    """The keys with which any engine file says what it translates, and how it spells languages."""
+
+    directions: tuple[str, ...] = ()  # such as es-en or *-en; by default all
+    codes: dict[str, str] = field(default_factory=dict)  # the engine's own, such as {es: spa}
+
+    def __post_init__(self) -> None:
+        if odd := [text for text in self.directions if not parse_direction(text)]:
+            raise ValueError(f"directions: {odd[0]!r} is not two languages, such as es-en or *-en")
+
+    def allows(self, source: str, target: str) -> bool:
+        listed = filter(None, map(parse_direction, self.directions))
+        return not self.directions or any(covers(pair, source, target) for pair in listed)
+
+    def fill(self, template: str, source: str, target: str) -> str:
+        """Replace {source} and {target} by codes, and {source_name} and {target_name} by names."""
+        codes = {language_tag(language): code for language, code in self.codes.items()}
+        for side, language in {"source": source, "target": target}.items():
+            code = codes.get(find_group(language, codes), bcp47(without_region(language)))
+            template = template.replace(f"{{{side}}}", code)
+            template = template.replace(f"{{{side}_name}}", language_name(language))
+        return template
+
+
+def parse_direction(text: str) -> Direction | None:
+    """Read `es-en`, `pt-BR-en` or `*-en`. Return None unless just one reading has two languages."""
+    sides = ((text[:cut], text[cut + 1 :]) for cut, letter in enumerate(text) if letter == "-")
+    found = [pair for pair in sides if all(x == ANY or parse_tag(x) for x in pair)]
+    if len(found) > 1:  # pt-BR-en is not pt and br-EN: a region is written in capitals
+        found = [pair for pair in found if pair[1][:2].islower()]
+    return (language_tag(found[0][0]), language_tag(found[0][1])) if len(found) == 1 else None
+
+
+def covers(listed: Direction, source: str, target: str) -> bool:
+    """Say whether a listed direction holds for a pair of languages, whatever their regions."""
+    pairs = zip(listed, (source, target), strict=True)
+    return all(x == ANY or without_region(x) == without_region(y) for x, y in pairs)

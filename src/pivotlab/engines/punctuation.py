@@ -1,0 +1,96 @@
+"""Finding the ends of sentences from punctuation, in any script and in linear time.
+
+Every mark that Unicode counts as a sentence terminal ends one, unless the words around it show an
+abbreviation, an initial, an ordinal or a quotation inside a sentence. Thai and Lao mark no ends.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import regex
+
+from pivotlab.core.varieties import any_language
+
+SPAN = "\ufffc"  # stands for a protected span, such as a tag, while a line is split
+
+# Languages that write an ordinal as a number and a full stop.
+_DOTTED_ORDINALS = {
+    *("bs", "cs", "da", "de", "et", "eu", "fi", "fo", "hr", "hu", "is", "lb", "ltg", "lv"),
+    *("nn", "no", "pl", "sk", "sl", "sr", "szl", "tr"),
+}
+_ENDING = regex.compile(
+    r"""
+    (?P<marks> (?: [\p{Sentence_Terminal}…\u037e།༎] | ፡፡
+        # What people type in place of their script's own mark:
+        | (?<=\p{Greek}[\p{M}»)]?) ; | (?<=\p{Armenian}) : | (?<=\p{Ethiopic}\ ?) ::
+        | (?<=[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}]\ ?) \|
+        | (?<=(?:ہے|یں|یا|[ھگ][ایے])) -(?=\ )
+    )++ )
+    (?: [\p{Pe}\p{Pi}\p{Pf}"'\p{Cf}]++(?=\s|\ufffc|$) | [\p{Pe}”’\p{Cf}] | \ [»”"](?=\s|$) )*+
+    """,
+    regex.VERBOSE,
+)
+_WORD_BEFORE = regex.compile(r"[\w.°]*\Z", regex.REVERSE)
+_NEXT = regex.compile(r"[^\p{L}\p{N}]{0,12}+(\w*+)(\.?)")
+_LOWER = regex.compile(r"(?!\p{Georgian})\p{Ll}")  # Georgian starts no sentence with a capital
+_NO_VOWEL = regex.compile(r"(?i:[b-df-hj-np-tv-xz])[b-df-hj-np-tv-xz]{1,2}")  # as in Mr or dhr
+_UNITS = {"km", "cm", "mm", "kg", "mph", "kph", "pm"}
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_NO_FULL_STOP = regex.compile(r"[\p{Thai}\p{Lao}\p{Ethiopic}]")  # there it only abbreviates
+_SHORT = 5  # letters of the longest word that a lower-case word after it shows to be abbreviated
+
+
+def sentence_ends(text: str, language: str) -> Iterator[int]:
+    """Yield the places in a line at which one sentence ends and another begins."""
+    language, start, has_capitals = any_language(language), 0, text != text.lower()
+    for ending in _ENDING.finditer(text):
+        at, end = ending.span()
+        before = _WORD_BEFORE.search(text[max(start, at - 30) : at])[0]
+        after, dotted = _NEXT.match(text, end).groups()
+        if not after or not any(map(str.isalpha, text[max(start, at - 100) : at])):
+            continue
+        goes_on = has_capitals and bool(_LOWER.match(after)) and (language, after) != ("af", "n")
+        marks, is_spaced = ending["marks"], text[end].isspace()
+        if not marks.isascii() and marks != "…":
+            ends = True
+        elif not is_spaced:
+            ends = text[end] == SPAN and not goes_on
+            ends = ends or (marks != "." and bool(_UNSPACED.match(text, end)))
+        elif marks != ".":
+            ends = not (goes_on and (end > ending.end("marks") or marks[0] in ".…"))
+        elif before.isdigit():
+            ends = not goes_on and not (language in _DOTTED_ORDINALS and len(before) <= 3)
+        elif goes_on and len(before) <= _SHORT:
+            ends = False
+        else:
+            ends = not _is_abbreviation(before, after, bool(dotted), language)
+        if ends:
+            yield (start := end)
+
+
+def _is_abbreviation(word: str, following: str, is_dotted: bool, language: str) -> bool:
+    """Judge the word before a full stop. `is_dotted` says whether one follows the next word too."""
+    if not word or word in _UNITS:
+        return False
+    always, before_numbers = _abbreviations(language)
+    if word in always or (word in before_numbers and following[0].isdigit()):
+        return True
+    if len(word) <= 2 and word.islower() and following[0].isdigit():  # as in ca. 10
+        return True
+    if _NO_VOWEL.fullmatch(word) or _NO_FULL_STOP.match(word[-1]):
+        return True
+    parts = [len(regex.findall(r"\X", part)) for part in word.split(".")]
+    if len(parts) > 1:  # as in U.S. or z.B.
+        return max(parts) <= 2 and not word[-1].isdigit()
+    is_initial = len(word) == 1 and word.isupper()
+    return is_initial or (is_dotted and max(parts[0], len(regex.findall(r"\X", following))) <= 2)
+
+
+@cache
+def _abbreviations(language: str) -> tuple[set[str], set[str]]:
+    """Return Moses's abbreviations: those that end no sentence, and those that precede numbers."""
+    from sacremoses.corpus import NonbreakingPrefixes
+
+    entries = [x.split() for x in NonbreakingPrefixes().words(language)]
+    always = {entry[0] for entry in entries if len(entry) == 1}
+    return always, {entry[0] for entry in entries} - always

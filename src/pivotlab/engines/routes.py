@@ -1,0 +1,123 @@
+"""An engine that hands each direction to another, chosen by the language that is not the pivot."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pivotlab.core.digests import digest
+from pivotlab.core.languages import ENGLISH, Code, parse_tag
+from pivotlab.core.varieties import any_language, find_group, language_tag
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.engine import Engine, is_same_language
+from pivotlab.engines.files import EngineFile, LanguageSettings
+from pivotlab.engines.jobs import Advance, Direction, Segment, Translation, TranslationJob
+from pivotlab.runtime.checkpoints import UnavailableError
+from pivotlab.runtime.console import log
+
+DEFAULT = "default"
+_LOADED = 4  # engines whose models stay in memory
+
+
+def is_template(name: object) -> bool:
+    """Say whether a name stands for another engine in each direction."""
+    return isinstance(name, str) and ("{source}" in name or "{target}" in name)
+
+
+class RoutesSettings(LanguageSettings):
+    routes: dict[str, str | dict[str, Any]]  # by language; each an engine's name, or its keys
+    pivot: Code = ENGLISH
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if odd := [key for key in self.routes if key.lower() != DEFAULT and not parse_tag(key)]:
+            raise ValueError(f"routes: {odd[0]!r} is neither a language nor `{DEFAULT}`")
+        if len(set(map(language_tag, self.routes))) < len(self.routes):
+            raise ValueError("routes names a language twice")
+
+
+class Routes(Engine):
+    """A direction goes to its language's engine or, if that does not serve it, to the default."""
+
+    def __init__(self, file: EngineFile) -> None:
+        self.name, self._file, self._settings = file.name, file, file.settings(RoutesSettings)
+        self._routes = {language_tag(key): x for key, x in self._settings.routes.items()}
+        self._opened: dict[str, Engine | None] = {}
+        self._used: list[Engine] = []  # the latest last
+        self._is_timed = False
+        named = [self._open(x) for x in self._routes.values() if not is_template(x)]
+        self.revision = digest(self._settings, [engine.revision for engine in named if engine])
+
+    def knows(self, source: str, target: str) -> bool:
+        return self.route(source, target) is not self
+
+    def route(self, source: str, target: str) -> Engine:
+        settings = self._settings
+        if is_same_language(source, target) or not settings.allows(source, target):
+            return self
+        languages = [x for x in (source, target) if any_language(x) != settings.pivot]
+        keys = [*(find_group(x, self._routes) for x in languages), DEFAULT]
+        for given in (self._routes[key] for key in keys if key in self._routes):
+            filled = settings.fill(given, source, target) if isinstance(given, str) else given
+            engine = self._open(filled, optional=is_template(given))
+            if engine and engine.serves(source, target):
+                return engine.route(source, target)
+        return self
+
+    def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
+        directions, by_engine = list(directions), defaultdict(list)
+        super().require(directions)
+        for pair in (pair for pair in directions if self.knows(*pair)):
+            by_engine[self.route(*pair)].append(pair)
+        for engine, own in by_engine.items():
+            engine.require(own, sampling)
+
+    def translate(
+        self,
+        jobs: Sequence[TranslationJob],
+        decoding: Decoding,
+        advance: Advance = lambda texts: None,
+    ) -> list[Translation]:
+        self.require((job.direction for job in jobs), sampling=decoding.top_p is not None)
+        engines = [self.route(*job.direction) for job in jobs]
+        found: dict[Engine, Iterator[Translation]] = {}
+        for engine in dict.fromkeys(engines):
+            own = [job for job, other in zip(jobs, engines, strict=True) if other is engine]
+            if engine is self:  # between regions of one language
+                found[engine] = iter([Translation(list(job.texts)) for job in own])
+                continue
+            before = engine.recalled_seconds
+            found[engine] = iter(self._use(engine).translate(own, decoding, advance))
+            self.recalled_seconds += engine.recalled_seconds - before
+        return [next(found[engine]) for engine in engines]
+
+    def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
+        engine = self.route(*job.direction)
+        return {} if engine is self else engine.missing(job, decoding)
+
+    def start_timing(self) -> None:
+        self._is_timed = True
+
+    def close(self) -> None:
+        while self._used:
+            self._used.pop().close()
+
+    def _open(self, given: str | Mapping[str, Any], optional: bool = False) -> Engine | None:
+        """Open an engine once. An `optional` one, which a template names, need not exist."""
+        if (key := digest(given)) not in self._opened:
+            try:
+                self._opened[key] = self._file.open(given)
+            except UnavailableError as error:
+                if not optional:
+                    raise
+                log.warning("%s", error)
+                self._opened[key] = None
+        return self._opened[key]
+
+    def _use(self, engine: Engine) -> Engine:
+        self._used = [*(other for other in self._used if other is not engine), engine]
+        if len(self._used) > _LOADED:
+            self._used.pop(0).close()
+        if self._is_timed:
+            engine.start_timing()
+        return engine
