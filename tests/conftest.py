@@ -19,6 +19,8 @@ from tests.servers import serving
 
 os.environ.update(
     HF_HUB_OFFLINE="1",
+    # On an AMD CPU without VNNI, CTranslate2's other int8 kernels saturate, and round more.
+    CT2_USE_MKL="1",
     DVC_NO_ANALYTICS="1",
     AWS_EC2_METADATA_DISABLED="true",
     NO_PROXY="127.0.0.1",

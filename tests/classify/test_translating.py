@@ -76,11 +76,11 @@ def test_an_engine_that_has_not_learnt_documents_falls_back_and_says_so(study, t
 
 
 def test_a_pinned_revision_is_the_one_that_is_adapted(study, tmp_path, monkeypatch):
-    def from_hub(name):
+    def from_hub(name, weights):
         repository, _, revision = name.partition("@")
         return Checkpoint(repository, study / "models" / "tiny", revision or "newest")
 
-    monkeypatch.setattr("pivotlab.classify.translating.translation.find_checkpoint", from_hub)
+    monkeypatch.setattr("pivotlab.engines.registry.find_checkpoint", from_hub)
     own = translated(study, tmp_path, "continent", "translate-test-domain", engine="a/b@pinned")
     adapt_tasks(own)
     assert {*own.tables["translated_tasks"].engine, *own.tables["adapted_tasks"].engine} == {"a/b"}

@@ -221,8 +221,8 @@ def test_a_file_that_a_user_put_into_a_run_folder_protects_it(own_data, compared
 def test_an_engine_that_writes_another_language_is_reported(own_data, tmp_path):
     engine = pretrained("nllb", tmp_path / "untrained")
     labelled("de", 12, 2).to_csv("t.csv", index=False)
-    options = f"--engine {engine} --methods translate-test -S finetune.epochs=1"
-    result = pivotlab(f"compare {own_data.options(tmp_path / 't.csv')} {options} --out out")
+    options = own_data.options(tmp_path / "t.csv").replace(str(own_data.engine), str(engine))
+    result = pivotlab(f"compare {options} --methods translate-test -S finetune.epochs=1 --out out")
     assert "Caution: the engine writes another language" in result.stdout
 
 

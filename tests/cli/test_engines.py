@@ -68,6 +68,17 @@ def test_engines_are_ranked_together_and_predict_needs_the_kept_one_named_again(
     assert [x.lstrip("'") for x in pd.read_csv("new.csv").prediction] == list(scored)
 
 
+def test_an_engine_that_lacks_a_language_is_ranked_and_can_be_kept_in_the_others(own_data, options):
+    write_json(Path("hindi.yaml"), read_json(Path("tool.yaml")) | {"directions": ["hi-en"]})
+    options += " --methods zero-shot,translate-test --engine hindi.yaml --engine copying.yaml"
+    assert "It lacks de, and is ranked only in the other" in pivotlab(f"compare {options}").stderr
+    assert list(table("ranking").query("engine == 'hindi'").language) == ["hi"]
+    assert "translate-test@hindi" not in set(table("methods").method)
+    kept = table("choice").set_index("language").method
+    assert kept["hi"] == "translate-test@hindi" != kept["de"]
+    assert "--keep must name" in refusal(f"compare {options} --keep translate-test@hindi")
+
+
 def test_a_stored_folder_cannot_name_an_engine_file(own_data, options):
     pivotlab(f"compare {options} --engine tool.yaml --methods translate-test")
     Path("runs").unlink()

@@ -12,7 +12,7 @@ from pivotlab.core.files import write_lines
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import identifier, phrase_lines, pretrained
 
-CODES = ["de", "nl", "fo", "sw", "zu", "xh"]  # the last four are in no built-in table
+CODES = ["de", "nl", "fy", "sw", "ve", "za"]  # fy, ve and za are in no built-in table
 
 
 @pytest.fixture
@@ -44,13 +44,13 @@ def test_explain_works_on_unknown_languages_and_says_what_it_left_out(tmp_path):
 
 @pytest.mark.usefixtures("scores")
 def test_explain_takes_each_factor_from_a_file(tmp_path):
-    kinds = ["fo,Germanic,Latin", "sw,Bantu,Latin", "zu,Bantu,Other", "xh,Bantu,Latin"]
+    kinds = ["fy,Germanic,Latin", "sw,Bantu,Latin", "ve,Bantu,Other", "za,Bantu,Latin"]
     write_lines(tmp_path / "l.csv", ["code,family,script", *kinds])
     sizes = ["5.000.000", "4,000,000", "900 000", "100000", "90000", "1,000"]
     write_lines(tmp_path / "s.csv", ["Language;Pairs", *map("{};{}".format, CODES, sizes)])
     pieces = [f"{code},{piece}" for code in CODES for piece in {*code, "a", *"bc"[: code > "o"]}]
     write_lines(tmp_path / "p.csv", ["language,piece", *pieces])
-    write_lines(tmp_path / "seen.txt", ["de-nl,nl-de, en-zu"])
+    write_lines(tmp_path / "seen.txt", ["de-nl,nl-de, en-ve"])
     files = "--languages l.csv --sizes s.csv --pieces p.csv --seen-pairs seen.txt"
     pivotlab(f"explain scores.csv --out out {files}")
     assert list(table("omitted").factor) == ["off_target", "test lines in the intervals"]

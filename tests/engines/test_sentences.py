@@ -49,6 +49,7 @@ def test_split_and_joined_as_the_language_writes(language, sentences, splitter):
         ("zh_hant", "太好了!|我們走吧。"),
         ("fr", "Il a dit « oui. »| Elle est partie."),
         ("km", "ហាងបើក។| យើងទៅ។"),
+        ("th", "อาหารอร่อยมากครับ| พนักงานบริการดี และราคาไม่แพง"),
         ("th", "เวลา 11.00 น. ตามเวลาท้องถิ่น"),
     ],
 )

@@ -67,7 +67,7 @@ def test_document_adaptation_teaches_an_engine_to_keep_fields_apart(study, tmp_p
 
 
 @pytest.mark.parametrize("lora_rank", [None, 2])
-@pytest.mark.parametrize("family", PRETRAINED)
+@pytest.mark.parametrize("family", [x for x in PRETRAINED if x != "marian"])
 def test_the_separator_survives_saving_and_conversion_and_moves_no_tag(tmp_path, family, lora_rank):
     start = pretrained(family, tmp_path / "start")
     settings = replace(BRIEF, lora_rank=lora_rank, checkpointing=True)

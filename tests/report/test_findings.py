@@ -95,7 +95,8 @@ def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(s
 
 def test_an_engine_that_copies_is_named_with_its_direction(said):
     rows = [
-        {"src": "en", "tgt": x, "copied": y, "off_target": None} for x, y in (("de", 1), ("hi", 60))
+        {"engine": "e", "src": "en", "tgt": x, "copied": y, "off_target": None}
+        for x, y in (("de", 1), ("hi", 60))
     ]
     (caution,) = said({}, translated_tasks=rows)
     assert "copies its input in up to 60% of en→hi, which" in caution

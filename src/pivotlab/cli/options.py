@@ -24,7 +24,6 @@ Model = Annotated[
     str,
     Option(
         "--model",
-        "--engine",
         metavar="MODEL",
         help="Translation engine: a hub id, a model folder or an engine file.",
     ),

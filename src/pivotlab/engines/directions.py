@@ -1,6 +1,5 @@
 """Translating a multi-parallel test set in every direction."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, field
 from functools import partial
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
 from pivotlab.core.settings import Name, Section
@@ -19,7 +17,7 @@ from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine, is_same_language
 from pivotlab.engines.external.missing import Missing, report_missing
 from pivotlab.engines.jobs import TranslationCounts, TranslationJob
-from pivotlab.engines.registry import is_engine_file, open_engine
+from pivotlab.engines.registry import open_engine
 from pivotlab.mt.model.layout import TRANSLATIONS, hypothesis_file
 from pivotlab.runtime.console import log, progress
 
@@ -28,13 +26,6 @@ class TranslateSettings(Section):
     runtime: Runtime
     decoding: Decoding
     pretrained: dict[Name, str] = field(default_factory=dict)  # evaluated without fine-tuning
-
-
-def system_name(model: str) -> str:
-    """Derive a system name from an engine's folder, file or hub id, when the settings give none."""
-    name = Path(model).resolve().name if Path(model).exists() else Path(model).name
-    name = Path(name).stem if is_engine_file(model) else re.sub(r"[-_]?\{\w+\}", "", name)
-    return name if name[:1].isalnum() and name != COPY else "model"
 
 
 def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, str]]:

@@ -1,7 +1,8 @@
 """Finding the ends of sentences from punctuation, in any script and in linear time.
 
 Every mark that Unicode counts as a sentence terminal ends one, unless the words around it show an
-abbreviation, an initial, an ordinal or a quotation inside a sentence. Thai and Lao mark no ends.
+abbreviation, an initial, an ordinal or a quotation inside a sentence.
+Thai has no such mark, and is split only at a space beside a word that often ends or starts one.
 """
 
 from collections.abc import Iterator
@@ -30,6 +31,18 @@ _ENDING = regex.compile(
     """,
     regex.VERBOSE,
 )
+_THAI_ENDING = regex.compile(
+    r"(?<=\L<last>) (?=\p{Thai})(?!\L<joining>)|(?<=\p{Thai}) (?=\L<first>)",
+    last=("ครับ", "ค่ะ", "คะ", "ได้", "ด้วย", "เท่านั้น", "เลย", "เช่นกัน", "ไว้", "เอง"),
+    first=(
+        *("อย่างไรก็", "นอกจากนี้", "หลังจากนั้น", "ขณะนี้", "ตัวอย่างเช่น", "โดยทั่วไป"),
+        *("เขา", "เรา", "ผม", "ฉัน", "หาก", "ถ้า", "แม้", "เมื่อ", "ในปี", "ในช่วง"),
+    ),
+    joining=(
+        *("และ", "หรือ", "แต่", "ซึ่ง", "โดย", "เพื่อ", "ที่", "เช่น", "เพราะ", "เนื่องจาก", "จึง", "ก็"),
+        *("จะ", "ได้", "ว่า", "รวม", "พร้อม", "ทำให้", "ใน", "จน", "แล้ว", "ทั้ง", "ของ", "กับ", "เป็น"),
+    ),
+)
 _WORD_BEFORE = regex.compile(r"[\w.°]*\Z", regex.REVERSE)
 _NEXT = regex.compile(r"[^\p{L}\p{N}]{0,12}+(\w*+)(\.?)")
 _LOWER = regex.compile(r"(?!\p{Georgian})\p{Ll}")  # Georgian starts no sentence with a capital
@@ -40,9 +53,15 @@ _NO_FULL_STOP = regex.compile(r"[\p{Thai}\p{Lao}\p{Ethiopic}]")  # there it only
 _SHORT = 5  # letters of the longest word that a lower-case word after it shows to be abbreviated
 
 
-def sentence_ends(text: str, language: str) -> Iterator[int]:
-    """Yield the places in a line at which one sentence ends and another begins."""
-    language, start, has_capitals = any_language(language), 0, text != text.lower()
+def sentence_ends(text: str, language: str) -> list[int]:
+    """Return the places in a line at which one sentence ends and another begins."""
+    language = any_language(language)
+    spaces = (match.start() for match in _THAI_ENDING.finditer(text)) if language == "th" else ()
+    return sorted({*_marked_ends(text, language), *spaces})
+
+
+def _marked_ends(text: str, language: str) -> Iterator[int]:
+    start, has_capitals = 0, text != text.lower()
     for ending in _ENDING.finditer(text):
         at, end = ending.span()
         before = _WORD_BEFORE.search(text[max(start, at - 30) : at])[0]

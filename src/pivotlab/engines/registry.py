@@ -1,11 +1,13 @@
 """Opening an engine by its name. To add a kind of engine file, add a module and an entry here."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pivotlab.core.cells import column_key
+from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.settings import read_params
 from pivotlab.engines.checkpoints.engine import ModelEngine
@@ -31,6 +33,13 @@ KINDS: dict[str, Callable[[EngineFile], Engine]] = {
 def is_engine_file(name: str | Path) -> bool:
     path = Path(name).expanduser()
     return path.suffix.lower() in (".yaml", ".yml") and not path.is_dir()
+
+
+def system_name(model: str) -> str:
+    """Derive a system name from an engine's folder, file or hub id, when the settings give none."""
+    name = Path(model).resolve().name if Path(model).exists() else Path(model).name
+    name = Path(name).stem if is_engine_file(model) else re.sub(r"[-_]?\{\w+\}", "", name)
+    return name if name[:1].isalnum() and name != COPY else "model"
 
 
 def open_engine(name: EngineName, runtime: Runtime) -> Engine:

@@ -107,11 +107,12 @@ class Comparison:
             if any(Method.parse(method).finetuned for method in standing.vectors):
                 allowed += self._finetuned(self._leaders(standing))
             wanted = (x for x in allowed if replace(x, finetuned=False) in self.keepable)
-            return [method for method in map(str, wanted) if method in standing.vectors]
+            return [method for method in map(str, wanted) if method in methods]
 
         methods = list(self.predictions.method.unique())
         kinds = {str(x["method"]): (x["encoder"], x["precision"]) for x in self.exports}
-        costs = self._stopwatch.costs(self.deployment(), methods, kinds)
+        tested = self.predictions[["method", "language"]].drop_duplicates().values.tolist()
+        costs = self._stopwatch.costs(self.deployment(), tested, kinds)
         return Rule(self.wishes.metric, costs, candidates, per_language=not self.wishes.keep)
 
     def deployment(self) -> Deployment:
@@ -127,15 +128,17 @@ class Comparison:
         return Deployment("", {}, self._classifiers, engines, *decoding, self.own.task.source)
 
     def _part(self, method: Method) -> EngineStudy:
-        return self.own.parts.get(method.engine, self.own.first)
+        return self.own.parts[method.engine]
 
     def _keepable(self) -> list[Method]:
         """List the methods that may be kept: those asked for, or else those fit for new text."""
+        languages = self.own.planned.languages
+        whole = [x for x in self.methods if self._part(x).planned.languages == languages]
         if keep := self.wishes.keep:
-            if asked := [x for x in self.methods if keep in (x.strategy, str(x))]:
+            if asked := [x for x in whole if keep in (x.strategy, str(x))]:
                 return asked
             raise PivotlabError(
-                f"--keep must name one of the methods: {', '.join(map(str, self.methods))}"
+                f"--keep must name one of the methods: {', '.join(map(str, whole))}"
             )
         directions = [(code, self.own.task.source) for code in self.own.task.targets]
 
@@ -143,9 +146,9 @@ class Comparison:
             engine = self._part(method).assignment.engine
             return bool(engine and method.engines and engine.uses_saved(directions))
 
-        return [
-            x for x in self.methods if len(self.own.parts) == 1 or not is_fixed(x)
-        ] or self.methods
+        if len(self.own.parts) == 1 or all(map(is_fixed, whole)):
+            return self.methods
+        return [method for method in self.methods if not is_fixed(method)]
 
     def _leaders(self, standing: Standing) -> list[Method]:
         """Return the best method that is no ensemble, and those that cannot be told from it."""
@@ -194,7 +197,7 @@ class Comparison:
         rows = self.predictions[self.predictions.method == name]
         scored = rows.drop_duplicates(["language", "id"]).set_index(["language", "id"]).prediction
         tests = []
-        for code in task.tests:
+        for code in rows.language.unique():
             (vote,) = method.votes(code == task.source)
             split = self.own.planned.split(NAME, "test", code, vote.way)
             tests += [(code, x) for x in read_examples(split.file(self._part(method).study.data))]

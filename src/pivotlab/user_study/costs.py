@@ -29,11 +29,11 @@ class Stopwatch:
         self._steps: dict[Hashable, tuple[float, object]] = {}  # seconds, and the step's result
 
     def costs(
-        self, deployment: Deployment, methods: list[str], kinds: Mapping[str, Hashable]
+        self, deployment: Deployment, tested: list[list[str]], kinds: Mapping[str, Hashable]
     ) -> Costs:
-        """Time the methods in every language. Classifiers of one of the `kinds` cost the same."""
+        """Time each method in each language `tested`. Classifiers of one kind cost the same."""
 
-        engines = list(map(deployment.engine, engines_of(methods)))
+        engines = list(map(deployment.engine, engines_of(method for method, _ in tested)))
         for engine in engines:
             engine.start_timing()
 
@@ -56,7 +56,7 @@ class Stopwatch:
                 total += seconds + self._time(key, classifier, texts, clock)[0]
             return 1000 * total / len(examples)
 
-        found = {(x, code): cost(x, code) for x in methods for code in self._task.tests}
+        found = {(x, code): cost(x, code) for x, code in tested}
         for engine in engines:
             engine.close()
         return with_mean(found, self._task.targets)

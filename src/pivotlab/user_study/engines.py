@@ -2,55 +2,83 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from pivotlab.classify.strategies.registry import STRATEGIES, WITHOUT_SAMPLING
-from pivotlab.classify.tasks.plan import Task
+from pivotlab.classify.tasks.plan import Plan, Task
 from pivotlab.classify.translating.needs import obstacle
+from pivotlab.classify.user_data.task import NAME
 from pivotlab.core.errors import PivotlabError
-from pivotlab.engines.directions import system_name
 from pivotlab.engines.engine import Engine
+from pivotlab.engines.registry import system_name
 
 
 @dataclass(frozen=True)
 class Assignment:
-    engine: Engine | None  # None if nothing is translated
+    engine: Engine | None  # None for the strategies that translate nothing
     label: str  # the engine's name in the names of methods; empty if it is the only one
-    methods: list[str]
-    notes: list[str]  # on the strategies that it cannot run
+    task: Task  # with the strategies and the languages that it is used for
+    notes: list[str] = field(default_factory=list)  # on what it is not used for
 
 
 def assign(engines: Sequence[Engine], task: Task, is_default: bool) -> list[Assignment]:
-    """Give each engine the task's strategies that it can run, and the first also those without one.
+    """Give each engine the task's strategies that it can run.
 
     A strategy that the user named must run with some engine. A default one may be left out, or
-    be replaced by its variant that does not sample.
+    be replaced by its variant that does not sample. One of several engines may lack languages.
     """
     if not engines:
-        return [Assignment(None, "", list(task.methods), [])]
+        return [Assignment(None, "", task)]
     wanted = [name for name in task.methods if STRATEGIES[name].translates]
-    reasons = [{name: obstacle(engine, task, name) for name in wanted} for engine in engines]
-    for name in (name for name in wanted if not is_default and all(x[name] for x in reasons)):
-        other = WITHOUT_SAMPLING.get(name)
-        hint = f". Use {other}" if other and not obstacle(engines[0], task, other) else ""
-        raise PivotlabError(f"{name} cannot run: {reasons[0][name]}{hint}")
-    found: list[Assignment] = []
-    for engine, label, own in zip(engines, _labels(engines), reasons, strict=True):
-        methods, notes = (
-            [x for x in task.methods if not (own.get(x) or (found and x not in own))],
-            [],
-        )
-        for name, reason in ((name, reason) for name, reason in own.items() if reason):
-            other = WITHOUT_SAMPLING.get(name) if is_default else None
-            if other and not obstacle(engine, task, other):
-                methods.append(other)
-                notes.append(f"{other} replaces {name}: {reason}")
-            else:
-                notes.append(f"{name} is left out: {reason}")
-        if wanted and not any(STRATEGIES[name].translates for name in methods):
-            raise PivotlabError(own.get("translate-test") or own[wanted[0]])
-        found.append(Assignment(engine, label, [x for x in STRATEGIES if x in methods], notes))
+    plain = [name for name in task.methods if name not in wanted]
+    tasks = [_covered(engine, task) if len(engines) > 1 else task for engine in engines]
+    for name in () if is_default else wanted:
+        reasons = [obstacle(x, y, name) for x, y in zip(engines, tasks, strict=True)]
+        if all(reasons):
+            other = WITHOUT_SAMPLING.get(name)
+            hint = f". Use {other}" if other and not obstacle(engines[0], tasks[0], other) else ""
+            raise PivotlabError(f"{name} cannot run: {reasons[0]}{hint}")
+    if len(engines) == 1:
+        methods, notes = _runnable(engines[0], task, wanted, is_default)
+        return [Assignment(engines[0], "", replace(task, methods=plain + methods), notes)]
+    found = [Assignment(None, "", replace(task, methods=plain))] * bool(plain)
+    for engine, label, own in zip(engines, _labels(engines), tasks, strict=True):
+        methods, notes = _runnable(engine, own, wanted, is_default)
+        if lacking := [code for code in task.languages if code not in own.languages]:
+            notes.append(
+                f"It lacks {', '.join(lacking)}, and is ranked only in the other languages"
+            )
+        found.append(Assignment(engine, label, replace(own, methods=methods), notes))
+    if not any(x.task.languages == task.languages for x in found):
+        raise PivotlabError("No engine covers all the languages. Add zero-shot, or use routes")
     return found
+
+
+def _covered(engine: Engine, task: Task) -> Task:
+    """Restrict a task to the languages that an engine has in either direction, if it has any."""
+    pairs = {code: [(code, task.source), (task.source, code)] for code in task.languages}
+    covered = [code for code in pairs if any(engine.serves(*pair) for pair in pairs[code])]
+    return replace(task, languages=covered) if covered else task
+
+
+def _runnable(
+    engine: Engine, task: Task, wanted: list[str], is_default: bool
+) -> tuple[list[str], list[str]]:
+    """Return the strategies that an engine runs, and a note on each that it does not."""
+    methods, notes = [], []
+    for name in wanted:
+        other = WITHOUT_SAMPLING.get(name) if is_default else None
+        if not (reason := obstacle(engine, task, name)):
+            methods.append(name)
+        elif other and not obstacle(engine, task, other):
+            methods.append(other)
+            notes.append(f"{other} replaces {name}: {reason}")
+        else:
+            notes.append(f"{name} is left out: {reason}")
+    if wanted and not methods:
+        engine.require(x.direction for x in Plan({NAME: task}).splits("translated_tasks"))
+        raise PivotlabError(notes[0])
+    return methods, notes
 
 
 def _labels(engines: Sequence[Engine]) -> list[str]:

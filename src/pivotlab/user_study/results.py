@@ -7,7 +7,7 @@ import pandas as pd
 
 from pivotlab.analysis.classification import ranking
 from pivotlab.analysis.classification.calibration import calibration, with_logits
-from pivotlab.analysis.classification.choice import ALL, rows_of
+from pivotlab.analysis.classification.choice import ALL, everywhere, rows_of
 from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.classification.f1 import by_class
 from pivotlab.analysis.classification.tables import classification_tables
@@ -32,14 +32,14 @@ def conclude(comparison: Comparison) -> tuple[Deployment, dict[str, pd.DataFrame
     own, predictions, rule = comparison.own, comparison.predictions, comparison.rule()
     task, (choose, report) = own.task, choose_and_report(predictions)
     kept = rule(choose)
-    tables = own.tables | classification_tables([report], {}, AccuracySettings())
+    tables = own.tables | classification_tables([everywhere(report)], {}, AccuracySettings())
     tables |= {
         "ranking": ranking.ranking(choose, report, rule, task.has_choices),
         "choice": ranking.choice(choose, report, rule, kept, task.has_choices),
         "classifiers": comparison.fits,
         "serving": pd.DataFrame(comparison.exports),
         "predictions": predictions,
-        "disagreements": disagreements(report, own.first.study.data),
+        "disagreements": disagreements(report, own.widest.study.data),
     }
     if comparison.ablation:
         tables["labelled_rows"] = ranking.worth(*comparison.ablation, rule.metric)
@@ -94,7 +94,7 @@ def run_facts(
         timed_on=hardware.describe(),
         finetuning=note if last else "Fine-tuning had not finished when this was written.",
     )
-    facts = with_classification(facts, own.first.study, own.settings)
+    facts = with_classification(facts, own.widest.study, own.settings)
     return replace(
         facts,
         learner=None,

@@ -43,8 +43,11 @@ class EngineStudy:
     """The part of a study that uses one engine, in a folder of its own."""
 
     assignment: Assignment
-    planned: Task
     study: Study
+
+    @property
+    def planned(self) -> Task:
+        return self.assignment.task
 
     @property
     def plan(self) -> Plan:
@@ -92,7 +95,7 @@ class UserStudy:
         needed = planned.gap or any(STRATEGIES[name].translates for name in planned.methods)
         engines = [open_engine(name, how.runtime) for name in dict.fromkeys(names) if needed]
         assignments = assign(engines, planned, is_default)
-        methods = [name for name in STRATEGIES if any(name in x.methods for x in assignments)]
+        methods = [name for name in STRATEGIES if any(name in x.task.methods for x in assignments)]
         self.task, self.planned, self.scratch = task, replace(planned, methods=methods), scratch
 
         roles = {evaluation.role for evaluation in Plan({NAME: self.planned}).evaluations()}
@@ -105,9 +108,15 @@ class UserStudy:
         self.settings = replace(settings, encoders=encoders, translate_tasks=how)
         self.encoders = encoders.sources(DEFAULT_MODEL)  # hub ids or folders, by role
         self.parts = {x.label: self._part(x, models.detector) for x in assignments}
-        self.first = next(iter(self.parts.values()))  # also has the strategies without an engine
+        self.first = next(iter(self.parts.values()))
         self.first.study.write_tables(tasks=pd.DataFrame(task.sizes()).convert_dtypes())
-        self.detector = task_detector(self.first.study)
+        self.detector = task_detector(self.widest.study)
+
+    @property
+    def widest(self) -> EngineStudy:
+        """Return a part that has all the languages, and if possible their translations."""
+        whole = [x for x in self.parts.values() if x.planned.languages == self.planned.languages]
+        return max(whole, key=lambda part: part.assignment.engine is not None)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -147,8 +156,7 @@ class UserStudy:
             "detector": DetectorSettings(model=str(detector) if detector else None),
             "adapt": replace(self.settings.adapt, keep=True),
         }
-        planned = replace(self.planned, methods=assignment.methods)
-        part = EngineStudy(assignment, planned, Study("", sections, data=folder, reports=folder))
+        part = EngineStudy(assignment, Study("", sections, data=folder, reports=folder))
         self.task.write(folder)
         part.plan.write(folder, part.groups)
         return part

@@ -18,11 +18,10 @@ from pivotlab.engines.decoding import EngineName, from_options
 from pivotlab.engines.directions import (
     TranslateSettings,
     missing_directions,
-    system_name,
     translate_systems,
 )
 from pivotlab.engines.external.missing import report_missing
-from pivotlab.engines.registry import open_engine
+from pivotlab.engines.registry import open_engine, system_name
 from pivotlab.mt.model.layout import TRANSLATIONS
 from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, require_decoder, with_remedy
 from pivotlab.mt.remedies.settings import WEIGHT

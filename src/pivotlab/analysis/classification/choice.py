@@ -24,11 +24,20 @@ def rows_of(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
     return predictions[predictions.language == language]
 
 
+def everywhere(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Keep the methods that ran in every language, whose means can be compared."""
+    counts = predictions.groupby("method").language.transform("nunique")
+    return predictions[counts == predictions.language.nunique()]
+
+
 class Standing:
-    """The methods' scores in one language, or their means over the target languages."""
+    """The methods' scores in one language, or the means of those that have all target languages."""
 
     def __init__(self, predictions: pd.DataFrame, language: str, metric: str) -> None:
-        self.scores: Accuracies = METRICS[metric](rows_of(predictions, language), _KEYS)
+        rows = rows_of(predictions, language)
+        self.scores: Accuracies = METRICS[metric](
+            everywhere(rows) if language == ALL else rows, _KEYS
+        )
         self.vectors: dict[str, Array] = {x: y for (x,), y in self.scores.means("method").items()}
 
     def value(self, method: str) -> float:
@@ -81,7 +90,8 @@ class Rule:
         if len(languages) < 2:
             return Choice(kept)
         standings = {code: Standing(predictions, code, self.metric) for code in languages}
-        tests = list(product(languages, (method for method in methods if method != kept)))
+        tests = [(x, y) for x, y in product(languages, methods) if y != kept]
+        tests = [(code, method) for code, method in tests if method in standings[code].vectors]
         ahead = [standings[code].value(x) > standings[code].value(kept) for code, x in tests]
         p = [standings[x].p(y, kept) if a else 1 for (x, y), a in zip(tests, ahead, strict=True)]
         clear = [test for test, adjusted in zip(tests, holm(p), strict=True) if adjusted < LEVEL]
@@ -117,6 +127,7 @@ def held_out(rule: Rule, choose: pd.DataFrame, report: pd.DataFrame) -> pd.DataF
 
 
 def with_mean(costs: Costs, targets: Collection[str]) -> Costs:
-    """Add each method's mean cost over the target languages, under ALL."""
-    means = {(x, ALL): float(np.mean([costs[x, code] for code in targets])) for x, _ in costs}
+    """Add each method's mean cost over the target languages, under ALL, if it has them all."""
+    whole = {x for x, _ in costs if all((x, code) in costs for code in targets)}
+    means = {(x, ALL): float(np.mean([costs[x, code] for code in targets])) for x in whole}
     return {**costs, **means}

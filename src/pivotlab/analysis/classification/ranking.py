@@ -100,7 +100,8 @@ def worth(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.Dat
     both = pd.concat([with_rows, without.assign(method=without.method + "/without")])
     rows = []
     for language in [ALL, *with_rows.language.unique()]:
-        standing, methods = Standing(both, language, metric), with_rows.method.unique()
+        standing = Standing(both, language, metric)
+        methods = [method for method in with_rows.method.unique() if method in standing.vectors]
         gains = [_difference(standing, method, f"{method}/without") for method in methods]
         for method, gain, p in zip(methods, gains, holm([x.p() for x in gains]), strict=True):
             rows.append(

@@ -13,8 +13,8 @@ from typing import Any
 from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Runtime
-from pivotlab.engines.directions import system_name
 from pivotlab.engines.engine import Engine
+from pivotlab.engines.registry import system_name
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 

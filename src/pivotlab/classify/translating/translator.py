@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from pivotlab.classify.tasks.examples import Example, read_examples, write_examples
 from pivotlab.classify.tasks.splits import DOCUMENT, TaskSplit
@@ -46,8 +47,7 @@ class ExampleTranslator:
             fields = iter(result.texts)
             translated = [example.with_fields(fields) for example in examples]
             return TranslatedExamples(translated, result.counts, result.sentences)
-        assert isinstance(self.engine, ModelEngine)
-        outputs = translate_documents(self.engine, job, decoding, advance)
+        outputs = translate_documents(cast(ModelEngine, self.engine), job, decoding, advance)
         pairs = list(zip(examples, outputs, strict=True))
         failed = [example for example, text in pairs if text is None]
         spare = iter(fallback(failed) if failed else [])

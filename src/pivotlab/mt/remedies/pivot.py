@@ -43,19 +43,28 @@ class Pivot(Engine):
     ) -> list[Translation]:
         """Translate through English, translating each source into English only once."""
         self.require(job.direction for job in jobs)
-        inward = {
-            index: TranslationJob(tuple(job.texts), job.source, ENGLISH)
-            for index, job in enumerate(jobs)
-            if len(_legs(*job.direction)) == 2
-        }
-        needed = list(dict.fromkeys(inward.values()))
+        inward = [
+            TranslationJob(tuple(job.texts), job.source, ENGLISH)
+            if _is_foreign(job.source)
+            else None
+            for job in jobs
+        ]
+        needed = list(dict.fromkeys(filter(None, inward)))
         english = dict(zip(needed, self._inner.translate(needed, decoding), strict=True))
-        firsts = [english[inward[index]] if index in inward else None for index in range(len(jobs))]
-        onward = [
-            TranslationJob(first.texts, ENGLISH, job.target) if first else job
+        firsts = [english[leg] if leg else None for leg in inward]
+        outward = [
+            TranslationJob(first.texts if first else job.texts, ENGLISH, job.target)
+            for job, first in zip(jobs, firsts, strict=True)
+            if _is_foreign(job.target)
+        ]
+        onward = iter(self._inner.translate(outward, decoding, advance))
+        advance(sum(len(job.texts) for job in jobs if not _is_foreign(job.target)))
+        return [
+            _joined(job, first, next(onward))
+            if _is_foreign(job.target)
+            else first or Translation(list(job.texts))
             for job, first in zip(jobs, firsts, strict=True)
         ]
-        return list(map(_joined, jobs, firsts, self._inner.translate(onward, decoding, advance)))
 
     def fan_out(
         self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
@@ -66,9 +75,12 @@ class Pivot(Engine):
         return self._inner.describe()
 
 
+def _is_foreign(language: str) -> bool:
+    return without_region(language) != ENGLISH
+
+
 def _legs(source: str, target: str) -> list[Direction]:
-    is_direct = ENGLISH in map(without_region, (source, target))
-    return [(source, target)] if is_direct else [(source, ENGLISH), (ENGLISH, target)]
+    return [(source, ENGLISH)] * _is_foreign(source) + [(ENGLISH, target)] * _is_foreign(target)
 
 
 def _joined(job: TranslationJob, first: Translation | None, second: Translation) -> Translation:
