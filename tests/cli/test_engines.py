@@ -102,9 +102,9 @@ def test_saved_translations_are_ranked_but_kept_only_if_there_is_no_other_engine
     pivotlab(compare)
     write_lines(Path("new.txt"), ["ein neuer Text", labelled("de", 1, 2).text[0]])
     predict = "predict out new.txt --from de --engine human.yaml"
-    assert "1 texts have no saved translation" in pivotlab(f"{predict} --dry-run").stderr
+    assert "without a saved translation: 1" in pivotlab(f"{predict} --dry-run").stderr
     assert list(pd.read_csv("right.missing.csv").text) == ["ein neuer Text"]
-    assert "1 texts have no saved translation" in refusal(predict)
+    assert "without a saved translation: 1" in refusal(predict)
 
 
 def test_a_dry_run_lists_all_that_compare_would_translate(own_data, options):

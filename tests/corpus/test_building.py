@@ -36,6 +36,11 @@ def test_a_language_without_validation_text_has_pairs_held_out(sets, tmp_path):
     assert not keys(*held_out) & keys(*(tmp_path / "out" / "train").iterdir())
 
 
+def test_the_filter_that_removed_most_is_named(sets, tmp_path, warnings):
+    build_corpus(replace(SETTINGS, length_ratio=1.0), sets, tmp_path / "out")
+    assert "pairs in oc. The filter `length_ratio` removed most" in warnings()
+
+
 def test_a_changed_test_set_or_setting_is_never_served_from_the_cache(sets, tmp_path):
     def build(name, settings=SETTINGS):
         build_corpus(settings, sets, tmp_path / name)

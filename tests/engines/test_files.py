@@ -112,13 +112,11 @@ def test_apertium_keeps_each_texts_words_on_its_line():
 
 def test_a_dry_run_lists_exactly_the_texts_to_buy_and_a_missing_one_is_an_error():
     write_text(Path("bought.yaml"), "saved: bought.csv")
-    assert (
-        "2 texts have no saved translation" in pivotlab(f"{TRANSLATE} bought.yaml --dry-run").stderr
-    )
+    assert "without a saved translation: 2" in pivotlab(f"{TRANSLATE} bought.yaml --dry-run").stderr
     bought = fill_in("bought.missing.csv", str.upper)
     assert list(bought.text) == ["uno. Dos", "'=tres"]
     bought[:1].to_csv("bought.csv", index=False)
-    assert "1 texts have no saved translation (es-en 1; 5 characters)" in refusal(
+    assert "without a saved translation: 1 (es-en 1; 5 characters)" in refusal(
         f"{TRANSLATE} bought.yaml"
     )
     bought[1:].to_csv("bought.missing.csv", index=False)
@@ -145,7 +143,7 @@ def test_saved_translations_are_found_however_the_table_spells_them(warnings):
     texts = ["café solo", "ve a x@y.es"]
     assert translator.translate(texts, "es-MX", "pt-PT") == ["portugal", "vai"]
     assert translator.translate(texts, "es", "pt-BR") == ["brasil", "vai"]
-    assert "1 rows translate an earlier row's text again" in warnings()
+    assert "rows with another: 1" in warnings()
     assert "check them (text 2)" in warnings()
 
 

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 from pivotlab.classify.benchmarks.settings import Tasks, plan_tasks
+from pivotlab.classify.tasks.examples import read_examples
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import write_json
+from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import read_params, validate
+from tests.commands import pivotlab
 from tests.conftest import ROOT
 from tests.own_data import labelled
 from tests.release.test_stored import run_stages
@@ -29,14 +31,33 @@ def _project(tmp_path, monkeypatch):
     Path("inputs/languages.csv").write_text("code\n")
 
 
-def test_it_runs_through_the_stages_into_metrics_json(own_data, monkeypatch):
+def write_params(own_data, engine):
     params = read_params(ROOT / "params.yaml")
     demo, encoder = params["demo"], str(own_data.encoder)
     demo |= {"translation_study": False, "encoders": {"multilingual": encoder, "english": encoder}}
     demo["tasks"] = {"tickets": {"files": FILES, "methods": ["zero-shot", "translate-test"]}}
-    demo["translate_tasks"]["engine"] = str(own_data.engine)
+    demo["translate_tasks"]["engine"] = str(engine)
     demo["finetune"]["seeds"] = [1]
     write_json(Path("params.yaml"), params)
+
+
+def test_an_engine_file_serves_the_stages_and_plan_lists_what_it_lacks(own_data, monkeypatch):
+    for name in ("inputs/engines/bought.yaml", "elsewhere.yaml"):
+        write_text(Path(name), "saved: bought.csv")
+    write_params(own_data, "elsewhere.yaml")
+    with pytest.raises(SystemExit, match="must be under inputs/engines"):
+        run_stages(monkeypatch, "check")
+    write_params(own_data, "inputs/engines/bought.yaml")
+    assert "without a saved translation" in pivotlab("plan").stderr
+    rows = pd.read_csv("inputs/engines/bought.missing.csv", dtype=str)
+    rows.assign(translation="भारत").to_csv("inputs/engines/bought.csv", index=False)
+    run_stages(monkeypatch, "check", "tasks", "translate_tasks")
+    found = read_examples(Path("data/demo/translated_tasks/tickets/test.en.vanilla.jsonl"))
+    assert [example.texts for example in found] == [("भारत",)] * 40
+
+
+def test_it_runs_through_the_stages_into_metrics_json(own_data, monkeypatch):
+    write_params(own_data, own_data.engine)
     stages = ["check", "encoders", "tasks", "translate_tasks", "adapt", "finetune fixed"]
     run_stages(monkeypatch, *stages, "finetune english", "accuracy", "report")
     accuracy = json.loads(Path("reports/demo/metrics.json").read_text())["accuracy"]["tickets"]

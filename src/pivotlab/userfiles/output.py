@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
+from io import TextIOWrapper
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
@@ -64,6 +65,8 @@ def _whole(out: Path) -> Iterator[Path]:
 @contextmanager
 def text_output(out: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
     if out is None:
+        if isinstance(sys.stdout, TextIOWrapper):  # whatever the locale says
+            sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
         return
     with _whole(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:

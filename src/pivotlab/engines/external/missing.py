@@ -38,7 +38,7 @@ def report_missing(missing: Mapping[Segment, Path], dry_run: bool = False) -> No
         counts = Counter(f"{segment.source}-{segment.target}" for segment in segments)
         listed = ", ".join(f"{direction} {count:,}" for direction, count in counts.items())
         parts.append(
-            f"{len(segments):,} texts have no saved translation ({listed}; "
+            f"Texts without a saved translation: {len(segments):,} ({listed}; "
             f"{sum(len(segment.text) for segment in segments):,} characters). They are in {path}."
         )
     if parts:
@@ -53,8 +53,8 @@ def report_missing(missing: Mapping[Segment, Path], dry_run: bool = False) -> No
 def _write(path: Path, segments: list[Segment]) -> None:
     if path.exists() and any(row["translation"] for row in read_user_table(path, COLUMNS)):
         raise PivotlabError(
-            f"{len(segments):,} texts have no saved translation. They cannot be listed in {path}, "
-            "which holds translations: add those to the saved table, and remove that file"
+            f"Texts without a saved translation: {len(segments):,}. They cannot be listed in "
+            f"{path}, which holds translations: add those to the saved table, and remove it"
         )
     rows = ([bcp47(x.source), bcp47(x.target), x.text, ""] for x in segments)
     write_rows(path, Table(path, TableSource(COLUMNS, lambda: iter(()))), [], rows)

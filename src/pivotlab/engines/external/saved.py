@@ -82,7 +82,7 @@ class Saved(SegmentEngine):
                 rivals += own.setdefault(direction, row["translation"]) != row["translation"]
         if rivals:
             log.warning(
-                "%s: %d rows translate an earlier row's text again, and are not used",
+                "%s: only a text's first translation is used; rows with another: %d",
                 self.name,
                 rivals,
             )
