@@ -96,7 +96,7 @@ small:
   subwords: {size: 6000, sample_pairs: 80000, temperature: 2, coverage: 1.0, algorithm: bpe}
   train:
     models:
-      small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0}
+      small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0.03}
     data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200}
     recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 1000, precision: float32}
   translate:
