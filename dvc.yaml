@@ -230,7 +230,6 @@ stages:
         - src/pivotlab/mt/train
         - src/pivotlab/mt/trainers.py
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring/blocks.py
         - src/pivotlab/scoring/metrics
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -243,8 +242,12 @@ stages:
       outs:
         - reports/${item}/tables/directions.csv: {cache: false}
         - reports/${item}/tables/signatures.csv: {cache: false}
+        - reports/${item}/tables/significance.csv: {cache: false}
+        - reports/${item}/tables/lengths.csv: {cache: false}
         - data/${item}/blocks.csv
+        - data/${item}/sentences.csv
       deps:
+        - reports/${item}/tables/remedy_choices.csv
         - data/${item}/translations
         - data/${item}/remedies
         - data/${item}/testsets
@@ -445,6 +448,8 @@ stages:
         - reports/${item}/latex: {cache: false}
         - reports/${item}/pivotlab.json: {cache: false}
         - reports/${item}/tables/samples.csv: {cache: false}
+        - reports/${item}/tables/sentences.csv: {cache: false}
+        - reports/${item}/tables/left_out.csv: {cache: false}
         - reports/${item}/tables/disagreements.csv: {cache: false}
         - reports/${item}/tables/claims.csv: {cache: false}
       deps:
@@ -453,6 +458,8 @@ stages:
         - reports/${item}/tables/detector.csv
         - reports/${item}/tables/directions.csv
         - reports/${item}/tables/signatures.csv
+        - reports/${item}/tables/significance.csv
+        - reports/${item}/tables/lengths.csv
         - reports/${item}/tables/variation.csv
         - reports/${item}/tables/tiers.csv
         - reports/${item}/tables/languages.csv
@@ -480,6 +487,8 @@ stages:
         - data/${item}/claims/translation.csv
         - data/${item}/claims/classification.csv
         - reports/${item}/curves/train
+        - data/${item}/blocks.csv
+        - data/${item}/sentences.csv
         - data/${item}/settings.json
         - data/${item}/testsets
         - data/${item}/translations

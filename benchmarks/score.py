@@ -23,12 +23,9 @@ _OURS = """if True:
     import sys
     from pathlib import Path
     from pivotlab.core.tables import write_table
-    from pivotlab.scoring.directions import ScoreSettings, score_directions
-    from pivotlab.scoring.hypotheses import find_hypotheses
+    from pivotlab.workflows.score import score
     folder = Path(sys.argv[1])
-    references = {path.stem: path for path in sorted(folder.glob("references/*"))}
-    found = find_hypotheses(folder / "mixed", references)
-    tables = score_directions(ScoreSettings(), references, found, None)
+    tables = score(folder / "references", folder / "mixed").tables
     write_table(folder / "scores.csv", tables["directions"])
 """
 

@@ -1,11 +1,17 @@
 """Write metrics.json, the figures and index.html."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
+from pivotlab.analysis.left_out import left_out_table
+from pivotlab.analysis.translation.variation import long_form
 from pivotlab.classify.tasks.disagreements import DISAGREEMENTS, disagreements
 from pivotlab.classify.tasks.plan import Plan
 from pivotlab.classify.tasks.predictions import read_predictions
+from pivotlab.core.digests import digest
 from pivotlab.core.files import read_json
+from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import validate
 from pivotlab.core.study import Study
 from pivotlab.core.tables import read_table
@@ -15,23 +21,34 @@ from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.stage import run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
-from pivotlab.scoring.hypotheses import SAMPLES, samples
+from pivotlab.scoring.differences import SENTENCES
+from pivotlab.scoring.hypotheses import SAMPLES, find_hypotheses, samples
 
 
 def main(study: Study) -> None:
     data, facts = study.data, RunFacts(profile=study.name)
     profile = validate(Profile, read_json(data / "settings.json"), study.name)
     quoted, differing = pd.DataFrame(columns=SAMPLES), pd.DataFrame(columns=DISAGREEMENTS)
-    papers = ["classification"]
+    papers, changed, scores, lines = ["classification"], pd.DataFrame(columns=SENTENCES), None, ""
     if profile.translation_study:
         facts, papers = with_translation(facts, study), ["translation", *papers]
-        outputs = data / "translations", data / "remedies" / "translations"
-        folders = (folder for folder in outputs if any(folder.glob("*/")))
+        references = find_references(data / "testsets" / "references")
+        scores = long_form(study.read_table("directions"), blocks=read_table(data / "blocks.csv"))
+        lines = digest(references[ENGLISH])
         if profile.report.quotes:
-            quoted = samples(find_references(data / "testsets" / "references"), *folders)
+            outputs = data / "translations", data / "remedies" / "translations"
+            found = (find_hypotheses(x, references) for x in outputs if any(x.glob("*/")))
+            quoted = samples(references, {x: y for files in found for x, y in files.items()})
+            changed = read_table(data / "sentences.csv")
+
+    def tasks() -> Iterator[pd.DataFrame]:
+        return (read_predictions(data, task) for task in Plan.read(data).tasks)
+
     if profile.report.quotes:
-        predictions = (read_predictions(data, task) for task in Plan.read(data).tasks)
-        differing = pd.concat(disagreements(table, data) for table in predictions)
+        differing = pd.concat(disagreements(table, data) for table in tasks())
+    study.write_tables(
+        sentences=changed, left_out=left_out_table(scores, lines, tasks(), profile.accuracy)
+    )
     claims = pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers)
     study.write_tables(samples=quoted, disagreements=differing, claims=claims)
     write_report(study.reports, with_classification(facts, study, profile))

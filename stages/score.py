@@ -1,4 +1,4 @@
-"""Score every direction with each metric, and give its off-target rate."""
+"""Score every direction with each metric, and test each system against the baseline."""
 
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
@@ -10,13 +10,16 @@ from pivotlab.scoring.directions import ScoreSettings, score_translations
 def main(study: Study) -> None:
     testsets = study.data / "testsets"
     languages = TESTSETS.read(testsets)["languages"]
+    remedies = study.read_table("remedy_choices")
     tables = score_translations(
         study.settings("score", ScoreSettings),
         references={code: testsets / "references" / f"{code}.txt" for code in languages},
         translations=[study.data / "translations", study.data / "remedies" / "translations"],
         detector=study.data / "detector",
+        baseline=next(iter(remedies.baseline), None),
     )
-    write_table(study.data / "blocks.csv", tables.pop("blocks"))
+    for name in ("blocks", "sentences"):  # too large for git, and the test set's own text
+        write_table(study.data / f"{name}.csv", tables.pop(name))
     study.write_tables(**tables)
 
 

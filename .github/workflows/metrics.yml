@@ -1,4 +1,4 @@
-# Shows what a pull request does to the committed metrics. It needs no data and no remote.
+# Shows what a pull request does to the committed results. It needs no data and no remote.
 name: metrics
 
 on: pull_request
@@ -17,12 +17,26 @@ jobs:
         with:
           fetch-depth: 2  # the merge commit, and the base that is its first parent
           persist-credentials: false
-      - run: pipx install dvc==3.67.1
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # Outside pivotlab's own repository, the variable PIVOTLAB says where pip finds it.
+      - name: Install what the comparison needs
+        env:
+          PIVOTLAB: ${{ vars.PIVOTLAB }}
+        run: |
+          pip install dvc==3.67.1 pandas scipy
+          [ -z "$PIVOTLAB" ] || pip install --no-deps "$PIVOTLAB"
       - name: Compare with the base
         run: |
-          dvc metrics diff --md HEAD^ HEAD > "$RUNNER_TEMP/diff"
+          export PYTHONPATH=src
+          if python -c 'import pivotlab' 2> /dev/null; then
+            python -c 'from pivotlab.pipeline.diff import diff; print(diff("HEAD^"))'
+          else
+            dvc metrics diff --md HEAD^ HEAD
+          fi > "$RUNNER_TEMP/diff"
           grep -q . "$RUNNER_TEMP/diff" || echo "No metric changed." > "$RUNNER_TEMP/diff"
-          { printf '### Metrics\n\n'; cat "$RUNNER_TEMP/diff"; } | tee "$RUNNER_TEMP/comment" >> "$GITHUB_STEP_SUMMARY"
+          { printf '## Results\n\n'; cat "$RUNNER_TEMP/diff"; } | tee "$RUNNER_TEMP/comment" >> "$GITHUB_STEP_SUMMARY"
       - name: Comment
         # A fork's token cannot write. Its diff is in the job's summary.
         if: github.event.pull_request.head.repo.full_name == github.repository

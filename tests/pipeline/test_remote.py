@@ -1,6 +1,5 @@
 """Sharing results: a real S3 server on loopback, a second clone, and a pull request's diff."""
 
-import json
 import shutil
 import socket
 import subprocess
@@ -11,6 +10,7 @@ from ruamel.yaml import YAML
 
 from pivotlab.core.digests import digest
 from pivotlab.core.files import write_lines
+from pivotlab.core.tables import write_table
 from tests.conftest import ROOT
 from tests.miniatures import phrase_lines
 from tests.pipeline.projects import Project, shrunk
@@ -92,18 +92,19 @@ def test_a_clone_pulls_one_model_and_translates_with_it(finished, clone):
 
 
 def test_the_workflow_shows_a_change_in_the_profile_that_is_not_active(clone, tmp_path):
-    metrics = json.loads((path := clone.folder / "reports/demo/metrics.json").read_text())
-    metrics["accuracy"]["spoken"]["zero-shot"] = 12.34
-    path.write_text(json.dumps(metrics))
+    table = clone.table("left_out")
+    table.loc[table.key == "accuracy.spoken.zero-shot", "value"] = 12.34
+    write_table(clone.folder / "reports/demo/tables/left_out.csv", table)
     clone.run("git -c user.name=test -c user.email=test@example.org commit --all -m change")
     steps = YAML().load(WORKFLOW)["jobs"]["diff"]["steps"]
     (script,) = (step["run"] for step in steps if "metrics diff" in step.get("run", ""))
     env = clone.env | {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "out")}
     subprocess.run(["bash", "-e", "-c", script], cwd=clone.folder, env=env, check=True)
-    (row,) = (x for x in (tmp_path / "comment").read_text().splitlines() if "reports/" in x)
+    lines = (tmp_path / "comment").read_text().splitlines()
+    (row,) = (line for line in lines if line.startswith("| `"))
     cells = [cell.strip() for cell in row.split("|")]
-    assert cells[1:3] == ["reports/demo/metrics.json", "accuracy.spoken.zero-shot"]
-    assert cells[4] == "12.34"
+    assert (cells[1], cells[3]) == ("`accuracy.spoken.zero-shot`", "12.3")
+    assert "### `demo`" in lines
 
 
 def test_actionlint_accepts_the_workflow(tools):

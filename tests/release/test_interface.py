@@ -28,7 +28,8 @@ def flattened(values, prefix=""):
 def test_every_argument_and_option_is_kept_and_no_new_one_is_required(release, kind, describe):
     today = describe()
     for name, arguments in release[kind].items():
-        assert {key: today[name].get(key) for key in arguments} == arguments, name
+        for key, was in arguments.items():  # one that was required may have become optional
+            assert today[name].get(key) in (was, was | {"required": False}), (name, key)
         added = {key: value for key, value in today[name].items() if key not in arguments}
         assert not [key for key, value in added.items() if value["required"]], name
 

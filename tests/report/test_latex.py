@@ -1,8 +1,12 @@
+import shutil
+import subprocess
+
 import pandas as pd
 import pytest
 
 from pivotlab.report.grids import plain
 from pivotlab.report.latex import escape, tabular
+from tests.conftest import ROOT
 
 
 @pytest.mark.parametrize(
@@ -24,3 +28,19 @@ def test_a_table_has_its_intervals_and_empty_cells():
     lines = tabular(plain(table)).splitlines()
     assert lines[1] == r"\begin{tabular}{lr}"
     assert lines[5:7] == [r"a\_b & $-$1.5 {\scriptsize ($-$2.5 to 0.5)} \\", r"c &  \\"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")
+def test_every_committed_table_and_a_users_text_compile(tmp_path):
+    awkward = pd.DataFrame({"system": [r"\input{x} 5% & $_#^~<|>", "[a]", "*é"], "mean": -1.5})
+    (tmp_path / "own.tex").write_text(tabular(plain(awkward)))
+    tables = [
+        path.read_text() for path in [*ROOT.glob("reports/*/latex/*.tex"), tmp_path / "own.tex"]
+    ]
+    assert len(tables) > 20
+    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "all.tex").write_text("\n\n".join([head, *tables, r"\end{document}"]))
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]

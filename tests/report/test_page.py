@@ -4,11 +4,12 @@ import shutil
 from itertools import permutations
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from pivotlab import api
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import LANGUAGES
+from pivotlab.report.wording import in_prose, number
 from tests.commands import pivotlab, table
 from tests.own_data import ARABIC, FORMULA, SCRIPT, labelled
 
@@ -78,6 +79,42 @@ def test_arrow_keys_pass_over_the_diagonal(show, scored):
     assert page.evaluate("document.activeElement.title").startswith(f"{codes[1]}→{codes[2]}")
 
 
+def test_after_back_the_map_shows_what_the_menus_say(browser, scored):
+    page = browser.new_page(offline=True)
+    page.goto((scored / "index.html").as_uri())
+    page.select_option("#system", "copy")
+    expected = page.get_by_title("de→fr").get_attribute("title")
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator("#system")).to_have_value("copy")
+    expect(page.get_by_title("de→fr")).to_have_attribute("title", expected)
+    assert "100" not in expected
+
+
+def test_the_page_fits_a_phone_follows_dark_mode_and_prints_its_map(show, scored):
+    page = show(scored)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    def style(selector, name):
+        return page.locator(selector).first.evaluate(f"x => getComputedStyle(x).{name}")
+
+    page.emulate_media(color_scheme="dark")
+    assert style("body", "backgroundColor") == "rgb(21, 25, 30)"
+    page.emulate_media(media="print")
+    assert style("body", "backgroundColor") == "rgb(255, 255, 255)"
+    assert style("#grid button", "printColorAdjust") == "exact"
+
+
+def test_the_keyboard_leads_from_a_finding_to_its_evidence(show, scored):
+    page = show(scored)
+    page.locator("nav a").last.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#scores")).to_be_in_viewport()
+
+
 def test_right_to_left_text_ends_on_the_left(show, scored):
     page = show(scored)
     page.get_by_title("de→ar").click()
@@ -100,8 +137,8 @@ def test_a_comparison_opens_with_findings_and_shows_labels_as_text(show, own_dat
     page, kept = show(tmp_path / "out"), table("choice", tmp_path / "out").iloc[-1]
     assert page.locator("h2").first.inner_text() == "Findings"
     opening = page.locator("#findings li").first.inner_text()
-    assert opening.startswith(f"{kept.method} is kept")
-    assert f"{kept.accuracy:.1f}%" in opening
+    assert opening.lower().startswith(f"{in_prose(kept.method)} is kept")
+    assert f"{number(kept, 'accuracy')}%" in opening
     assert page.locator("article dd[lang=hi]").first.inner_text().endswith(SCRIPT + FORMULA)
     assert set(page.locator("article bdi").all_inner_texts()) == {SCRIPT, FORMULA, ARABIC}
     assert page.locator("script").count() == 0

@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 from pivotlab.core.controls import unrelated_lines
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
-from pivotlab.corpus.references import find_references
 from pivotlab.scoring.directions import ScoreSettings, score_directions
-from pivotlab.scoring.hypotheses import find_hypotheses
 from pivotlab.scoring.metrics.comet import CometSettings
+from pivotlab.scoring.user_files import match_files
 from tests.miniatures import phrase_lines, subword_model
 
 DIRECTIONS = [("en", "hi"), ("hi", "de"), ("de", "mt"), ("en", "zh")]
@@ -35,9 +34,8 @@ def folder(tmp_path):
 
 
 def score(folder, **settings):
-    references = find_references(folder / "references")
-    hypotheses = find_hypotheses(folder / "mine", references)
-    tables = score_directions(ScoreSettings(**settings), references, hypotheses, None)
+    files = match_files([folder / "references"], [folder / "mine"], None, (None, None))
+    tables = score_directions(ScoreSettings(**settings), files.sets, files.hypotheses, None)
     return tables["directions"].set_index(["system", "src", "tgt"]), tables["signatures"]
 
 

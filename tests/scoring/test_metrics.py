@@ -4,10 +4,11 @@ import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pivotlab.scoring.blocks import block_percentages
+from pivotlab.scoring.blocks import block_percentages, block_sums
 from pivotlab.scoring.metrics.bleu import Bleu
 from pivotlab.scoring.metrics.chrf import Chrf
 from pivotlab.scoring.metrics.ngrams import Ngrams
+from pivotlab.scoring.metrics.ter import Ter
 
 # Few symbols, so that n-grams repeat within lines and across them.
 LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", " ba "])).map("".join)
@@ -32,10 +33,26 @@ def test_scores_are_sacrebleus_to_the_last_bit(language, tokeniser, rows):
     assert Chrf(references, language).score(hypotheses) == chrf.score
 
 
+@given(st.lists(st.tuples(LINES, LINES, LINES, LINES), min_size=1, max_size=5), st.integers(1, 2))
+def test_ter_and_several_references_are_sacrebleus(rows, count):
+    hypotheses, *references = ([row[0] + row[side] for row in rows] for side in range(1, count + 2))
+    peers = {Bleu: sacrebleu.BLEU(), Chrf: sacrebleu.CHRF(word_order=2), Ter: sacrebleu.TER()}
+    for kind, peer in peers.items():
+        metric = kind(references[0], "de").with_references(references[1:])
+        assert metric.score(hypotheses) == pytest.approx(
+            peer.corpus_score(hypotheses, references).score
+        )
+        assert metric.signature == str(peer.get_signature())
+
+
 @given(st.lists(st.tuples(LINES, LINES, LINES), min_size=6, max_size=6))
 def test_a_score_without_a_block_is_sacrebleus_on_the_other_lines(rows):
     references, hypotheses = ([row[0] + row[side] for row in rows] for side in (1, 2))
-    found = {x: x(references, "de").block_scores(hypotheses, blocks=3) for x in (Bleu, Chrf)}
+    found = {}
+    for kind in (Bleu, Chrf):
+        sums = block_sums((metric := kind(references, "de")).statistics(hypotheses), blocks=3)
+        found[kind] = list(map(metric.from_sums, sums.tolist()))
+        assert list(metric.from_many_sums(sums)) == pytest.approx(found[kind])
     for block in range(3):
         kept = [x[: 2 * block] + x[2 * block + 2 :] for x in (hypotheses, references)]
         assert found[Bleu][1 + block] == sacrebleu.corpus_bleu(kept[0], kept[1:]).score

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pivotlab.analysis.intervals import LEVEL, Estimate, holm
+from pivotlab.analysis.intervals import Estimate
+from pivotlab.core.significance import LEVEL, holm
 
 SHOWN, CONTRADICTED, UNCLEAR, NOT_RUN = "shown", "contradicted", "cannot tell", "not run"
 COLUMNS = [

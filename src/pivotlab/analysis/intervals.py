@@ -8,18 +8,19 @@ come out too narrow.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
+
+from pivotlab.core.significance import LEVEL
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-LEVEL = 0.05  # the significance level of every test
 NOISE = 1e-12  # values up to this size are treated as floating-point error around zero
 
 
@@ -106,12 +107,3 @@ class Estimate:
 
 def columns(*names: str) -> list[str]:
     return [f"{name}_{end}" for name in names for end in ("low", "high")]
-
-
-def holm(p_values: Sequence[float] | ArrayLike) -> Array:
-    """Apply Holm's correction to p-values. A NaN does not count as a test, and stays NaN."""
-    p = np.asarray(p_values, float)
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return adjusted

@@ -76,6 +76,7 @@ Choices = Annotated[
     ),
 ]
 
+Ter = Annotated[bool, Option("--ter", help="Also compute TER.", rich_help_panel=_METRICS)]
 SpBleu = Annotated[
     str | None,
     Option(

@@ -1,5 +1,6 @@
 """Printing a command's result."""
 
+import json
 from typing import TYPE_CHECKING
 
 import typer
@@ -15,4 +16,13 @@ def show(result: "Result | None") -> None:
 
     if result:
         typer.echo(summary(result.tables, result.findings))
-        log.info("The report is %s", result.folder / "index.html")
+        if result.folder:
+            log.info("The report is %s", result.folder / "index.html")
+
+
+def show_json(result: "Result") -> None:
+    """Print the tables of scores as lists of rows, with null for an empty cell."""
+    names = ("directions", "signatures", "significance")
+    tables = {name: result.tables[name].astype(object) for name in names}
+    rows = {name: x.where(x.notna(), None).to_dict("records") for name, x in tables.items()}
+    typer.echo(json.dumps(rows | {"findings": result.findings}, ensure_ascii=False, indent=2))

@@ -1,4 +1,4 @@
-"""`pivotlab init`, `plan` and `cache`, and `stage`, which a pipeline made by `init` calls."""
+"""`pivotlab init`, `plan`, `diff` and `cache`, and `stage`, which `init`'s pipeline calls."""
 
 from collections import Counter
 from pathlib import Path
@@ -50,6 +50,16 @@ def plan(
             digits = 1 if item.unit == "GB" else 0
             amount = "unknown" if item.amount is None else f"{item.amount:,.{digits}f}"
             typer.echo(f"{item.what:<40}{amount:>14} {item.unit}")
+
+
+def diff(
+    revision: Annotated[str, typer.Argument(help="git revision to compare with.")] = "HEAD",
+) -> None:
+    """Test which results have changed beyond noise since a revision, and print that as Markdown."""
+    with terminal():
+        from pivotlab.pipeline.diff import diff as compared
+
+        typer.echo(compared(revision), nl=False)
 
 
 def cache(

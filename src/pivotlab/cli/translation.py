@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pivotlab.cli import options
-from pivotlab.cli.output import show
+from pivotlab.cli.output import show, show_json
 from pivotlab.core.files import UTF8
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.mt.remedies.settings import WEIGHT
@@ -75,37 +75,73 @@ def translate(
 
 
 def score(
-    references: options.References,
-    hypotheses: Annotated[
-        Path,
+    references: Annotated[
+        list[Path],
         typer.Option(
-            metavar="DIR",
-            help="Folder of <src>-<tgt>.txt translations, or of one such folder per system.",
+            metavar="PATH",
+            help="File of references, or a folder of <language>.txt or <src>-<tgt>.txt files. "
+            "Repeat it for several references.",
         ),
     ],
-    out: options.Out,
+    hypotheses: Annotated[
+        list[Path],
+        typer.Option(
+            metavar="FILE...",
+            help="One file for each system. Or a folder of <src>-<tgt>.txt translations, or of one "
+            "such folder per system.",
+        ),
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Folder for a report and its tables.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="LANGUAGE", help="Source language of single files."),
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="LANGUAGE", help="Target language of single files.")
+    ] = None,
+    sources: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Source texts, for COMET and for finding copied lines."),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SYSTEM", help="System to test the others against; by default the first."
+        ),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the scores, signatures and tests as JSON.")
+    ] = False,
     languages: options.Languages = None,
+    ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
     detector: options.Detector = None,
     text: options.Text = "raw",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Score translations against references with BLEU, chrF++ and optional further metrics."""
+    """Score translations with BLEU, chrF++ and further metrics, and test whether systems differ."""
     with entry_point(languages):
-        from pivotlab import api
+        from pivotlab.workflows.score import score as run
 
-        result = api.score(
+        result = run(
             references,
             hypotheses,
             out,
+            source=source,
+            target=to,
+            sources=sources,
+            baseline=baseline,
+            ter=ter,
             spbleu=spbleu,
             comet=comet,
             detector=detector,
             text=text,
             encoding=encoding,
         )
-        show(result)
+        (show_json if as_json else show)(result)
 
 
 def explain(
@@ -152,6 +188,7 @@ def evaluate(
     contrast: options.Contrast = WEIGHT,
     dry_run: options.DryRun = False,
     languages: options.Languages = None,
+    ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
     detector: options.Detector = None,
@@ -178,6 +215,7 @@ def evaluate(
             split=split,
             remedies=remedies,
             contrast=contrast,
+            ter=ter,
             spbleu=spbleu,
             comet=comet,
             detector=detector,

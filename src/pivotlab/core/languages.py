@@ -13,6 +13,8 @@ Tier = Literal["high", "medium", "low", "extremely_low"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 ENGLISH = "en"
 SERBIAN = "sr"  # one row for two scripts: EC40 writes it in Latin, and FLORES-200 in Cyrillic
+ALL, NON_ENGLISH = "all", "non-en"  # in a column of languages, for a mean over them
+ANY = "*"  # in a direction: every language
 _SAME_SCRIPTS = {"Kore": "Hang"}
 
 
@@ -106,6 +108,16 @@ def language_code(spelling: str) -> str | None:
     """
     tag = parse_tag(spelling)
     return tag.code if tag and (not tag.script or tag.code == SERBIAN) else None
+
+
+def parse_direction(text: str, marks: str = "-") -> tuple[str, str] | None:
+    """Read `es-en`, `pt-BR-en` or `*-en`. Return None unless just one reading has two languages."""
+    sides = ((text[:cut], text[cut + 1 :]) for cut, letter in enumerate(text) if letter in marks)
+    found = [pair for pair in sides if all(x == ANY or parse_tag(x) for x in pair)]
+    if len(found) > 1:  # pt-BR-en is not pt and br-EN: a region is written in capitals
+        found = [pair for pair in found if pair[1][:2].islower()]
+    tags = [str(parse_tag(side) or side) for pair in found for side in pair]
+    return (tags[0], tags[1]) if len(found) == 1 else None
 
 
 def find_language(spelling: str) -> Language:

@@ -13,7 +13,7 @@ _TEXT = [
     *("system", "according_to", "baseline", "src", "tgt", "metric", "piece", "language", "source"),
     *("task", "encoder", "id", "label", "prediction"),
     *("name", "engine", "baseline_encoder", "group", "text", "translation"),
-    *("carried_by", "against"),
+    *("carried_by", "against", "reference", "baseline_text", "unit", "key"),
 ]
 
 

@@ -11,7 +11,7 @@ def text_files(folder: Path) -> list[Path]:
     return [path for path in visible_files(folder) if path.suffix.lower() == ".txt"]
 
 
-def find_references(folder: Path) -> dict[str, Path]:
+def find_references(folder: Path, fewest: int = 2) -> dict[str, Path]:
     """Map each language code to its file. An unknown language takes its code from the file name."""
     found: dict[str, Path] = {}
     names = group_names((path.stem for path in text_files(folder)), keep_script=False)
@@ -22,7 +22,7 @@ def find_references(folder: Path) -> dict[str, Path]:
                 "To keep two varieties apart, name their regions, as in pt-BR.txt and pt-PT.txt."
             )
         found[code] = path
-    if len(found) < 2:
+    if len(found) < fewest:
         raise PivotlabError(f"{folder} needs at least two files such as en.txt and de.txt")
     first, *others = found.values()
     for path in others:

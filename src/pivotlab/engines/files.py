@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import parse_tag
+from pivotlab.core.languages import ANY, parse_direction
 from pivotlab.core.settings import Section, validate
 from pivotlab.core.varieties import bcp47, find_group, language_name, language_tag, without_region
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Direction
 
 S = TypeVar("S")
-
-ANY = "*"  # in a direction: every language
 
 
 @dataclass(frozen=True)
@@ -53,15 +51,6 @@ class LanguageSettings(Section):
             template = template.replace(f"{{{side}}}", code)
             template = template.replace(f"{{{side}_name}}", language_name(language))
         return template
-
-
-def parse_direction(text: str) -> Direction | None:
-    """Read `es-en`, `pt-BR-en` or `*-en`. Return None unless just one reading has two languages."""
-    sides = ((text[:cut], text[cut + 1 :]) for cut, letter in enumerate(text) if letter == "-")
-    found = [pair for pair in sides if all(x == ANY or parse_tag(x) for x in pair)]
-    if len(found) > 1:  # pt-BR-en is not pt and br-EN: a region is written in capitals
-        found = [pair for pair in found if pair[1][:2].islower()]
-    return (language_tag(found[0][0]), language_tag(found[0][1])) if len(found) == 1 else None
 
 
 def covers(listed: Direction, source: str, target: str) -> bool:

@@ -17,7 +17,7 @@ _SEEDS = "training seeds"
 def findings(results: Results, facts: RunFacts) -> list[str]:
     """Return the findings. One that quotes an interval says which randomness it does not cover."""
     translation: list[str] = []
-    if "directions" in results:
+    if results.is_matrix:
         translation += translation_findings.systems(results)
     if "remedies" in results:
         translation += remedy_findings.remedies(results)

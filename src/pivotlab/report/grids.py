@@ -7,14 +7,12 @@ from itertools import groupby
 import pandas as pd
 
 from pivotlab.analysis.published import MARK
-from pivotlab.report.wording import label
+from pivotlab.report.wording import decimals, label
 
 # Text in these columns may come from the user, so it is shown without relabelling.
 _NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "language", "reason"}
 _NAMES |= {"source", "licence", "targets", "name", "claim", "measure", "note", "paper"}
-_NAMES |= {"against", "carried_by", "label"}
-_DIGITS = dict.fromkeys(("cv", "pearson", "spearman", "r2", "mae", "rmse", "coefficient"), 2)
-_DIGITS |= dict.fromkeys(("ours", "published", "temperature", "min_probability"), 2)
+_NAMES |= {"src", "tgt", "baseline", "against", "carried_by", "label"}
 # These are shown as integers, although pandas reads them as floats if a cell is empty.
 _COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates"}
 _ENDS = ("_low", "_high")
@@ -37,16 +35,17 @@ class Grid:
         return any(cell.text.endswith(MARK) for cell in row)
 
 
-def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
+def plain(table: pd.DataFrame, kind: str | None = None) -> Grid:
     """Format a table without reshaping it. Two levels of column names make two header rows.
 
-    The columns `x_low` and `x_high` become the interval in the cells of `x`.
+    The columns `x_low` and `x_high` become the interval in the cells of `x`. If the columns are
+    not named after what they hold, `kind` names that.
     """
     series = {x if isinstance(x, tuple) else ("", x): list(table[x]) for x in table.columns}
     ends = {(top, name + end) for top, name in series for end in _ENDS}
     shown = [key for key in series if key not in ends]
 
-    def text(value: object, name: str) -> str:
+    def text(value: object, name: str, digits: int) -> str:
         if pd.isna(value):
             return ""
         if isinstance(value, str):
@@ -54,13 +53,13 @@ def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
         if name in ("p", "p_adjusted"):
             return f"{value:.3f}" if value >= 0.001 else "<0.001"  # type: ignore[operator]
         whole = name in _COUNTS or not isinstance(value, float)
-        return f"{value:z,.{0 if whole else _DIGITS.get(name, digits)}f}"
+        return f"{value:z,.{0 if whole else digits}f}"
 
     def cell(top: str, name: str, row: int) -> Cell:
-        bounds = [
-            text(series[top, name + x][row], name) for x in _ENDS if (top, name + x) in series
-        ]
-        return Cell(text(series[top, name][row], name), " to ".join(filter(None, bounds)))
+        ends = [series[top, name + x][row] for x in _ENDS if (top, name + x) in series]
+        digits = decimals(kind or name, *(x for x in ends if pd.notna(x)))
+        bounds = " to ".join(filter(None, (text(x, name, digits) for x in ends)))
+        return Cell(text(series[top, name][row], name, digits), bounds)
 
     groups = [(label(top), len(list(run))) for top, run in groupby(top for top, _ in shown)]
     return Grid(
@@ -70,9 +69,7 @@ def plain(table: pd.DataFrame, digits: int = 1) -> Grid:
     )
 
 
-def folded(
-    table: pd.DataFrame, rows: list[str], across: str, values: Sequence[str], digits: int = 1
-) -> Grid:
+def folded(table: pd.DataFrame, rows: list[str], across: str, values: Sequence[str]) -> Grid:
     """Pivot a table, with a group of `values` columns per value of `across`, in table order."""
     wide = table[rows].drop_duplicates().reset_index(drop=True)
     columns = {("", name): wide[name] for name in rows}
@@ -82,4 +79,4 @@ def folded(
             top, name = (key, value) if len(values) > 1 else ("", key)
             ends = [end for end in ("", *_ENDS) if value + end in aligned]
             columns |= {(top, name + end): aligned[value + end] for end in ends}
-    return plain(pd.DataFrame(columns), digits)
+    return plain(pd.DataFrame(columns), None if len(values) > 1 else values[0])

@@ -1,5 +1,6 @@
 """Builds metrics.json, which has the headline numbers for `dvc metrics diff`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -7,6 +8,22 @@ import pandas as pd
 from pivotlab.analysis.classification.choice import ALL
 from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.report.results import Results
+
+
+def _headline(results: Results) -> Iterator[tuple[str, float]]:
+    """Yield the first system's chrF++ and off-target rate, and each task's best accuracy."""
+    if "variation" in results:
+        own = results.rows("variation", system=results["variation"].system.iloc[0])
+        for row in own[own.group.isin(["supervised", "zero_shot"])].itertuples():
+            if row.metric == "chrf" or (row.group, row.metric) == ("zero_shot", "off_target"):
+                yield f"{row.group}_{row.metric}", row.mean
+    if len(remedies := results.rows("remedies", metric="chrf")):
+        yield "zero_shot_chrf_with_best_remedy", remedies.zero_shot.max()
+    if "methods" in results:
+        own = results["methods"][~results["methods"].method.str.endswith("-official")]
+        yield from (
+            (f"best_accuracy_{x}", y) for x, y in own.groupby("task").accuracy.max().items()
+        )
 
 
 def summarise(results: Results, kept: str | None) -> dict[str, Any]:
@@ -21,6 +38,8 @@ def summarise(results: Results, kept: str | None) -> dict[str, Any]:
             branch = branch.setdefault(key, {})
         branch[path[-1]] = value if isinstance(value, str) else float(f"{value:z.2f}")
 
+    for name, value in _headline(results):
+        put(value, "_headline", name)  # the underscore makes DVC list these first
     for row in results.rows("variation").itertuples():
         if row.group in ("supervised", "zero_shot"):
             put(row.mean, "translation", row.system, row.group, row.metric)

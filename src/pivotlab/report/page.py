@@ -4,29 +4,26 @@ import base64
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
-from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib import rc_context
 
 from pivotlab.analysis.classification.gap import TESTS
 from pivotlab.core.controls import CONTROLS
-from pivotlab.core.files import atomic, write_json, write_text
+from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format
-from pivotlab.report.classification import figures as classification_figures
+from pivotlab.report.classification.findings import cautions
 from pivotlab.report.classification.tables import Comparison
+from pivotlab.report.exports import Exports
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import findings
-from pivotlab.report.grids import Grid, plain
-from pivotlab.report.latex import tabular
+from pivotlab.report.grids import plain
+from pivotlab.report.headlines import headlines
 from pivotlab.report.metrics import summarise
 from pivotlab.report.results import Results
-from pivotlab.report.style import STYLE
-from pivotlab.report.translation import figures
+from pivotlab.report.translation.comparison import Systems, marked
 from pivotlab.report.translation.explorer import explorer
 from pivotlab.report.translation.remedies import Remedies
 from pivotlab.report.translation.tables import Tables
@@ -51,25 +48,6 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     for name in ("figures", "latex"):
         shutil.rmtree(folder / name, ignore_errors=True)
 
-    def export(grid: Grid, *name: str) -> str:
-        write_text(folder / "latex" / f"{_file_name(name)}.tex", tabular(grid))
-        return ""
-
-    def image(kind: str, *subject: str, **details: object) -> str:
-        """Save a figure in `figures/` as PNG and PDF, and return the PNG as a data URL."""
-        path = folder / "figures" / f"{_file_name([kind, *subject])}.png"
-        with rc_context(STYLE):  # type: ignore[arg-type]
-            draw = (vars(figures) | vars(classification_figures))[kind]
-            figure = draw(results, *subject, **details)
-            with atomic(path) as scratch:
-                figure.savefig(scratch, dpi=130, metadata={"Software": None})
-            figure.set_layout_engine("none")  # reuse the layout computed for the PNG
-            with atomic(path.with_suffix(".pdf")) as scratch:
-                figure.savefig(
-                    scratch, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer"))
-                )
-        return "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
-
     templates = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -77,26 +55,29 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    exports, opening = Exports(folder, results), headlines(results, facts)
     tables = Tables(results, with_published=bool(facts.profile))
-    templates.globals.update(image=image, label=label, plain=plain, tables=tables)
-    templates.globals.update(comparison=Comparison(results), export=export, explorer=explorer)
+    templates.globals.update(image=exports.image, label=label, plain=plain, tables=tables)
+    templates.globals.update(
+        comparison=Comparison(results), export=exports.table, explorer=explorer
+    )
     templates.globals.update(remedies=Remedies(results), controls=CONTROLS, gap_tests=TESTS)
+    templates.globals.update(systems=Systems(results), marked=marked)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script = (_TEMPLATES / "explorer.js").read_text(encoding="utf-8")
-    sentences = findings(results, facts)
+    sentences, warned = findings(results, facts), list(cautions(results))
     page = templates.get_template("page.html").render(
         results=results,
         facts=facts,
-        findings=sentences,
+        headlines=opening,
+        findings=[x for x in sentences if x not in warned],
+        cautions=warned,
         listing=json.dumps({x: y for x, y in stored.items() if y}, indent=2, ensure_ascii=False),
         script=script,
         # The page's Content-Security-Policy allows only this script, and no network requests.
         script_hash="sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     write_text(folder / "index.html", page + "\n")
+    is_short = facts.command == "score" or "english_centric" in results
     RUN.write(folder, **stored)
-    return sentences
-
-
-def _file_name(words: Sequence[str]) -> str:
-    return quote("-".join(words), safe="")
+    return [finding.text for finding in opening] if is_short else sentences

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from pivotlab.analysis.translation.remedies import remedy_names
-from pivotlab.analysis.translation.variation import OFF_TARGET, long_form
+from pivotlab.analysis.translation.variation import long_form
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 
 class Results:
@@ -38,7 +39,9 @@ class Results:
     def metrics(self) -> list[str]:
         """List the quality metrics: first spBLEU, the paper's main one, then the steady chrF++."""
         found = [metric for metric in self["variation"].metric.unique() if metric != OFF_TARGET]
-        return sorted(found, key=lambda metric: (metric != "spbleu", metric != "chrf"))
+        return sorted(
+            found, key=lambda metric: (metric != "spbleu", metric != "chrf", metric == "ter")
+        )
 
     @cached_property
     def remedies(self) -> list[str]:
@@ -54,6 +57,11 @@ class Results:
     def scores(self) -> pd.DataFrame:
         """Return the long-form scores without the remedies, for the paper's tables and figures."""
         return self.with_remedies[~self.with_remedies.system.isin(self.remedies)]
+
+    @cached_property
+    def is_matrix(self) -> bool:
+        """Say whether there are several translation directions to set against each other."""
+        return "directions" in self and len(self["directions"].groupby(["src", "tgt"])) > 1
 
     def systems(self, metric: str) -> list[str]:
         return list(select(self.scores, metric=metric).system.unique())

@@ -16,8 +16,15 @@ STYLE = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "pdf.fonttype": 42,  # embed TrueType fonts, since publishers refuse Type 3
+    "svg.fonttype": "none",  # text stays text, which a browser can show in any script
+    "svg.hashsalt": "pivotlab",  # or ids are random, and every run changes the file
     "text.parse_math": False,  # a $ in a user-supplied name must not start math mode
 }
+
+
+def short(name: str) -> str:
+    """Shorten a user's name in the middle, so that it leaves room for the plot."""
+    return name if len(name) <= 24 else f"{name[:12]}…{name[-11:]}"
 
 
 def look(index: int) -> dict[str, Any]:

@@ -8,7 +8,9 @@ import pandas as pd
 from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.analysis.intervals import columns
 from pivotlab.report.grids import plain
+from pivotlab.report.translation.comparison_findings import overall
 from pivotlab.report.wording import label
+from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
@@ -18,6 +20,8 @@ def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
         blocks = [_grid(tables["ranking"][shown].dropna(axis="columns", how="all"))]
     elif "gap" in tables:
         blocks = [_grid(_by_source(tables["gap"]))]
+    elif "significance" in tables and "regressions" not in tables:
+        blocks = _systems(tables)
     else:
         blocks = _directions(tables)
     wrapped = (
@@ -35,6 +39,25 @@ def _grid(table: pd.DataFrame) -> str:
     rows = [[name for name, _ in grid.columns], *cells]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Format the systems' mean scores, their signatures, and the tests against the baseline."""
+    scores, tests = tables["directions"], overall(tables["significance"])
+    means = scores.groupby("system", sort=False)[[*METRICS, OFF_TARGET]].mean()
+    signatures = tables["signatures"].drop_duplicates(["metric", "signature"]).itertuples()
+    blocks = [_grid(means.dropna(axis="columns", how="all").reset_index())]
+    blocks.append("\n".join(f"{label(row.metric)}: {row.signature}" for row in signatures))
+    shown = [
+        "system",
+        "baseline",
+        "metric",
+        "difference",
+        *columns("difference"),
+        "p_adjusted",
+        "verdict",
+    ]
+    return blocks + ([_grid(tests[shown])] if len(tests) else [])
 
 
 def _by_source(gap: pd.DataFrame) -> pd.DataFrame:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from pivotlab.core.varieties import language_name
 from pivotlab.scoring.metrics.registry import METRICS
 
 INTERVAL = "95% interval"
@@ -73,7 +74,39 @@ _LABELS = {
     "r2": "R²",
     "mae": "MAE",
     "rmse": "RMSE",
+    "log_size": "amount of training data",
+    "other_way": "score the other way",
+    "germanic": "Germanic family",
+    "latin_script": "Latin script",
+    "off_target_lines": "off target",
 }
+_PROSE = {
+    "pivot": "pivoting through English",
+    "contrastive": "contrastive decoding",
+    "tags": "moving the language tag to the output",
+    "backtranslation": "back-translation",
+    "multiparallel": "fine-tuning on a few multi-parallel sentences",
+    "zero-shot": "using no translation",
+    "translate-train": "translating the training data",
+    "translate-train-beam": "translating the training data without sampling",
+    "translate-test": "translating the test data",
+    "translate-test-domain": "translating the test data with an adapted engine",
+    "translate-test-document": "translating each test example as a whole",
+    "translate-test-roundtrip": "translating the test data, and training on round trips",
+    "translate-test-roundtrip-document": "translating whole examples, and training on round trips",
+    **dict.fromkeys(("ensemble", "ensemble-beam"), "combining translated training and test data"),
+    "ensemble-translations": "combining several translations of the test data",
+}
+_DECIMALS = {
+    **dict.fromkeys(("cv", "cv_change", "pearson", "spearman", "r2", "mae", "rmse"), 2),
+    **dict.fromkeys(("coefficient", "ours", "published", "temperature", "min_probability"), 2),
+    "gap_closed": 0,
+}
+
+
+class Finding(NamedTuple):
+    text: str
+    evidence: str  # the id of the part of the page that backs it
 
 
 def label(key: str) -> str:
@@ -84,8 +117,33 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def interval(row: Any, column: str, style: str = "z.1f", unit: str = "") -> str:
+def from_into(row: Any) -> str:
+    return f"from {language_name(row.src)} into {language_name(row.tgt)}"
+
+
+def in_prose(name: str) -> str:
+    """Describe a remedy or a method in a reader's words. An unknown one keeps its name."""
+    name, _, engine = name.partition("@")
+    strategy = name.removesuffix("-finetuned")
+    details = ["fine-tuned"] * (strategy != name) + [f"engine {engine}"] * bool(engine)
+    return _PROSE.get(strategy, strategy) + f" ({', '.join(details)})" * bool(details)
+
+
+def decimals(column: str, low: float = math.nan, high: float = math.nan) -> int:
+    """Return the decimals of a figure wherever it is shown. A wide interval supports one fewer."""
+    usual = _DECIMALS.get(column, 1)
+    return max(0, usual - (high - low > 20 / 10 ** max(0, usual - 1)))
+
+
+def number(row: Any, column: str, sign: str = "") -> str:
+    """Format a row's value in `column` with the digits that its interval supports."""
+    ends = (getattr(row, column + end, math.nan) for end in ("_low", "_high"))
+    return f"{getattr(row, column):{sign}z,.{decimals(column, *ends)}f}"
+
+
+def interval(row: Any, column: str, sign: str = "", unit: str = "") -> str:
     """Format a row's value in `column`, followed by its 95% interval if it has one."""
-    value, low, high = (getattr(row, column + end) for end in ("", "_low", "_high"))
+    low, high = (getattr(row, column + end) for end in ("_low", "_high"))
+    style = f"{sign}z,.{decimals(column, low, high)}f"
     bounds = "" if math.isnan(low) else f" ({INTERVAL} {low:{style}} to {high:{style}})"
-    return f"{value:{style}}{unit}{bounds}"
+    return f"{number(row, column, sign)}{unit}{bounds}"

@@ -8,22 +8,28 @@ import pandas as pd
 from pivotlab.core.files import UTF8, read_lines, stream_lines, visible_files, write_lines
 from pivotlab.core.settings import validate
 from pivotlab.scoring.detection.building import adopt_detector
-from pivotlab.scoring.directions import ScoreSettings, Text
+from pivotlab.scoring.directions import ScoreSettings
+from pivotlab.scoring.targets import Text
 
 
-def score_settings(spbleu: str | None, comet: str | None, text: Text) -> ScoreSettings:
+def score_settings(spbleu: str | None, comet: str | None, text: Text, ter: bool) -> ScoreSettings:
     model = {"checkpoint": comet} if comet else None
-    return validate(ScoreSettings, {"spbleu": spbleu, "comet": model, "references": text}, "")
+    return validate(
+        ScoreSettings, {"spbleu": spbleu, "comet": model, "references": text, "ter": ter}, ""
+    )
 
 
-def in_utf8(folder: Path, encoding: str, scratch: Path) -> Path:
-    """Return the folder if it is in UTF-8, or else a UTF-8 copy of its text files in `scratch`."""
-    if encoding == UTF8:
-        return folder
-    copy = scratch / folder.resolve().name
-    copy.mkdir(parents=True)
-    for path in visible_files(folder, "**/*.[tT][xX][tT]"):
-        write_lines(copy / path.relative_to(folder), stream_lines(path, encoding))
+def in_utf8(path: Path, encoding: str, scratch: Path) -> Path:
+    """Return a file or a folder if it is in UTF-8, or else a UTF-8 copy in `scratch`."""
+    if encoding == UTF8 or not path.exists():
+        return path
+    copy = scratch / path.resolve().relative_to(path.resolve().anchor)
+    if not path.is_dir():
+        write_lines(copy, stream_lines(path, encoding))
+        return copy
+    copy.mkdir(parents=True, exist_ok=True)
+    for file in visible_files(path, "**/*.[tT][xX][tT]"):
+        write_lines(copy / file.relative_to(path), stream_lines(file, encoding))
     return copy
 
 

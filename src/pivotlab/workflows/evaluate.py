@@ -27,8 +27,9 @@ from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, require_d
 from pivotlab.mt.remedies.settings import WEIGHT
 from pivotlab.report.facts import RunFacts
 from pivotlab.runtime.console import log
-from pivotlab.scoring.directions import Text, score_translations
-from pivotlab.scoring.hypotheses import samples
+from pivotlab.scoring.directions import score_translations
+from pivotlab.scoring.hypotheses import find_hypotheses, samples
+from pivotlab.scoring.targets import Text
 from pivotlab.scoring.user_inputs import in_utf8, optional_detector, score_settings
 from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.tables import comma_list
@@ -47,6 +48,7 @@ def evaluate(
     split: bool = False,
     remedies: str | Sequence[str] = (),
     contrast: float = WEIGHT,
+    ter: bool = False,
     spbleu: str | None = None,
     comet: str | None = None,
     detector: str | None = None,
@@ -65,7 +67,7 @@ def evaluate(
     wanted = [remedy.lower() for remedy in comma_list(remedies)]
     for remedy in wanted:
         require_decoder(remedy, contrast)
-    settings = score_settings(spbleu, comet, text)
+    settings = score_settings(spbleu, comet, text, ter)
     runtime, decoding = from_options(backend, precision, beam, split, protect=False)
     engine = open_engine(model, runtime)
     name = system_name(engine.name)
@@ -96,7 +98,7 @@ def evaluate(
         )
         scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
         tables |= explanation(scores, known, factors.labels, compared if wanted else None)
-        tables["samples"] = samples(texts, outputs)
+        tables["samples"] = samples(texts, find_hypotheses(outputs, texts))
         facts = RunFacts(
             "evaluate", score=asdict(settings), detector=detector, **factors.facts(known)
         )

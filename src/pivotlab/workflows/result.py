@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
-    folder: Path
+    folder: Path | None  # None if no report was asked for
     tables: Mapping[str, "pd.DataFrame"]  # the tables in `folder/tables/`, by name
     findings: list[str]  # the sentences that open `index.html`
 

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import bdtr
 
 from pivotlab.analysis.intervals import (
-    LEVEL,
     NOISE,
     PLAIN,
     Array,
@@ -21,7 +20,6 @@ from pivotlab.analysis.intervals import (
 from pivotlab.core.languages import ENGLISH
 
 KEYS = ["task", "encoder", "method", "language"]
-BETTER, WORSE, UNCLEAR = "better", "worse", "cannot tell"
 _FEW = 25  # if two methods differ on fewer examples, an exact sign test must be significant too
 
 
@@ -54,6 +52,7 @@ class Accuracies:
 
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
         (ids, examples), (seeds, runs) = (pd.factorize(predictions[x]) for x in ("id", "seed"))
+        self.ids = list(map(str, examples))
         self._examples, self._seeds = len(examples), len(runs)
         classes, _ = pd.factorize(pd.concat([predictions.label, predictions.prediction]))
         answers = np.vstack([ids, seeds, classes.reshape(2, -1)])
@@ -97,7 +96,3 @@ class Accuracies:
         rarer = min(np.count_nonzero(signs > 0), np.count_nonzero(signs < 0))
         exact = min(1, 2 * bdtr(rarer, len(signs), 0.5)) if 0 < len(signs) < _FEW else 0
         return Estimate(value, variances, scale, float(exact))
-
-
-def verdict(difference: float, p_adjusted: float) -> str:
-    return (BETTER if difference > 0 else WORSE) if p_adjusted < LEVEL else UNCLEAR

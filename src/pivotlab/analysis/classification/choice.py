@@ -9,7 +9,8 @@ import pandas as pd
 
 from pivotlab.analysis.classification.accuracy import Accuracies, source_language
 from pivotlab.analysis.classification.f1 import METRICS
-from pivotlab.analysis.intervals import LEVEL, Array, holm
+from pivotlab.analysis.intervals import Array
+from pivotlab.core.significance import LEVEL, holm
 
 ALL = "all"  # in the `language` column: the mean over the target languages
 _KEYS = ["language", "method"]

@@ -5,15 +5,10 @@ from itertools import combinations, permutations
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.classification.accuracy import (
-    KEYS,
-    Accuracies,
-    accuracy,
-    source_language,
-    verdict,
-)
-from pivotlab.analysis.intervals import PERCENT, holm
+from pivotlab.analysis.classification.accuracy import KEYS, Accuracies, accuracy, source_language
+from pivotlab.analysis.intervals import PERCENT
 from pivotlab.core.settings import Section
+from pivotlab.core.significance import holm, verdict
 
 SYSTEM = ["task", "encoder", "method"]
 METHODS = [*SYSTEM, "accuracy", *intervals.columns("accuracy"), "sd", "seeds", "languages", "role"]

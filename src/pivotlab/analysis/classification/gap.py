@@ -11,8 +11,9 @@ import pandas as pd
 
 from pivotlab.analysis import intervals
 from pivotlab.analysis.classification.accuracy import Accuracies, accuracy
-from pivotlab.analysis.intervals import Array, Estimate, holm
+from pivotlab.analysis.intervals import Array, Estimate
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.significance import holm
 
 SOURCES = ["mt_information", "mt_shift", "source_quality", "target_quality", "misalignment"]
 _VALUES = [*SOURCES, "total"]

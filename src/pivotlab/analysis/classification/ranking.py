@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.classification.accuracy import verdict
 from pivotlab.analysis.classification.choice import ALL, Choice, Rule, Standing, held_out, rows_of
 from pivotlab.analysis.classification.f1 import METRICS
-from pivotlab.analysis.intervals import PERCENT, Estimate, columns, holm
+from pivotlab.analysis.intervals import PERCENT, Estimate, columns
+from pivotlab.core.significance import holm, verdict
 
 FIRST = "first"  # the verdict of the top-ranked method, which the others are compared with
 _SCORES = [name for metric in METRICS for name in (metric, *columns(metric))]

@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from pivotlab.analysis.claims import Claim, Evidence, verdicts
-from pivotlab.analysis.intervals import LEVEL, Array, Estimate
+from pivotlab.analysis.intervals import Array, Estimate
 from pivotlab.analysis.published import figure
 from pivotlab.analysis.translation.controls import Effect
 from pivotlab.analysis.translation.factors import (
@@ -21,6 +21,7 @@ from pivotlab.analysis.translation.groups import group_effect
 from pivotlab.analysis.translation.off_target import LOW, with_rates
 from pivotlab.analysis.translation.resamples import Resamples, cv, mean, pearson
 from pivotlab.analysis.translation.variation import beside, is_zero_shot, with_controls
+from pivotlab.core.significance import LEVEL
 
 _NAMES = {"bleu": "BLEU", "chrf": "chrF++", "spbleu": "spBLEU"}
 _ENGLISH = ("en_to_tgt", "src_to_en")
@@ -127,7 +128,7 @@ def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) 
     if lacking := [name for name in features if name not in sample.features]:
         reason = sample.omitted.get(lacking[0]) or sample.omitted["all"]
         return Evidence(None, f"It needs {lacking[0]}: {reason}.")
-    resamples = Resamples(sample.table)
+    resamples = Resamples(sample.having(*features))
     effect = measure(resamples, *features)
     if not effect.also_in:
         return _evidence(resamples, effect.estimate)

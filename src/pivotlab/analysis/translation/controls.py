@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.intervals import LEVEL, PLAIN, Array, Estimate, Scale
+from pivotlab.analysis.intervals import PLAIN, Array, Estimate, Scale
 from pivotlab.analysis.translation.resamples import Resamples
 from pivotlab.core.controls import CONTROLS
+from pivotlab.core.significance import LEVEL
 
 COLUMNS = [*CONTROLS, "also_in"]
 

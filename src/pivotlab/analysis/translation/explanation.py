@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pivotlab.analysis.translation.english_centric import english_centric
 from pivotlab.analysis.translation.factors import coefficients, correlations, regressions
 from pivotlab.analysis.translation.features import Background, Labels, samples
 from pivotlab.analysis.translation.groups import group_tests
@@ -10,14 +11,15 @@ from pivotlab.analysis.translation.remedies import remedy_names, remedy_tables
 from pivotlab.analysis.translation.resamples import BLOCKS, FEWEST
 from pivotlab.analysis.translation.seen import by_seen
 from pivotlab.analysis.translation.variation import (
-    OFF_TARGET,
     by_language,
     by_tier,
+    is_zero_shot,
     variation,
     with_controls,
 )
 from pivotlab.core.languages import ENGLISH
 from pivotlab.runtime.console import log
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 LINES = "test lines in the intervals"  # a value of `factor` in the table `omitted`
 
@@ -36,6 +38,8 @@ def explanation(
     if remedies is not None:
         further = remedy_tables(scores, remedies, background, labels)
         scores = scores[~scores.system.isin(remedy_names(remedies))]
+    if not is_zero_shot(scores).any():
+        further |= english_centric(scores, background, labels)
     found = list(samples(scores, background, labels))
     languages = {*scores.src, *scores.tgt} - {ENGLISH}
     general = {}

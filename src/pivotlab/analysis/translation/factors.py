@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Array, Estimate, holm
+from pivotlab.analysis.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Array, Estimate
 from pivotlab.analysis.translation import controls
 from pivotlab.analysis.translation.controls import Effect
 from pivotlab.analysis.translation.features import Sample
 from pivotlab.analysis.translation.resamples import Resamples, covariance, mean, pearson, ratio
+from pivotlab.core.significance import holm
 
 BLOCKS = {
     "data_size": ["src_size", "tgt_size"],
@@ -27,15 +28,15 @@ def correlations(samples: list[Sample]) -> pd.DataFrame:
     """Correlate each feature with the score, with Holm's correction across a sample's features."""
     rows = []
     for sample in samples:
-        resamples = Resamples(sample.table)
-        found = {name: resamples.correlation(name, "score") for name in sample.features}
+        own = {name: Resamples(sample.having(name)) for name in sample.features}
+        found = {name: resamples.correlation(name, "score") for name, resamples in own.items()}
         p_values = [estimates["pearson"].p() for estimates in found.values()]
         for name, p, adjusted in zip(found, p_values, holm(p_values), strict=True):
             rows.append(
-                {**sample.key, "feature": name, "n": len(sample.table)}
-                | correlation_columns(resamples, found[name])
+                {**sample.key, "feature": name, "n": len(own[name].table)}
+                | correlation_columns(own[name], found[name])
                 | {"p": p, "p_adjusted": adjusted}
-                | correlation_effect(resamples, name).columns()
+                | correlation_effect(own[name], name).columns()
             )
     names = ["system", "metric", "feature", "pearson", "spearman", "n"]
     names += [*intervals.columns("pearson", "spearman"), "p", "p_adjusted"]
@@ -65,8 +66,9 @@ def _models(samples: list[Sample]) -> Iterator[tuple[dict[str, object], pd.DataF
         usable = {block: [x for x in BLOCKS[block] if x in sample.features] for block in BLOCKS}
         kept = (tuple(x for x in name.split("+") if usable[x]) for name in REGRESSIONS)
         for blocks in filter(None, dict.fromkeys(kept)):
-            key = {**sample.key, "features": "+".join(blocks), "n": len(sample.table)}
-            yield key, sample.table, [name for block in blocks for name in usable[block]]
+            table = sample.having(*(features := [x for block in blocks for x in usable[block]]))
+            if len(table) and (table[features].nunique() > 1).all():
+                yield {**sample.key, "features": "+".join(blocks), "n": len(table)}, table, features
 
 
 def regressions(samples: list[Sample]) -> pd.DataFrame:

@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.translation.variation import OFF_TARGET, beside, is_zero_shot
+from pivotlab.analysis.translation.variation import beside, is_zero_shot
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.sampling import temperature_shares
 from pivotlab.core.varieties import any_language
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 # The paper calls Kannada Indo-Aryan, and the scripts of Kannada and Gujarati Devanagari.
 Labels = Literal["paper", "corrected"]
@@ -47,6 +48,10 @@ class Sample:
     table: pd.DataFrame
     features: list[str]
     omitted: dict[str, str]  # why each feature or set of directions was left out
+
+    def having(self, *features: str) -> pd.DataFrame:
+        """Return the directions for which these features are known."""
+        return self.table.dropna(subset=list(features))
 
 
 def sampled_sizes(pairs: Mapping[str, int], temperature: float) -> dict[str, float]:
@@ -102,7 +107,7 @@ def _with_features(
 
 
 def _usable(key: dict[str, str], table: pd.DataFrame) -> Sample:
-    """Keep features that vary and are known for at least half the rows; drop rows that lack one."""
+    """Keep features that vary and are known for at least half the rows."""
     if table.empty:
         return Sample(
             key, table, [], {"all": "no scored direction between other languages than English"}
@@ -118,7 +123,6 @@ def _usable(key: dict[str, str], table: pd.DataFrame) -> Sample:
             omitted[f"{unknown.sum()} of {total} directions, for {name}"] = (
                 f"{lack}, as for {', '.join(named)}"
             )
-        table = table[~unknown]
         features.append(name)
     omitted |= {x: "the same for every direction" for x in features if table[x].nunique() < 2}
     return Sample(key, table, [name for name in features if name not in omitted], omitted)

@@ -47,6 +47,7 @@ def group_effect(resamples: Resamples, feature: str) -> Effect:
 
 def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
     """Compare both groups. Welch's two-sided test assumes independence; the interval does not."""
+    table = table.dropna(subset=feature)
     inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
     same, different = table.score[inside], table.score[~inside]
     effect = group_effect(resamples, feature)

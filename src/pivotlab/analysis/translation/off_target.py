@@ -5,7 +5,8 @@ import pandas as pd
 from pivotlab.analysis import intervals
 from pivotlab.analysis.translation.factors import correlation_columns
 from pivotlab.analysis.translation.resamples import Resamples
-from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, beside, is_zero_shot
+from pivotlab.analysis.translation.variation import KEYS, beside, is_zero_shot
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 LOW = 5  # an off-target rate below this percentage counts as low
 

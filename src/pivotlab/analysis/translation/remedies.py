@@ -13,14 +13,8 @@ from pivotlab.analysis.translation.factors import correlations, regressions
 from pivotlab.analysis.translation.features import Background, Labels, samples
 from pivotlab.analysis.translation.off_target import LOW
 from pivotlab.analysis.translation.resamples import Resamples, cv, ratio, sd
-from pivotlab.analysis.translation.variation import (
-    KEYS,
-    LEADS,
-    OFF_TARGET,
-    beside,
-    is_zero_shot,
-    score_scale,
-)
+from pivotlab.analysis.translation.variation import KEYS, LEADS, beside, is_zero_shot, score_scale
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 PIVOT = "pivot"
 _ESTIMATES = [

@@ -23,11 +23,12 @@ class Resamples:
         varied = [side for side in sides if len(side) > 1]  # a sole source or target is fixed
         languages = sorted(set().union(*varied))
         self._languages = len(languages) * (len(languages) >= FEWEST)
+        self.languages = languages[: self._languages]  # those that are left out in turn
         self._freedom = min(map(len, varied), default=1) - 1  # from the side with fewer languages
         known = table.get(f"score{BLOCKS}", pd.Series()).dropna()
         self._blocks = len(known.iloc[0]) if len(known) else 0
         self.weights = np.ones((1 + self._languages + self._blocks, len(table)))
-        codes = np.array(languages[: self._languages], str)[:, None]
+        codes = np.array(self.languages, str)[:, None]
         for side in (table.src, table.tgt):
             self.weights[1 : 1 + len(codes)] *= codes != side.to_numpy(str)
 

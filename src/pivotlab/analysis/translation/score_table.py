@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.translation.variation import KEYS, OFF_TARGET, QUALITY
+from pivotlab.analysis.translation.variation import KEYS, QUALITY
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 from pivotlab.userfiles.tables import language_groups, read_user_table
 
 _ALIASES = {"chrf++": "chrf", "chrf2++": "chrf", "sacrebleu": "bleu", "sp_bleu": "spbleu"}
@@ -22,6 +23,8 @@ def read_scores(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the scores and their metrics: those requested, or else the built-in ones present."""
     rows = read_user_table(path, ["src", "tgt"], encoding)
+    if not rows:
+        raise PivotlabError(f"{path} has a header, but no rows")
     names = dict.fromkeys(name for row in rows for name in row.cells if name and name not in KEYS)
     columns = {_metric(name): name for name in names}
     if len(columns) < len(names):

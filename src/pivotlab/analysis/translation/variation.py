@@ -10,11 +10,10 @@ from pivotlab.analysis.translation.controls import scored_controls
 from pivotlab.analysis.translation.resamples import BLOCKS, Resamples, cv
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH
-from pivotlab.scoring.metrics.registry import METRICS
+from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
 
 KEYS = ["system", "src", "tgt"]
 QUALITY = list(METRICS)
-OFF_TARGET = "off_target"
 ANY = "any"  # in a tier column: all languages except English
 LEADS = [f"over_{name}" for name in CONTROLS]
 
@@ -27,8 +26,10 @@ def long_form(
     Given `blocks`, the scores without each block of test lines, intervals cover test lines too.
     """
     present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
-    table = directions.set_index(KEYS)[present].astype(float).rename_axis(columns="metric")
-    scores = table.melt(value_name="score", ignore_index=False).reset_index()
+    columns = (
+        directions[KEYS].assign(metric=x, score=directions[x].astype(float)) for x in present
+    )
+    scores = pd.concat(columns)
     scores = scores.dropna(subset="score").reset_index(drop=True)
     if blocks is not None and (wide := blocks.set_index([*KEYS, "metric"])).size:
         arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")

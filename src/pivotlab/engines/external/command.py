@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import parse_direction
 from pivotlab.core.settings import Count, Positive
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
-from pivotlab.engines.files import EngineFile, covers, parse_direction
+from pivotlab.engines.files import EngineFile, covers
 from pivotlab.engines.jobs import Direction
 
 

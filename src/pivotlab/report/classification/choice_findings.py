@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pivotlab.analysis.classification.accuracy import BETTER, UNCLEAR, WORSE
 from pivotlab.analysis.classification.choice import ALL
+from pivotlab.core.significance import BETTER, UNCLEAR, WORSE
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import SIGNED, interval, label, listed
@@ -61,7 +61,7 @@ def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
         ]
         yield (
             f"Where another method is clearly better, predict uses that: {'; '.join(uses)}. Over "
-            f"the target languages that adds {interval(expected, 'difference', SIGNED, ' points')}."
+            f"the target languages that adds {interval(expected, 'difference', '+', ' points')}."
         )
     if not expected.accuracy_low > own.majority:
         yield (
@@ -95,7 +95,7 @@ def _labelled_rows(results: Results, facts: RunFacts) -> str:
     doubt = ", which the data cannot tell from nothing" * (row.verdict == UNCLEAR)
     return (
         f"The {sizes.examples.sum():,} training rows in {listed(list(sizes.language))} are worth "
-        f"{interval(row, 'difference', SIGNED, ' points')} to the probe of {strategy}{doubt}."
+        f"{interval(row, 'difference', '+', ' points')} to the probe of {strategy}{doubt}."
     )
 
 

@@ -5,15 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.classification.accuracy import BETTER, UNCLEAR, WORSE
 from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.analysis.intervals import LEVEL
+from pivotlab.core.significance import BETTER, LEVEL, UNCLEAR, WORSE
 from pivotlab.core.thresholds import ALARMING, FITTED
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED, interval, label, listed
+from pivotlab.report.wording import SIGNED, interval, label, listed, number
 
 # For each source of the transfer gap: its description, and the advice that follows from it.
-_ADVICE = {
+ADVICE = {
     "mt_information": (
         "meaning lost in translation",
         "Use a stronger engine, or adapt it to your text with translate-test-domain",
@@ -47,7 +46,7 @@ def tasks(results: Results) -> Iterator[str]:
         best, *others = single.itertuples()
         rank = "is the highest single method" if len(single) < len(rows) else "is highest"
         rank = f"{rank}, at" if others else "reaches"
-        parts = [f"On {task}, {_name(best)} {rank} {best.accuracy:.1f}%."]
+        parts = [f"On {task}, {_name(best)} {rank} {number(best, 'accuracy')}%."]
         for other in sorted(others, key=lambda row: row.method != "zero-shot")[:1]:
             parts.append(_against(results, best, other))
             others.remove(other)
@@ -56,7 +55,7 @@ def tasks(results: Results) -> Iterator[str]:
         yield " ".join(parts)
         for row in select(rows, role="ensemble").itertuples():
             verdict = _against(results, row, best)
-            yield f"On {task}, {row.method} reaches {row.accuracy:.1f}%. {verdict}"
+            yield f"On {task}, {row.method} reaches {number(row, 'accuracy')}%. {verdict}"
         given = ranked[official & ~official.all()].itertuples()
         if reached := [
             f"{x.method.removesuffix('-official')} reaches {x.accuracy:.1f}%" for x in given
@@ -77,9 +76,7 @@ def _difference(results: Results, one: Any, other: Any) -> Any:
 def _against(results: Results, one: Any, other: Any) -> str:
     row = _difference(results, one, other)
     verdict = {BETTER: "It beats", WORSE: "It loses to", UNCLEAR: "The data cannot tell it from"}
-    text = (
-        f"{verdict[row.verdict]} {_name(other)}: {interval(row, 'difference', SIGNED, ' points')}."
-    )
+    text = f"{verdict[row.verdict]} {_name(other)}: {interval(row, 'difference', '+', ' points')}."
     if row.verdict == UNCLEAR:
         return text
     if pd.notna(row.carried_by):
@@ -93,7 +90,7 @@ def _against(results: Results, one: Any, other: Any) -> str:
     return text
 
 
-def _clear(row: Any) -> list[str]:
+def clear_losses(row: Any) -> list[str]:
     """Return the sources of the gap that are significant losses, largest first."""
     found = [x for x in SOURCES if getattr(row, x) > 0 and getattr(row, f"{x}_p_adjusted") < LEVEL]
     return sorted(found, key=lambda source: -getattr(row, source))
@@ -101,12 +98,12 @@ def _clear(row: Any) -> list[str]:
 
 def _gap(row: Any, where: str) -> str:
     def parts(sources: list[str]) -> str:
-        return listed([f"{_ADVICE[x][0]} ({getattr(row, x):z.1f})" for x in sources])
+        return listed([f"{ADVICE[x][0]} ({getattr(row, x):z.1f})" for x in sources])
 
     text = f"{where}, the transfer gap is {interval(row, 'total', unit=' points')}."
-    if not _clear(row):
+    if not clear_losses(row):
         return f"{text} No source is clearly above zero."
-    text += f" Accuracy is clearly lost to {parts(_clear(row))}."
+    text += f" Accuracy is clearly lost to {parts(clear_losses(row))}."
     if negative := [source for source in SOURCES if round(getattr(row, source), 1) < 0]:
         text += f" Negative estimates offset that: {parts(negative)}."
     return text
@@ -121,10 +118,10 @@ def diagnosis(results: Results) -> Iterator[str]:
     """Report the gaps that `diagnose` found, with advice for each significant source of loss."""
     rows = list(results["gap"].itertuples())
     yield from (_gap(row, f"In {row.language}") for row in rows)
-    for source, (cause, advice) in _ADVICE.items():
-        if languages := [row.language for row in rows if source in _clear(row)]:
+    for source, (cause, advice) in ADVICE.items():
+        if languages := [row.language for row in rows if source in clear_losses(row)]:
             yield f"{advice}. That is for {cause}, in {listed(languages)}."
-    if not any(map(_clear, rows)):
+    if not any(map(clear_losses, rows)):
         yield "So this data suggests no change. More test examples would narrow the intervals."
 
 

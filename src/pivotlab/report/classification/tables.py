@@ -7,8 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.classification.accuracy import UNCLEAR
 from pivotlab.analysis.published import published
+from pivotlab.core.significance import UNCLEAR
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
 

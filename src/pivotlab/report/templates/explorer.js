@@ -9,7 +9,7 @@ function add(parent, tag, text = "", properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
 }
 
-const figure = (score) => score.toFixed(Math.abs(score) < 1 ? 2 : 1);
+const figure = (score) => score.toFixed(Math.abs(score) < 1 && score ? 2 : 1);
 const button = (source, target) => grid.rows[source + 1]?.cells[target + 1]?.querySelector("button");
 
 function show([source, target, scores, outputs]) {
@@ -73,6 +73,9 @@ grid.onkeydown = (event) => {
 systems.forEach(({ name }) => add(systemMenu, "option", name));
 metrics.forEach((name) => add(metricMenu, "option", name));
 systemMenu.onchange = metricMenu.onchange = draw;
+// After Back, the browser restores the menus once the page has loaded, and fires no change event.
+addEventListener("pageshow", () => setTimeout(draw));
+grid.style.minWidth = `${2 + 0.75 * languages.length}rem`;
 grid.style.maxWidth = `${3 + 2.4 * languages.length}rem`;
 byId("explorer").hidden = false;
 draw();

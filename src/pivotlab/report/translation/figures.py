@@ -7,14 +7,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from pivotlab.analysis.translation.off_target import LOW, with_rates
-from pivotlab.analysis.translation.variation import OFF_TARGET, is_zero_shot
+from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.report.results import Results, select
-from pivotlab.report.style import WIDTH, legend_above, look, panels
+from pivotlab.report.style import WIDTH, legend_above, look, panels, short
 from pivotlab.report.wording import label
+from pivotlab.scoring.metrics.registry import OFF_TARGET
 
-_DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0}
+_DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0, "rasterized": True}
 
 
 def distributions(results: Results) -> Figure:
@@ -33,7 +34,7 @@ def distributions(results: Results) -> Figure:
                     heights = y + spread.uniform(-0.14, 0.14, len(x))
                     axes.scatter(x, heights, label=label(group), **_DOTS, **look(index))
                     axes.vlines(x.mean(), y - 0.18, y + 0.18, color="black", linewidth=1.2)
-        axes.set_yticks(range(len(systems)), systems)
+        axes.set_yticks(range(len(systems)), list(map(short, systems)))
         axes.set(xlabel=label(metric), ylim=(len(systems) - 0.5, -0.5))
     legend_above(figure, markerscale=3)
     return figure
@@ -50,7 +51,7 @@ def remedies(results: Results, metric: str) -> Figure:
         for place, system in enumerate(systems):
             if len(x := select(scores, system=system, metric=name).score):
                 heights = place + spread.uniform(-0.3, 0.3, len(x))
-                axes.scatter(x, heights, rasterized=True, **_DOTS, **look(1))
+                axes.scatter(x, heights, **_DOTS, **look(1))
                 axes.vlines(x.mean(), place - 0.38, place + 0.38, color="black", linewidth=1.2)
         axes.set_yticks(range(len(systems)), systems if axes is plots[0] else [""] * len(systems))
         axes.set(xlabel=label(name), ylim=(len(systems) - 0.5, -0.5))
@@ -116,6 +117,23 @@ def off_target(results: Results, system: str, metric: str) -> Figure:
     return figure
 
 
+def english_centric(results: Results, system: str, metric: str) -> Figure:
+    """Plot each language's scores into and out of English, beside what its data size predicts."""
+    table = results.rows("english_centric", system=system, metric=metric)
+    codes = list(table.groupby("language").score.mean().sort_values(ascending=False).index)
+    figure, (axes,) = panels(1, 1, 2.8)
+    for index, (group, rows) in enumerate(table.groupby("group", sort=False)):
+        places, style = rows.language.map(codes.index), look(index)
+        axes.plot(places, rows.score, linestyle="", markersize=4, label=label(group), **style)
+        axes.plot(places, rows.expected, "_", color=style["color"])
+    axes.set_xticks(
+        range(len(codes)), codes, rotation=90 * (len(codes) > 25), fontsize=min(9, 450 / len(codes))
+    )
+    axes.set(ylabel=label(metric))
+    legend_above(figure)
+    return figure
+
+
 def curves(results: Results, system: str) -> Figure:
     """Plot the training and validation losses, then perplexity by tier (Figures 4 and 5)."""
     curve = results.curves[system]
@@ -149,7 +167,9 @@ def seen_languages(results: Results, system: str, metric: str, unseen: list[str]
     for axes, (group, rows) in zip(plots, table.groupby("group", sort=False), strict=True):
         for index, name in enumerate(systems):
             means = select(rows, system=name).set_index("language")["mean"].reindex(codes)
-            axes.plot(means.to_numpy(), linestyle="", markersize=4, label=name, **look(index))
+            axes.plot(
+                means.to_numpy(), linestyle="", markersize=4, label=short(name), **look(index)
+            )
         first = sum(code not in unseen for code in codes)
         axes.axvspan(first - 0.5, len(codes) - 0.5, color="#eeeeee", zorder=0)
         axes.set_xticks(range(len(codes)), codes, fontsize=7)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from pivotlab.analysis.intervals import LEVEL
-from pivotlab.analysis.translation.variation import OFF_TARGET, is_zero_shot
+from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS, COPY, UNRELATED
+from pivotlab.core.significance import LEVEL
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED, interval, label, listed
+from pivotlab.report.wording import interval, label, listed, number
+from pivotlab.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
 _CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
 _GROUPS = ["supervised", "zero_shot"]
@@ -24,7 +25,7 @@ def systems(results: Results) -> Iterator[str]:
 def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
     table = results.rows("variation", system=system, metric=metric)
     means = [
-        f"{row.mean:.1f} on {row.n:,} {label(row.group)} direction{'s' * (row.n > 1)}"
+        f"{number(row, 'mean')} on {row.n:,} {label(row.group)} direction{'s' * (row.n > 1)}"
         for row in table[table.group.isin(_GROUPS)].itertuples()
     ]
     yield f"In {label(metric)}, {system} averages {listed(means)}."
@@ -34,7 +35,7 @@ def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
         ends = (f"{x.score:.1f} ({x.src}→{x.tgt})" for x in scores.iloc[[0, -1]].itertuples())
         yield f"Zero-shot scores run from {' to '.join(ends)}."
     for row in select(table, group="zero_shot").dropna(subset="over_unrelated").itertuples():
-        lead = interval(row, "over_unrelated", SIGNED)
+        lead = interval(row, "over_unrelated", "+")
         yield f"Their mean lead over {_CONTROLS[UNRELATED]} is {lead}."
     for row in results.rows("variation", system=system, metric=OFF_TARGET).itertuples():
         if row.group == "zero_shot":
@@ -44,7 +45,7 @@ def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
 def _no_better(results: Results, system: str) -> Iterator[str]:
     """Report where a lead over a control is not above zero, by its lower bound or else its mean."""
     table = results.rows("variation", system=system)
-    table = table[table.group.isin(_GROUPS)]
+    table = table[table.group.isin(_GROUPS) & ~table.metric.map(lower_is_better)]
     for control, words in _CONTROLS.items():
         lost = table[table[f"over_{control}_low"].fillna(table[f"over_{control}"]) <= 0]
         if where := [f"{label(row.group)} {label(row.metric)}" for row in lost.itertuples()]:
@@ -60,7 +61,7 @@ def factors(results: Results, system: str, metric: str, prefix: str = "") -> Ite
         yield f"No factor goes clearly with the zero-shot scores of {system}."
         return
     rows = list(clear.itertuples())
-    found = [f"the {label(x.feature)} at r = {interval(x, 'pearson', 'z.2f')}" for x in rows]
+    found = [f"the {label(x.feature)} at r = {interval(x, 'pearson')}" for x in rows]
     yield f"The zero-shot scores of {system} go clearly with {listed(found)}."
     for control, name in _CONTROLS.items():
         if shared := [row for row in rows if control in str(row.also_in)]:
@@ -70,4 +71,4 @@ def factors(results: Results, system: str, metric: str, prefix: str = "") -> Ite
         yield "English-centric and zero-shot scores share their test lines, and so their noise."
     fits = results.rows(f"{prefix}regressions", system=system, metric=metric, fit="held_out_target")
     for fit in fits.dropna(subset="r2").tail(1).itertuples() if len(fits) else []:
-        yield f"On unseen targets, the largest regression has R² = {interval(fit, 'r2', 'z.2f')}."
+        yield f"On unseen targets, the largest regression has R² = {interval(fit, 'r2')}."

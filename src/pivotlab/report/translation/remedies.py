@@ -55,4 +55,4 @@ class Remedies:
     def choices(self) -> Grid:
         table = self.results["remedy_choices"]
         table = table.assign(chosen=table.chosen.map({True: "yes", False: ""}))
-        return plain(table[["system", "setting", "zero_shot", "supervised", "chosen"]], 2)
+        return plain(table[["system", "setting", "zero_shot", "supervised", "chosen"]])

@@ -9,7 +9,7 @@ from pivotlab.analysis.translation.off_target import LOW
 from pivotlab.analysis.translation.remedies import PIVOT
 from pivotlab.report.results import Results
 from pivotlab.report.translation.findings import factors
-from pivotlab.report.wording import SIGNED, interval, label
+from pivotlab.report.wording import SIGNED, interval, label, number
 
 
 def remedies(results: Results) -> Iterator[str]:
@@ -25,17 +25,17 @@ def remedies(results: Results) -> Iterator[str]:
 
 
 def _effect(row: Any, metric: str) -> str:
-    text = f"With {row.system}, zero-shot {label(metric)} is {row.zero_shot:.1f}"
+    text = f"With {row.system}, zero-shot {label(metric)} is {number(row, 'zero_shot')}"
     if pd.isna(row.gain):
         return f"{text}."
-    text += f", a gain of {interval(row, 'gain', SIGNED)} over {row.baseline}."
+    text += f", a gain of {interval(row, 'gain', '+')} over {row.baseline}."
     if pd.notna(row.over_unrelated):
         text += f" Its lead over unrelated lines is {row.over_unrelated:{SIGNED}}."
     if row.system == PIVOT:
         return text
     if row.gain > 0 and pd.notna(row.gap_closed):
-        text += f" That is {interval(row, 'gap_closed', 'z.0f', '%')} of the way to the pivot."
-    return f"{text} Supervised directions change by {interval(row, 'supervised_change', SIGNED)}."
+        text += f" That is {interval(row, 'gap_closed', unit='%')} of the way to the pivot."
+    return f"{text} Supervised directions change by {interval(row, 'supervised_change', '+')}."
 
 
 def _symptom(results: Results, before: Any, after: Any) -> str:
@@ -48,6 +48,6 @@ def _symptom(results: Results, before: Any, after: Any) -> str:
     text = (
         f"With {after.system}, {after.off_target:.1f}% of the output is off target, against "
         f"{before.off_target:.1f}%. The directions' coefficient of variation goes from "
-        f"{before.cv:.2f} to {after.cv:.2f}, a change of {interval(after, 'cv_change', '+z.2f')}."
+        f"{before.cv:.2f} to {after.cv:.2f}, a change of {interval(after, 'cv_change', '+')}."
     )
     return " ".join([text, *factors(results, after.system, after.metric, "remedy_")])

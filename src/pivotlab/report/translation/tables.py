@@ -27,7 +27,7 @@ class Tables:
     def variation(self) -> Grid:
         """Tabulate the mean and coefficient of variation of each group of directions (Table 1)."""
         table = self._rows("variation", [*self.results.metrics, "off_target"])
-        return folded(table, ["metric", "system"], "group", ["mean", "cv"], 2)
+        return folded(table, ["metric", "system"], "group", ["mean", "cv"])
 
     def leads(self) -> Grid:
         """Tabulate each system's paired lead over the two controls."""
@@ -76,20 +76,20 @@ class Tables:
         table = table[ours | (table.according_to.isna() & table.group.isin(table[ours].group))]
         by_pairs = "english_centric" in set(table.group)
         values = ["mean", "cv", "n"] if by_pairs else ["mean"]
-        return folded(table, ["metric", "system"], "group", values, 2)
+        return folded(table, ["metric", "system"], "group", values)
 
     def tiers(self, system: str, metric: str) -> Grid:
         """Tabulate the mean score from each resource tier into each other (Table 3)."""
         table = self.results.rows("tiers", system=system, metric=metric)
         order = {tier: place for place, tier in enumerate(["english", *TIERS, ANY])}
         table = table.sort_values(["tgt_tier", "src_tier"], key=lambda tiers: tiers.map(order))
-        grid = folded(table.rename(columns={"src_tier": "from"}), ["from"], "tgt_tier", ["mean"], 2)
+        grid = folded(table.rename(columns={"src_tier": "from"}), ["from"], "tgt_tier", ["mean"])
         rows = sorted(grid.rows, key=lambda row: row[0].text != "English")
         return Grid([("", 1), ("into", len(grid.columns) - 1)], grid.columns, rows)
 
     def correlations(self, metric: str, statistic: str) -> Grid:
         """Tabulate each feature's correlation with the zero-shot scores (Table 4)."""
-        return folded(self._rows("correlations", [metric]), ["system"], "feature", [statistic], 2)
+        return folded(self._rows("correlations", [metric]), ["system"], "feature", [statistic])
 
     def regressions(self, metric: str) -> Grid:
         """Tabulate each regression's R², MAE and RMSE (Tables 4 and 5)."""
@@ -100,18 +100,22 @@ class Tables:
         """Tabulate the coefficients of each system's largest regression."""
         table = self.results.rows("coefficients", metric=metric)
         table = table[table.features == table.groupby("system").features.transform("last")]
-        return folded(table, ["system"], "feature", ["coefficient"], 2)
+        return folded(table, ["system"], "feature", ["coefficient"])
 
     def groups(self, metric: str, feature: str) -> Grid:
         """Tabulate scores within and across language families or scripts (Tables 6 and 12)."""
         table = select(self._rows("groups", [metric]), feature=feature)
         values = ["same", "different", "difference", "difference_low", "difference_high", "p"]
-        return plain(table[["system", "side", "tier", *values, "also_in"]], 2)
+        return plain(table[["system", "side", "tier", *values, "also_in"]])
 
     def off_target(self, metric: str) -> Grid:
         """Tabulate the correlations of zero-shot scores with the off-target rate (Table 13)."""
         values = ["pearson", "spearman", "min", "max", "n"]
-        return folded(self._rows("off_target", [metric]), ["system"], "group", values, 2)
+        return folded(self._rows("off_target", [metric]), ["system"], "group", values)
+
+    def english_correlations(self, metric: str) -> Grid:
+        table = self.results.rows("english_correlations", metric=metric)
+        return folded(table, ["system", "group"], "feature", ["pearson"])
 
     def omitted(self) -> Grid:
         table = self.results["omitted"].fillna("")

@@ -1,9 +1,11 @@
 """The base class of metrics that add up counts over a test set's lines."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
-from pivotlab.scoring.blocks import BLOCKS, block_sums
+import numpy as np
+from numpy.typing import NDArray
+
 from pivotlab.scoring.metrics.ngrams import Numbers
 
 
@@ -15,6 +17,13 @@ class CountingMetric(ABC):
     def __init__(self, references: list[str], language: str, resource: Any = None) -> None:
         """Keep the references. `resource` is the result of the registry entry's `load`, if any."""
         self.references = references
+        self.further: list[list[str]] = []  # the lines of each further reference
+
+    def with_references(self, further: list[list[str]]) -> Self:
+        """Add further references. A metric that does not read `further` uses only the first."""
+        self.further = further
+        self.signature = self.signature.replace("nrefs:1", f"nrefs:{1 + len(further)}")
+        return self
 
     @abstractmethod
     def statistics(self, lines: list[str]) -> Numbers:
@@ -24,11 +33,14 @@ class CountingMetric(ABC):
     def from_sums(self, sums: list[int]) -> float:
         """Compute the score from the statistics, summed over lines."""
 
-    def score(self, lines: list[str]) -> float:
-        return self.block_scores(lines, blocks=0)[0]
+    def from_many_sums(self, sums: Numbers) -> NDArray[np.float64]:
+        """Apply `from_sums` to each row. A metric may override this with something faster."""
+        return np.array(list(map(self.from_sums, sums.tolist())))
 
-    def block_scores(self, lines: list[str], blocks: int = BLOCKS) -> list[float]:
-        """Return the score on all lines, followed by the score with each block left out."""
+    def checked_statistics(self, lines: list[str]) -> Numbers:
         if len(lines) != len(self.references):
             raise ValueError(f"{len(lines)} hypotheses for {len(self.references)} references")
-        return list(map(self.from_sums, block_sums(self.statistics(lines), blocks).tolist()))
+        return self.statistics(lines)
+
+    def score(self, lines: list[str]) -> float:
+        return self.from_sums(self.checked_statistics(lines).sum(axis=0).tolist())

@@ -1,11 +1,14 @@
 """BLEU, exactly as sacrebleu computes it."""
 
 import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU
 
 from pivotlab.core.varieties import is_unspaced, script_of
 from pivotlab.scoring.metrics.base import CountingMetric
 from pivotlab.scoring.metrics.ngrams import Ngrams, Numbers
+
+_TOKENISED = BLEU(tokenize="none", effective_order=True)
 
 
 def _tokeniser(language: str) -> str:
@@ -29,9 +32,23 @@ class Bleu(CountingMetric):
         return list(self._bleu.tokenizer(line.rstrip()).split())
 
     def statistics(self, lines: list[str]) -> Numbers:
+        if self.further:  # an n-gram's count is clipped over all references, which sacrebleu does
+            return np.array(list(map(self._against_all, lines, self.references, *self.further)))
         counts = self._ngrams.count(list(map(self.words, lines)))
         totals, _, references, matching = zip(*counts, strict=True)
         return np.column_stack([references[0], *matching, *totals])
+
+    def _against_all(self, *texts: str) -> list[int]:
+        line, *references = (" ".join(self.words(text)) for text in texts)
+        found = _TOKENISED.sentence_score(line, references)
+        return [found.ref_len, *found.counts, *found.totals]
+
+    def from_many_sums(self, sums: Numbers) -> NDArray[np.float64]:
+        wanted, matching, totals = np.split(sums, [1, 1 + self._bleu.max_ngram_order], axis=1)
+        smoothed = np.where(matching > 0, matching, 0.5 ** np.cumsum(matching == 0, axis=1))
+        precision = np.exp(np.log(smoothed / np.maximum(totals, 1)).mean(axis=1))
+        brevity = np.exp(np.minimum(0, 1 - wanted[:, 0] / np.maximum(totals[:, 0], 1)))
+        return np.where(matching.any(axis=1) & totals.all(axis=1), 100 * brevity * precision, 0)
 
     def from_sums(self, sums: list[int]) -> float:
         order, smoothing = self._bleu.max_ngram_order, self._bleu.smooth_method

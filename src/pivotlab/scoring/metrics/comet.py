@@ -52,7 +52,7 @@ class Comet(ExitStack):
         return digest(self._folder / _WEIGHTS, self._folder / _DESCRIPTION)
 
     def covers(self, language: str) -> bool:
-        return language in COVERED
+        return language.partition("_")[0] in COVERED
 
     def signature(self) -> str:
         return (

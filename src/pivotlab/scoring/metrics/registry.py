@@ -12,6 +12,7 @@ from pivotlab.scoring.metrics.bleu import Bleu
 from pivotlab.scoring.metrics.chrf import Chrf
 from pivotlab.scoring.metrics.comet import Comet
 from pivotlab.scoring.metrics.spbleu import SpBleu, find_piece_model
+from pivotlab.scoring.metrics.ter import Ter
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Metric:
     # A metric with `load` runs only if the setting `score.<name>` is set; `load` gets its value.
     load: Callable[[Any], Any] | None = None
     percent: bool = True  # whether its scores lie between 0 and 100
+    lower_is_better: bool = False
 
 
 METRICS = {
@@ -29,4 +31,11 @@ METRICS = {
     "chrf": Metric("chrF++", Chrf),
     "spbleu": Metric("spBLEU", SpBleu, load=find_piece_model),
     "comet": Metric("COMET", None, load=Comet, percent=False),
+    "ter": Metric("TER", Ter, load=lambda wanted: None, percent=False, lower_is_better=True),
 }
+OFF_TARGET = "off_target"  # the percentage of lines in another language, which needs a detector
+FAULTS = ["empty", "copied", "repeating"]  # counts of lines, beside the scores
+
+
+def lower_is_better(name: str) -> bool:
+    return name == OFF_TARGET or (name in METRICS and METRICS[name].lower_is_better)

@@ -1,0 +1,115 @@
+"""The findings on which system is better than the baseline, where, and with what faults."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from pivotlab.core.controls import CONTROLS
+from pivotlab.core.significance import BETTER, UNCLEAR, WORSE
+from pivotlab.report.wording import Finding, from_into, label, listed, number
+from pivotlab.scoring.metrics.registry import OFF_TARGET
+
+_MAIN = ("comet", "chrf", "bleu")  # the first of these that has every direction leads
+_FAULTS = {"empty": "are empty", "copied": "copy the source", "repeating": "repeat themselves"}
+_NAMED = 3
+
+
+def overall(tests: pd.DataFrame) -> pd.DataFrame:
+    """Keep each system's test over all its directions, for each metric."""
+    return tests.drop_duplicates(["system", "metric"])
+
+
+def main_metric(tests: pd.DataFrame) -> str:
+    sizes = tests.metric.value_counts()
+    return next(name for name in _MAIN if sizes.get(name) == sizes.max())
+
+
+def comparison(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
+    real = tables["directions"][~tables["directions"].system.isin(CONTROLS)]
+    tests = tables.get("significance", pd.DataFrame())
+    found = list(_ranking(tests) if len(tests) else _alone(real))
+    return found + list(_faults(real))
+
+
+def _alone(scores: pd.DataFrame) -> Iterator[Finding]:
+    for system, rows in list(scores.groupby("system", sort=False))[:_NAMED]:
+        over = f", as the mean over {len(rows):,} directions" * (len(rows) > 1)
+        means = f"{rows.chrf.mean():.1f} chrF++ and {rows.bleu.mean():.1f} BLEU"
+        yield Finding(f"{system} scores {means}{over}.", "scores")
+
+
+def _ranking(tests: pd.DataFrame) -> Iterator[Finding]:
+    metric, whole = main_metric(tests), overall(tests)
+    rows = whole[whole.metric == metric].sort_values("difference", ascending=False, kind="stable")
+    best = rows.iloc[0]
+    yield Finding(_lead(best, several=len(rows) > 1), "tests")
+    if len(rows) > 1:
+        words = {BETTER: "better than it", UNCLEAR: "too close to it to tell", WORSE: "worse"}
+        parts = [
+            f"{_few(list(x.system))} {y}"
+            for key, y in words.items()
+            if len(x := rows[rows.verdict == key])
+        ]
+        yield Finding(f"With {best.baseline} as the baseline, {listed(parts)}.", "tests")
+    others = whole[(whole.system == best.system) & ~whole.metric.isin([metric, OFF_TARGET])]
+    if len(others):
+        yield Finding(_agreement(best, others), "tests")
+    single = tests[
+        (tests.system == best.system) & (tests.metric == metric) & (tests.directions == 1)
+    ]
+    if len(single) > 1:
+        yield Finding(_where(single), "directions")
+
+
+def _lead(row: Any, several: bool) -> str:
+    size = f"{number(row, 'difference').lstrip('-')} {label(row.metric)}"
+    over = " on average" * bool(row.directions > 1)
+    if row.difference > 0:
+        text = (
+            f"{row.system} {'is highest, ' if several else 'is '}{size} above {row.baseline}{over}"
+        )
+    elif row.difference < 0:
+        text = (
+            f"{row.baseline} {'is highest, ' if several else 'is '}{size} above {row.system}{over}"
+        )
+    else:
+        return f"{row.system} and {row.baseline} have the same {label(row.metric)}."
+    return f"{text}, which {'may be' if row.verdict == UNCLEAR else 'is more than'} chance."
+
+
+def _few(systems: list[str]) -> str:
+    names = listed(systems) if len(systems) <= _NAMED else f"{len(systems)} systems"
+    return f"{names} {'is' if len(systems) == 1 else 'are'}"
+
+
+def _agreement(best: Any, others: pd.DataFrame) -> str:
+    if (others.verdict == best.verdict).all():
+        verb = "gives" if len(others) == 1 else "give"
+        return (
+            f"{listed(list(map(label, others.metric)))} {verb} the same verdict on {best.system}."
+        )
+    said = {BETTER: "finds it better", WORSE: "finds it worse", UNCLEAR: "cannot tell"}
+    parts = [f"{label(row.metric)} {said[row.verdict]}" for row in (best, *others.itertuples())]
+    return f"The metrics differ on {best.system}: {listed(parts)}."
+
+
+def _where(rows: pd.DataFrame) -> str:
+    counts, system = rows.verdict.value_counts(), rows.system.iloc[0]
+    wins, losses = int(counts.get(BETTER, 0)), int(counts.get(WORSE, 0))
+    if not wins + losses:
+        return f"No single direction shows a clear difference between {system} and the baseline."
+    clear = rows[rows.verdict == (WORSE if losses else BETTER)]
+    row = clear.loc[clear.difference.abs().idxmax()]
+    return (
+        f"{system} is clearly better in {wins or 'none'} of the directions, and worse in "
+        f"{losses or 'none'}. It {'loses' if losses else 'gains'} most {from_into(row)}."
+    )
+
+
+def _faults(scores: pd.DataFrame) -> Iterator[Finding]:
+    counts = scores.groupby("system", sort=False)[list(_FAULTS)].sum().stack()
+    if len(counts) and counts.max():
+        system, fault = counts.idxmax()
+        text = f"{system} has the commonest fault: lines that {_FAULTS[fault]}"
+        yield Finding(f"{text}, {counts.max():,.0f} in all.", "faults")

@@ -1,0 +1,33 @@
+"""Counts of output lines that are plainly wrong, whatever they score."""
+
+import re
+from collections.abc import Sequence
+
+from pivotlab.corpus.cleaning import match_key
+
+_LOOP = re.compile(r"([^\W\d].{1,39}?)\1{3}")  # a stretch of up to 40 letters, four times running
+
+
+def count_faults(
+    lines: Sequence[str], references: Sequence[str], sources: Sequence[str] | None
+) -> dict[str, int | None]:
+    """Count the faults that the references do not share. Without sources, copies are unknown."""
+    pairs, copied = list(zip(lines, references, strict=True)), None
+    if sources is not None:
+        alike = (x for x in zip(lines, sources, references, strict=True) if _may_be_copy(*x[:2]))
+        copied = sum(match_key(x) == match_key(source) != match_key(y) for x, source, y in alike)
+    return {
+        "empty": sum(bool(reference.strip()) for line, reference in pairs if not line.strip()),
+        "copied": copied,
+        "repeating": sum(_repeats(line) and not _repeats(reference) for line, reference in pairs),
+    }
+
+
+def _may_be_copy(line: str, source: str) -> bool:
+    return abs(len(line) - len(source)) <= 2 + len(source) // 5
+
+
+def _repeats(line: str) -> bool:
+    words = line.split()
+    is_suspect = len(words) - len(set(words)) > 1 or max(map(len, words), default=0) > 20
+    return is_suspect and bool(_LOOP.search(f"{line} "))
