@@ -26,7 +26,7 @@ SOURCES, TARGETS = ("en", "fr", "ru", "hi", "ar", "sv", "pl", "es", "it", "nl"),
 TRIALS = 10_000
 
 
-def sacrebleu(reference: Path, systems: list[Path], options: str) -> object:
+def sacrebleu(reference: Path, systems: list[Path], options: str) -> str:
     program = [
         sys.executable,
         "-m",
@@ -37,8 +37,8 @@ def sacrebleu(reference: Path, systems: list[Path], options: str) -> object:
         "--chrf-word-order",
         "2",
     ]
-    options += " --quiet --force --width 10 --format json"
-    return json.loads(subprocess.check_output([*program, *options.split()]))
+    options += " --quiet --force --width 10"
+    return subprocess.check_output([*program, *options.split()], text=True)
 
 
 def ted(table: Path, folder: Path) -> None:
@@ -63,12 +63,11 @@ def ted(table: Path, folder: Path) -> None:
         "de",
     ]
     ours, with_page = command(*arguments), command(*arguments, "--out", folder / "out")
-    peer, _ = timed(lambda: sacrebleu(reference, systems, "-m bleu chrf --paired-bs"))
+    peer, _ = timed(lambda: sacrebleu(reference, systems, "-m bleu chrf --paired-bs --format text"))
 
     tables = score(reference, systems, source="en", target="de", ter=True).tables
-    theirs = pd.DataFrame(
-        sacrebleu(reference, systems, f"-m bleu chrf ter --paired-ar --paired-ar-n {TRIALS}")
-    )
+    printed = sacrebleu(reference, systems, f"-m bleu chrf ter --paired-ar --paired-ar-n {TRIALS}")
+    theirs = pd.DataFrame(json.loads(printed))
     scores, p_values = [], []
     for metric, name in {"bleu": "BLEU", "chrf": "chrF2++", "ter": "TER"}.items():
         found = pd.DataFrame(list(theirs[name]))
@@ -101,7 +100,9 @@ def matrix(folder: Path) -> None:
 
     def one(source: str, target: str) -> object:
         files = [folder / "systems" / name / f"{source}-{target}.txt" for name in shares]
-        return sacrebleu(folder / "refs" / f"{target}.txt", files, "-m bleu chrf --paired-bs")
+        return sacrebleu(
+            folder / "refs" / f"{target}.txt", files, "-m bleu chrf --paired-bs --format text"
+        )
 
     peer, _ = timed(lambda: [one(*pair) for pair in pairs])
     check = f"3 systems in {len(pairs)} directions of 2,009 lines"

@@ -160,7 +160,7 @@ def test_a_table_without_rows_is_called_so():
 
 
 def test_an_english_centric_table_shows_what_data_size_explains_and_what_it_does_not():
-    codes = ["de", "fr", "ru", "hi", "am", "is", "sw", "kn"]
+    codes = ["de", "fr", "ru", "hi", "am", "is", "sw", "kn", "ti", "ha", "so", "oc"]
     sizes = {code: 10 ** (8 - place // 2) for place, code in enumerate(codes)}
     scores = {x: 8 * np.log10(y) - 4 * (x == "hi") + ord(x[1]) % 4 for x, y in sizes.items()}
     rows = [row for x, y in scores.items() for row in (f"en,{x},{y - 5}", f"{x},en,{y}")]

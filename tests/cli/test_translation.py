@@ -83,7 +83,7 @@ def test_users_names_stay_text_in_the_page(tmp_path):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["src,tgt,meteor", "de,en,1"], "Choose with --metric from its columns: ter"),
+        (["src,tgt,meteor", "de,en,1"], "Choose with --metric from its columns: meteor"),
         (["src,tgt,bleu", "de,en,1", "deu,EN,2"], "line 3: de-en occurs twice"),
         (["system,src,tgt,bleu", "Big,de,en,1", "big,de,en,2"], "line 3: de-en occurs twice"),
         (["src,tgt,bleu", "de,de,100"], "both de"),

@@ -40,10 +40,10 @@ def group_names(spellings: Iterable[str], keep_script: bool = True) -> dict[str,
 
 def _is_usual(spelling: str) -> bool:
     """Say whether a tag's region is the one that its bare language stands for, as in de-DE."""
-    import langcodes
-
     if not (tag := parse_tag(spelling)) or not tag.region:
         return False
+    import langcodes
+
     usual = langcodes.Language.get(bcp47(without_region(spelling))).maximize().territory
     return tag.region == ("PT" if tag.code == "pt" else usual)  # beside pt-BR, pt is European
 

@@ -181,7 +181,7 @@ def _english_centric(results: Results) -> Iterator[Finding]:
     if len(table := results.rows("english_centric", **key).dropna(subset="expected")):
         row = table.loc[((table.score - table.expected) * sign).idxmin()]
         yield Finding(
-            f"{language_name(row.language)} falls furthest short of what its amount of data predicts: "
+            f"{language_name(row.language)} falls furthest short of what its data size predicts: "
             f"{row.score:.1f} {words[row.group]}, where {row.expected:.1f} is expected.",
             "english",
         )

@@ -40,7 +40,7 @@ def sentences(
     baseline: str,
 ) -> pd.DataFrame:
     """Quote each system's largest gains and losses against the baseline, in a line's own chrF++."""
-    found, read = defaultdict(list), cache(read_lines)
+    found, read = defaultdict[str, list[tuple[float, Key, int]]](list), cache(read_lines)
     for key, own in scored.items():
         other = scored.get((baseline, *key[1:]))
         if other and own.sentences is not None and other.sentences is not None:
@@ -54,7 +54,7 @@ def sentences(
         best = [x for x in candidates[:_QUOTED] if x[0] > 0]
         for gain, key, line in best + [x for x in candidates[::-1][:_QUOTED] if x[0] < 0]:
             paths = [sets[key[1:]].source, sets[key[1:]].references[0]]
-            paths += [outputs[baseline, *key[1:]].path, outputs[key].path]
+            paths += [outputs[baseline, key[1], key[2]].path, outputs[key].path]
             texts = [" ".join(read(path)[line].split()) if path else None for path in paths]
             rows.append((key[0], baseline, *key[1:], line + 1, gain, *texts))
     return pd.DataFrame(rows, columns=SENTENCES)

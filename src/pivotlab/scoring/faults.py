@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from pivotlab.corpus.cleaning import match_key
 
@@ -29,5 +30,6 @@ def _may_be_copy(line: str, source: str) -> bool:
 
 def _repeats(line: str) -> bool:
     words = line.split()
-    is_suspect = len(words) - len(set(words)) > 1 or max(map(len, words), default=0) > 20
+    # The search is slow, and pointless unless pairs of words recur or the line lacks spaces.
+    is_suspect = len(words) - len(set(pairwise(words))) > 2 or len(line) > 20 * len(words)
     return is_suspect and bool(_LOOP.search(f"{line} "))

@@ -67,9 +67,13 @@ class Systems:
         return plain(sums.rename(columns={"copied": "copies"}).reset_index())
 
 
+def _tokens(text: str) -> list[str]:
+    return list(_TOKEN.findall(text))
+
+
 def marked(text: object, other: object) -> list[tuple[str, bool]]:
     """Split a text into stretches, each with whether the other text lacks it."""
-    ours, theirs = (_TOKEN.findall(x) if isinstance(x, str) else [] for x in (text, other))
+    ours, theirs = (_tokens(x if isinstance(x, str) else "") for x in (text, other))
     steps = SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 1000).get_opcodes()
     return [
         ("".join(ours[start:end]), step != "equal") for step, start, end, *_ in steps if end > start

@@ -1,5 +1,7 @@
 """BLEU, exactly as sacrebleu computes it."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU
@@ -25,11 +27,19 @@ class Bleu(CountingMetric):
         super().__init__(references, language)
         tokeniser = tokeniser or _tokeniser(language)
         self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # a dummy, to sign as nrefs:1
+        # 13a looks no further than a word, so each distinct word is tokenised once.
+        self._by_word = tokeniser == "13a"
+        self._tokens = cache(lambda word: [word] if word.isalpha() else self._tokenise(word))
         self._ngrams = Ngrams(list(map(self.words, references)), self._bleu.max_ngram_order)
         self.signature = str(self._bleu.get_signature())
 
     def words(self, line: str) -> list[str]:
-        return list(self._bleu.tokenizer(line.rstrip()).split())
+        if self._by_word:
+            return [token for word in line.split() for token in self._tokens(word)]
+        return self._tokenise(line.rstrip())
+
+    def _tokenise(self, text: str) -> list[str]:
+        return list(self._bleu.tokenizer(text).split())
 
     def statistics(self, lines: list[str]) -> Numbers:
         if self.further:  # an n-gram's count is clipped over all references, which sacrebleu does

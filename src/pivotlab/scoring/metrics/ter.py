@@ -33,4 +33,4 @@ class Ter(CountingMetric):
 
     def from_many_sums(self, sums: Numbers) -> NDArray[np.float64]:
         edits, length = sums.T
-        return 100 * np.where(length > 0, edits / np.maximum(length, 1), edits > 0)
+        return np.asarray(100 * np.where(length > 0, edits / np.maximum(length, 1), edits > 0))
