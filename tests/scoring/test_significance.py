@@ -30,6 +30,7 @@ def test_scores_and_p_values_are_sacrebleus(tmp_path):
     rng = np.random.default_rng(0)
     texts = {"ref": references(rng, 150)}
     texts |= {x: spoilt(rng, texts["ref"], y) for x, y in {"a": 0.3, "b": 0.28, "c": 0.26}.items()}
+    texts["d"] = [" ".join(WORDS * 2), *texts["b"][1:]]  # one runaway line outweighs the rest
     for name, lines in texts.items():
         write_lines(tmp_path / f"{name}.txt", lines)
     files = [tmp_path / f"{name}.txt" for name in texts]
@@ -40,7 +41,7 @@ def test_scores_and_p_values_are_sacrebleus(tmp_path):
     )
     _, *results = test()[1].values()
     for metric, theirs in zip(metrics, results, strict=True):
-        assert list(tables["directions"][metric][:3]) == pytest.approx([x.score for x in theirs])
+        assert list(tables["directions"][metric]) == pytest.approx([x.score for x in theirs])
         rows = tables["significance"].query("metric == @metric")
         assert list(rows.p) == pytest.approx([x.p_value for x in theirs[1:]], abs=0.035)
         assert (rows.difference.iloc[1] < 0) == (metric == "ter")
@@ -77,7 +78,7 @@ def study():
 
 @pytest.mark.parametrize("lines", [12, 60])
 def test_equal_systems_seldom_get_any_verdict(study, lines):
-    tables = [study(lines) for _ in range(200)]
+    tables = [study(lines) for _ in range(300)]
     assert np.mean([(table.verdict != "cannot tell").any() for table in tables]) <= 0.05
     assert np.mean([x.difference_low[0] < 0 < x.difference_high[0] for x in tables]) > 0.9
 

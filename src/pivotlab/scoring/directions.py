@@ -44,13 +44,15 @@ class ScoreSettings(Section):
         }
 
 
-def _with_controls(hypotheses: Mapping[Key, Path], sets: Sets) -> dict[Key, Output]:
+def _outputs(hypotheses: Mapping[Key, Path], sets: Sets, controls: bool) -> dict[Key, Output]:
     """Return the systems' outputs, and then the controls', each in the order of `sets`."""
     systems = dict.fromkeys(key[0] for key in hypotheses)
     keys = ((system, *pair) for system in systems for pair in sets)
     outputs = {
         key: Output(hypotheses[key], sets[key[1:]].source) for key in keys if key in hypotheses
     }
+    if not controls:
+        return outputs
     outputs |= {(COPY, *pair): Output(x.source) for pair, x in sets.items() if x.source}
     if UNRELATED in systems:
         log.warning("Your system %s replaces the control of that name; rename it", UNRELATED)
@@ -66,14 +68,15 @@ def score_directions(
     hypotheses: Mapping[Key, Path],
     detector: Path | None,
     baseline: str | None = None,
+    controls: bool = True,
 ) -> dict[str, pd.DataFrame]:
-    """Score the systems and the two control systems, `copy` and `unrelated`, in each direction.
+    """Score the systems, and with `controls` also `copy` and `unrelated`, in each direction.
 
     `directions` has the scores, and `signatures` says how they were computed. `blocks` has each
     score without each block of test lines, in columns numbered from 1. `significance`, `sentences`
     and `lengths` compare the systems with `baseline`, which by default is the first.
     """
-    outputs, metrics = _with_controls(hypotheses, sets), settings.load_metrics()
+    outputs, metrics = _outputs(hypotheses, sets, controls), settings.load_metrics()
     counting = {name: loaded for name, loaded in metrics.items() if METRICS[name].counting}
     shared = defaultdict[tuple[str, tuple[Path, ...]], dict[Key, Output]](dict)
     for key, output in outputs.items():

@@ -25,7 +25,8 @@ def count_faults(
 
 
 def _may_be_copy(line: str, source: str) -> bool:
-    return abs(len(line) - len(source)) <= 2 + len(source) // 5
+    starts = [match_key(text[:12])[:4] for text in (line, source)]
+    return starts[0].startswith(starts[1]) or starts[1].startswith(starts[0])
 
 
 def _repeats(line: str) -> bool:

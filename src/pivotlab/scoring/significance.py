@@ -1,19 +1,20 @@
 """Paired tests between systems, in each direction and over groups of directions.
 
 Each system's score is computed once with every test line left out in turn. The differences of
-those values give the jackknife's interval. The test is the normal approximation to approximate
-randomisation, which unlike a simulation has p-values small enough for thousands of corrections.
+those values give the jackknife's interval. The test is approximate randomisation in closed form,
+which unlike a simulation has p-values small enough for thousands of corrections.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from pivotlab.core.languages import ALL, ENGLISH, NON_ENGLISH
 from pivotlab.core.significance import LEVEL, holm, verdict
@@ -26,6 +27,7 @@ SIGNIFICANCE = [
     *("difference", "difference_low", "difference_high", "p", "p_adjusted", "verdict"),
     "directions",
 ]
+_SIGNS = np.array(list(product((-1, 1), repeat=8)))
 
 
 @dataclass(frozen=True)
@@ -72,23 +74,34 @@ def paired_test(pairs: Sequence[tuple[str, LineScores, LineScores]]) -> tuple[fl
     by_lines = defaultdict(list)
     for lines, *pair in pairs:
         by_lines[lines].append(pair)
-    difference = variance = of_the_mean = 0.0
-    freedom = differing = 0
+    shares, variance, differing = [], 0.0, 0
     for group in by_lines.values():
-        share = sum(one.value - other.value for one, other in group) / len(pairs)
+        mean = sum(one.value - other.value for one, other in group) / len(pairs)
         left_out = np.sum([one.left_out - other.left_out for one, other in group], 0) / len(pairs)
-        difference += share
-        variance += (len(left_out) - 1) * float(np.var(left_out))
-        of_the_mean += share**2 / len(left_out)
-        freedom += len(left_out) - 1
+        count = len(left_out)
+        variance += (count - 1) * float(np.var(left_out))
+        # A score is not quite a sum over lines. With few lines that would make p too small, so
+        # their shares are divided by two fewer.
+        shares.append((mean + (count - 1) * (left_out.mean() - left_out)) / max(1, count - 2))
         differing += np.any([one.texts != other.texts for one, other in group], axis=0).sum()
-    if not freedom:
+    difference = sum(one.value - other.value for _, one, other in pairs) / len(pairs)
+    if not (freedom := sum(len(own) - 1 for own in shares)):
         return difference, np.nan, np.nan, np.nan
     margin = math.sqrt(variance) * stdtrit(freedom, 1 - LEVEL / 2)
-    # Were the systems equal, swapping their lines at random would have this variance.
-    z = abs(difference) / math.sqrt(variance + of_the_mean) if difference else 0
-    p = max(math.erfc(z / math.sqrt(2)), min(1, 2.0 ** (1 - differing)))  # no swap can do better
+    p = max(_swapped(np.concatenate(shares), difference), min(1, 2.0 ** (1 - differing)))
     return difference, difference - margin, difference + margin, p
+
+
+def _swapped(shares: NDArray[np.float64], difference: float) -> float:
+    """Return the chance of so large a difference if each line's share of it had a random sign.
+
+    The largest shares take every sign, as one runaway line can outweigh all others. The sum of
+    the rest is normal.
+    """
+    shares = np.sort(np.abs(shares))[::-1]
+    largest, rest = shares[: _SIGNS.shape[1]], shares[_SIGNS.shape[1] :]
+    sums, spread = _SIGNS[:, : len(largest)] @ largest, math.sqrt(rest @ rest)
+    return min(1, 2 * float(ndtr((sums - abs(difference) + 1e-9) / (spread or 1e-12)).mean()))
 
 
 def _groups(directions: list[Direction]) -> Iterator[tuple[Direction, list[Direction]]]:

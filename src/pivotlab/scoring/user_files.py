@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from pivotlab.core.controls import CONTROLS
@@ -49,13 +50,15 @@ def match_files(
         raise PivotlabError("--from and --to are for single files. In folders, the names give them")
     else:
         found = _from_folders(references, hypotheses, sources)
+    facts = cache(_count_and_form)
     for pair, own in found.sets.items():
         outputs = [path for key, path in found.hypotheses.items() if key[1:] == pair]
         for path in filter(None, (*own.references[1:], own.source, *outputs)):
-            require_aligned(own.references[0], path)
+            if facts(path)[0] != facts(own.references[0])[0]:
+                require_aligned(own.references[0], path)
     for path in dict.fromkeys(x for own in found.sets.values() for x in own.references):
         _check_references(path)
-    _warn_of_unicode_forms(found)
+    _warn_of_unicode_forms(found, lambda path: facts(path)[1])
     return found
 
 
@@ -157,13 +160,12 @@ def _check_references(path: Path) -> None:
         )
 
 
-def _warn_of_unicode_forms(files: UserFiles) -> None:
+def _warn_of_unicode_forms(files: UserFiles, form: Callable[[Path], str]) -> None:
     """Warn once for each system whose accents are encoded otherwise than the references'."""
-    forms, warned = {}, set()
+    warned = set()
     for key, path in files.hypotheses.items():
-        if (reference := files.sets[key[1:]].references[0]) not in forms:
-            forms[reference] = _form(reference)
-        theirs, ours = forms[reference], _form(path)
+        reference = files.sets[key[1:]].references[0]
+        theirs, ours = form(reference), form(path)
         if theirs and ours and theirs != ours and key[0] not in warned:
             warned.add(key[0])
             log.warning(
@@ -173,9 +175,9 @@ def _warn_of_unicode_forms(files: UserFiles) -> None:
             )
 
 
-def _form(path: Path) -> str:
-    """Return NFC or NFD if clearly more lines are in that form alone than in the other."""
+def _count_and_form(path: Path) -> tuple[int, str]:
+    """Return a file's number of lines, and NFC or NFD if clearly more of them are in that form."""
     lines = read_lines(path)
     lacking = {x: sum(not unicodedata.is_normalized(x, y) for y in lines) for x in ("NFC", "NFD")}
     rarer, commoner = sorted(lacking, key=lacking.__getitem__)
-    return rarer if lacking[commoner] > 4 * lacking[rarer] else ""
+    return len(lines), rarer if lacking[commoner] > 4 * lacking[rarer] else ""

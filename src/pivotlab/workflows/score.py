@@ -63,7 +63,9 @@ def score(
         baseline = _baseline(baseline, list(dict.fromkeys(key[0] for key in files.hypotheses)))
         settings.load_metrics()
         tables, checked = optional_detector(detector, files.references, scratch / "detector")
-        tables |= score_directions(settings, files.sets, files.hypotheses, checked, baseline)
+        tables |= score_directions(
+            settings, files.sets, files.hypotheses, checked, baseline, controls=bool(run)
+        )
         blocks = tables.pop("blocks")
         if not run:
             return Result(None, tables, [finding.text for finding in comparison(tables)])

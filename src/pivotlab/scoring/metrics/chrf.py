@@ -58,6 +58,10 @@ class Chrf(CountingMetric):
         return float(100 * ((1 + weight) * precision * recall / (weight * precision + recall)))
 
 
+def _words(line: str) -> list[str]:
+    return [part for x in line.split() for part in ((x,) if x.isalpha() else _WORD.findall(x))]
+
+
 def _units(lines: list[str]) -> list[Lines]:
     """Return the lines as characters without spaces, and as words."""
-    return [["".join(line.split()) for line in lines], list(map(_WORD.findall, lines))]
+    return [["".join(line.split()) for line in lines], list(map(_words, lines))]

@@ -5,6 +5,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
@@ -26,7 +27,7 @@ class NgramCounts(NamedTuple):
 class Ngrams:
     """An index of the references' n-grams, each identified by its prefix's id and its last symbol.
 
-    The empty prefix's id is the line number, so no n-gram matches across lines. Nothing is hashed.
+    The empty prefix's id is the line number, so no n-gram matches across lines.
     """
 
     def __init__(self, references: Lines, order: int) -> None:
@@ -34,7 +35,7 @@ class Ngrams:
         if references and isinstance(references[0], list):
             self._words = {x: n for n, x in enumerate(set(chain.from_iterable(references)))}
         symbols, numbers, left, self._lengths = self._flatten(references)
-        self._tables: list[tuple[Numbers, Numbers, Numbers]] = []  # keys, counts and lines
+        self._tables: list[tuple[pd.Index, Numbers, Numbers]] = []  # keys, counts and lines
         lines = np.arange(len(references))
         for n in range(order):
             places = np.flatnonzero(left > n)
@@ -43,7 +44,7 @@ class Ngrams:
                 keys, return_inverse=True, return_counts=True
             )
             lines = lines[known // _SYMBOLS]
-            self._tables.append((np.append(known, np.iinfo(np.int64).max), counts, lines))
+            self._tables.append((pd.Index(known), counts, lines))
 
     def _flatten(self, lines: Lines) -> tuple[Numbers, Numbers, Numbers, Numbers]:
         """Return each position's symbol, line and distance to the line's end, and line lengths."""
@@ -64,10 +65,8 @@ class Ngrams:
         for n, (known, counts, lines) in enumerate(self._tables):
             places = np.flatnonzero((left > n) & (numbers != _NONE))
             keys = numbers[places] * _SYMBOLS + symbols[places + n]
-            nearest = known.searchsorted(keys)
-            shared = known[nearest] == keys
-            numbers[places] = np.where(shared, nearest, _NONE)
-            matching = np.minimum(np.bincount(nearest[shared], minlength=len(counts)), counts)
+            numbers[places] = ids = known.get_indexer(keys)  # _NONE where it has no such key
+            matching = np.minimum(np.bincount(ids + 1, minlength=1 + len(counts))[1:], counts)
             matching = np.bincount(lines, matching, len(lengths)).astype(np.int64)
             written, wanted = (lengths - n).clip(0), (self._lengths - n).clip(0)
             found.append(NgramCounts(written, written * (wanted > 0), wanted, matching))
