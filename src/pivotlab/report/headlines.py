@@ -23,7 +23,9 @@ MOST = 5
 
 def headlines(results: Results, facts: RunFacts) -> list[Finding]:
     if facts.command == "score":
-        found = comparison({x: results[x] for x in ("directions", "significance") if x in results})
+        found = comparison(
+            {x: results[x] for x in ("directions", "significance", "lengths") if x in results}
+        )
         found += list(_zero_shot(results))
     elif facts.command == "compare":
         found = list(_choice(results, facts))
@@ -114,7 +116,7 @@ def _gap(results: Results) -> Iterator[Finding]:
     is_diagnosis = "methods" not in results
     for row in rows.head(3 if is_diagnosis else 1).itertuples():
         text = f"Going from English to {language_name(row.language)} costs a classifier "
-        text += f"{number(row, 'total')} points."
+        text += f"{number(row, 'total')} points on translated text."
         if not (causes := clear_losses(row)):
             yield Finding(f"{text} No single cause is clear.", "gap")
             continue

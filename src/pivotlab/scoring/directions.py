@@ -182,6 +182,6 @@ def score_translations(
 
     counts = pd.concat(counted).merge(signed := pd.DataFrame(made))
     counts["unknown"] = 100 * counts.unknown_pieces / counts.pieces
-    notes = ["in_parts", "cut", "unknown", "precision"]
-    added = {"directions": counts[[*KEYS, *notes]], "signatures": signed}
+    notes = ["in_parts", "cut", "unknown", "failed", "precision"]
+    added = {"directions": counts.reindex(columns=[*KEYS, *notes]), "signatures": signed}
     return tables | {name: tables[name].merge(more, how="left") for name, more in added.items()}

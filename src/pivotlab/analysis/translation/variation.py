@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pivotlab.analysis import intervals
-from pivotlab.analysis.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Scale
+from pivotlab.analysis.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Estimate, Scale
 from pivotlab.analysis.translation.controls import scored_controls
 from pivotlab.analysis.translation.resamples import BLOCKS, Resamples, cv
 from pivotlab.core.controls import CONTROLS
@@ -69,7 +69,8 @@ def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         x = resamples["score"]
         scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
         row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
-        row |= resamples.estimate(cv(x, resamples.weights), SPREAD).columns("cv")
+        spread = cv(x, resamples.weights)  # zero has no logarithm, and so no interval
+        row |= (resamples.estimate(spread, SPREAD) if spread[0] else Estimate(0.0)).columns("cv")
         for name in scored_controls(table):
             row |= resamples.estimate(resamples.mean(x - resamples[name])).columns(f"over_{name}")
         rows.append(row)

@@ -9,7 +9,9 @@ function add(parent, tag, text = "", properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }, properties));
 }
 
-const figure = (score) => score.toFixed(Math.abs(score) < 1 && score ? 2 : 1);
+// One decimal, as in the tables, unless a metric runs from 0 to 1.
+const isSmall = metrics.map((_, n) => systems.every(({ cells }) => cells.every((cell) => Math.abs(cell[2][n]) <= 1)));
+const figure = (score, metric = metricMenu.selectedIndex) => score.toFixed(isSmall[metric] ? 2 : 1);
 const button = (source, target) => grid.rows[source + 1]?.cells[target + 1]?.querySelector("button");
 
 function show([source, target, scores, outputs]) {
@@ -19,7 +21,7 @@ function show([source, target, scores, outputs]) {
   const [from, into] = [languages[source], languages[target]];
   panel.replaceChildren();
   add(panel, "h4", `${from.name} → ${into.name}`);
-  const known = metrics.flatMap((name, n) => (scores[n] === null ? [] : `${name} ${figure(scores[n])}`));
+  const known = metrics.flatMap((name, n) => (scores[n] === null ? [] : `${name} ${figure(scores[n], n)}`));
   add(panel, "p", known.join(" · "));
   from.references.forEach((text, n) => {
     const list = add(panel, "dl");

@@ -12,7 +12,8 @@ from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 _MAIN = ("comet", "chrf", "bleu")  # the first of these that has every direction leads
 _FAULTS = {"empty": "are empty", "copied": "copy the source", "repeating": "repeat themselves"}
-_NAMED = 3
+_NAMED = 3  # systems in one sentence
+_FEWEST = 30  # lines in a range of lengths that a finding mentions
 
 
 def overall(tests: pd.DataFrame) -> pd.DataFrame:
@@ -29,7 +30,27 @@ def comparison(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
     real = tables["directions"][~tables["directions"].system.isin(CONTROLS)]
     tests = tables.get("significance", pd.DataFrame())
     found = list(_ranking(tests) if len(tests) else _alone(real))
+    if len(tests) and "lengths" in tables:
+        found += _length(tables["lengths"], _ranked(tests).iloc[0])
     return found + list(_faults(real))
+
+
+def _ranked(tests: pd.DataFrame) -> pd.DataFrame:
+    rows = overall(tests[tests.metric == main_metric(tests)])
+    return rows.sort_values("difference", ascending=False, kind="stable")
+
+
+def _length(lengths: pd.DataFrame, best: Any) -> Iterator[Finding]:
+    """Say for which sentences the best system differs most from the baseline."""
+    table = lengths[lengths.metric == "chrf"]
+    ours, theirs = (
+        table[table.system == x].set_index("words") for x in (best.system, best.baseline)
+    )
+    gains = (ours.score - theirs.score)[(ours.lines >= _FEWEST) & ours.lines.eq(theirs.lines)]
+    if len(gains) > 1 and gains.any():
+        words = gains.abs().idxmax()
+        text = f"{best.system} differs most from {best.baseline} on sentences of {words} words"
+        yield Finding(f"{text}, by {gains[words]:+z.1f} chrF++. That is not tested.", "lengths")
 
 
 def _alone(scores: pd.DataFrame) -> Iterator[Finding]:
@@ -41,7 +62,7 @@ def _alone(scores: pd.DataFrame) -> Iterator[Finding]:
 
 def _ranking(tests: pd.DataFrame) -> Iterator[Finding]:
     metric, whole = main_metric(tests), overall(tests)
-    rows = whole[whole.metric == metric].sort_values("difference", ascending=False, kind="stable")
+    rows = _ranked(tests)
     best = rows.iloc[0]
     yield Finding(_lead(best, several=len(rows) > 1), "tests")
     if len(rows) > 1:
@@ -109,7 +130,9 @@ def _where(rows: pd.DataFrame) -> str:
 
 def _faults(scores: pd.DataFrame) -> Iterator[Finding]:
     counts = scores.groupby("system", sort=False)[list(_FAULTS)].sum().stack()
-    if len(counts) and counts.max():
+    if not counts.max():
+        yield Finding("No line of any system is empty or repeats itself.", "faults")
+    else:
         system, fault = counts.idxmax()
         text = f"{system} has the commonest fault: lines that {_FAULTS[fault]}"
         yield Finding(f"{text}, {counts.max():,.0f} in all.", "faults")
