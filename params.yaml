@@ -16,8 +16,7 @@ demo:
     models:
       tiny: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4, dropout: 0}
     data: {steps: 1200, batch_tokens: 768, temperature: 5, watched: 100}
-    # On a CPU, so narrow a model trains faster in float32 than in bfloat16.
-    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 200, patience: 5, precision: float32}
+    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 200, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 2, splitter: null}
@@ -29,11 +28,11 @@ demo:
       pairs: 8000
       steps: [400]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200, precision: float32}
+      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200}
     multiparallel:
       steps: [100, 300]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.002, schedule: linear, warmup: 10, clip_norm: 1, interval: 100, precision: float32}
+      recipe: {optimizer: muon, learning_rate: 0.002, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
   detector: {lines: 1000}
   score: {references: raw}
   analyse: {labels: paper}
@@ -51,7 +50,7 @@ demo:
   adapt:
     steps: 100
     batch_tokens: 400
-    recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10, precision: float32}
+    recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10}
   encoders:
     multilingual: multilingual-minilm
     english: minilm
@@ -66,7 +65,7 @@ demo:
     learner: probe  # or finetune, with the settings below `probe`
     seeds: [1, 2, 3]
     gap_seeds: [1, 2, 3]
-    probe: {sample: 0.8}
+    probe: {sample: 0.8, precision: int8}
     held_out: 0.1
     epochs: 30
     augmented_epochs: 30
@@ -98,7 +97,7 @@ small:
     models:
       small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0.03}
     data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200}
-    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 1000, precision: float32}
+    recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 1000}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 3, max_length_ratio: 2, splitter: null}
@@ -111,11 +110,11 @@ small:
       pairs: 80000
       steps: [2500]
       share: 0.7
-      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 500, precision: float32}
+      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 500}
     multiparallel:
       steps: [50, 200]
       share: 0.2
-      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 100, precision: float32}
+      recipe: {optimizer: muon, learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
   detector: {lines: 4000}
   score: {references: raw}
   analyse: {labels: paper}
@@ -145,7 +144,7 @@ small:
   adapt:
     steps: 150
     batch_tokens: 1000
-    recipe: {learning_rate: 0.0001, schedule: linear, warmup: 10, clip_norm: 1, interval: 25, precision: float32}
+    recipe: {learning_rate: 0.0001, schedule: linear, warmup: 10, clip_norm: 1, interval: 25}
   encoders:
     multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     english: sentence-transformers/all-MiniLM-L12-v2
@@ -193,7 +192,7 @@ paper:
     finetuned:
       mbart50: {checkpoint: facebook/mbart-large-50}
     data: {steps: 200000, batch_tokens: 215040, accumulate: 42, temperature: 5, label_smoothing: 0.1}
-    recipe: {learning_rate: 0.0005, schedule: inverse_sqrt, warmup: 4000, betas: [0.9, 0.98], epsilon: 1.0e-9, interval: 2000, patience: 10}
+    recipe: {learning_rate: 0.0005, schedule: inverse_sqrt, warmup: 4000, betas: [0.9, 0.98], epsilon: 1.0e-9, interval: 2000, patience: 10, checkpoint_seconds: 900}
   translate:
     pretrained:
       m2m100-418m: facebook/m2m100_418M
@@ -209,13 +208,13 @@ paper:
       pairs: 4000000
       steps: [5000]
       share: 0.5
-      recipe: {learning_rate: 0.0002, schedule: linear, warmup: 200, interval: 1000}
+      recipe: {learning_rate: 0.0002, schedule: linear, warmup: 200, interval: 1000, checkpoint_seconds: 900}
     multiparallel:
       steps: [200, 1000]
       share: 1.0
       batch_tokens: 8192
       accumulate: 2
-      recipe: {learning_rate: 3.0e-5, schedule: linear, warmup: 20, interval: 200}
+      recipe: {learning_rate: 3.0e-5, schedule: linear, warmup: 20, interval: 200, checkpoint_seconds: 900}
   detector: {model: lid218e}
   score:
     references: raw  # or retokenised, as the paper's were

@@ -4,7 +4,7 @@ import ctranslate2
 from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained_models, work
 from harness import report, timed
 
-from pivotlab.engines.checkpoints.conversion import converted
+from pivotlab.engines.checkpoints.converted import converted
 from pivotlab.runtime import hardware
 
 

@@ -1,12 +1,17 @@
+import re
+import sqlite3
 from collections import Counter
+from contextlib import suppress
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pivotlab.core.digests import digest
 from pivotlab.core.files import stream_parallel
 from pivotlab.corpus.cleaning import REMOVALS, Cleaner, match_key
 from pivotlab.corpus.layout import sides
-from pivotlab.corpus.shortlist import pair_hash
+from pivotlab.corpus.ordering import pair_hash
 
 PAIRS = [(f"house {number}", f"Haus {number}") for number in range(20)]
 
@@ -74,3 +79,56 @@ def test_the_length_ratio_does_not_count_spaces_in_a_script_without_them(tmp_pat
     Cleaner("zh", 1.5, set(), 1).sample(lambda: ((0, *pair) for pair in pairs), 9, tmp_path)
     kept = [other.replace(" ", "") for _, other in stream_parallel(*sides(tmp_path, "zh"))]
     assert kept == ["商店十点开门。"]
+
+
+def noisy_pairs():
+    """Most fail the length filter, so the stream is read twice. Some differ only in spacing."""
+    for n in range(9000):
+        english = f"word {n % 7000}" + (" , a" if n % 2 else ", a")
+        yield n % 3, english, f"Wort {n % 7000} , ein" + " lang" * 9 * (n % 4 > 0)
+
+
+@pytest.mark.parametrize("budget", [2500, 4100])
+def test_cleaning_that_is_interrupted_again_and_again_ends_with_the_same_sample(
+    tmp_path, monkeypatch, budget
+):
+    cleaner, left = Cleaner("de", 1.5, set(), 1), [0]
+    (whole := tmp_path / "whole").mkdir(), (broken := tmp_path / "broken").mkdir()
+    expected = cleaner.sample(noisy_pairs, 1200, whole)
+
+    def spending(function):
+        def spend(*arguments):
+            left[0] -= 1
+            if not left[0]:
+                raise KeyboardInterrupt
+            return function(*arguments)
+
+        return spend
+
+    monkeypatch.setattr("pivotlab.corpus.ordering.SAVE_SECONDS", 0)
+    monkeypatch.setattr("pivotlab.corpus.ordering.pair_hash", spending(pair_hash))
+    monkeypatch.setattr(Cleaner, "_fault", spending(Cleaner._fault))
+    tallies = []
+    for _ in range(30):
+        left[0] = budget
+        with suppress(KeyboardInterrupt):
+            tallies.append(cleaner.sample(noisy_pairs, 1200, broken))
+            break
+    assert tallies == [expected]
+    assert digest(broken) == digest(whole)
+
+
+def test_no_statement_needs_a_recent_sqlite(tmp_path, monkeypatch):
+    """An upsert needs SQLite 3.24, or 3.35 without a target. RHEL 7 has 3.7.17."""
+    statements, connect = [], sqlite3.connect
+
+    def traced(path):
+        connection = connect(path)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    tally = Cleaner("de", None, set(), 1).sample(lambda: [(0, "a", "b")] * 3, 5, tmp_path)
+    assert tally.counts["duplicate"] == 2
+    assert statements
+    assert not [x for x in statements if re.search("ON CONFLICT|RETURNING|WITHOUT ROWID", x)]

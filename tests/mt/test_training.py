@@ -155,7 +155,7 @@ def test_a_model_is_retrained_exactly_when_its_data_or_settings_change(study, tm
 
     first = train("first", train_settings(2))
     assert train("again", train_settings(2)) == first
-    assert len(cache.entries()) == 1
+    assert Counter(entry.kind for entry in cache.entries()) == {"models": 1, "encoded": 4}
     assert train("setting", train_settings(2, label_smoothing=0.2)) != first
     english = corpus / "train" / "en-de.en"
     english.write_text(english.read_text().replace("and", "or"))

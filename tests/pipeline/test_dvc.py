@@ -11,7 +11,7 @@ from pivotlab.core.digests import digest
 from tests.pipeline.projects import Project, shrunk
 from tests.pipeline.test_dependencies import STAGES
 
-SPEAKS = '    log.info("Training begins")\n    saved = time.monotonic()\n    with'
+SPEAKS = '    log.info("Training begins")\n    with progress('
 
 
 def test_a_second_repro_runs_nothing(finished, project):
@@ -88,7 +88,7 @@ def test_editing_the_report_a_classifier_or_the_console_trains_no_translation_mo
     [
         ("mt/train/loss.py", "self.smoothing if self.training", "0.3 if self.training", True),
         ("corpus/conventions.py", '_JOINER.sub(r"\\1", tokens)', "tokens.lower()", True),
-        ("training/loop.py", "    saved = time.monotonic()\n    with", SPEAKS, False),
+        ("training/loop.py", "    with progress(", SPEAKS, False),
     ],
 )
 def test_the_loss_and_the_tokeniser_retrain_a_model_and_a_message_does_not(

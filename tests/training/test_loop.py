@@ -1,12 +1,16 @@
+import signal
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
+from scipy.stats import binomtest
 from torch import nn
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.training.dropout import dropout
 from pivotlab.training.loop import Batch, TrainingData, fit, summed_loss
 from pivotlab.training.optimizers import Muon, learning_rate
 from pivotlab.training.settings import OptimizerSettings
@@ -63,7 +67,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, optimizer):
     assert (
         fit(resumed, replace(training_data, batches=fragile), recipe, tmp_path / "state") == curve
     )
-    assert asked[14:] == list(range(10, 22))
+    assert asked[14:] == list(range(13, 22))
     assert torch.equal(weights(resumed), weights(unbroken))
 
 
@@ -162,3 +166,83 @@ def test_a_batch_that_runs_out_of_memory_is_split_and_gives_the_same_update(tmp_
     assert curves[1] == [pytest.approx(point, rel=1e-4) for point in curves[0]]
     with pytest.raises(PivotlabError, match="Even one example"):
         fit(Cramped(0), training_data, recipe, tmp_path / "hopeless")
+
+
+@pytest.mark.parametrize("warning", [signal.SIGUSR1, signal.SIGUSR2, signal.SIGTERM])
+def test_a_job_that_is_always_warned_before_its_first_validation_still_finishes(tmp_path, warning):
+    recipe, asked = replace(RECIPE, interval=100, checkpoint_seconds=3600), []
+    unbroken = Regression()
+    curve = fit(unbroken, TrainingData("", 1, 10, data), recipe, tmp_path / "unbroken")
+
+    def warned_every_third_update(step):
+        asked.append(step)
+        if len(asked) % 3 == 0:
+            signal.raise_signal(warning)
+        return data(step)
+
+    training_data = TrainingData("", 1, 10, warned_every_third_update)
+    previous = signal.signal(warning, lambda *_: sys.exit("requeued"))  # as submitit's handler does
+    try:
+        for _ in range(3):
+            with pytest.raises(SystemExit, match="requeued"):
+                fit(Regression(), training_data, recipe, tmp_path / "state")
+        assert fit(resumed := Regression(), training_data, recipe, tmp_path / "state") == curve
+    finally:
+        signal.signal(warning, previous)
+    assert asked == list(range(10))
+    assert torch.equal(weights(resumed), weights(unbroken))
+
+
+def test_the_clock_saves_between_validations(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("pivotlab.runtime.saving.time", Mock(monotonic=lambda: 25.0 * len(asked)))
+
+    def killed_in_the_eighth_update(step):
+        asked.append(step)
+        if len(asked) == 8:
+            raise KeyboardInterrupt
+        return data(step)
+
+    recipe = replace(RECIPE, interval=100, checkpoint_seconds=60)
+    with pytest.raises(KeyboardInterrupt):
+        fit(
+            Regression(),
+            TrainingData("", 1, 50, killed_in_the_eighth_update),
+            recipe,
+            tmp_path / "s",
+        )
+    assert torch.load(tmp_path / "s")["step"] == 6
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_drops_independently_at_its_rate_and_follows_torchs_seed(dtype):
+    ones = torch.ones(401, 499, dtype=dtype, requires_grad=True)
+    torch.manual_seed(0)
+    first, second = dropout(ones, 0.1), dropout(ones, 0.1)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(ones, 0.1), first)
+    assert first.dtype == dtype
+    assert first.max().item() == pytest.approx(torch.tensor(1 / 0.9, dtype=dtype).item(), rel=1e-4)
+    gone = (first == 0).flatten()
+    neighbours, calls = gone[::2][:-1] & gone[1::2], gone & (second == 0).flatten()
+    for events, chance in ((gone, 0.1), (neighbours, 0.01), (calls, 0.01)):
+        assert binomtest(int(events.sum()), len(events), chance).pvalue > 0.001
+    assert torch.equal(torch.autograd.grad(first.sum(), ones)[0], first)
+    assert torch.equal(dropout(ones, 0.1, training=False), ones)
+
+
+@pytest.mark.parametrize(
+    ("device", "bfloat16", "width", "precision"),
+    [
+        ("cpu", True, 128, "float32"),
+        ("cpu", True, 384, "bfloat16"),
+        ("cpu", False, 1024, "float32"),
+        ("cuda", True, 128, "bfloat16"),
+        ("cuda", False, 1024, "float16"),
+    ],
+)
+def test_auto_precision_follows_device_and_width(monkeypatch, device, bfloat16, width, precision):
+    monkeypatch.setattr("pivotlab.runtime.hardware.device", lambda: device)
+    monkeypatch.setattr("pivotlab.runtime.hardware.multiplies_bfloat16", lambda: bfloat16)
+    assert RECIPE.for_width(width).precision == precision
+    assert replace(RECIPE, precision="float16").for_width(width).precision == "float16"

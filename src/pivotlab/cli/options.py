@@ -40,6 +40,14 @@ Precision = Annotated[
     Literal["float32", "bfloat16", "float16", "int8"],
     Option(help="Numeric precision for decoding."),
 ]
+Shortlist = Annotated[
+    bool,
+    Option(
+        "--shortlist",
+        help="Decode faster, with only the subwords of the target language and the source text. "
+        "For models that pivotlab trained.",
+    ),
+]
 Split = Annotated[bool, Option(help="Translate each line sentence by sentence.")]
 Contrast = Annotated[
     float, Option(metavar="WEIGHT", help="Penalty weight in contrastive decoding, in (0, 1].")

@@ -36,6 +36,7 @@ def translate(
     beam: options.Beam = 4,
     backend: options.Backend = "ctranslate2",
     precision: options.Precision = "float32",
+    shortlist: options.Shortlist = False,
     split: options.Split = True,
     remedy: Annotated[
         str | None,
@@ -59,6 +60,7 @@ def translate(
             split=split,
             backend=backend,
             precision=precision,
+            shortlist=shortlist,
             remedy=remedy,
             contrast=contrast,
         )
@@ -177,6 +179,7 @@ def evaluate(
     beam: options.Beam = 5,
     backend: options.Backend = "ctranslate2",
     precision: options.Precision = "float32",
+    shortlist: options.Shortlist = False,
     split: options.Split = False,
     remedies: Annotated[
         str,
@@ -212,6 +215,7 @@ def evaluate(
             beam=beam,
             backend=backend,
             precision=precision,
+            shortlist=shortlist,
             split=split,
             remedies=remedies,
             contrast=contrast,

@@ -20,7 +20,7 @@ from pivotlab.corpus.card import write_card
 from pivotlab.corpus.cleaning import REMOVALS, Cleaner, Pair, match_key
 from pivotlab.corpus.conventions import Convention, tokenise
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
-from pivotlab.corpus.shortlist import Stream
+from pivotlab.corpus.ordering import Stream
 from pivotlab.corpus.sources import phrases, public
 from pivotlab.corpus.sources.massive import MassiveSettings, massive_sources
 from pivotlab.corpus.sources.opus import OpusSettings, opus_sources
@@ -97,7 +97,7 @@ class _Sample:
             by_source = [tally.sources.get(n, Counter()) for n in range(len(self.sources))]
             write_json(folder / "counts.json", {"counts": tally.counts, "sources": by_source})
 
-        return cached("corpora", __name__, replace(self, workers=1), build)
+        return cached("corpora", __name__, replace(self, workers=1), build, resumes=True)
 
 
 def build_corpus(settings: CorpusSettings, testsets: Path, out: Path) -> dict[str, pd.DataFrame]:

@@ -1,21 +1,28 @@
 """Tokenise, filter and deduplicate sentence pairs, and draw a uniform sample of them."""
 
+import os
+import shutil
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO, Self
 
 import regex
 
+from pivotlab.core.files import read_json, stream_parallel, write_json
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.sampling import chunks
 from pivotlab.core.varieties import is_unspaced
+from pivotlab.corpus import ordering
 from pivotlab.corpus.conventions import Convention, in_study_script, tokenise
 from pivotlab.corpus.layout import sides
-from pivotlab.corpus.shortlist import RankedPair, Stream, in_seeded_order, pair_hash
+from pivotlab.corpus.ordering import RankedPair, Stream, in_seeded_order, pair_hash
 from pivotlab.runtime.local import map_ahead
+from pivotlab.runtime.saving import SaveTimer
 
 Pair = tuple[str, str]  # English first
 
@@ -51,8 +58,25 @@ def match_key(text: str) -> str:
 class Tally:
     """Counts of the pairs read, dropped and kept, and of each source's pairs and words."""
 
-    counts: Counter[str] = field(default_factory=Counter)
-    sources: dict[int, Counter[str]] = field(default_factory=dict)
+    counts: Counter[str]
+    sources: defaultdict[int, Counter[str]]
+    examined: int  # distinct pairs, in the seeded order
+
+    @classmethod
+    def resume(cls, path: Path, files: list[BinaryIO]) -> Self:
+        """Load the tally at `path`, if there is one, and cut the output back to that moment."""
+        saved = read_json(path) if path.exists() else {}
+        for file, size in zip(files, saved.get("bytes", (0, 0)), strict=True):
+            file.truncate(size)
+        counts = Counter(saved.get("counts") or dict.fromkeys(("read", *REMOVALS, "pairs"), 0))
+        sources = {int(x): Counter(own) for x, own in saved.get("sources", {}).items()}
+        return cls(counts, defaultdict(Counter, sources), saved.get("examined", 0))
+
+    def save(self, path: Path, files: list[BinaryIO]) -> None:
+        for file in files:
+            file.flush()
+            os.fsync(file.fileno())
+        write_json(path, vars(self) | {"bytes": [file.seek(0, os.SEEK_END) for file in files]})
 
 
 @dataclass(frozen=True)
@@ -65,36 +89,46 @@ class Cleaner:
     tokenised: Set[int] = frozenset()  # indices of the sources that are already tokenised
 
     def sample(self, read: Callable[[], Stream], quota: int, out: Path, workers: int = 1) -> Tally:
-        """Clean pairs in a seeded random order, and write up to `quota` distinct ones to `out`."""
-        tally = Tally(Counter(dict.fromkeys(("read", *REMOVALS, "pairs"), 0)))
-        counts, seen = tally.counts, set()
-        scratch = out / "shortlist.sqlite"
+        """Clean pairs in a seeded random order, and write up to `quota` distinct ones to `out`.
+
+        The work of an interrupted call in `out` is carried on, with the same result.
+        """
+        shutil.rmtree(out / "finished", ignore_errors=True)
+        (scratch := out / "unfinished").mkdir(exist_ok=True)
+        saved, sizes = scratch / "tally.json", scratch / "sizes.json"
+        timer = SaveTimer(ordering.SAVE_SECONDS)
         with ExitStack() as stack:
-            stack.callback(scratch.unlink, missing_ok=True)
-            files = [
-                stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
-                for path in sides(out, self.language)
-            ]
-            order = in_seeded_order(lambda: _counted(read, tally), self.seed, 2 * quota, scratch)
-            stack.enter_context(closing(order))
-            chunks = iter(lambda: list(islice(order, min(quota, 2000))), [])
-            judged = stack.enter_context(closing(map_ahead(self._judge, chunks, workers)))
-            for fault, pair in chain.from_iterable(judged):
+            paths = sides(out, self.language)
+            files: list[BinaryIO] = [stack.enter_context(path.open("ab")) for path in paths]
+            tally = Tally.resume(saved, files)
+            seen = {pair_hash(*pair, 0) for pair in stream_parallel(*paths)}
+            order = in_seeded_order(lambda: _counted(read, sizes), self.seed, 2 * quota, scratch)
+            rest = islice(stack.enter_context(closing(order)), tally.examined, None)
+            judged = map_ahead(self._judge, chunks(rest, min(quota, 2000)), workers)
+            for fault, pair in chain.from_iterable(stack.enter_context(closing(judged))):
+                if tally.examined % 1000 == 0 and timer.due():
+                    with timer.saving():
+                        tally.save(saved, files)
+                tally.examined += 1
                 key = pair_hash(pair.english, pair.other, 0)
                 if fault or key in seen:
-                    counts[fault or "duplicate"] += pair.copies
+                    tally.counts[fault or "duplicate"] += pair.copies
                     continue
                 seen.add(key)
-                counts.update(pairs=1, duplicate=pair.copies - 1)
-                files[0].write(pair.english + "\n")
-                files[1].write(pair.other + "\n")
+                tally.counts.update(pairs=1, duplicate=pair.copies - 1)
+                files[0].write(f"{pair.english}\n".encode())
+                files[1].write(f"{pair.other}\n".encode())
                 tally.sources[pair.source].update(
                     pairs=1, english_words=_words(pair.english), words=_words(pair.other)
                 )
-                if counts["pairs"] == quota:
+                if tally.counts["pairs"] == quota:
                     break
-        counts["read"] = sum(source["read"] for source in tally.sources.values())
+        counts = tally.counts
+        for source, size in read_json(sizes):
+            tally.sources[source]["read"] = size
+            counts["read"] += size
         counts["over_quota"] = counts["read"] - sum(counts[x] for x in (*REMOVALS, "pairs"))
+        shutil.rmtree(scratch.rename(out / "finished"))  # so that no half of it is ever resumed
         return tally
 
     def _judge(self, chunk: list[RankedPair]) -> list[tuple[str | None, RankedPair]]:
@@ -121,13 +155,13 @@ class Cleaner:
         return "held_out" if any(match_key(side) in self.held_out for side in pair) else None
 
 
-def _counted(read: Callable[[], Stream], tally: Tally) -> Iterator[tuple[int, str, str]]:
+def _counted(read: Callable[[], Stream], out: Path) -> Iterator[tuple[int, str, str]]:
+    """Yield the rows, then write how many each source has."""
     sizes: Counter[int] = Counter()
     for row in read():
         sizes[row[0]] += 1
         yield row
-    for source, size in sizes.items():
-        tally.sources.setdefault(source, Counter(read=size))
+    write_json(out, list(sizes.items()))
 
 
 def _estimated_tokens(text: str) -> float:

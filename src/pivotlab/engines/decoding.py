@@ -36,9 +36,12 @@ class Decoding(Section):
     beam: Count = 1
     length_penalty: float = 1.0
     top_p: Annotated[float, Must(gt=0, le=1)] | None = None
+    # Sampling draws from this many likeliest subwords. CTranslate2's limit on a GPU is 8,192.
+    top_k: Annotated[int, Must(strict=True, ge=2, le=8192)] = 1024
     seed: Whole = 1  # used only for sampling
     no_repeat_ngram: Whole = 0  # forbid repeated n-grams of this many subwords; 0 allows all
     max_length_ratio: Positive = 3.0  # limits the output length, in subwords per source subword
+    shortlist: bool = False  # write only the target language's and the source text's subwords
     splitter: str | None = "rules"  # punctuation, spaCy's rules, a spaCy pipeline or null for none
     protect: bool = False  # keep tags, addresses and the like, and what gets no translation
 
@@ -48,8 +51,8 @@ class Decoding(Section):
 
 
 def from_options(
-    backend: str, precision: str, beam: int, split: bool, protect: bool
+    backend: str, precision: str, beam: int, split: bool, protect: bool, shortlist: bool = False
 ) -> tuple[Runtime, Decoding]:
     runtime = validate(Runtime, {"backend": backend, "precision": precision}, "")
     values = {"beam": beam, "splitter": "punctuation" if split else None, "protect": protect}
-    return runtime, validate(Decoding, values, "")
+    return runtime, validate(Decoding, values | {"shortlist": shortlist}, "")

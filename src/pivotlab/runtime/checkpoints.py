@@ -1,5 +1,6 @@
 """Pretrained models, named by a hub id or a folder, and the exact revision behind the name."""
 
+import os
 import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,10 @@ from tqdm import tqdm
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
+
+# Otherwise transformers may fetch GPU kernels from the hub in the middle of a job, which fails on a
+# node without internet. Whatever opens a model imports this module, in any process.
+os.environ.setdefault("USE_HUB_KERNELS", "NO")
 
 _DESCRIPTION = ["*.json", "*.model", "*.spm", "*.txt"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference

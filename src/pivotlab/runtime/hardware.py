@@ -1,9 +1,11 @@
 """Detection of the available cores, memory and accelerator."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.console import log
 
 CORES = "PIVOTLAB_CORES"
 
@@ -43,6 +45,36 @@ def device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@cache
+def announced_device() -> str:
+    """Return the device for a model. The first call names it, or warns of a GPU left unused."""
+    if unused := unused_gpu():
+        log.warning("Running on %s, not on the GPU: %s", describe(), unused)
+    else:
+        log.info("Running on %s", describe())
+    return device()
+
+
+def unused_gpu() -> str:
+    """Say why torch cannot use a GPU that this process seems to have, or else return ""."""
+    import torch
+
+    if device() == "cuda" or not expects_gpu():
+        return ""
+    if torch.version.cuda is None:
+        return "this build of torch has no CUDA. Install one that has"
+    return f"torch needs a driver for CUDA {torch.version.cuda}. See what `nvidia-smi` reports"
+
+
+def expects_gpu() -> bool:
+    """Say whether Slurm or the user has assigned a GPU or, outside Slurm, the machine has one."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return visible not in ("", "-1", "NoDevFiles")
+    if "SLURM_JOB_ID" in os.environ:
+        return "SLURM_GPUS_ON_NODE" in os.environ
+    return any(Path("/proc/driver/nvidia/gpus").glob("*"))
 
 
 def multiplies_bfloat16() -> bool:

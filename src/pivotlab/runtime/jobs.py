@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from pivotlab.runtime.console import log, progress, relayed
@@ -106,6 +106,7 @@ def _worker(function: object, cores: int) -> Worker:
 def _listening(title: str, sizes: list[float], record: Record) -> Iterator[Send]:
     """Yield a function that takes the workers' events, and draws one bar for all their items."""
     done, total = [0.0] * len(sizes), sum(sizes)
+    say_once = cache(log.log)  # every worker names its device, for one
     with progress(title, _STEPS) as bar:
 
         def advance(index: int, share: float) -> None:
@@ -114,6 +115,6 @@ def _listening(title: str, sizes: list[float], record: Record) -> Iterator[Send]
 
         def hear(event: Event) -> None:
             handlers: dict[str, Callable[..., None]] = {"done": advance, "point": record}
-            handlers.get(event[0], log.log)(*event[1:])
+            handlers.get(event[0], say_once)(*event[1:])
 
         yield hear

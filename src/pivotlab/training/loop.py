@@ -5,7 +5,6 @@ weights as one that was never interrupted.
 """
 
 import math
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -24,6 +23,8 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import atomic
 from pivotlab.runtime import hardware, memory
 from pivotlab.runtime.console import log, progress
+from pivotlab.runtime.saving import SaveTimer
+from pivotlab.training.dropout import fast_dropout
 from pivotlab.training.optimizers import build_optimizers, learning_rate
 from pivotlab.training.settings import OptimizerSettings
 
@@ -72,7 +73,7 @@ class TrainingState:
         # private, so pyproject.toml bounds accelerate's version.
         AcceleratorState._reset_state(reset_partial_state=True)
         self.accelerator = Accelerator(
-            cpu=hardware.device() == "cpu",
+            cpu=hardware.announced_device() == "cpu",
             mixed_precision=_MIXED[recipe.resolved_precision()],
         )
         self.model: nn.Module = self.place(model)
@@ -81,6 +82,7 @@ class TrainingState:
         self.step = 0
         self.parts = 1  # slices per micro-batch; doubled whenever memory runs out
         self.curve: list[Point] = []
+        self.losses: list[torch.Tensor] = []  # of the updates since the last point of the curve
         self.best: dict[str, torch.Tensor] = {}
 
     def place(self, model: nn.Module) -> Any:
@@ -119,7 +121,7 @@ class TrainingState:
         total = torch.zeros((), device=self.accelerator.device)
         # On a CPU, the backward pass of fused attention is several times slower in 16 bits.
         plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
-        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext():
+        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext(), fast_dropout():
             for seed, batch in passes:
                 torch.manual_seed(seed)
                 for part in batch.split(self.parts):
@@ -150,6 +152,7 @@ class TrainingState:
         return {
             "step": self.step,
             "curve": self.curve,
+            "losses": self.losses,
             "best": self.best,
             "weights": dict(self.weights()),
             "parts": [part.state_dict() for part in self._stateful()],
@@ -162,6 +165,7 @@ class TrainingState:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.step, self.curve, self.best = state["step"], state["curve"], state["best"]
+        self.losses = [loss.to(self.accelerator.device) for loss in state["losses"]]
         self.model.load_state_dict(state["weights"], strict=False)
         for part, saved in zip(self._stateful(), state["parts"], strict=True):
             part.load_state_dict(saved)
@@ -178,7 +182,8 @@ def fit(
     """Train in place, resuming from `checkpoint` if it exists, and return the curve.
 
     The model's forward pass must return a batch's summed loss. With validation data the model
-    ends with its best weights; without, with its last.
+    ends with its best weights; without, with its last. The checkpoint is saved every
+    `checkpoint_seconds`, and after the update during which a scheduler's warning arrives.
     """
     run = kind(model, recipe)
     if checkpoint.exists():
@@ -187,35 +192,49 @@ def fit(
     for point in run.curve:
         record(point)
 
-    saved = time.monotonic()
-    with progress(training_data.title, training_data.steps, run.step) as bar:
-        while run.step < training_data.steps and not _out_of_patience(run.curve, recipe.patience):
-            losses = []
-            model.train()
-            for _ in range(min(recipe.interval, training_data.steps - run.step)):
-                losses.append(run.update(training_data))
-                bar.update()
-            point = {"step": run.step, "train_loss": torch.stack(losses).mean().item()}
-            if training_data.validation:
-                point["valid_loss"] = run.mean_loss(training_data.validation())
-            bar.set_postfix({k: f"{v:.3f}" for k, v in point.items() if k != "step"}, refresh=False)
-            point |= {f"{name}_loss": run.mean_loss(x) for name, x in training_data.watched.items()}
-            if not all(map(math.isfinite, point.values())):
-                raise PivotlabError(
-                    f"{training_data.title}: the loss is no longer a number by update {run.step}. "
-                    "Lower the learning rate, or train in float32."
-                )
-            run.curve.append(point)
-            if training_data.validation and _best(run.curve) == len(run.curve) - 1:
-                run.best = {name: weight.to("cpu", copy=True) for name, weight in run.weights()}
-            if run.agreed(time.monotonic() - saved >= recipe.checkpoint_seconds):
-                run.save(checkpoint)
-                saved = time.monotonic()
-            record(point)
+    steps, timer = training_data.steps, SaveTimer(recipe.checkpoint_seconds)
+    model.train()
+    with progress(training_data.title, steps, run.step) as bar, timer.holding_signals():
+        while run.step < steps and not _out_of_patience(run.curve, recipe.patience):
+            run.losses.append(run.update(training_data))
+            bar.update()
+            if at_point := run.step % recipe.interval == 0 or run.step == steps:
+                point = _add_point(run, training_data)
+                shown = {x: f"{point[x]:.3f}" for x in ("train_loss", "valid_loss") if x in point}
+                bar.set_postfix(shown, refresh=False)
+                model.train()
+            if run.agreed(timer.due()):
+                _require_finite(map(float, run.losses), training_data.title, run.step)
+                with timer.saving():
+                    run.save(checkpoint)
+            if at_point:
+                record(point)
 
     model.load_state_dict(run.best, strict=False)
     model.eval()
     return run.curve
+
+
+def _add_point(run: TrainingState, training_data: TrainingData) -> Point:
+    """Add the current losses to the curve, and keep the weights if they are the best so far."""
+    point = {"step": run.step, "train_loss": torch.stack(run.losses).mean().item()}
+    if training_data.validation:
+        point["valid_loss"] = run.mean_loss(training_data.validation())
+    point |= {f"{name}_loss": run.mean_loss(x) for name, x in training_data.watched.items()}
+    _require_finite(point.values(), training_data.title, run.step)
+    run.curve.append(point)
+    run.losses = []
+    if training_data.validation and _best(run.curve) == len(run.curve) - 1:
+        run.best = {name: weight.to("cpu", copy=True) for name, weight in run.weights()}
+    return point
+
+
+def _require_finite(losses: Iterable[float], title: str, step: int) -> None:
+    if not all(map(math.isfinite, losses)):
+        raise PivotlabError(
+            f"{title}: the loss is no longer a number by update {step}. "
+            "Lower the learning rate, or train in float32."
+        )
 
 
 def save_tensors(state: object, path: Path) -> None:

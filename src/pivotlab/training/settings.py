@@ -1,9 +1,14 @@
 """The settings of the training loop."""
 
-from typing import Literal
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
 
+from pivotlab.core.files import read_json
 from pivotlab.core.settings import Count, Positive, Section, Share, Whole
 from pivotlab.runtime import hardware
+
+_WIDE = 256  # below this width, a CPU spends more on casting to bfloat16 than it saves
 
 
 class OptimizerSettings(Section):
@@ -16,13 +21,24 @@ class OptimizerSettings(Section):
     clip_norm: Positive | None = None
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     interval: Count = 2000  # updates between validations, which are also the points of the curve
-    checkpoint_seconds: Whole = 120  # save a checkpoint at the first curve point after this long
+    checkpoint_seconds: Whole = 120  # between checkpoints
     patience: Count | None = None  # validations without a new best before training stops
 
-    def resolved_precision(self) -> str:
-        """Resolve `auto` to 16 bits only where the hardware multiplies them natively."""
+    def resolved_precision(self, width: int = _WIDE) -> str:
+        """Resolve `auto` to 16 bits only where that is faster for a model of this width."""
         if self.precision != "auto":
             return self.precision
-        if hardware.multiplies_bfloat16():
-            return "bfloat16"
-        return "float16" if hardware.device() == "cuda" else "float32"
+        if hardware.device() == "cuda":
+            return "bfloat16" if hardware.multiplies_bfloat16() else "float16"
+        return "bfloat16" if hardware.multiplies_bfloat16() and width >= _WIDE else "float32"
+
+    def for_width(self, width: int) -> Self:
+        """Return these settings with `auto` resolved."""
+        precision: Any = self.resolved_precision(width)
+        return replace(self, precision=precision)
+
+
+def model_width(folder: Path) -> int:
+    """Return the width of the hidden states of the checkpoint in `folder`."""
+    config = read_json(folder / "config.json")
+    return int(next((config[x] for x in ("hidden_size", "d_model", "dim") if x in config), _WIDE))

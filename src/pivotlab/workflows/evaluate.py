@@ -56,6 +56,7 @@ def evaluate(
     factors: Factors = Factors(),
     encoding: str = UTF8,
     dry_run: bool = False,
+    shortlist: bool = False,
 ) -> Result | None:
     """Translate a multi-parallel test set in every direction, then score and explain the output.
 
@@ -68,7 +69,9 @@ def evaluate(
     for remedy in wanted:
         require_decoder(remedy, contrast)
     settings = score_settings(spbleu, comet, text, ter)
-    runtime, decoding = from_options(backend, precision, beam, split, protect=False)
+    runtime, decoding = from_options(
+        backend, precision, beam, split, protect=False, shortlist=shortlist
+    )
     engine = open_engine(model, runtime)
     name = system_name(engine.name)
     name = "model" if wanted and name in REMEDIES else name

@@ -34,7 +34,8 @@ class Translator:
 
     `model` is a hub id, a folder, an engine file, or a function of texts, source and target. With
     `split`, each line is translated sentence by sentence. `remedy` counters off-target output:
-    "pivot", or "contrastive" with the weight `contrast`.
+    "pivot", or "contrastive" with the weight `contrast`. With `shortlist`, a model that pivotlab
+    trained writes only subwords of the target language and of the source text, which is faster.
     """
 
     def __init__(
@@ -47,10 +48,13 @@ class Translator:
         precision: str = "float32",
         remedy: str | None = None,
         contrast: float = WEIGHT,
+        shortlist: bool = False,
     ) -> None:
         require_decoder(remedy := remedy and remedy.lower(), contrast)
         self._model, self._remedy = model, (remedy, contrast)
-        self._runtime, self._decoding = from_options(backend, precision, beam, split, protect=True)
+        self._runtime, self._decoding = from_options(
+            backend, precision, beam, split, protect=True, shortlist=shortlist
+        )
 
     def translate(self, texts: Sequence[str], source: str, target: str) -> list[str]:
         """Translate a list of texts, preserving line breaks and empty texts."""

@@ -43,7 +43,7 @@ class Embedder:
             self._folder, trust_remote_code=False, dtype=torch.float32
         )
         return AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False), model.to(
-            hardware.device()
+            hardware.announced_device()
         ).eval()
 
     def save(self, folder: Path) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,19 +19,21 @@ from pivotlab.classify.learners.base import (
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime import hardware
+from pivotlab.training.settings import model_width
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.classifier import Classifier
     from pivotlab.classify.learners.settings import FinetuneSettings
     from pivotlab.training.loop import Batch
 
+_PASS = 32  # on a CPU, one more pass costs about as much as this many tokens
 _PATIENCE = 3  # validations without improvement before stopping, unless `recipe` sets it
 
 
 def load(folder: Path) -> "Classifier":
     from pivotlab.classify.learners.classifier import Classifier
 
-    return Classifier.load(folder).to(hardware.device())
+    return Classifier.load(folder).to(hardware.announced_device())
 
 
 def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> Trained:
@@ -54,7 +57,7 @@ def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> T
     training_data = TrainingData(
         run.title, run.seed, steps, _batches(model, examples, settings, run.seed)
     )
-    recipe = settings.recipe
+    recipe = settings.recipe.for_width(model_width(run.encoder.folder))
     if held_out:
         rows = sorted(((model.encode(x), x.label) for x in held_out), key=lambda x: length(x[0]))
         valid = [model.collate(*zip(*part, strict=True)) for part in chunks(rows, settings.batch)]
@@ -87,8 +90,20 @@ def _batches(
         chosen = order(epoch)[place * settings.batch : (place + 1) * settings.batch]
         rows = [(model.encode(examples[index]), examples[index].label) for index in chosen]
         rows.sort(key=lambda row: length(row[0]))
-        size = math.ceil(len(rows) / settings.accumulate)
-        parts = (rows[start : start + size] for start in range(0, len(rows), size))
+        cuts = {*range(0, len(rows), math.ceil(len(rows) / settings.accumulate)), len(rows)}
+        if hardware.device() == "cpu":
+            lengths = [length(encoded) for encoded, _ in rows]
+            cuts |= {x for part in pairwise(sorted(cuts)) for x in cuts_by_length(lengths, *part)}
+        parts = (rows[start:end] for start, end in pairwise(sorted(cuts)))
         return [model.collate(*zip(*part, strict=True)) for part in parts]
 
     return batches
+
+
+def cuts_by_length(lengths: list[int], start: int, end: int) -> list[int]:
+    """Return where to cut the ascending `lengths[start:end]`, if the padding saved is worth it."""
+    saved = {x: (x - start) * (lengths[end - 1] - lengths[x - 1]) for x in range(start + 1, end)}
+    if max(saved.values(), default=0) <= _PASS:
+        return []
+    cut = max(saved, key=saved.__getitem__)
+    return [*cuts_by_length(lengths, start, cut), cut, *cuts_by_length(lengths, cut, end)]

@@ -17,6 +17,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.training.settings import model_width
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.settings import FinetuneSettings
@@ -40,7 +41,7 @@ LEARNERS = {
         finetuning.finetune,
         CLASSIFIER,
         finetuning.load,
-        lambda settings, encoder: settings.recipe.resolved_precision(),
+        lambda settings, encoder: settings.recipe.resolved_precision(model_width(encoder.folder)),
         updates_encoder=True,
     ),
     "probe": Learner(

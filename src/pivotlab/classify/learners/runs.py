@@ -50,9 +50,9 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         @cache
         def trained() -> Trained:
             done = learner.train(run, settings, state)
-            log.info(
-                "%s: %.0f%% right on its training data", run.title, done.summary.train_accuracy
-            )
+            if learner.updates_encoder:  # probes take seconds, and would fill the screen
+                right = done.summary.train_accuracy
+                log.info("%s: %.0f%% right on its training data", run.title, right)
             return done
 
         def part(subject: object, compute: Callable[[], object]) -> object:

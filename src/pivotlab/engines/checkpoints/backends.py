@@ -3,16 +3,19 @@
 import ctypes
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from pivotlab.core.digests import derive_seed
 from pivotlab.core.errors import PivotlabError
-from pivotlab.engines.checkpoints.conversion import converted
+from pivotlab.core.files import read_json
+from pivotlab.engines.checkpoints.converted import converted, end_for
 from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.memory import out_of_memory, within_memory
@@ -25,15 +28,19 @@ class DecodingBatch:
     sources: list[Ids]
     prefixes: list[Ids]  # all of one length
     limit: int  # maximum output length, including the prefix and </s>
+    shortlist: str = field(default="", kw_only=True)  # the language whose shortlist applies
 
     def seed(self, decoding: Decoding) -> int:
         """Derive a seed from the batch's content, so that earlier batches do not affect samples."""
         return derive_seed(decoding.seed, self)
 
+    def allowed(self, shortlists: Mapping[str, list[int]]) -> set[int]:
+        """Return the ids that may be written under the batch's shortlist, by CTranslate2's rule."""
+        return set(chain(shortlists[self.shortlist], *self.sources, *self.prefixes))
+
     def rows(self, chosen: Sequence[int]) -> "DecodingBatch":
-        return DecodingBatch(
-            [self.sources[x] for x in chosen], [self.prefixes[x] for x in chosen], self.limit
-        )
+        sources, prefixes = ([side[x] for x in chosen] for side in (self.sources, self.prefixes))
+        return DecodingBatch(sources, prefixes, self.limit, shortlist=self.shortlist)
 
 
 class Backend(Protocol):
@@ -65,13 +72,15 @@ class CTranslate2:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         import ctranslate2
 
-        if (device := hardware.device()) == "cuda":
+        if (device := hardware.announced_device()) == "cuda":
             require_cublas()
         if runtime.precision not in ctranslate2.get_supported_compute_types(device):
             raise PivotlabError(
                 f"CTranslate2 cannot use {runtime.precision} on this {device}: change the precision"
             )
         self._path = converted(checkpoint, runtime.precision)
+        self._shortlists = read_shortlists(checkpoint.folder)
+        self._size = len(read_json(self._path / "shared_vocabulary.json"))
         self._translator = ctranslate2.Translator(
             str(self._path),
             device=device,
@@ -93,19 +102,24 @@ class CTranslate2:
             yield self._collect(batch, self._submit(batch, decoding))
 
     def _submit(self, batch: DecodingBatch, decoding: Decoding) -> Any:
+        sources = [list(map(str, source)) for source in batch.sources]
+        candidates = len(batch.allowed(self._shortlists)) if batch.shortlist else self._size
+        if batch.shortlist:
+            sources = [[*source[:-1], end_for(batch.shortlist)] for source in sources]
         return self._translator.translate_batch(
-            [list(map(str, source)) for source in batch.sources],
+            sources,
             [list(map(str, prefix)) for prefix in batch.prefixes] if batch.prefixes[0] else None,
             asynchronous=True,
             beam_size=decoding.beam,
             length_penalty=decoding.length_penalty,
             no_repeat_ngram_size=decoding.no_repeat_ngram,
-            sampling_topk=1 if decoding.top_p is None else 0,  # top-p alone would not sample
+            sampling_topk=1 if decoding.top_p is None else min(decoding.top_k, candidates),
             sampling_topp=decoding.top_p or 1,
             max_input_length=0,
             min_decoding_length=0,
             max_decoding_length=batch.limit,
             return_end_token=True,
+            use_vmap=bool(batch.shortlist),
         )
 
     @staticmethod
@@ -119,6 +133,14 @@ class CTranslate2:
 class Transformers:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.model = _load(checkpoint.folder, runtime.precision)
+        self._shortlists = read_shortlists(checkpoint.folder)
+
+    def barred(self, batch: DecodingBatch) -> list[int]:
+        """Return the ids that the batch's shortlist leaves out."""
+        if not batch.shortlist:
+            return []
+        config, allowed = self.model.config, batch.allowed(self._shortlists)
+        return sorted(set(range(config.vocab_size)) - allowed - {config.pad_token_id})
 
     def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
         import torch
@@ -128,7 +150,7 @@ class Transformers:
         if decoding.beam > 1:
             options |= {"length_penalty": decoding.length_penalty, "early_stopping": True}
         if decoding.top_p is not None:
-            options |= {"do_sample": True, "top_p": decoding.top_p, "top_k": 0}
+            options |= {"do_sample": True, "top_p": decoding.top_p, "top_k": decoding.top_k}
         for batch in batches:
             torch.manual_seed(batch.seed(decoding))
             rows = [torch.tensor(source) for source in batch.sources]
@@ -140,6 +162,8 @@ class Transformers:
                 decoder_input_ids=torch.tensor(start, device=device),
                 max_length=batch.limit + 1,
                 no_repeat_ngram_size=decoding.no_repeat_ngram,
+                suppress_tokens=self.barred(batch) or None,
+                renormalize_logits=bool(batch.shortlist),
                 **options,
             )[:, len(start[0]) :].tolist()
             end = config.eos_token_id
@@ -155,7 +179,7 @@ def _load(folder: Path, precision: str) -> Any:
     model.generation_config = GenerationConfig(**{x: getattr(model.config, x) for x in tokens})
     if model.config.model_type == "marian":  # its padding only starts the decoder
         model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
-    return model.to(hardware.device()).eval()
+    return model.to(hardware.announced_device()).eval()
 
 
 BACKENDS: dict[str, type[CTranslate2 | Transformers]] = {

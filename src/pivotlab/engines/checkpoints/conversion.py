@@ -1,4 +1,4 @@
-"""Converting a transformers checkpoint to CTranslate2, once, into the work cache.
+"""Converting a transformers checkpoint to CTranslate2.
 
 The converted model's tokens are the token ids, written as digits. Both back ends then take and
 return the same ids, and CTranslate2 never has to guess at a tokenizer's added tokens.
@@ -7,18 +7,6 @@ return the same ids, and CTranslate2 never has to guess at a tokenizer's added t
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-
-from pivotlab.runtime.cache import cached
-from pivotlab.runtime.checkpoints import Checkpoint
-from pivotlab.runtime.console import log
-
-
-def converted(checkpoint: Checkpoint, precision: str) -> Path:
-    def build(folder: Path) -> None:
-        log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
-        convert(checkpoint.folder, folder / "model", precision)
-
-    return cached("conversions", __name__, [checkpoint.revision, precision], build) / "model"
 
 
 def convert(source: Path, out: Path, precision: str) -> None:
@@ -44,8 +32,9 @@ def convert(source: Path, out: Path, precision: str) -> None:
                 get_vocab=lambda: {str(index): index for index in range(size)},
                 convert_ids_to_tokens=str,
                 eos_token=str(config.eos_token_id),
-                # No input needs these three, but they must be in the vocabulary.
-                **dict.fromkeys(("bos_token", "pad_token", "unk_token"), spare),
+                unk_token=str(config.eos_token_id),  # `converted.end_for` relies on this
+                # No input needs these two, but they must be in the vocabulary.
+                **dict.fromkeys(("bos_token", "pad_token"), spare),
                 special_tokens_map={},
             )
 

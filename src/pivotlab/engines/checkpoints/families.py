@@ -16,6 +16,7 @@ from pivotlab.engines.checkpoints.tags import Tags, is_group
 from pivotlab.mt.model.architecture import UNK
 from pivotlab.mt.model.layout import MODEL
 from pivotlab.mt.model.mbart50 import mbart50_tags
+from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.mt.model.vocabulary import Vocabulary
 from pivotlab.runtime.checkpoints import load_tokenizer
 from pivotlab.runtime.console import log
@@ -50,6 +51,10 @@ class Family(ABC):
     @abstractmethod
     def decode(self, ids: Ids, language: str) -> str: ...
 
+    def shortlist(self, target: str) -> str:
+        """Return the name of the model's shortlist for a target language, or "" if it has none."""
+        return ""
+
     def read(self, text: str, language: str) -> Ids:
         """Encode a text after collapsing each run of white space to one space."""
         return self.encode(" ".join(text.split()), language)
@@ -69,6 +74,7 @@ class Ec40(Family):
         super().__init__(config)
         self.vocabulary, self.convention = Vocabulary.read(folder), MODEL.read(folder)["convention"]
         self._codes = Tags({code: code for code in self.vocabulary.tags}, serbian="Latn")
+        self._shortlists = set(read_shortlists(folder))
 
     def serves(self, source: str, target: str) -> bool:
         return bool(self._codes.find(any_language(source)) and self._codes.find(target))
@@ -82,6 +88,10 @@ class Ec40(Family):
         codes = self._codes.find(any_language(source)), self._codes.find(target)
         framed, prefix = self.vocabulary.frame(pieces, *codes)
         return tuple(framed), tuple(prefix)
+
+    def shortlist(self, target: str) -> str:
+        code = self._codes.find(target)
+        return code if code in self._shortlists else ""
 
     def decode(self, ids: Ids, language: str) -> str:
         return detokenise(self.vocabulary.decode(ids), any_language(language), self.convention)

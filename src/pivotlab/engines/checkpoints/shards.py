@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
+from pivotlab.runtime.console import log
 
 Advance = Callable[[float], object]  # takes a further share of the work that is done
 
@@ -41,6 +43,7 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True, order=True)
 class Input:
+    shortlist: str
     limit: int
     length: int
     source: Ids
@@ -73,6 +76,8 @@ class ShardDecoder:
         """Decode each request. Progress follows source tokens, as time does."""
         inputs = {request: self.input(request, decoding) for request in requests}
         ordered = sorted(set(inputs.values()))
+        if decoding.shortlist and not all(x.shortlist for x in ordered):
+            _warn_of_no_shortlist(self._checkpoint.name)
         total = sum(x.length for x in ordered)
 
         def read(pieces: float) -> None:
@@ -88,10 +93,12 @@ class ShardDecoder:
         source, prefix = self._family.frame(*request)
         # Round up the output limit, so that a batch can share one that depends on no other input.
         limit = 16 * math.ceil((decoding.max_length_ratio * len(request.pieces) + 10) / 16)
-        return Input(min(limit, self._family.positions), len(source), source, prefix)
+        shortlist = self._family.shortlist(request.target) if decoding.shortlist else ""
+        return Input(shortlist, min(limit, self._family.positions), len(source), source, prefix)
 
     def batch(self, rows: Sequence[Input]) -> DecodingBatch:
-        return DecodingBatch([x.source for x in rows], [x.prefix for x in rows], rows[0].limit)
+        sources, prefixes = [x.source for x in rows], [x.prefix for x in rows]
+        return DecodingBatch(sources, prefixes, rows[0].limit, shortlist=rows[0].shortlist)
 
     def _decode(self, shard: list[Input], decoding: Decoding, advance: Advance) -> list[Ids]:
         batches = list(
@@ -122,8 +129,13 @@ class ShardDecoder:
         return [tuple(ids) for line in read_lines(entry / _OUTPUTS) for ids in json.loads(line)]
 
 
+@cache
+def _warn_of_no_shortlist(name: str) -> None:
+    log.warning("%s has no shortlist, so it decodes with its whole vocabulary", name)
+
+
 def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
-    for _, group in groupby(ordered, key=lambda x: x.limit):
+    for _, group in groupby(ordered, key=lambda x: (x.shortlist, x.limit)):
         inputs = list(group)
         count = math.ceil(len(inputs) / max(1, tokens // inputs[-1].length))
         for index in range(count):

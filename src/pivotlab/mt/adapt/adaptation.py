@@ -15,7 +15,7 @@ from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.jobs import current_cluster, run_group
 from pivotlab.training.curves import Point
-from pivotlab.training.settings import OptimizerSettings
+from pivotlab.training.settings import OptimizerSettings, model_width
 
 if TYPE_CHECKING:
     from pivotlab.mt.adapt.adaptable import Adaptable
@@ -52,6 +52,9 @@ class Adaptation:
     settings: AdaptSettings
     target: str = ENGLISH  # the language that the engine learns to write
 
+    def recipe(self) -> OptimizerSettings:
+        return self.settings.recipe.for_width(model_width(self.engine.folder))
+
     def model(self) -> "Adaptable":
         import torch
 
@@ -86,7 +89,7 @@ def _entry(job: Adaptation, record: Callable[[Point], None]) -> Path:
             (folder / "checkpoint.pt").unlink(missing_ok=True)
 
     settings = replace(job.settings, keep=False)
-    machine = [hardware.device(), settings.recipe.resolved_precision()]
+    machine = [hardware.device(), job.recipe().precision]
     inputs = [job.engine.revision, job.pairs, job.target, job.documents, settings, machine]
     return group.cached_together("engines", __name__, inputs, build)
 
@@ -115,7 +118,7 @@ def _train(job: Adaptation, folder: Path, record: Callable[[Point], None]) -> di
     curve = fit(
         model,
         TrainingData(job.title, settings.seed, settings.steps, batches),
-        settings.recipe,
+        job.recipe(),
         folder / "checkpoint.pt",
         record,
         ShardedState if settings.processes > 1 else TrainingState,

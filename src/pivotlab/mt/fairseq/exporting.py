@@ -9,6 +9,7 @@ import numpy as np
 from pivotlab.core.files import stream_lines, write_lines
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
+from pivotlab.core.sampling import chunks
 from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL, sides
 from pivotlab.mt.model.architecture import EOS, UNK
 from pivotlab.mt.model.vocabulary import Vocabulary
@@ -20,23 +21,16 @@ DICTIONARY = f"dict.{ENGLISH}.txt"
 
 def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) -> None:
     """Write binary data and dictionaries that give fairseq the same ids, language tags included."""
-    from pivotlab.mt.train.batches import Side
-
     vocabulary, facts = Vocabulary.joint(subwords), CORPUS.read(corpus)
     languages = list(facts["pairs"])
     for code in (ENGLISH, *languages):
         write_lines(out / f"dict.{code}.txt", (f"{x} 1" for x in vocabulary.symbols[UNK + 1 :]))
     shutil.copyfile(subwords / SUBWORD_MODEL, out / SUBWORD_MODEL)
-    dtype, dtype_code = ("<u2", 8) if len(vocabulary.symbols) < 65_500 else ("<u4", 9)
     with progress("Writing fairseq's data", sum(facts["pairs"].values())) as bar:
         for language in languages:
             for split in ("train", "valid"):
                 for path in sides(corpus / split, language):
-                    side = Side(stream_lines(path), vocabulary)
-                    ids = np.insert(side.ids, side.ends, EOS).astype(dtype)
-                    ids.tofile(out / f"{split}.{path.name}.bin")
-                    index = _index(side.lengths + 1, dtype_code, ids.itemsize)
-                    (out / f"{split}.{path.name}.idx").write_bytes(index)
+                    _write_side(path, vocabulary, out / f"{split}.{path.name}")
             bar.update(facts["pairs"][language])
     pairs = [f"{ENGLISH}-{x}" for x in languages] + [f"{x}-{ENGLISH}" for x in languages]
     FAIRSEQ_DATA.write(
@@ -46,6 +40,17 @@ def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) ->
         lang_pairs=",".join(pairs),
         **origin,
     )
+
+
+def _write_side(text: Path, vocabulary: Vocabulary, stem: Path) -> None:
+    dtype, dtype_code = ("<u2", 8) if len(vocabulary.symbols) < 65_500 else ("<u4", 9)
+    lengths = [np.empty(0, int)]
+    with Path(f"{stem}.bin").open("wb") as file:
+        for rows in map(vocabulary.encode, chunks(stream_lines(text), 10_000)):
+            file.write(np.array([x for row in rows for x in (*row, EOS)], dtype).tobytes())
+            lengths.append(np.array([len(row) + 1 for row in rows]))
+    index = _index(np.concatenate(lengths), dtype_code, np.dtype(dtype).itemsize)
+    Path(f"{stem}.idx").write_bytes(index)
 
 
 def _index(lengths: np.ndarray, dtype_code: int, item_bytes: int) -> bytes:

@@ -14,6 +14,9 @@ from pivotlab.corpus.layout import SUBWORD_MODEL
 from pivotlab.mt.fairseq.exporting import DICTIONARY, FAIRSEQ_DATA, export_fairseq
 from pivotlab.mt.fairseq.importing import import_fairseq
 from pivotlab.mt.model.architecture import Architecture
+from pivotlab.mt.model.shortlist import write_shortlists
+from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.encoded import subword_counts
 from pivotlab.mt.train.settings import DataSettings
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
@@ -51,6 +54,7 @@ def train_with_fairseq(
     import torch
 
     environment, gpus = fairseq_environment(), torch.cuda.device_count()
+    hardware.announced_device()
     on_auto = "float16" if gpus else "float32"  # the EC40 authors used float16 on GPUs
     precision = on_auto if recipe.precision == "auto" else recipe.precision
     binary = cached(
@@ -84,6 +88,8 @@ def train_with_fairseq(
             best_step=best["step"],
             valid_loss=best["valid_loss"],
         )
+        counts = subword_counts(corpus, Vocabulary.joint(subwords), shape.positions)
+        write_shortlists(folder / "model", counts)
         write_json(folder / "curve.json", curve)
         for path in set(folder.glob("checkpoint*.pt")) - {folder / "checkpoint_best.pt"}:
             path.unlink()

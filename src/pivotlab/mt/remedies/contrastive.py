@@ -83,7 +83,6 @@ class _Backend(Transformers):
             own = zip(batch.sources, batch.prefixes, batch.rivals, strict=True)
             terms = [[(1, x, y), *((-w, a, b) for w, a, b in rivals)] for x, y, rivals in own]
             with torch.inference_mode():
-                outputs = search(
-                    MixedDecoder(self.model, terms, decoding.beam), decoding, batch.limit
-                )
+                decoder = MixedDecoder(self.model, terms, decoding.beam)
+                outputs = search(decoder, decoding, batch.limit, self.barred(batch))
             yield outputs

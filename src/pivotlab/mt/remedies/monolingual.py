@@ -15,7 +15,7 @@ from pivotlab.corpus.building import SOURCES
 from pivotlab.corpus.cleaning import match_key
 from pivotlab.corpus.conventions import detokenise, in_study_script
 from pivotlab.corpus.layout import read_testset, sides
-from pivotlab.corpus.shortlist import in_seeded_order
+from pivotlab.corpus.ordering import in_seeded_order
 from pivotlab.corpus.sources.source import ParallelSource
 from pivotlab.mt.remedies.baseline import Baseline
 

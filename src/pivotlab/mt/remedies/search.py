@@ -3,11 +3,12 @@
 It stops like transformers' beam search with `early_stopping`, but finished inputs leave the batch.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import NoRepeatNGramLogitsProcessor, TopPLogitsWarper
+from transformers import NoRepeatNGramLogitsProcessor, TopKLogitsWarper, TopPLogitsWarper
 
 from pivotlab.engines.checkpoints.families import Ids
 from pivotlab.engines.decoding import Decoding
@@ -62,15 +63,18 @@ class MixedDecoder:
         self._pieces = pieces[:, None].expand_as(rows).reshape(-1, 1)
 
 
-def search(decoder: MixedDecoder, decoding: Decoding, limit: int) -> list[Ids]:
+def search(
+    decoder: MixedDecoder, decoding: Decoding, limit: int, barred: Sequence[int] = ()
+) -> list[Ids]:
     """Return outputs without prefixes, though `limit` counts them. Finished ones end in </s>."""
+    never = torch.tensor(barred, dtype=torch.long, device=decoder.start.device)
     so_far, beam = decoder.start, decoding.beam
     skip, inputs = so_far.shape[2], list(range(len(so_far)))
     totals = torch.full(so_far.shape[:2], -torch.inf, device=so_far.device)
     totals[:, 0] = 0
     ended: list[list[tuple[float, Ids]]] = [[] for _ in inputs]
     while True:
-        scores = _adjusted(decoder.scores(), so_far, decoding)
+        scores = _adjusted(decoder.scores().index_fill_(2, never, -torch.inf), so_far, decoding)
         # Take twice the beam size, so that enough candidates go on even if every hypothesis ends.
         totals, best = (totals[:, :, None] + scores).flatten(1).topk(2 * beam)
         parents, pieces = best // scores.shape[2], best % scores.shape[2]
@@ -96,6 +100,7 @@ def _adjusted(scores: Tensor, so_far: Tensor, decoding: Decoding) -> Tensor:
         flat = NoRepeatNGramLogitsProcessor(decoding.no_repeat_ngram)(ids, flat)
     if decoding.top_p is not None:  # adding Gumbel noise makes the argmax a sample
         noise = torch.empty_like(flat).exponential_().log_()
+        flat = TopKLogitsWarper(decoding.top_k)(ids, flat)
         flat = TopPLogitsWarper(decoding.top_p)(ids, flat) - noise
     adjusted: Tensor = flat.view_as(scores)
     return adjusted

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,36 +12,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from pivotlab.core.files import require_aligned, stream_lines
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import temperature_shares
-from pivotlab.corpus.layout import sides
 from pivotlab.mt.model.architecture import EOS, PAD
 from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.encoded import Side, encode_language, encode_table
 from pivotlab.mt.train.names import Names
 from pivotlab.mt.train.settings import DataSettings
+from pivotlab.mt.train.shuffling import permuted
 from pivotlab.training.loop import Batch
 
 EncodedPair = tuple[list[int], list[int]]  # the source and the target
 _POOL = 256  # number of batches whose examples are sorted by length together
-
-
-class Side:
-    """One side of a parallel corpus as subword ids, in one compact flat array."""
-
-    def __init__(self, texts: Iterable[str], vocabulary: Vocabulary) -> None:
-        dtype = np.min_scalar_type(len(vocabulary.symbols) - 1)
-        ids, lengths = [np.empty(0, dtype)], [np.empty(0, int)]
-        lines = iter(texts)
-        while chunk := vocabulary.encode(list(itertools.islice(lines, 100_000))):
-            ids.append(np.fromiter(itertools.chain.from_iterable(chunk), dtype))
-            lengths.append(np.fromiter(map(len, chunk), int))
-        self.ids, self.lengths = np.concatenate(ids), np.concatenate(lengths)
-        self.ends = self.lengths.cumsum()
-
-    def __getitem__(self, line: int) -> list[int]:
-        end = self.ends[line]
-        return list(self.ids[end - self.lengths[line] : end].tolist())
 
 
 @dataclass(frozen=True)
@@ -67,11 +48,10 @@ def read_directions(
     """Return each language's directions from and into English, and the count of overlong pairs."""
     directions, too_long = [], 0
     for language in languages:
-        require_aligned(*sides(folder, language))
-        english, other = (Side(stream_lines(path), vocabulary) for path in sides(folder, language))
-        lines = _fitting(english, other, positions)
-        too_long += len(english.lengths) - len(lines)
-        if len(lines):
+        pairs = encode_language(folder, language, vocabulary, positions)
+        english, other = pairs.sides
+        too_long += pairs.too_long
+        for lines in pairs.lines.values():
             directions += [
                 Direction((ENGLISH, language), vocabulary, english, other, lines),
                 Direction((language, ENGLISH), vocabulary, other, english, lines),
@@ -81,24 +61,11 @@ def read_directions(
 
 def read_pairs(path: Path, vocabulary: Vocabulary, positions: int) -> tuple[list[Direction], int]:
     """Return the directions in a TSV file of extra pairs, and the count of overlong pairs."""
-
-    def rows() -> Iterator[list[str]]:
-        return (line.split("\t") for line in stream_lines(path))
-
-    source, target = (
-        Side((x[2] for x in rows()), vocabulary),
-        Side((x[3] for x in rows()), vocabulary),
-    )
-    fitting, lines = set(_fitting(source, target, positions).tolist()), defaultdict(list)
-    for line, row in enumerate(rows()):
-        if line in fitting:
-            lines[row[0], row[1]].append(line)
-    directions = [Direction(x, vocabulary, source, target, np.array(y)) for x, y in lines.items()]
-    return directions, len(source.lengths) - len(fitting)
-
-
-def _fitting(one: Side, other: Side, positions: int) -> NDArray[np.intp]:
-    return np.flatnonzero(np.maximum(one.lengths, other.lengths) + 2 <= positions)
+    pairs, directions = encode_table(path, vocabulary, positions), []
+    for name, lines in pairs.lines.items():
+        source, target = name.split(" ")
+        directions.append(Direction((source, target), vocabulary, *pairs.sides, lines))
+    return directions, pairs.too_long
 
 
 class BatchSampler:
@@ -128,13 +95,12 @@ class BatchSampler:
             directions = directions + added
         self._directions, self._settings, self._positions = directions, data_settings, positions
         pair_tokens = sum(
-            shares[index] * (direction.target.lengths[direction.lines].mean() + 1)
+            shares[index] * (direction.target.mean_length(direction.lines) + 1)
             for index, direction in enumerate(directions)
         )
         self._updates = math.ceil(_POOL / data_settings.accumulate)  # updates per pool
         pairs = self._updates * data_settings.batch_tokens / pair_tokens
         self._pace = [share * pairs for share in shares]
-        self._order = lru_cache(2 * len(directions))(self._shuffle)
         self._pool = lru_cache(1)(self._fill)
 
     def __call__(self, step: int) -> list[Batch]:
@@ -142,17 +108,20 @@ class BatchSampler:
         pool, passes = self._pool(number), self._settings.accumulate
         return [collate(pool[(place * passes + index) % len(pool)]) for index in range(passes)]
 
-    def _shuffle(self, index: int, epoch: int) -> NDArray[np.intp]:
-        rng = np.random.default_rng([self._settings.seed, index, epoch])
-        return rng.permutation(self._directions[index].lines)
+    def _drawn(self, index: int, draws: NDArray[np.intp]) -> Iterator[int]:
+        """Yield the lines of a direction's consecutive draws, which may span several epochs."""
+        lines = self._directions[index].lines
+        epochs, places = np.divmod(draws, len(lines))
+        for epoch in np.unique(epochs).tolist():
+            seed = self._settings.seed, index, epoch
+            yield from lines[permuted(places[epochs == epoch], len(lines), seed)].tolist()
 
     def _fill(self, number: int) -> list[list[EncodedPair]]:
         rng = np.random.default_rng([self._settings.seed, len(self._directions), number])
         examples: list[EncodedPair] = []
         for index, (direction, pace) in enumerate(zip(self._directions, self._pace, strict=True)):
-            draws = range(math.ceil(number * pace), math.ceil((number + 1) * pace))
-            places = (divmod(draw, len(direction.lines)) for draw in draws)
-            pairs = (direction.pair(self._order(index, epoch)[place]) for epoch, place in places)
+            draws = np.arange(math.ceil(number * pace), math.ceil((number + 1) * pace))
+            pairs = map(direction.pair, self._drawn(index, draws))
             examples += itertools.starmap(direction.example, self._augment(pairs, rng))
         batches = split_evenly(examples, self._updates * self._settings.accumulate)
         return [batches[index] for index in rng.permutation(len(batches))]

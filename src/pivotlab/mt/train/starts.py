@@ -10,6 +10,7 @@ from pivotlab.mt.model.layout import MODEL
 from pivotlab.mt.model.mbart50 import extend_mbart50
 from pivotlab.mt.model.vocabulary import Tagging, Vocabulary
 from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
+from pivotlab.training.settings import model_width
 
 
 class Finetuned(Section):
@@ -45,6 +46,14 @@ Start = Architecture | Finetuned | Retagged | Continued
 
 def pretrained(start: Start) -> Checkpoint | None:
     return find_checkpoint(start.checkpoint) if isinstance(start, Finetuned) else None
+
+
+def width(start: Start) -> int:
+    if isinstance(start, Continued):
+        return model_width(start.model)
+    if isinstance(start, Finetuned):
+        return model_width(find_checkpoint(start.checkpoint, weights=False).folder)
+    return start.shape.width if isinstance(start, Retagged) else start.width
 
 
 def begin(

@@ -9,9 +9,11 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.corpus.layout import CORPUS
+from pivotlab.mt.model.shortlist import write_shortlists
 from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.encoded import subword_counts
 from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.train.starts import Continued, Start, begin, pretrained
+from pivotlab.mt.train.starts import Continued, Start, begin, pretrained, width
 from pivotlab.runtime import hardware
 from pivotlab.runtime.console import log
 from pivotlab.training.curves import Point
@@ -32,7 +34,7 @@ def train_model(
 
     from pivotlab.runtime import group
 
-    precision = recipe.resolved_precision()
+    recipe = recipe.for_width(width(start))
     facts = CORPUS.read(corpus)
     more = start if isinstance(start, Continued) else None
 
@@ -59,12 +61,13 @@ def train_model(
 
         best = curve[-1] if more else min(curve, key=lambda point: point["valid_loss"])
         model.save_pretrained(out)
+        write_shortlists(out, subword_counts(corpus, vocabulary, start.positions))
         vocabulary.write(
             out,
             convention=facts["convention"],
             parameters=model.num_parameters(only_trainable=True),
             trainer="pivotlab",
-            precision=precision,
+            precision=recipe.precision,
             steps=curve[-1]["step"],
             best_step=best["step"],
             valid_loss=best["valid_loss"],
@@ -76,7 +79,7 @@ def train_model(
 
     text = [facts, corpus / "train", corpus / "valid"]
     symbols = checkpoint.revision if (checkpoint := pretrained(start)) else subwords
-    inputs = [start, data, recipe, precision, hardware.device(), text, symbols]
+    inputs = [start, data, recipe, hardware.device(), text, symbols]
     return group.cached_together("models", __name__, inputs, build)
 
 

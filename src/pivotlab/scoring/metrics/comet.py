@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -13,9 +14,11 @@ from typing import Any, Literal
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, write_json
-from pivotlab.core.settings import Count, Section
+from pivotlab.core.settings import Count, Section, read_params
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
+from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.runtime.console import log
 from pivotlab.runtime.environments import find_environment
 from pivotlab.scoring.metrics import comet_worker
 
@@ -42,9 +45,10 @@ class Comet(ExitStack):
 
     def __init__(self, settings: CometSettings) -> None:
         super().__init__()
-        self._settings = settings
+        self._settings, self._warned = settings, False
         self._environment = find_environment("comet", "unbabel_comet")
         self._folder = _find(settings.checkpoint)
+        self._encoder = _fetch_encoder(self._folder)
         self._options = [settings.precision, str(settings.batch), json.dumps(settings.reuse)]
 
     @cached_property
@@ -65,7 +69,7 @@ class Comet(ExitStack):
         """Return each line's score, given the sources, the hypotheses and the references."""
         rows = zip(*(map(str.strip, side) for side in sides), strict=True)
         examples = [{"src": src, "mt": mt, "ref": ref} for src, mt, ref in rows]
-        how = [self._options, self._environment.libraries]
+        how = [self._options, self._environment.libraries, self._encoder]
         entry = cached(
             "comet",
             __name__,
@@ -76,31 +80,45 @@ class Comet(ExitStack):
 
     @cached_property
     def _worker(self) -> tuple[Any, Any]:
-        log = self.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
+        errors = self.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         command = [self._environment.python, "-I", comet_worker.__file__]
         process = subprocess.Popen(
             [*command, str(self._folder / _WEIGHTS), *self._options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=log,
+            stderr=errors,
             text=True,
+            env=os.environ | {"HF_HUB_OFFLINE": "1"},  # all that it needs has been fetched
         )
         self.callback(process.communicate)
         self.callback(process.kill)
-        return process, log
+        return process, errors
 
     def _ask(self, examples: list[dict[str, str]]) -> list[float]:
-        process, log = self._worker
+        process, errors = self._worker
         with suppress(BrokenPipeError):  # the worker has died, and its log is reported below
             print(json.dumps(examples), file=process.stdin, flush=True)
         if not (answer := process.stdout.readline()):
             process.wait()
-            log.seek(0)
-            raise PivotlabError(f"COMET failed:\n{''.join(log.readlines()[-3:])}")
-        scores: list[float] = json.loads(answer)
+            errors.seek(0)
+            raise PivotlabError(f"COMET failed:\n{''.join(errors.readlines()[-3:])}")
+        scores: list[float]
+        device, scores = json.loads(answer)
+        if device != hardware.announced_device() and not self._warned:
+            self._warned = True
+            log.warning("COMET runs on the CPU: torch in its own environment cannot use the GPU")
         if not all(map(math.isfinite, scores)):
             raise PivotlabError("COMET gave NaN or infinite scores; set its precision to float32")
         return scores
+
+
+def _fetch_encoder(model: Path) -> str:
+    """Fetch the tokenizer and configuration of a model's encoder, and return their revision.
+
+    The checkpoint holds neither, and COMET would download them when it first scores.
+    """
+    name = str(read_params(model / _DESCRIPTION)["pretrained_model"])
+    return "" if Path(name).is_dir() else find_checkpoint(name, weights=False).revision
 
 
 def _find(name: str) -> Path:

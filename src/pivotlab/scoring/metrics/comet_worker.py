@@ -1,6 +1,6 @@
 """The COMET worker process. It runs in COMET's own environment, so it cannot import pivotlab.
 
-It loads a checkpoint once, then answers each JSON line of examples with a JSON line of scores.
+It loads a checkpoint once, then answers each JSON line of examples with its device and scores.
 """
 
 import json
@@ -59,13 +59,14 @@ def main(checkpoint: str, precision: str, batch: str, reuse: str) -> None:
 
     gpus = int(torch.cuda.is_available())
     model = load_from_checkpoint(checkpoint).eval().to(getattr(torch, precision))
-    embedded = Embedded(model.to("cuda" if gpus else "cpu"), int(batch))
+    device = "cuda" if gpus else "cpu"
+    embedded = Embedded(model.to(device), int(batch))
     for examples in map(json.loads, sys.stdin):
         if json.loads(reuse) and type(model) is RegressionMetric:
             scores = embedded(examples)
         else:  # such as XCOMET, which reads the three texts together
             scores = model.predict(examples, int(batch), gpus, progress_bar=False).scores
-        print(json.dumps(scores), file=answers)
+        print(json.dumps([device, scores]), file=answers)
 
 
 if __name__ == "__main__":
