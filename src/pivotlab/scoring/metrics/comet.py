@@ -102,14 +102,14 @@ class Comet(ExitStack):
             process.wait()
             errors.seek(0)
             raise PivotlabError(f"COMET failed:\n{''.join(errors.readlines()[-3:])}")
-        scores: list[float]
+
         device, scores = json.loads(answer)
         if device != hardware.announced_device() and not self._warned:
             self._warned = True
             log.warning("COMET runs on the CPU: torch in its own environment cannot use the GPU")
         if not all(map(math.isfinite, scores)):
             raise PivotlabError("COMET gave NaN or infinite scores; set its precision to float32")
-        return scores
+        return list(scores)
 
 
 def _fetch_encoder(model: Path) -> str:
