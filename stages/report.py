@@ -21,6 +21,7 @@ from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.stage import run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
+from pivotlab.runtime.console import log
 from pivotlab.scoring.differences import SENTENCES
 from pivotlab.scoring.hypotheses import SAMPLES, find_hypotheses, samples
 
@@ -52,6 +53,7 @@ def main(study: Study) -> None:
     claims = pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers)
     study.write_tables(samples=quoted, disagreements=differing, claims=claims)
     write_report(study.reports, with_classification(facts, study, profile))
+    log.info("The report is %s", study.reports / "index.html")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,10 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         *(translation.translate, translation.score, translation.explain, translation.evaluate),
         *(fairseq.import_fairseq, fairseq.export_fairseq),
     ],
-    "The pipeline": [pipeline.init, pipeline.plan, pipeline.diff, pipeline.cache],
+    "The pipeline": [
+        *(pipeline.init, pipeline.doctor, pipeline.plan, pipeline.fetch),
+        *(pipeline.diff, pipeline.cache),
+    ],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -1,4 +1,4 @@
-"""`pivotlab init`, `plan`, `diff` and `cache`, and `stage`, which `init`'s pipeline calls."""
+"""The commands around the pipeline, and `stage`, which `pivotlab init`'s pipeline calls."""
 
 from collections import Counter
 from pathlib import Path
@@ -10,6 +10,10 @@ from pivotlab.pipeline.init import init as write_pipeline
 from pivotlab.pipeline.init import run_stage
 from pivotlab.runtime.console import log, terminal
 from pivotlab.runtime.entry import entry_point
+
+ProfileName = Annotated[
+    str | None, typer.Argument(help="Profile in params.yaml; by default the active one.")
+]
 
 
 def init(
@@ -34,12 +38,8 @@ def stage(
         run_stage(name, arguments)
 
 
-def plan(
-    profile: Annotated[
-        str | None, typer.Argument(help="Profile in params.yaml; by default the active one.")
-    ] = None,
-) -> None:
-    """Estimate a profile's sentences, training runs and disk space, in a pipeline's folder."""
+def plan(profile: ProfileName = None) -> None:
+    """Estimate a profile's sentences, training runs, memory and disk, in a pipeline's folder."""
     with entry_point():
         from pivotlab.pipeline.plan import estimate
         from pivotlab.pipeline.profile import read_profile
@@ -49,7 +49,40 @@ def plan(
         for item in estimate(read_profile(params, name), str(params.get("model"))):
             digits = 1 if item.unit == "GB" else 0
             amount = "unknown" if item.amount is None else f"{item.amount:,.{digits}f}"
-            typer.echo(f"{item.what:<40}{amount:>14} {item.unit}")
+            typer.echo(f"{item.what:<42}{amount:>14} {item.unit}")
+
+
+def fetch(
+    profile: ProfileName = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="ENCODER", help="Fetch for this value of the setting `model`."),
+    ] = None,
+) -> None:
+    """Download all the data and models of a profile, so that it can then run without internet."""
+    with entry_point():
+        from pivotlab.pipeline.fetch import fetch_profile
+        from pivotlab.pipeline.profile import read_profile
+        from pivotlab.pipeline.stage import open_params
+
+        params, name = open_params(profile)
+        fetch_profile(read_profile(params, name), model or str(params.get("model")))
+        log.info("All that %s needs is here. Without internet, set HF_HUB_OFFLINE=1.", name)
+
+
+def doctor() -> None:
+    """Try every path of a long job on this machine's devices, and say how to mend what fails.
+
+    In a pipeline's folder with jobs.cluster set to slurm, it also submits one job.
+    """
+    with entry_point():
+        from pivotlab.core.settings import read_params, validate
+        from pivotlab.pipeline.doctor import doctor as run
+        from pivotlab.runtime.workers import JobSettings
+
+        params = read_params(path) if (path := Path("params.yaml")).exists() else {}
+        is_healthy = run(validate(JobSettings, params.get("jobs", {}), "jobs"), typer.echo)
+    raise typer.Exit(0 if is_healthy else 1)
 
 
 def diff(

@@ -12,10 +12,13 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.mt.fairseq.training import train_with_fairseq
 from pivotlab.mt.model.architecture import Architecture
 from pivotlab.mt.model.layout import MODELS
+from pivotlab.mt.model.vocabulary import Vocabulary
 from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.train.starts import Finetuned, Start
+from pivotlab.mt.train.starts import Continued, Finetuned, Retagged, Start
 from pivotlab.mt.train.training import train_model
+from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import live_curves
 from pivotlab.training.settings import OptimizerSettings
 
@@ -69,7 +72,27 @@ def train_one(
         else:
             jobs, train = current_cluster().settings, partial(train_model, name, start, *how)
             most = data.accumulate  # each process needs at least one batch of every update
-            entry = run_group(f"Training {name}", train, record, jobs.processes, jobs.nodes, most)
+            gigabytes = gigabytes_for(_weights(start, subwords), TO_TRAIN)
+            entry = run_group(
+                f"Training {name}", train, record, jobs.processes, jobs.nodes, most, gigabytes
+            )
         for point in read_json(entry / "curve.json"):
             record(point)
     return entry / "model"
+
+
+def parameters(shape: Architecture, vocabulary: int) -> int:
+    """Count the entries of a model's weight matrices, without building it."""
+    attention, feed_forward = 4 * shape.width, 2 * shape.feed_forward
+    encoder = shape.encoder_layers * (attention + feed_forward)
+    decoder = shape.decoder_layers * (2 * attention + feed_forward)
+    return shape.width * (vocabulary + encoder + decoder)
+
+
+def _weights(start: Start, subwords: Path) -> Path | int:
+    if isinstance(start, Finetuned):
+        return find_checkpoint(start.checkpoint).folder
+    if isinstance(start, Continued):
+        return start.model
+    shape = start.shape if isinstance(start, Retagged) else start
+    return parameters(shape, len(Vocabulary.joint(subwords).symbols))

@@ -1,4 +1,4 @@
-"""`pivotlab plan`: estimates of the sentences, training runs and disk space a profile needs."""
+"""`pivotlab plan`: estimates of the sentences, runs, memory and disk that a profile needs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,18 +9,25 @@ from pivotlab.classify.tasks.plan import Plan
 from pivotlab.classify.translating.needs import missing_texts, require_abilities
 from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.classify.workload import Workload
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.scratch import scratch_folder
+from pivotlab.corpus.sources.opus import opus_bytes
 from pivotlab.engines.external.missing import report_missing
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.routes import is_template
-from pivotlab.mt.model.architecture import build_model
+from pivotlab.mt.model.architecture import Architecture
 from pivotlab.mt.remedies.registry import REMEDIES
 from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
+from pivotlab.mt.train.starts import Finetuned
+from pivotlab.mt.trainers import parameters as count_parameters
 from pivotlab.pipeline.profile import Profile
 from pivotlab.runtime.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.runtime.console import log
+from pivotlab.runtime.memory import TO_DECODE, TO_TRAIN, gigabytes_for
+from pivotlab.runtime.slurm import requested_gigabytes
 
 _BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "int8": 1}  # per parameter
+_PAIR = 700  # approximate bytes per pair: its text in data/ and in the work cache, and its ids
 _PREDICTION = 200  # approximate bytes per row of predictions
 
 
@@ -47,8 +54,11 @@ def _translation(profile: Profile) -> list[WorkItem]:
     further = (getattr(remedies, name, None) for name in remedies.names)
     steps = [n for x in further if isinstance(x, ContinuedTrainingSettings) for n in x.steps]
     models = len(profile.train.starts) + sum(REMEDIES[x].from_scratch for x in remedies.names)
+    pairs = sum(map(profile.corpus.quota, languages))
+    sizes = [_start_parameters(x, profile) for x in profile.train.starts.values()]
+    hub = [_model_parameters(x) for x in profile.translate.pretrained.values()]
     return [
-        WorkItem("Corpus, at most", sum(map(profile.corpus.quota, languages)), "pairs"),
+        WorkItem("Corpus, at most", pairs, "pairs"),
         WorkItem("Translation models to train", models, "runs"),
         WorkItem("Continued training for remedies", sum(steps), "updates"),
         WorkItem(
@@ -56,7 +66,31 @@ def _translation(profile: Profile) -> list[WorkItem]:
             systems * len(languages) * (len(languages) + 1),
             "directions",
         ),
+        _memory("training a model", sizes, TO_TRAIN),
+        *(_opus(profile) if "opus" in profile.corpus.sources else []),
+        WorkItem("Disk: the corpus, cached and encoded", pairs * _PAIR / 1e9, "GB"),
+        WorkItem("Disk: translation models, also converted", _gigabytes(12, *sizes, *hub), "GB"),
     ]
+
+
+def _opus(profile: Profile) -> list[WorkItem]:
+    try:
+        size = opus_bytes(profile.corpus.opus, profile.testsets.languages)
+    except PivotlabError as error:
+        log.warning("%s", error)
+        size = None
+    return [WorkItem("Disk: OPUS's files", size and size / 1e9, "GB")]
+
+
+def _memory(job: str, parameters: list[int | None], copies: int) -> WorkItem:
+    """Return the main memory of one process, as Slurm is asked for it."""
+    largest = max(filter(None, parameters), default=0)
+    amount = None if None in parameters else requested_gigabytes(gigabytes_for(largest, copies))
+    return WorkItem(f"Memory: {job}", amount, "GB")
+
+
+def _gigabytes(bytes_each: float, *parameters: int | None) -> float | None:
+    return None if None in parameters else bytes_each * sum(filter(None, parameters)) / 1e9
 
 
 def _classification(profile: Profile, model: str, data: Path) -> list[WorkItem]:
@@ -74,10 +108,6 @@ def _classification(profile: Profile, model: str, data: Path) -> list[WorkItem]:
     engines, engine = len(plan.adapted_engines()), _engine_parameters(profile)
     converted = _BYTES[profile.translate_tasks.runtime.precision]
     sizes = [_parameters(x, "AutoModel") for x in {run.encoder for run in runs}]
-
-    def gigabytes(bytes_each: float, *parameters: int | None) -> float | None:
-        return None if None in parameters else bytes_each * sum(filter(None, parameters)) / 1e9
-
     return [
         WorkItem("Translating the tasks", load.sentences(vanilla), "sentences"),
         WorkItem("Engines to adapt", engines, "runs"),
@@ -85,31 +115,36 @@ def _classification(profile: Profile, model: str, data: Path) -> list[WorkItem]:
         WorkItem("Translating with them", load.sentences(adapted), "sentences"),
         WorkItem("Classifiers to fine-tune", len(runs), "runs"),
         WorkItem("  at most" if tune.held_out else "  in all", load.updates(runs, tune), "updates"),
+        _memory("translating the tasks", [engine], TO_DECODE),
+        *([_memory("adapting the engine", [engine], TO_TRAIN)] if engines else []),
+        _memory("training a classifier", sizes, TO_TRAIN),
         WorkItem("Disk: the tasks and their translations", text / 1e9, "GB"),
         WorkItem("Disk: predictions", rows * _PREDICTION / 1e9, "GB"),
-        WorkItem("Disk: the encoders", gigabytes(4, *sizes), "GB"),
-        WorkItem("Disk: the engine, also converted", gigabytes(4 + converted, engine), "GB"),
+        WorkItem("Disk: the encoders", _gigabytes(4, *sizes), "GB"),
+        WorkItem("Disk: the engine, also converted", _gigabytes(4 + converted, engine), "GB"),
         WorkItem(
             "Disk: adapted engines, also converted",
-            gigabytes(engines * (4 + converted), engine),
+            _gigabytes(engines * (4 + converted), engine),
             "GB",
         ),
     ]
 
 
 def _engine_parameters(profile: Profile) -> int | None:
-    import torch
+    name, trained = profile.translate_tasks.engine, profile.train.starts
+    return _start_parameters(trained[name], profile) if name in trained else _model_parameters(name)
 
-    name = profile.translate_tasks.engine
-    if name in profile.train.models:
-        with torch.device("meta"):
-            return int(
-                build_model(profile.train.models[name], profile.subwords.size).num_parameters()
-            )
+
+def _start_parameters(start: Architecture | Finetuned, profile: Profile) -> int | None:
+    if isinstance(start, Finetuned):
+        return _model_parameters(start.checkpoint)
+    return count_parameters(start, profile.subwords.size)
+
+
+def _model_parameters(name: str) -> int | None:
     if is_engine_file(name) or is_template(name):
         return None
-    start = profile.train.finetuned.get(name)
-    return _parameters(start.checkpoint if start else name, "AutoModelForSeq2SeqLM")
+    return _parameters(name, "AutoModelForSeq2SeqLM")
 
 
 def _parameters(name: str, kind: str) -> int | None:

@@ -33,14 +33,6 @@ def use_huge_pages() -> None:
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
-def room_for(model: Path, copies: float) -> int:
-    """Return how many processes fit in RAM, each with its libraries and `copies` of the weights."""
-    import psutil
-
-    weights = sum(x.stat().st_size for x in model.iterdir() if x.suffix in (".safetensors", ".bin"))
-    return max(1, int(0.8 * psutil.virtual_memory().total / (copies * weights + 1e9)))
-
-
 def device() -> str:
     import torch
 

@@ -3,8 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
+
+from psutil import virtual_memory
 
 from pivotlab.runtime.console import log, progress, relayed
 from pivotlab.runtime.local import Local
@@ -35,18 +38,22 @@ def run_jobs(
     size: Callable[[T], float] = lambda item: 1,
     model: bool = False,
     cpu_limit: int = sys.maxsize,
+    gigabytes: float = 0,
 ) -> list[R]:
     """Apply `function` to the items in parallel, largest first, and return the results in order.
 
     Each process gets one copy of `function`, so it can keep a model loaded between items. With
-    `model`, each gets a GPU if there are any. Otherwise at most `cpu_limit` run locally by default.
+    `model`, each gets a GPU if there are any. Otherwise at most `cpu_limit` run locally by default,
+    and no more than fit in memory if each takes `gigabytes`, which is also what Slurm is asked for.
     """
     if not items:
         return []
     sizes = [max(size(item), 1) for item in items]
     order = sorted(range(len(items)), key=lambda index: -sizes[index])
     queue = [items[index] for index in order]
-    allocation = _cluster.for_items(len(items), model, cpu_limit)
+    if gigabytes:
+        cpu_limit = min(cpu_limit, max(1, int(0.8 * virtual_memory().total / 1e9 / gigabytes)))
+    allocation = replace(_cluster.for_items(len(items), model, cpu_limit), gigabytes=gigabytes)
     if _cluster.in_place(allocation):
         results = run_in_place(title, function, queue, size)
     else:
@@ -82,12 +89,13 @@ def run_group(
     processes: int | None,
     nodes: int = 1,
     most: int = sys.maxsize,
+    gigabytes: float = 0,
 ) -> R:
     """Call `function` in each process of a torch.distributed group, and return rank 0's result.
 
     If `processes` is None, use one per local GPU, up to `most`; on Slurm, one per node.
     """
-    allocation = _cluster.for_group(processes, nodes, most)
+    allocation = replace(_cluster.for_group(processes, nodes, most), gigabytes=gigabytes)
     if _cluster.in_place(allocation):
         return function(record)
     with _listening(title, [1], record) as hear:

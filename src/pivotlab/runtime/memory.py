@@ -1,9 +1,10 @@
-"""Recovery from batches that are too large for the device's memory."""
+"""Estimates of a process's main memory, and recovery from batches that are too large."""
 
 import gc
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from pivotlab.core.errors import PivotlabError
@@ -14,7 +15,21 @@ R = TypeVar("R")
 
 # torch and CTranslate2 report a lack of GPU or CPU memory as a RuntimeError with these words.
 _SIGNS = re.compile("out of memory|can't allocate memory|ALLOC_FAILED|failed to allocate memory")
+_WEIGHTS = (".safetensors", ".bin")
 HOPELESS = "Even one example does not fit in memory. Use a smaller model or a lower precision."
+
+# Copies of a model's weights in main memory. Decoding converts them. Training has the weights, the
+# best ones so far, and a checkpoint of both with Adam's two moments.
+TO_DECODE, TO_TRAIN = 2, 6
+
+
+def gigabytes_for(weights: Path | int, copies: int) -> float:
+    """Estimate a process's memory, given a model's folder or its number of parameters."""
+    if isinstance(weights, Path):
+        size = sum(x.stat().st_size for x in weights.iterdir() if x.suffix in _WEIGHTS)
+    else:
+        size = 4 * weights
+    return 1 + copies * size / 1e9  # the libraries take a gigabyte
 
 
 def out_of_memory(error: BaseException) -> bool:

@@ -1,8 +1,10 @@
 """Worker processes on Slurm, through submitit. They report progress in submitit's log files."""
 
 import json
+import math
 import os
 import pickle
+import re
 import shlex
 import shutil
 import subprocess
@@ -18,13 +20,19 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.runtime import cache
+from pivotlab.runtime import cache, hardware
 from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
 
 _WORKERS = 16
 _CORES_FOR_A_GPU = 4
 _REQUEUES = 10**7  # in effect, no limit
 _EVENT = "pivotlab-event "  # starts a line of a job's log that is meant for the main process
+_MEMORY_OPTIONS = {"mem", "mem-per-cpu", "mem-per-gpu"}
+
+
+def requested_gigabytes(estimate: float) -> int:
+    """Add room for the data and for CUDA's libraries to the estimate for a process's model."""
+    return math.ceil(estimate) + 6
 
 
 class Slurm:
@@ -37,9 +45,25 @@ class Slurm:
     def _gpus(self) -> bool:
         if self.settings.gpus is not None:
             return self.settings.gpus
+        return "gpu" in self._about_nodes("%G")
+
+    def _about_nodes(self, field: str) -> str:
         partition = self.settings.slurm.get("partition")
         among = [f"--partition={partition}"] if partition else []
-        return "gpu" in _ask("sinfo", "--noheader", "--format=%G", *among).stdout
+        return _ask("sinfo", "--noheader", "--exact", f"--format={field}", *among).stdout
+
+    def memory(self, allocation: Allocation, tasks: int) -> str | None:
+        """Return sbatch's --mem, unless the user has set it or the cluster counts no memory."""
+        options = {name.replace("_", "-") for name in self.settings.slurm}
+        largest = max(map(int, re.findall(r"\d+", self._about_nodes("%m"))), default=0)
+        if self.settings.gigabytes == 0 or options & _MEMORY_OPTIONS or largest <= 1:
+            return None
+        if self.settings.gigabytes:
+            return f"{1024 * self.settings.gigabytes * tasks}M"
+        # A request above the largest node's memory would be refused.
+        return (
+            f"{min(1024 * requested_gigabytes(allocation.gigabytes) * tasks, largest * 9 // 10)}M"
+        )
 
     def for_items(self, count: int, model: bool, cpu_limit: int) -> Allocation:
         gpu = model and self._gpus
@@ -83,6 +107,8 @@ class Slurm:
             ntasks_per_node=tasks,
             cpus_per_task=allocation.cores,
             gres=f"gpu:{tasks}" if allocation.gpu else None,
+            mem=self.memory(allocation, tasks),
+            signal_delay_s=min(300, 15 * self.settings.minutes),  # time to save a checkpoint
             stderr_to_stdout=True,
             srun_args=["--kill-on-bad-exit", f"--cpus-per-task={allocation.cores}"],
             additional_parameters=self.settings.slurm,
@@ -116,6 +142,8 @@ class _Job:
         from submitit import JobEnvironment
 
         self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
+        if self.allocation.gpu:
+            hardware.announced_device()
         items, place = pickle.loads(self.pickled_items), JobEnvironment()
         if self.allocation.group:
             meeting = place.paths.folder / f"rendezvous-{os.environ.get('SLURM_RESTART_COUNT', 0)}"

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from pivotlab.core.languages import LANGUAGES, Language, register
-from pivotlab.core.settings import Count, Section
+from pivotlab.core.settings import Count, Section, Whole
 from pivotlab.runtime import hardware
 from pivotlab.runtime.console import log, quiet_libraries, relayed
 
@@ -28,6 +28,7 @@ class JobSettings(Section):
     processes: Count | None = None  # per node, for data-parallel training of a translation model
     nodes: Count = 1
     gpus: bool | None = None  # whether to ask Slurm for GPUs; by default, if it has any
+    gigabytes: Whole | None = None  # to ask Slurm for, per process; by default an estimate
     minutes: Count = 240  # a Slurm job's time limit, after which it is requeued
     slurm: dict[str, str | int] = field(default_factory=dict)  # extra options for sbatch
 
@@ -43,6 +44,7 @@ class Allocation:
     gpu: bool
     nodes: int = 1
     group: bool = False  # whether the processes train one model, and so must all run at once
+    gigabytes: float = 0  # an estimate of the main memory that each needs for its model
 
 
 @dataclass(frozen=True)

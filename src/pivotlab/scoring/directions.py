@@ -29,6 +29,9 @@ COLUMNS = [*KEYS, *METRICS, OFF_TARGET, "lines", *FAULTS]
 Sets = Mapping[Direction, DirectionSet]
 
 
+_NEURAL_GIGABYTES = 10  # for COMET, with its encoder and the embeddings that it keeps
+
+
 class ScoreSettings(Section):
     spbleu: str | None = None  # flores200, or a SentencePiece model
     comet: CometSettings | None = None
@@ -149,7 +152,14 @@ def _model_scores(
         return model.line_scores(*texts)
 
     # On a CPU, use one process with all cores: each extra process would re-encode the references.
-    scores = run_jobs(f"Scoring with {label}", score, covered, model=True, cpu_limit=1)
+    scores = run_jobs(
+        f"Scoring with {label}",
+        score,
+        covered,
+        model=True,
+        cpu_limit=1,
+        gigabytes=_NEURAL_GIGABYTES,
+    )
     return dict(zip(covered, scores, strict=True))
 
 

@@ -27,10 +27,10 @@ from pivotlab.classify.tasks.predictions import FIT_COLUMNS, FITS, PREDICTIONS, 
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
 from pivotlab.core.thresholds import FITTED
-from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
+from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import live_curves
 
 _FEW_PROBES = 4  # so few are fitted sooner than worker processes would start
@@ -54,17 +54,15 @@ def train_classifiers(study: Study, part: str) -> None:
         )
         for planned in grid
     ]
-    # Memory for the weights, their gradients, Adam's two moments, and temporary tensors.
-    processes = min((hardware.room_for(x.encoder.folder, copies=6) for x in runs), default=1)
-    if not LEARNERS[settings.learner].updates_encoder and len(runs) <= _FEW_PROBES:
-        processes = 1
+    in_place = not LEARNERS[settings.learner].updates_encoder and len(runs) <= _FEW_PROBES
     entries = run_jobs(
         f"Training {len(runs)} classifier{'s' * (len(runs) != 1)}",
         partial(train_classifier, settings),
         runs,
         size=lambda run: settings.epochs_for(run) * sum(x.stat().st_size for x in run.train),
         model=True,
-        cpu_limit=processes,
+        cpu_limit=1 if in_place else len(runs),
+        gigabytes=max((gigabytes_for(x.encoder.folder, TO_TRAIN) for x in runs), default=0),
     )
     fits = []
     for planned, result in zip(grid, map(RunResult.read, entries), strict=True):

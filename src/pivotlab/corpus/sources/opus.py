@@ -52,6 +52,14 @@ class _Listed:
     corpus: str
     url: str
     sha256: str = ""
+    kilobytes: int = 0  # as the API lists it
+
+
+def opus_bytes(settings: OpusSettings, languages: Sequence[str]) -> int | None:
+    """Return the size of the files by the API, or None for a saved list, which gives no sizes."""
+    if settings.saved:
+        return None
+    return 1024 * sum(x.kilobytes for code in languages for x in _resolve(settings, code))
 
 
 def opus_sources(settings: OpusSettings, languages: Sequence[str]) -> list[ParallelSource]:
@@ -84,10 +92,12 @@ def _saved(path: Path) -> list[_Listed]:
 def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
     """Look up the URLs of a language's corpora, ignoring the API's empty or wrong line counts."""
     offered: dict[str, dict[str, str]] = {}
+    sizes = {}
     for code in (language, *_OTHER_CODES.get(language, ())):
         for row in _ask(settings, code):
             if {row["source"], row["target"]} == {ENGLISH, code} and row["url"].endswith(".zip"):
                 offered.setdefault(row["corpus"].casefold(), {})[row["url"]] = row["corpus"]
+                sizes[row["url"]] = int(row.get("size") or 0)
     wanted = settings.wanted(language)
     missing = [name for name in wanted if name.casefold() not in offered]
     if missing == wanted or (missing and language in settings.corpora):
@@ -97,7 +107,7 @@ def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
             f"{', '.join(names) or 'nothing'}. Choose with corpus.opus.corpora.{language}."
         )
     urls = (pair for name in wanted for pair in sorted(offered.get(name.casefold(), {}).items()))
-    return [_Listed(language, corpus, url) for url, corpus in urls]
+    return [_Listed(language, corpus, url, kilobytes=sizes[url]) for url, corpus in urls]
 
 
 def _ask(settings: OpusSettings, code: str) -> list[dict[str, str]]:

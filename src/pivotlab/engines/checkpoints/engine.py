@@ -9,9 +9,9 @@ from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import R, SegmentEngine, T
 from pivotlab.engines.jobs import Output, Segment, TranslationCounts
 from pivotlab.engines.sentences import join_sentences
-from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.runtime.jobs import run_jobs
+from pivotlab.runtime.memory import TO_DECODE, gigabytes_for
 
 _LONGEST_PIECE = 16  # letters, as SentencePiece limits them
 
@@ -54,8 +54,8 @@ class ModelEngine(SegmentEngine):
     ) -> list[R]:
         """Run `function` on each item in parallel jobs, as far as memory holds the model."""
         self.checkpoint = fetch_weights(self.checkpoint)
-        limit = hardware.room_for(self.checkpoint.folder, copies=2)
-        return run_jobs(title, function, items, size, model=True, cpu_limit=limit)
+        gigabytes = gigabytes_for(self.checkpoint.folder, TO_DECODE)
+        return run_jobs(title, function, items, size, model=True, gigabytes=gigabytes)
 
     def start_timing(self) -> None:
         self.generate.caches = False

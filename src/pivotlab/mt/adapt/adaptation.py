@@ -14,6 +14,7 @@ from pivotlab.engines.checkpoints.families import open_family
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import Point
 from pivotlab.training.settings import OptimizerSettings, model_width
 
@@ -66,7 +67,8 @@ class Adaptation:
 
 def adapt(job: Adaptation, record: Callable[[Point], None]) -> tuple[Checkpoint, dict[str, int]]:
     """Fine-tune an engine. Return its last checkpoint and the counts `pairs` and `too_long`."""
-    entry = run_group(job.title, partial(_entry, job), record, job.settings.processes)
+    processes, gigabytes = job.settings.processes, gigabytes_for(job.engine.folder, TO_TRAIN)
+    entry = run_group(job.title, partial(_entry, job), record, processes, gigabytes=gigabytes)
     result = read_json(entry / "result.json")
     for point in result["curve"]:
         record(point)
