@@ -1,5 +1,8 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 ENV := .venv/installed
+# uv installs several times faster, but reads none of pip's settings. To use pip anyway: make UV=
+UV ?= $(shell command -v uv)
+INSTALL := $(if $(UV),$(UV) pip install --python .venv/bin/python,.venv/bin/pip install)
 PYTEST := .venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
 .PHONY: repro test test-all lint tools cuda
@@ -20,7 +23,7 @@ lint: $(ENV)
 	.venv/bin/lint-imports --no-cache
 
 cuda: $(ENV)  ## The CUDA 12 library that CTranslate2 needs on a GPU
-	.venv/bin/pip install nvidia-cublas-cu12
+	$(INSTALL) nvidia-cublas-cu12
 
 tools: .venv-tools/installed  ## An S3 server and actionlint, for the tests
 
@@ -29,10 +32,10 @@ tools: .venv-tools/installed  ## An S3 server and actionlint, for the tests
 	touch $@
 
 $(ENV): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pivotlab needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) scripts/supported.py
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --requirement requirements.txt
-	.venv/bin/pip install --no-deps --editable .
+	$(INSTALL) --requirement requirements.txt
+	$(INSTALL) --no-deps --editable .
 	touch $@
 
 include envs/Makefile

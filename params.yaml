@@ -9,26 +9,26 @@ demo:
   testsets: {valid: cldr, test: cldr, lines: 10}
   corpus:
     sources: [cldr]
-    tiers: {high: 4000, medium: 1200, low: 300, extremely_low: 120}
+    tiers: {high: 2400, medium: 900, low: 300, extremely_low: 120}
     valid_pairs: 10
   subwords: {size: 3000, sample_pairs: 20000, temperature: 5, coverage: 1.0}
   train:
     models:
       tiny: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4, dropout: 0}
-    data: {steps: 1200, batch_tokens: 768, temperature: 5, watched: 100}
-    recipe: {optimizer: muon, learning_rate: 0.006, schedule: linear, warmup: 50, clip_norm: 1, interval: 200, patience: 5}
+    data: {steps: 600, batch_tokens: 768, temperature: 5, watched: 100}
+    recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 150, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
-    decoding: {beam: 2, splitter: null}
+    decoding: {beam: 1, splitter: null}
   remedies:
     run: [pivot, backtranslation]  # or all
     contrastive: {weights: [0.1, 0.3, 0.5, 0.9]}
     backtranslation:
       lines: 100
-      pairs: 8000
-      steps: [400]
+      pairs: 5000
+      steps: [200]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.0025, schedule: linear, warmup: 20, clip_norm: 1, interval: 200}
+      recipe: {optimizer: muon, learning_rate: 0.004, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
     multiparallel:
       steps: [100, 300]
       share: 0.5
@@ -48,7 +48,7 @@ demo:
     beam: {beam: 4, splitter: null}
     sampling: {top_p: 0.8, splitter: null}
   adapt:
-    steps: 100
+    steps: 50
     batch_tokens: 400
     recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10}
   encoders:

@@ -26,6 +26,8 @@ torch.manual_seed(0)
 model = RegressionMetric(
     pretrained_model=str(folder / "encoder"), hidden_sizes=[16], load_pretrained_weights=False
 )
+if sys.argv[2:]:  # the hub id under which the encoder is served
+    model.hparams.pretrained_model = sys.argv[2]
 (folder / "checkpoints").mkdir()
 state = {"state_dict": model.state_dict(), "hyper_parameters": dict(model.hparams)}
 state["pytorch-lightning_version"] = lightning.__version__

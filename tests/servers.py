@@ -1,5 +1,6 @@
-"""A loopback server for files and for OPUS's API, which misbehaves when a test tells it to."""
+"""A loopback server for files, OPUS's API and a model hub. It misbehaves when told to."""
 
+import hashlib
 import io
 import json
 import threading
@@ -9,8 +10,19 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+COMMIT = "a" * 40  # of every model
+
 
 class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        if (body := self.server.files.get(urlsplit(self.path).path.strip("/"))) is None:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", str(len(body)))
+        return self.end_headers()
+
     def do_GET(self):
         address, server = urlsplit(self.path), self.server
         name = address.path.strip("/")
@@ -52,9 +64,23 @@ class Server(ThreadingHTTPServer):
         name = f"OPUS-{corpus}/v1/moses/{'-'.join(pair)}.txt.zip"
         self.files[name] = packed.getvalue()
         row = {"corpus": corpus, "version": "v1", "url": self.url(name), "preprocessing": "moses"}
-        row |= {"source": pair[0], "target": pair[1], "alignment_pairs": "", "size": 1}
+        row |= {"source": pair[0], "target": pair[1], "alignment_pairs": "", "size": 500_000}
         self.corpora += [row] * (row not in self.corpora)
         return name
+
+    def add_model(self, name, folder):
+        """Serve a folder as the Hugging Face hub does, and return its id."""
+        model, tree = f"test/{name}", []
+        for path in filter(lambda x: x.is_file(), folder.rglob("*")):
+            body, file = path.read_bytes(), path.relative_to(folder).as_posix()
+            self.files[f"{model}/resolve/{COMMIT}/{file}"] = body
+            oid = hashlib.sha256(body).hexdigest()
+            tree.append({"type": "file", "path": file, "size": len(body), "oid": oid})
+        about = json.dumps({"id": model, "sha": COMMIT}).encode()
+        for page in ("", "/revision/main", f"/revision/{COMMIT}"):
+            self.files[f"api/models/{model}{page}"] = about
+        self.files[f"api/models/{model}/tree/{COMMIT}"] = json.dumps(tree).encode()
+        return model
 
     def answer(self, query):
         pair = sorted(query["source"] + query["target"])

@@ -1,12 +1,13 @@
-"""The `paper` profile under real DVC, with OPUS and the benchmarks on a loopback server.
+"""The `paper` profile under real DVC, with its data and models on a loopback server.
 
-Only sizes, checkpoints and addresses differ from params.yaml.
+Only sizes, checkpoints and addresses differ from params.yaml. The server is shut down after
+`pivotlab fetch`, so the pipeline runs with no network.
 """
 
 import hashlib
 import json
 import re
-import shutil
+import subprocess
 
 import pytest
 
@@ -26,7 +27,7 @@ QUOTAS = [200, 200, 70, 50, 20]
 TARGETS = {"pawsx": ["ko"], "marc": ["ja"], "xcopa": ["tr"], "xstorycloze": ["my"], "exams": ["tr"]}
 
 
-def shrink(paper, server, models, comet_model):
+def shrink(paper, server, models, comet):
     paper["testsets"] |= {"languages": LANGUAGES, "lines": 2}
     corpus, train = paper["corpus"], paper["train"]
     corpus["tiers"] = {"high": 200, "medium": 100, "low": 50, "extremely_low": 30}
@@ -41,29 +42,34 @@ def shrink(paper, server, models, comet_model):
         shape |= {"width": 32, "feed_forward": 32, "heads": 2}
     train["data"] |= {"steps": 20, "batch_tokens": 200, "accumulate": 2, "watched": 5}
     train["recipe"] |= {"warmup": 2, "interval": 10}
-    train["finetuned"]["mbart50"]["checkpoint"] = str(pretrained("mbart50", models / "mbart50"))
+    train["finetuned"]["mbart50"]["checkpoint"] = server.add_model(
+        "mbart50", pretrained("mbart50", models / "mbart50")
+    )
     for name in paper["translate"]["pretrained"]:
-        paper["translate"]["pretrained"][name] = str(pretrained("m2m100", models / name))
+        paper["translate"]["pretrained"][name] = server.add_model(
+            name, pretrained("m2m100", models / name)
+        )
     paper["detector"]["model"] = str(identifier(models / "lid.bin", ["en", *LANGUAGES]))
     paper["score"]["spbleu"] = str(subword_model(models / "spm", vocab_size=200))
-    paper["score"]["comet"]["checkpoint"] = str(comet_model)
+    script = [comet.python, "-I", ROOT / "tests" / "miniature_comet.py"]
+    subprocess.run([*script, models / "comet", "test/comet-encoder"], check=True)
+    server.add_model("comet-encoder", models / "comet" / "encoder")
+    paper["score"]["comet"]["checkpoint"] = server.add_model("comet", models / "comet")
     paper["analyse"]["seen_pairs"] = {"m2m100-418m": "inputs/seen/m2m.txt"}
 
 
-def shrink_classification(paper, models):
+def shrink_classification(paper, server, models):
     for name, codes in {"xnli": ["de", "zh"], **TARGETS}.items():
         paper["tasks"][name] |= {"languages": codes}
     for name in ("xcopa", "xstorycloze", "exams", "openbookqa"):
         paper["tasks"][name]["train"] = 1
     paper["gap"]["groups"] = {"related": ["de"], "low_resource": ["om"]}
     engine = pretrained("nllb", models / "nllb", max_position_embeddings=512)
-    paper["translate_tasks"]["engine"] = str(engine)
+    paper["translate_tasks"]["engine"] = server.add_model("nllb", engine)
     paper["adapt"] |= {"steps": 2, "batch_tokens": 60, "accumulate": 2}
     paper["finetune"] |= {"seeds": [1, 2], "accumulate": 1}
     for name in paper["encoders"]["names"]:
-        paper["encoders"]["names"][name] = str(
-            shutil.copytree(stand_in(name).folder, models / name)
-        )
+        paper["encoders"]["names"][name] = server.add_model(name, stand_in(name).folder)
 
 
 def pin_test_sets(server, project):
@@ -79,12 +85,12 @@ def pin_test_sets(server, project):
 
 
 @pytest.fixture(scope="module")
-def paper(tmp_path_factory, comet_model):
+def paper(tmp_path_factory, comet):
     params = read_params(ROOT / "params.yaml") | {"profile": "paper", "model": "default"}
     with serving() as server:
         models = tmp_path_factory.mktemp("models")
-        shrink(params["paper"], server, models, comet_model)
-        shrink_classification(params["paper"], models)
+        shrink(params["paper"], server, models, comet)
+        shrink_classification(params["paper"], server, models)
         project = Project.create(*map(tmp_path_factory.mktemp, ("project", "cache")), params)
         write_lines(project.folder / "inputs/seen/m2m.txt", ["de-hi,hi-de"])
         pin_test_sets(server, project)
@@ -96,20 +102,22 @@ def paper(tmp_path_factory, comet_model):
         server.faults["api"] = [b"", 503]
         server.add_corpus("TED2020", "ha", ["one", "two", "three"], ["daya", "biyu"])
 
-        project.planned = project.run("pivotlab plan").stdout
-        project.failure = project.run("dvc repro", 255).stderr
-        server.requests.clear()
-        project.log = project.run("dvc exp run -S +paper.corpus.opus.exclude=[TED2020]").stderr
-        project.asked_again = list(server.requests)
+        hub = {"HF_ENDPOINT": server.url("")[:-1], "HF_HUB_CACHE": str(models / "hub")}
+        project.env |= hub | {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        planning, fetching = project.run("pivotlab plan"), project.run("pivotlab fetch")
+    project.planned, project.downloads = planning.stdout, planning.stderr + fetching.stderr
+    project.env["HF_HUB_OFFLINE"] = "1"
+    project.failure = project.run("dvc repro", 255).stderr
+    project.log = project.run("dvc exp run -S +paper.corpus.opus.exclude=[TED2020]").stderr
     return project
 
 
 def test_faults_are_retried_or_named_and_nothing_is_fetched_twice(paper):
     for reason in ("lists no corpora", "status 503", "broke off"):
-        assert f"{reason}; trying again" in paper.failure
+        assert f"{reason}; trying again" in paper.downloads
     assert re.search(r"error: TED2020 .*en-ha.en has 3 lines, .*en-ha.ha has 2", paper.failure)
     assert "Traceback" not in paper.failure
-    assert paper.asked_again == []
+    assert not re.search("trying again|Downloading (http|test/)", paper.failure + paper.log)
 
 
 def test_each_language_has_exactly_its_quota(paper):
@@ -159,7 +167,14 @@ def test_the_plan_foretold_the_runs_and_none_happened_twice(paper):
     planned = int(re.search(r"Classifiers to fine-tune +(\d+) runs", paper.planned)[1])
     assert len(re.findall(r"Classifier \S+: \d+% right", paper.log)) == planned
     assert re.search(r"Engines to adapt +12 runs", paper.planned)
+    assert re.search(r"OPUS's files +5\.6 GB", paper.planned)  # 11 of 500,000 KiB
+    assert re.search(r"Memory: training a model +8\.0 GB", paper.planned)
     assert "unknown" not in paper.planned
+
+
+def test_each_stage_with_a_model_names_its_device_and_the_last_one_the_report(paper):
+    assert paper.log.count("Running on ") >= 6
+    assert paper.log.rstrip().endswith("The report is reports/paper/index.html")
 
 
 def test_the_page_has_every_figure_and_marks_what_is_published(paper):

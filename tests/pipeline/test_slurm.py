@@ -11,6 +11,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from pivotlab.core.digests import digest
+from pivotlab.pipeline.checks import slurm_check
+from pivotlab.runtime.jobs import run_jobs, use_cluster
+from pivotlab.runtime.workers import JobSettings
 from tests.pipeline.projects import LONG_STAGES, Project, shrunk
 
 CONFIGURATION = """
@@ -30,9 +33,9 @@ ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=64000
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
@@ -75,3 +78,25 @@ def test_slurm_gives_the_results_of_a_local_run(slurm, project, tmp_path):
     for out in (*(x for _, x in LONG_STAGES.values()), "reports/demo/tables"):
         assert digest(on_slurm.folder / out) == digest(project.folder / out)
     assert slurm.with_name("finished").read_text().count("Name=pivotlab") >= 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "estimate", "megabytes"),
+    [
+        ({}, 13.5, 20 * 1024),
+        ({}, 500, 57_600),  # nine tenths of the node
+        ({"gigabytes": 3}, 13.5, 3 * 1024),
+        ({"slurm": {"mem": "2G"}}, 13.5, 2 * 1024),
+    ],
+)
+def test_a_job_asks_for_memory(slurm, monkeypatch, settings, estimate, megabytes):
+    monkeypatch.setenv("SLURM_CONF", str(slurm))
+    use_cluster(JobSettings(cluster="slurm", **settings))
+    given = run_jobs("", lambda name: os.environ[name], ["SLURM_MEM_PER_NODE"], gigabytes=estimate)
+    assert given == [str(megabytes)]
+
+
+def test_the_doctor_runs_a_job(slurm, monkeypatch, tmp_path):
+    monkeypatch.setenv("SLURM_CONF", str(slurm))
+    seen = slurm_check(JobSettings(cluster="slurm")).run(tmp_path)
+    assert seen.startswith("a job saw the cache and its lock, and had 1 CPU core")

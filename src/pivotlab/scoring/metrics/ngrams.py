@@ -68,6 +68,6 @@ class Ngrams:
             numbers[places] = ids = known.get_indexer(keys)  # _NONE where it has no such key
             matching = np.minimum(np.bincount(ids + 1, minlength=1 + len(counts))[1:], counts)
             matching = np.bincount(lines, matching, len(lengths)).astype(np.int64)
-            written, wanted = (lengths - n).clip(0), (self._lengths - n).clip(0)
+            written, wanted = np.maximum(lengths - n, 0), np.maximum(self._lengths - n, 0)
             found.append(NgramCounts(written, written * (wanted > 0), wanted, matching))
         return found
