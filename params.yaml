@@ -14,9 +14,9 @@ demo:
   subwords: {size: 3000, sample_pairs: 20000, temperature: 5, coverage: 1.0}
   train:
     models:
-      tiny: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4, dropout: 0}
-    data: {steps: 600, batch_tokens: 768, temperature: 5, watched: 100}
-    recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 150, patience: 5}
+      tiny: {encoder_layers: 2, decoder_layers: 1, width: 96, feed_forward: 256, heads: 4, dropout: 0}
+    data: {steps: 1100, batch_tokens: 560, temperature: 5, watched: 100}
+    recipe: {optimizer: muon, learning_rate: 0.007, schedule: linear, warmup: 40, clip_norm: 1, interval: 275, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 1, splitter: null}
@@ -26,9 +26,9 @@ demo:
     backtranslation:
       lines: 100
       pairs: 5000
-      steps: [200]
+      steps: [300]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.004, schedule: linear, warmup: 10, clip_norm: 1, interval: 100}
+      recipe: {optimizer: muon, learning_rate: 0.003, schedule: linear, warmup: 10, clip_norm: 1, interval: 150}
     multiparallel:
       steps: [100, 300]
       share: 0.5
@@ -48,7 +48,7 @@ demo:
     beam: {beam: 4, splitter: null}
     sampling: {top_p: 0.8, splitter: null}
   adapt:
-    steps: 50
+    steps: 70
     batch_tokens: 400
     recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10}
   encoders:

@@ -1,7 +1,7 @@
-"""Time beam search against a plain CTranslate2 loop, and check int8's chrF++ on trained models."""
+"""Time beam search against a plain CTranslate2 loop, and check chrF++ on a trained model."""
 
 import ctranslate2
-from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained_models, work
+from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, shortlist_size, work
 from harness import report, timed
 
 from pivotlab.engines.checkpoints.converted import converted
@@ -34,8 +34,11 @@ def peer_rate() -> float:
 
 
 if __name__ == "__main__":
-    check = cost_of_int8(trained_models(__doc__))
-    rates = our_rate("int8"), peer_rate()
+    check = quality_check(__doc__)
+    peer = peer_rate()
     report(
-        "decode_ctranslate2", "sentences a second", *rates, check, precision="int8 on both sides"
+        *("decode_ctranslate2", "sentences a second", our_rate("int8", True), peer, check),
+        precision="int8 on both sides",
+        shortlist=f"{shortlist_size():,} of 64,000 subwords",
+        ratio_without_shortlist=our_rate("int8") / peer,
     )

@@ -1,4 +1,4 @@
-"""Time beam search against `fairseq-generate`, and check int8's chrF++ on trained models."""
+"""Time beam search against `fairseq-generate`, and check chrF++ on a trained model."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import large_model
-from decoding import BEAM, LENGTH, LINES, cost_of_int8, large, our_rate, trained_models, work
+from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, work
 from harness import PEERS_ENVIRONMENT, report
 
 from pivotlab.core.files import write_lines
@@ -48,11 +48,12 @@ def peer_rate(folder: Path) -> float:
 
 
 if __name__ == "__main__":
-    check = cost_of_int8(trained_models(__doc__))
+    check = quality_check(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         peer = peer_rate(Path(scratch))
     report(
-        *("decode_fairseq", "sentences a second", our_rate("int8"), peer, check),
-        precision="int8 against float32",
+        *("decode_fairseq", "sentences a second", our_rate("int8", True), peer, check),
+        precision="int8 with the shortlist against float32",
+        ratio_without_shortlist=our_rate("int8") / peer,
         ratio_in_float32=our_rate("float32") / peer,
     )

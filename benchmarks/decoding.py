@@ -1,9 +1,11 @@
-"""Shared code of the decoding benchmarks: the sentences, pivotlab's speed and int8's quality."""
+"""Shared code of the decoding benchmarks: the sentences, pivotlab's speed, and its quality."""
 
 import argparse
 import time
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
+from pathlib import Path
 from statistics import fmean
 
 import large_model
@@ -11,10 +13,12 @@ from harness import flores
 
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import validate
+from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.directions import system_name
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.mt.model.layout import MODELS
+from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.scoring.metrics.chrf import Chrf
 
@@ -45,44 +49,45 @@ def work() -> list[TranslationJob]:
     ]
 
 
-def _translate(model: ModelEngine, jobs: list[TranslationJob]) -> tuple[float, float]:
+def _translate(
+    model: ModelEngine, decoding: Decoding, jobs: list[TranslationJob]
+) -> tuple[float, float]:
     model.generate.caches = False
     model.generate.load()
-    start, results = time.time(), model.translate(jobs, _DECODING)
+    start, results = time.time(), model.translate(jobs, decoding)
     assert all(x.counts.cut == LINES for x in results), "An output ended before its limit"
     return start, time.time()
 
 
-def our_rate(precision: str) -> float:
+def our_rate(precision: str, shortlist: bool = False) -> float:
     """Return sentences a second, text to text, with a job per source language as in a study."""
     model, jobs = large(precision), work()
     by_source = [[job for job in jobs if job.source == code] for code in _LANGUAGES]
-    starts, ends = zip(
-        *model.fan_out(precision, partial(_translate, model), by_source, len), strict=True
-    )
+    translate = partial(_translate, model, replace(_DECODING, shortlist=shortlist))
+    starts, ends = zip(*model.fan_out(precision, translate, by_source, len), strict=True)
     return float(len(jobs) * LINES / (max(ends) - min(starts)))
 
 
-def trained_models(description: str | None) -> list[str]:
+def shortlist_size() -> int:
+    lists = read_shortlists(large_model.checkpoint() / "model")
+    return round(fmean(len(lists[code]) for code in _LANGUAGES))
+
+
+def quality_check(description: str | None) -> str:
+    """Compare mean chrF++ with and without int8 and the shortlist, on a profile's trained model."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("trained", nargs="*", default=["google/flan-t5-base"])
-    return list(parser.parse_args().trained)
-
-
-def cost_of_int8(models: list[str]) -> str:
-    """Compare mean chrF++ in int8 and float32, at beam 5 on FLORES de, fr, ro and es into en."""
-    texts, said = flores(), []
-    for name in models:
-        # A large model gets fewer sentences, to save time.
-        size = sum(x.stat().st_size for x in find_checkpoint(name).folder.iterdir())
-        lines = {x: evenly_spaced(texts[x], 64 if size > 1e8 else 500) for x in texts}
-        jobs = [TranslationJob(lines[code], code, "en") for code in ("de", "fr", "ro", "es")]
-        scorer, chrf = Chrf(lines["en"], "en"), {}
-        for precision in ("float32", "int8"):
-            results = engine(name, precision).translate(jobs, Decoding(beam=BEAM))
-            chrf[precision] = fmean(scorer.score(x.texts) for x in results)
-        said.append(
-            f"{system_name(name)}, {4 * len(lines['en'])} sentences: chrF++ {chrf['int8']:.2f} in "
-            f"int8, {chrf['float32']:.2f} in float32 ({chrf['int8'] - chrf['float32']:+.3f})"
-        )
-    return "; ".join(said)
+    parser.add_argument("data", type=Path, help="a finished profile's folder, such as data/small")
+    data = parser.parse_args().data
+    model = data / "models" / MODELS.read(data / "models")["names"][0]
+    texts = {x: evenly_spaced(y, 200) for x, y in read_testset(data / "testsets", "test").items()}
+    pairs = [pair for pair in permutations(texts, 2) if "en" in pair]
+    jobs = [TranslationJob(texts[source], source, target) for source, target in pairs]
+    chrf = []
+    for precision, shortlist in (("float32", False), ("int8", False), ("int8", True)):
+        decoding = Decoding(beam=BEAM, splitter=None, shortlist=shortlist)
+        results = zip(jobs, engine(model, precision).translate(jobs, decoding), strict=True)
+        chrf.append(fmean(Chrf(texts[x.target], x.target).score(y.texts) for x, y in results))
+    return (
+        f"{model.name}, {len(jobs)} supervised directions of {len(texts['en'])} lines: chrF++ "
+        "{:.2f} in float32, {:.2f} in int8, {:.2f} in int8 with the shortlist".format(*chrf)
+    )

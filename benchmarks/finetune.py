@@ -26,6 +26,7 @@ from pivotlab.runtime.checkpoints import find_checkpoint
 SMALL = read_params(Path(__file__).parents[1] / "params.yaml")["small"]
 TWO_EPOCHS = {"learner": "finetune", "held_out": None, "epochs": 2}
 SETTINGS = validate(FinetuneSettings, SMALL["finetune"] | TWO_EPOCHS, "finetune")
+SETTINGS = replace(SETTINGS, recipe=replace(SETTINGS.recipe, precision="float32"))
 LANGUAGES = ("de", "fr")
 
 
@@ -82,13 +83,8 @@ if __name__ == "__main__":
     timings = timed(lambda: ours(run, SETTINGS)), timed(lambda: peer(run))
     rates = [3600 / seconds for seconds, _ in timings]
     right = [100 * fmean(map(str.__eq__, truth, found)) for _, found in timings]
-    plain = timings[0][0]
-    if SETTINGS.recipe.resolved_precision() != "float32":
-        settings = replace(SETTINGS, recipe=replace(SETTINGS.recipe, precision="float32"))
-        plain, _ = timed(lambda: ours(run, settings))
     report(
         *("finetune", "classifiers an hour", rates[0], rates[1]),
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",
-        precision=f"{SETTINGS.recipe.resolved_precision()} against float32",
-        ratio_in_float32=timings[1][0] / plain,
+        precision="float32 on both sides",
     )

@@ -26,7 +26,9 @@ from pivotlab.training.settings import OptimizerSettings
 
 UNTIMED = 2  # initial updates that are left out of the timing
 DATA = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
-RECIPE = OptimizerSettings(learning_rate=5e-4, schedule="inverse_sqrt", warmup=4)
+RECIPE = OptimizerSettings(
+    learning_rate=5e-4, schedule="inverse_sqrt", warmup=4, precision="float32"
+)
 
 Clock = list[tuple[float, float]]  # when each update ended, and its target tokens
 
@@ -42,7 +44,7 @@ def peer(scratch: str) -> tuple[Clock, float]:
     command = [fairseq_environment().python, "-I", "-u", "-m", "fairseq_cli.train", str(binary)]
     command += [*arguments(SHAPE, DATA, RECIPE, 1), "--log-interval", "1", "--no-save"]
     command += ["--langs", facts["langs"], "--lang-pairs", facts["lang_pairs"]]
-    command += ["--fp16"] if hardware.device() == "cuda" else ["--cpu", "--num-workers", "0"]
+    command += [] if hardware.device() == "cuda" else ["--cpu", "--num-workers", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, cwd=scratch, env=PEERS_ENVIRONMENT
     ) as process:
@@ -82,14 +84,9 @@ if __name__ == "__main__":
         clock, peer_loss = peer(scratch)
     tokens = round(sum(size for _, size in clock) / len(clock))
     our_rate, loss = ours(large_model.data(), tokens, RECIPE)
-    plain = our_rate
-    if RECIPE.resolved_precision() != "float32":
-        plain, _ = ours(large_model.data(), tokens, replace(RECIPE, precision="float32"))
-    theirs = "float16" if hardware.device() == "cuda" else "float32"
     report(
         *("train", "target tokens a second", our_rate, rate(clock)),
         f"validation loss after {len(clock)} updates of {tokens} tokens: {loss:.2f} against "
         f"{peer_loss:.2f}",
-        precision=f"{RECIPE.resolved_precision()} against {theirs}",
-        ratio_in_float32=plain / rate(clock),
+        precision="float32 on both sides",
     )

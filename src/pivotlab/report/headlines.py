@@ -72,7 +72,8 @@ def _remedy(results: Results) -> Iterator[Finding]:
     tests = select(results["significance"], system=best.system, metric=metric)
     tests = tests[(tests.src != ENGLISH) & (tests.tgt != ENGLISH)]
     test = min(tests.itertuples(), key=lambda row: (row.src != NON_ENGLISH, row.src != ALL))
-    is_clear = test.verdict != UNCLEAR and not best.gain_low <= 0 <= best.gain_high
+    # Only the remedies' pooled tests feed this finding, so only they are corrected together.
+    is_clear = test.p * len(rows) < LEVEL and not best.gain_low <= 0 <= best.gain_high
     text = (
         f"The best remedy is {in_prose(best.system)}. It changes the zero-shot score by "
         f"{number(best, 'gain', '+')} {label(metric)}, which {_chance(is_clear)}."

@@ -79,6 +79,7 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         write_json(folder / "result.json", result)
         state.unlink(missing_ok=True)
         trained.cache_clear()
-        gc.collect()  # accelerate leaves a reference cycle that would keep the model in memory
+        if learner.updates_encoder:
+            gc.collect()  # accelerate leaves a reference cycle that would keep the model in memory
 
     return cached("classifiers", __name__, [training, run.tests, run.keep], build, resumes=True)

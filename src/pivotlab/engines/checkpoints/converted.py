@@ -8,11 +8,13 @@ from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.console import log
+from pivotlab.runtime.memory import gigabytes_for
 
 
 def converted(checkpoint: Checkpoint, precision: str) -> Path:
     def build(folder: Path) -> None:
-        log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
+        if gigabytes_for(checkpoint.folder, copies=1) > 1.1:  # a small model takes no time
+            log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
         convert(checkpoint.folder, folder / "model", precision)
         if shortlists := read_shortlists(checkpoint.folder):
             size = read_json(checkpoint.folder / "config.json")["vocab_size"]
