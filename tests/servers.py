@@ -10,15 +10,13 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-COMMIT = "a" * 40  # of every model
-
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         if (body := self.server.files.get(urlsplit(self.path).path.strip("/"))) is None:
             return self.send_error(404)
         self.send_response(200)
-        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("X-Repo-Commit", self.path.split("/")[4])
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
         return self.end_headers()
@@ -70,16 +68,16 @@ class Server(ThreadingHTTPServer):
 
     def add_model(self, name, folder):
         """Serve a folder as the Hugging Face hub does, and return its id."""
-        model, tree = f"test/{name}", []
+        model, tree, commit = f"test/{name}", [], hashlib.sha1(name.encode()).hexdigest()
         for path in filter(lambda x: x.is_file(), folder.rglob("*")):
             body, file = path.read_bytes(), path.relative_to(folder).as_posix()
-            self.files[f"{model}/resolve/{COMMIT}/{file}"] = body
+            self.files[f"{model}/resolve/{commit}/{file}"] = body
             oid = hashlib.sha256(body).hexdigest()
             tree.append({"type": "file", "path": file, "size": len(body), "oid": oid})
-        about = json.dumps({"id": model, "sha": COMMIT}).encode()
-        for page in ("", "/revision/main", f"/revision/{COMMIT}"):
+        about = json.dumps({"id": model, "sha": commit}).encode()
+        for page in ("", "/revision/main", f"/revision/{commit}"):
             self.files[f"api/models/{model}{page}"] = about
-        self.files[f"api/models/{model}/tree/{COMMIT}"] = json.dumps(tree).encode()
+        self.files[f"api/models/{model}/tree/{commit}"] = json.dumps(tree).encode()
         return model
 
     def answer(self, query):

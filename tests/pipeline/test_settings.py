@@ -42,7 +42,7 @@ def test_the_profiles_cover_ec40s_families_and_tiers_and_report_on_test_data(par
         ("demo.train.models.tiny.heads", 5, "multiple of heads"),
         ("demo.train.models", {"../up": {}}, "should match pattern"),
         ("demo.train.models", {"copy": {}}, "none called copy"),
-        ("demo.translate.decoding.top_p", 0.8, "either top_p"),
+        ("demo.translate_tasks.beam.top_p", 0.8, "either top_p"),
         ("demo.train.trainer", "fairseq", "fairseq has no muon"),
         ("demo.train.finetuned", {"m": {"checkpoint": "no/such"}}, "no/such is not a folder"),
         ("demo.translate.pretrained", {"tiny": "a/b"}, "another system has that name"),

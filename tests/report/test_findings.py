@@ -5,6 +5,7 @@ import pytest
 
 from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.core.tables import write_table
+from pivotlab.report import headlines
 from pivotlab.report.classification.tables import Comparison
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import findings
@@ -124,3 +125,21 @@ def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
     assert "In the source language, with no transfer, it is +6.0 already." in single
     rows = Comparison(Results(tmp_path, {})).ensembles().rows
     assert [row[-2].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]
+
+
+@pytest.mark.parametrize(("p", "words"), [(0.01, "is more than chance"), (0.03, "may be chance")])
+def test_the_best_remedy_is_corrected_for_the_remedies_and_not_for_the_whole_table(
+    tmp_path, p, words
+):
+    names = {"baseline": "tiny", "metric": "chrf"}
+    gains = {"pivot": 60.0, "backtranslation": 50.0}
+    test = {"src": "non-en", "tgt": "non-en", "p": p, "p_adjusted": 0.4, "verdict": "cannot tell"}
+    tables = {
+        "variation": [names],
+        "remedies": [names | {"system": x} | estimate("gain", y, 5.0) for x, y in gains.items()],
+        "significance": [names | {"system": x} | test for x in gains],
+    }
+    for name, rows in tables.items():
+        write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame(rows))
+    (finding,) = headlines._remedy(Results(tmp_path, {}))
+    assert words in finding.text
