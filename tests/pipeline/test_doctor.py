@@ -76,7 +76,7 @@ def test_a_process_names_its_device_once_and_warns_if_it_was_given_a_gpu(
 ):
     monkeypatch.setattr(os, "environ", variables)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    hardware.announced_device.cache_clear()
+    hardware.announce.cache_clear()
     with caplog.at_level(logging.INFO, "pivotlab"):
         assert [hardware.announced_device() for _ in range(2)] == ["cpu", "cpu"]
     (record,) = caplog.records

@@ -39,14 +39,18 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-@cache
 def announced_device() -> str:
     """Return the device for a model. The first call names it, or warns of a GPU left unused."""
+    announce()
+    return device()
+
+
+@cache
+def announce() -> None:
     if unused := unused_gpu():
         log.warning("Running on %s, not on the GPU: %s", describe(), unused)
     else:
         log.info("Running on %s", describe())
-    return device()
 
 
 def unused_gpu() -> str:

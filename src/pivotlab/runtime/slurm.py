@@ -143,7 +143,7 @@ class _Job:
 
         self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
         if self.allocation.gpu:
-            hardware.announced_device()
+            hardware.announce()
         items, place = pickle.loads(self.pickled_items), JobEnvironment()
         if self.allocation.group:
             meeting = place.paths.folder / f"rendezvous-{os.environ.get('SLURM_RESTART_COUNT', 0)}"
