@@ -93,6 +93,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved_until_it_fits(model, lines, m
 
 def test_a_gpu_without_cublas_is_told_how_to_get_it(model, monkeypatch):
     monkeypatch.setattr("pivotlab.runtime.hardware.device", lambda: "cuda")
+    monkeypatch.setattr("torch.cuda.get_device_name", lambda: "a GPU")
     monkeypatch.setattr("pivotlab.engines.checkpoints.backends._CUBLAS", ("libabsent.so.12",))
     with pytest.raises(PivotlabError, match=r"needs libabsent\.so\.12 .* `make cuda`"):
         translate(model, ["Peru"])

@@ -134,7 +134,9 @@ def test_shards_passes_checkpointing_and_a_resume_all_end_in_the_same_weights(
         adapt(job(start, tmp_path, replace(BRIEF, recipe=recipe)), stop)
     (halfway,) = cache.root().glob("engines/*.partial")
     with monkeypatch.context() as patch:  # and the sharded job an empty entry, to move it into
-        patch.setattr("pivotlab.mt.adapt.adaptation.run_group", lambda _, entry, *rest: entry(None))
+        patch.setattr(
+            "pivotlab.mt.adapt.adaptation.run_group", lambda _, entry, *rest, **more: entry(None)
+        )
         patch.setattr("pivotlab.mt.adapt.adaptation._train", lambda *args: stop(None))
         with pytest.raises(StoppedError):
             adapted(start, tmp_path, sharded)

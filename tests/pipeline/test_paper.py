@@ -184,7 +184,7 @@ def test_the_page_has_every_figure_and_marks_what_is_published(paper):
         *("curves", "seen_languages", "accuracy", "gap"),
     }
     page = (folder / "index.html").read_text()
-    assert re.search(r"mT-big \(published\)</td><td[^>]*>23\.10<", page)
+    assert re.search(r"mT-big \(published\)</td><td[^>]*>23\.1<", page)
     assert re.search(r"DeBERTaV3 \(published\)</td><td[^>]*>86\.7<", page)
     assert not re.search(r">(nan|None)<", page)
     quoting = [x.name for x in (folder / "tables").iterdir() if "published" in x.read_text()]
