@@ -11,12 +11,9 @@ metrics:
   - reports/paper/metrics.json
 
 plots:
-  - reports/demo/curves/train:
-      x: step
-  - reports/small/curves/train:
-      x: step
-  - reports/paper/curves/train:
-      x: step
+  - reports/demo/curves/train: {x: step}
+  - reports/small/curves/train: {x: step}
+  - reports/paper/curves/train: {x: step}
 
 stages:
   check:
@@ -41,8 +38,7 @@ stages:
     do:
       cmd: ${python} stages/encoders.py ${item}
       params: [model, "${item}.encoders"]
-      outs:
-        - data/${item}/encoders
+      outs: ["data/${item}/encoders"]
       deps:
         - data/${item}/checked
         - requirements.txt
@@ -84,8 +80,7 @@ stages:
     do:
       cmd: ${python} stages/testsets.py ${item}
       params: ["${item}.testsets"]
-      outs:
-        - data/${item}/testsets
+      outs: ["data/${item}/testsets"]
       deps:
         - data/${item}/checked
         - inputs/testsets
@@ -185,8 +180,7 @@ stages:
     do:
       cmd: ${python} stages/translate.py ${item}
       params: ["${item}.translate"]
-      outs:
-        - data/${item}/translations
+      outs: ["data/${item}/translations"]
       deps:
         - data/${item}/models
         - data/${item}/testsets
