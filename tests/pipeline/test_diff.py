@@ -1,5 +1,6 @@
 """`pivotlab diff`, on simulated runs whose truth is known."""
 
+import re
 import subprocess
 from itertools import permutations
 from pathlib import Path
@@ -87,3 +88,16 @@ def test_a_run_without_the_table_is_listed_untested():
     Path("reports/demo/tables/left_out.csv").unlink()
     write_json(Path("reports/demo/metrics.json"), {"accuracy": {"t": 50.0}})
     assert "Nothing could be tested" in pivotlab("diff").stdout
+
+
+@pytest.mark.usefixtures("committed")
+def test_negative_figures_are_read_although_the_table_escapes_them_for_spreadsheets():
+    table = run(1)
+    for name, change in {
+        "value": lambda x: -x,
+        "left_out": lambda x: re.sub(r"(\S+)", r"-\1", x),
+    }.items():
+        table[name] = table[name].map(change)
+    write_table(path := Path("reports/demo/tables/left_out.csv"), table)
+    assert ",'-" in path.read_text()
+    assert f"| {run(1).value[0]:.1f} | {table.value[0]:.1f} |" in pivotlab("diff").stdout

@@ -1,6 +1,5 @@
 """`pivotlab diff`: what changed in the committed results since a git revision, as Markdown."""
 
-import io
 import json
 import re
 import subprocess
@@ -11,7 +10,10 @@ import pandas as pd
 
 from pivotlab.analysis.changes import COLUMNS, changes
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import write_text
+from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.significance import LEVEL
+from pivotlab.core.tables import read_table
 
 _METRICS, _LEFT_OUT = "metrics.json", "tables/left_out.csv"
 _SUMMARIES = ("_headline.", "remedies.")  # keys of metrics.json that only restate tested figures
@@ -45,7 +47,7 @@ def _profile(folder: Path, commit: str) -> Iterator[str]:
     old, new = (dict(_flattened(json.loads(text or "{}"))) for text in versions(_METRICS))
     tests, texts = pd.DataFrame(columns=COLUMNS), versions(_LEFT_OUT)
     if has_tests := all(texts):
-        tables = [pd.read_csv(io.StringIO(str(text)), dtype={"left_out": str}) for text in texts]
+        tables = [_as_table(str(text)) for text in texts]
         tests = changes(*tables)
         old, new = (
             {x: y for x, y in figures.items() if not x.startswith(_SUMMARIES)}
@@ -74,8 +76,17 @@ def _profile(folder: Path, commit: str) -> Iterator[str]:
         yield _folded(f"Changes within noise: {len(rest)}", _tested(rest))
     if untested := [key for key in others if key not in plain]:
         yield _folded(f"Changes without a test: {len(untested)}", _untested(untested, old, new))
-    if any(key.startswith("translation.") for key in clear.key):
-        yield "The tests leave out the translation model's seed, which can move its scores too."
+    if len(clear):
+        yield (
+            "The tests leave out the translation model's seed, which can move its scores too, and "
+            "those of classifiers that rely on its translations."
+        )
+
+
+def _as_table(text: str) -> pd.DataFrame:
+    with scratch_folder() as scratch:
+        write_text(scratch / "table.csv", text)
+        return read_table(scratch / "table.csv")
 
 
 def _flattened(values: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
