@@ -25,13 +25,13 @@ _OURS = """if True:
     from pivotlab.core.tables import write_table
     from pivotlab.workflows.score import score
     folder = Path(sys.argv[1])
-    tables = score(folder / "references", folder / "mixed").tables
+    tables = score(folder / "references", folder / "systems").tables
     write_table(folder / "scores.csv", tables["directions"])
 """
 
 
 def write_files(folder: Path) -> dict[tuple[str, str, str], Path]:
-    """Write the references and hypotheses, including the two controls that pivotlab always adds."""
+    """Write the references, and the hypotheses of three systems, two of them like the controls."""
     rng, texts, files = random.Random(0), flores(), {}
     for code, lines in texts.items():
         write_lines(folder / "references" / f"{code}.txt", lines)
@@ -39,13 +39,16 @@ def write_files(folder: Path) -> dict[tuple[str, str, str], Path]:
         for source in [x for x in EC40 if x != target][:SOURCES]:
             rows = zip(map(str.split, texts[target]), map(str.split, texts[source]), strict=True)
             mixed = ([rng.choice([word, rng.choice(other)]) for word in x] for x, other in rows)
-            write_lines(path := folder / "mixed" / f"{source}-{target}.txt", map(" ".join, mixed))
-            files["mixed", source, target] = path
-            files["copy", source, target] = folder / "references" / f"{source}.txt"
-            files["unrelated", source, target] = path = folder / "unrelated" / path.name
-            write_lines(
-                path, unrelated_lines(texts[target], sorted(texts).index(source) / len(texts))
-            )
+            rotation = sorted(texts).index(source) / len(texts)
+            outputs = {
+                "mixed": list(map(" ".join, mixed)),
+                "copied": texts[source],
+                "rotated": unrelated_lines(texts[target], rotation),
+            }
+            for system, lines in outputs.items():
+                path = folder / "systems" / system / f"{source}-{target}.txt"
+                write_lines(path, lines)
+                files[system, source, target] = path
     return files
 
 
