@@ -15,7 +15,7 @@ from tests.pipeline.projects import LONG_STAGES, Project
 _KEY = "*[0-9a-f]"  # a finished entry's name, and not one that ends in .partial
 KEPT = {
     "train": "*/models/*/checkpoint.pt",
-    "translate": f"*/translations/{_KEY}/ids.json",
+    "translate": f"*/translations/{_KEY}/ids.jsonl",
     "finetune": f"*/classifiers/{_KEY}/result.json",
 }
 
@@ -42,7 +42,7 @@ def test_a_rerun_keeps_what_was_done_and_gives_the_same(project, stage, fault):
     rerun = project.run(command)
     assert digest(project.folder / out) == unbroken
     if stage == "train":
-        assert "resuming after update 20" in rerun.stderr
+        assert "resuming after update 1\n" in rerun.stderr
     else:
         assert 0 < len(done) < len(list(project.cache.glob(KEPT[stage])))
         assert done == {path: path.stat().st_mtime_ns for path in done}

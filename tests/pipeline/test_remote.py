@@ -53,7 +53,7 @@ def origin(finished, s3, tmp_path_factory):
     project.run("dvc push")
     project.digests = {"demo": digest(folder / "data" / "demo")}
     params |= {"profile": "small", "small": shrunk()["demo"]}
-    params["small"]["translate"]["decoding"]["beam"] = 1
+    params["small"]["translate"]["decoding"]["beam"] = 2
     YAML().dump(params, folder / "params.yaml")
     for command in ("dvc repro", "dvc push", "git add .", "git commit -m small"):
         project.run(command)

@@ -24,7 +24,8 @@ from pivotlab.scoring.targets import Output, Scored, Target, Text
 from pivotlab.scoring.testsets import Direction, DirectionSet, parallel_sets
 
 KEYS = ["system", "src", "tgt"]
-COLUMNS = [*KEYS, *METRICS, OFF_TARGET, "lines", *FAULTS]
+_FIRST = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines"]  # these keep their places
+COLUMNS = [*_FIRST, *(name for name in METRICS if name not in _FIRST), *FAULTS]
 
 Sets = Mapping[Direction, DirectionSet]
 
