@@ -117,8 +117,10 @@ def _fetch_encoder(model: Path) -> str:
 
     The checkpoint holds neither, and COMET would download them when it first scores.
     """
-    name = str(read_params(model / _DESCRIPTION)["pretrained_model"])
-    return "" if Path(name).is_dir() else find_checkpoint(name, weights=False).revision
+    name = str(read_params(model / _DESCRIPTION).get("pretrained_model") or "")
+    if not name or Path(name).is_dir():  # COMET itself says what a broken description lacks
+        return ""
+    return find_checkpoint(name, weights=False).revision
 
 
 def _find(name: str) -> Path:
