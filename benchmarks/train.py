@@ -63,7 +63,7 @@ def ours(data: Path, tokens: int, recipe: OptimizerSettings) -> tuple[float, flo
         Vocabulary.joint(data / "subwords"),
         replace(DATA, batch_tokens=tokens),
     )
-    training_data, _ = build_training_data(
+    training_data, *_ = build_training_data(
         "", data_settings, data / "corpus", vocabulary, SHAPE.positions
     )
     model = TranslationLoss(

@@ -14,9 +14,8 @@ from pivotlab.mt.model.architecture import Architecture
 from pivotlab.mt.model.layout import MODELS
 from pivotlab.mt.model.vocabulary import Vocabulary
 from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.train.starts import Continued, Finetuned, Retagged, Start
+from pivotlab.mt.train.starts import Finetuned, Start, blueprint
 from pivotlab.mt.train.training import train_model
-from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.jobs import current_cluster, run_group
 from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import live_curves
@@ -90,9 +89,6 @@ def parameters(shape: Architecture, vocabulary: int) -> int:
 
 
 def _weights(start: Start, subwords: Path) -> Path | int:
-    if isinstance(start, Finetuned):
-        return find_checkpoint(start.checkpoint).folder
-    if isinstance(start, Continued):
-        return start.model
-    shape = start.shape if isinstance(start, Retagged) else start
+    if isinstance(shape := blueprint(start), Path):
+        return shape
     return parameters(shape, len(Vocabulary.joint(subwords).symbols))

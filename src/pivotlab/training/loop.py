@@ -74,7 +74,7 @@ class TrainingState:
         AcceleratorState._reset_state(reset_partial_state=True)
         self.accelerator = Accelerator(
             cpu=hardware.announced_device() == "cpu",
-            mixed_precision=_MIXED[recipe.resolved_precision()],
+            mixed_precision=_MIXED[recipe.for_width().precision],
         )
         self.model: nn.Module = self.place(model)
         self.optimizers = [self.accelerator.prepare(o) for o in build_optimizers(model, recipe)]

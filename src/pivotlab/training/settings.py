@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pivotlab.core.files import read_json
 from pivotlab.core.settings import Count, Positive, Section, Share, Whole
@@ -24,18 +24,14 @@ class OptimizerSettings(Section):
     checkpoint_seconds: Whole = 120  # between checkpoints
     patience: Count | None = None  # validations without a new best before training stops
 
-    def resolved_precision(self, width: int = _WIDE) -> str:
+    def for_width(self, width: int = _WIDE) -> Self:
         """Resolve `auto` to 16 bits only where that is faster for a model of this width."""
         if self.precision != "auto":
-            return self.precision
-        if hardware.device() == "cuda":
-            return "bfloat16" if hardware.multiplies_bfloat16() else "float16"
-        return "bfloat16" if hardware.multiplies_bfloat16() and width >= _WIDE else "float32"
-
-    def for_width(self, width: int) -> Self:
-        """Return these settings with `auto` resolved."""
-        precision: Any = self.resolved_precision(width)
-        return replace(self, precision=precision)
+            return self
+        on_gpu = hardware.device() == "cuda"
+        if hardware.multiplies_bfloat16() and (on_gpu or width >= _WIDE):
+            return replace(self, precision="bfloat16")
+        return replace(self, precision="float16" if on_gpu else "float32")
 
 
 def model_width(folder: Path) -> int:

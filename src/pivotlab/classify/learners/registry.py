@@ -41,7 +41,7 @@ LEARNERS = {
         finetuning.finetune,
         CLASSIFIER,
         finetuning.load,
-        lambda settings, encoder: settings.recipe.resolved_precision(model_width(encoder.folder)),
+        lambda settings, encoder: settings.recipe.for_width(model_width(encoder.folder)).precision,
         updates_encoder=True,
     ),
     "probe": Learner(

@@ -6,21 +6,31 @@ from pathlib import Path
 
 import numpy as np
 
-from pivotlab.core.files import stream_lines, write_lines
+from pivotlab.core.files import write_lines
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 from pivotlab.core.sampling import chunks
 from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL, sides
-from pivotlab.mt.model.architecture import EOS, UNK
+from pivotlab.mt.model.architecture import EOS, UNK, Architecture
 from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.mt.train.encoded import Side, encode_language
 from pivotlab.runtime.console import progress
 
 FAIRSEQ_DATA = Format("fairseq-data", 1)
 DICTIONARY = f"dict.{ENGLISH}.txt"
 
 
-def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) -> None:
-    """Write binary data and dictionaries that give fairseq the same ids, language tags included."""
+def export_fairseq(
+    corpus: Path,
+    subwords: Path,
+    out: Path,
+    positions: int = Architecture().positions,
+    **origin: object,
+) -> None:
+    """Write binary data and dictionaries that give fairseq the same ids, language tags included.
+
+    All pairs are written. `positions` only selects the encoded corpus that training shares.
+    """
     vocabulary, facts = Vocabulary.joint(subwords), CORPUS.read(corpus)
     languages = list(facts["pairs"])
     for code in (ENGLISH, *languages):
@@ -29,8 +39,9 @@ def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) ->
     with progress("Writing fairseq's data", sum(facts["pairs"].values())) as bar:
         for language in languages:
             for split in ("train", "valid"):
-                for path in sides(corpus / split, language):
-                    _write_side(path, vocabulary, out / f"{split}.{path.name}")
+                encoded = encode_language(corpus / split, language, vocabulary, positions)
+                for path, side in zip(sides(corpus / split, language), encoded.sides, strict=True):
+                    _write_side(side, vocabulary, out / f"{split}.{path.name}")
             bar.update(facts["pairs"][language])
     pairs = [f"{ENGLISH}-{x}" for x in languages] + [f"{x}-{ENGLISH}" for x in languages]
     FAIRSEQ_DATA.write(
@@ -42,11 +53,12 @@ def export_fairseq(corpus: Path, subwords: Path, out: Path, **origin: object) ->
     )
 
 
-def _write_side(text: Path, vocabulary: Vocabulary, stem: Path) -> None:
+def _write_side(side: Side, vocabulary: Vocabulary, stem: Path) -> None:
     dtype, dtype_code = ("<u2", 8) if len(vocabulary.symbols) < 65_500 else ("<u4", 9)
     lengths = [np.empty(0, int)]
     with Path(f"{stem}.bin").open("wb") as file:
-        for rows in map(vocabulary.encode, chunks(stream_lines(text), 10_000)):
+        for lines in chunks(range(len(side)), 10_000):
+            rows = [side[line] for line in lines]
             file.write(np.array([x for row in rows for x in (*row, EOS)], dtype).tobytes())
             lengths.append(np.array([len(row) + 1 for row in rows]))
     index = _index(np.concatenate(lengths), dtype_code, np.dtype(dtype).itemsize)

@@ -10,13 +10,12 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_json
-from pivotlab.corpus.layout import SUBWORD_MODEL
+from pivotlab.corpus.layout import CORPUS, SUBWORD_MODEL
 from pivotlab.mt.fairseq.exporting import DICTIONARY, FAIRSEQ_DATA, export_fairseq
 from pivotlab.mt.fairseq.importing import import_fairseq
 from pivotlab.mt.model.architecture import Architecture
 from pivotlab.mt.model.shortlist import write_shortlists
 from pivotlab.mt.model.vocabulary import Vocabulary
-from pivotlab.mt.train.encoded import subword_counts
 from pivotlab.mt.train.settings import DataSettings
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
@@ -51,9 +50,9 @@ def train_with_fairseq(
     subwords: Path,
 ) -> Path:
     """Train a model and return its cache entry: `model/`, `curve.json`, checkpoint and log."""
-    import torch
+    from pivotlab.mt.train.batches import read_directions, subword_counts
 
-    environment, gpus = fairseq_environment(), torch.cuda.device_count()
+    environment, gpus = fairseq_environment(), hardware.gpus()
     hardware.announced_device()
     on_auto = "float16" if gpus else "float32"  # the EC40 authors used float16 on GPUs
     precision = on_auto if recipe.precision == "auto" else recipe.precision
@@ -61,7 +60,7 @@ def train_with_fairseq(
         "fairseq-data",
         export_fairseq.__module__,
         [corpus, subwords],
-        lambda folder: export_fairseq(corpus, subwords, folder),
+        lambda folder: export_fairseq(corpus, subwords, folder, shape.positions),
     )
     facts = FAIRSEQ_DATA.read(binary)
     flags = [
@@ -88,8 +87,9 @@ def train_with_fairseq(
             best_step=best["step"],
             valid_loss=best["valid_loss"],
         )
-        counts = subword_counts(corpus, Vocabulary.joint(subwords), shape.positions)
-        write_shortlists(folder / "model", counts)
+        languages, vocabulary = CORPUS.read(corpus)["pairs"], Vocabulary.joint(subwords)
+        directions, _ = read_directions(corpus / "train", languages, vocabulary, shape.positions)
+        write_shortlists(folder / "model", subword_counts(directions))
         write_json(folder / "curve.json", curve)
         for path in set(folder.glob("checkpoint*.pt")) - {folder / "checkpoint_best.pt"}:
             path.unlink()

@@ -68,6 +68,15 @@ def read_pairs(path: Path, vocabulary: Vocabulary, positions: int) -> tuple[list
     return directions, pairs.too_long
 
 
+def subword_counts(directions: Iterable[Direction]) -> dict[str, NDArray[np.int64]]:
+    """Count each subword in each target language's text."""
+    counts: dict[str, NDArray[np.int64]] = {}
+    for direction in directions:
+        target = direction.languages[1]
+        counts[target] = counts.get(target, 0) + direction.target.counts
+    return counts
+
+
 class BatchSampler:
     """A sampler that computes the batches of any update from the update's number alone.
 

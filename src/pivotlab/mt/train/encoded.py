@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pivotlab.core.files import read_json, stream_lines, stream_parallel, write_json
-from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import chunks
-from pivotlab.corpus.layout import CORPUS, sides
+from pivotlab.corpus.layout import sides
 from pivotlab.mt.model.vocabulary import Vocabulary
 from pivotlab.runtime.cache import cached
 
@@ -30,6 +29,10 @@ class Side:
     ids: NDArray[np.integer]
     bounds: NDArray[np.int64]
     side: int
+    counts: NDArray[np.int64]  # how often this side has each subword
+
+    def __len__(self) -> int:
+        return len(self.bounds) // 2
 
     def __getitem__(self, line: int) -> list[int]:
         place = 2 * line + self.side
@@ -45,7 +48,6 @@ class EncodedPairs:
     sides: tuple[Side, Side]
     lines: dict[str, NDArray[np.intp]]  # for each group, the pairs that fit the model's positions
     too_long: int
-    counts: NDArray[np.int64]  # [2, vocabulary]: how often each side has each subword
 
 
 def encode_language(
@@ -58,18 +60,6 @@ def encode_language(
         return ((language, english, other) for english, other in stream_parallel(*files))
 
     return _encoded([language, *files], rows, vocabulary, positions)
-
-
-def subword_counts(
-    corpus: Path, vocabulary: Vocabulary, positions: int
-) -> dict[str, NDArray[np.int64]]:
-    """Count each subword in each language's training text."""
-    counts = {ENGLISH: np.zeros(len(vocabulary.symbols), np.int64)}
-    for language in CORPUS.read(corpus)["pairs"]:
-        pairs = encode_language(corpus / "train", language, vocabulary, positions)
-        english, counts[language] = pairs.counts
-        counts[ENGLISH] += english
-    return counts
 
 
 def encode_table(path: Path, vocabulary: Vocabulary, positions: int) -> EncodedPairs:
@@ -93,11 +83,11 @@ def _encoded(
     ids, bounds = _mapped(entry / "ids", dtype), _mapped(entry / "bounds", np.int64)
     groups = dict(read_json(entry / "groups.json"))
     too_long, *lines = np.split(_mapped(entry / "lines", np.intp), list(groups.values()))
+    counts = np.load(entry / "counts.npy")
     return EncodedPairs(
-        (Side(ids, bounds, 0), Side(ids, bounds, 1)),
+        (Side(ids, bounds, 0, counts[0]), Side(ids, bounds, 1, counts[1])),
         dict(zip(groups, lines, strict=True)),
         len(too_long),
-        np.load(entry / "counts.npy"),
     )
 
 

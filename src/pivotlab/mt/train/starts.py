@@ -10,7 +10,6 @@ from pivotlab.mt.model.layout import MODEL
 from pivotlab.mt.model.mbart50 import extend_mbart50
 from pivotlab.mt.model.vocabulary import Tagging, Vocabulary
 from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
-from pivotlab.training.settings import model_width
 
 
 class Finetuned(Section):
@@ -48,12 +47,13 @@ def pretrained(start: Start) -> Checkpoint | None:
     return find_checkpoint(start.checkpoint) if isinstance(start, Finetuned) else None
 
 
-def width(start: Start) -> int:
+def blueprint(start: Start, weights: bool = True) -> Architecture | Path:
+    """Return the shape of a model that starts from scratch, or else the folder it starts from."""
     if isinstance(start, Continued):
-        return model_width(start.model)
+        return start.model
     if isinstance(start, Finetuned):
-        return model_width(find_checkpoint(start.checkpoint, weights=False).folder)
-    return start.shape.width if isinstance(start, Retagged) else start.width
+        return find_checkpoint(start.checkpoint, weights=weights).folder
+    return start.shape if isinstance(start, Retagged) else start
 
 
 def begin(

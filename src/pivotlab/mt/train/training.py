@@ -11,13 +11,12 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.corpus.layout import CORPUS
 from pivotlab.mt.model.shortlist import write_shortlists
 from pivotlab.mt.model.vocabulary import Vocabulary
-from pivotlab.mt.train.encoded import subword_counts
 from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.train.starts import Continued, Start, begin, pretrained, width
+from pivotlab.mt.train.starts import Continued, Start, begin, blueprint, pretrained
 from pivotlab.runtime import hardware
 from pivotlab.runtime.console import log
 from pivotlab.training.curves import Point
-from pivotlab.training.settings import OptimizerSettings
+from pivotlab.training.settings import OptimizerSettings, model_width
 
 
 def train_model(
@@ -34,7 +33,8 @@ def train_model(
 
     from pivotlab.runtime import group
 
-    recipe = recipe.for_width(width(start))
+    shape = blueprint(start, weights=False)
+    recipe = recipe.for_width(model_width(shape) if isinstance(shape, Path) else shape.width)
     facts = CORPUS.read(corpus)
     more = start if isinstance(start, Continued) else None
 
@@ -48,7 +48,7 @@ def train_model(
         shutil.rmtree(out, ignore_errors=True)
         torch.manual_seed(data.seed)
         model, vocabulary, origin = begin(start, [ENGLISH, *facts["pairs"]], subwords, out)
-        training_data, too_long = build_training_data(
+        training_data, too_long, counts = build_training_data(
             name, data, corpus, vocabulary, start.positions, more
         )
         kind = ReplicatedState if group.size() > 1 else TrainingState
@@ -61,7 +61,7 @@ def train_model(
 
         best = curve[-1] if more else min(curve, key=lambda point: point["valid_loss"])
         model.save_pretrained(out)
-        write_shortlists(out, subword_counts(corpus, vocabulary, start.positions))
+        write_shortlists(out, counts)
         vocabulary.write(
             out,
             convention=facts["convention"],
@@ -90,12 +90,14 @@ def build_training_data(
     vocabulary: Vocabulary,
     positions: int,
     more: Continued | None = None,
-) -> tuple[Any, int]:
+) -> tuple[Any, int, dict[str, Any]]:
+    """Return the `TrainingData`, the number of overlong pairs, and the corpus's subword counts."""
     from pivotlab.mt.train.batches import (
         BatchSampler,
         in_batches,
         read_directions,
         read_pairs,
+        subword_counts,
         watched_examples,
     )
     from pivotlab.training.loop import TrainingData
@@ -127,4 +129,4 @@ def build_training_data(
         None if more else lambda: validation,
         curves | ({"valid": validation} if more else {}),
     )
-    return training_data, too_long
+    return training_data, too_long, subword_counts(train)
