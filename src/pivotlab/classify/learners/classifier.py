@@ -10,6 +10,7 @@ from torch import nn
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from pivotlab.classify.learners.base import CLASSIFIER
+from pivotlab.classify.learners.unpadded import skip_padding
 from pivotlab.classify.tasks.examples import Example, Probabilities
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.memory import within_memory
@@ -59,6 +60,7 @@ class Classifier(nn.Module):
                 folder, trust_remote_code=False, dtype=torch.float32
             )
             self.head = nn.Linear(self.encoder.config.hidden_size, 1)
+        self.skips_padding = skip_padding(self.encoder)
 
     def save(self, folder: Path, start: Checkpoint) -> None:
         self.encoder.save_pretrained(folder)
@@ -81,6 +83,8 @@ class Classifier(nn.Module):
 
     def logits(self, present: torch.Tensor, **inputs: torch.Tensor) -> torch.Tensor:
         """Return logits of shape [examples, labels or candidates]. `present` masks out padding."""
+        if self.skips_padding:
+            inputs["real"] = inputs.pop("attention_mask").bool()
         if self.labels:
             return torch.as_tensor(self.encoder(**inputs).logits).float()
         first = self.encoder(**inputs).last_hidden_state[:, 0]  # [sequences, width]
