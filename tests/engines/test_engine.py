@@ -76,6 +76,11 @@ def test_each_distinct_input_is_decoded_once_in_order_of_length(model, lines, se
     assert sum(progress) == 2 * len(texts)
 
 
+def test_short_inputs_do_not_make_a_batch_of_ever_more_rows(model, seen):
+    translate(model, list(map(str, range(12))), batch_tokens=64)
+    assert [len(batch.sources) for batch in seen] == [4, 4, 4]
+
+
 def test_a_batch_that_runs_out_of_memory_is_halved_until_it_fits(model, lines, monkeypatch):
     real, sizes = backends.CTranslate2.generate, []
 

@@ -23,7 +23,7 @@ class Runtime(Section):
 
     backend: Literal["ctranslate2", "transformers"] = "ctranslate2"
     precision: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
-    batch_tokens: Count = 4096  # batch size: source tokens times the beam size
+    batch_tokens: Count = 8192  # batch size: source tokens times the beam size
 
     def __post_init__(self) -> None:
         if self.backend == "transformers" and self.precision == "int8":

@@ -23,12 +23,13 @@ HOPELESS = "Even one example does not fit in memory. Use a smaller model or a lo
 TO_DECODE, TO_TRAIN = 2, 6
 
 
+def weight_bytes(folder: Path) -> int:
+    return sum(x.stat().st_size for x in folder.iterdir() if x.suffix in _WEIGHTS)
+
+
 def gigabytes_for(weights: Path | int, copies: int) -> float:
     """Estimate a process's memory, given a model's folder or its number of parameters."""
-    if isinstance(weights, Path):
-        size = sum(x.stat().st_size for x in weights.iterdir() if x.suffix in _WEIGHTS)
-    else:
-        size = 4 * weights
+    size = weight_bytes(weights) if isinstance(weights, Path) else 4 * weights
     return 1 + copies * size / 1e9  # the libraries take a gigabyte
 
 

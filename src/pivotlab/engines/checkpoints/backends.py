@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -79,8 +79,7 @@ class CTranslate2:
                 f"CTranslate2 cannot use {runtime.precision} on this {device}: change the precision"
             )
         self._path = converted(checkpoint, runtime.precision)
-        self._shortlists = read_shortlists(checkpoint.folder)
-        self._size = len(read_json(self._path / "shared_vocabulary.json"))
+        self._shortlists = cache(partial(read_shortlists, checkpoint.folder))
         self._translator = ctranslate2.Translator(
             str(self._path),
             device=device,
@@ -101,9 +100,19 @@ class CTranslate2:
             ctranslate2.set_random_seed(batch.seed(decoding))
             yield self._collect(batch, self._submit(batch, decoding))
 
+    @cached_property
+    def _size(self) -> int:
+        return len(read_json(self._path / "shared_vocabulary.json"))
+
+    def _top_k(self, batch: DecodingBatch, decoding: Decoding) -> int:
+        """Return how many subwords to draw from. CTranslate2 refuses more than it can write."""
+        if decoding.top_p is None:
+            return 1
+        size = len(batch.allowed(self._shortlists())) if batch.shortlist else self._size
+        return min(decoding.top_k, size)
+
     def _submit(self, batch: DecodingBatch, decoding: Decoding) -> Any:
         sources = [list(map(str, source)) for source in batch.sources]
-        candidates = len(batch.allowed(self._shortlists)) if batch.shortlist else self._size
         if batch.shortlist:
             sources = [[*source[:-1], end_for(batch.shortlist)] for source in sources]
         return self._translator.translate_batch(
@@ -113,7 +122,7 @@ class CTranslate2:
             beam_size=decoding.beam,
             length_penalty=decoding.length_penalty,
             no_repeat_ngram_size=decoding.no_repeat_ngram,
-            sampling_topk=1 if decoding.top_p is None else min(decoding.top_k, candidates),
+            sampling_topk=self._top_k(batch, decoding),
             sampling_topp=decoding.top_p or 1,
             max_input_length=0,
             min_decoding_length=0,
@@ -124,8 +133,9 @@ class CTranslate2:
 
     @staticmethod
     def _collect(batch: DecodingBatch, results: Any) -> list[Ids]:
+        pause = 0.0005
         while not all(result.done() for result in results):  # `result` would not heed Ctrl-C
-            time.sleep(0.001)
+            time.sleep(pause := min(1.05 * pause, 0.05))
         skip = len(batch.prefixes[0])
         return [tuple(map(int, result.result().hypotheses[0][skip:])) for result in results]
 
@@ -133,13 +143,13 @@ class CTranslate2:
 class Transformers:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self.model = _load(checkpoint.folder, runtime.precision)
-        self._shortlists = read_shortlists(checkpoint.folder)
+        self._shortlists = cache(partial(read_shortlists, checkpoint.folder))
 
     def barred(self, batch: DecodingBatch) -> list[int]:
         """Return the ids that the batch's shortlist leaves out."""
         if not batch.shortlist:
             return []
-        config, allowed = self.model.config, batch.allowed(self._shortlists)
+        config, allowed = self.model.config, batch.allowed(self._shortlists())
         return sorted(set(range(config.vocab_size)) - allowed - {config.pad_token_id})
 
     def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:

@@ -8,12 +8,12 @@ from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.console import log
-from pivotlab.runtime.memory import gigabytes_for
+from pivotlab.runtime.memory import weight_bytes
 
 
 def converted(checkpoint: Checkpoint, precision: str) -> Path:
     def build(folder: Path) -> None:
-        if gigabytes_for(checkpoint.folder, copies=1) > 1.1:  # a small model takes no time
+        if weight_bytes(checkpoint.folder) > 100e6:  # a small model takes no time
             log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
         convert(checkpoint.folder, folder / "model", precision)
         if shortlists := read_shortlists(checkpoint.folder):

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class Ec40(Family):
         super().__init__(config)
         self.vocabulary, self.convention = Vocabulary.read(folder), MODEL.read(folder)["convention"]
         self._codes = Tags({code: code for code in self.vocabulary.tags}, serbian="Latn")
-        self._shortlists = set(read_shortlists(folder))
+        self._shortlists = cache(lambda: set(read_shortlists(folder)))
 
     def serves(self, source: str, target: str) -> bool:
         return bool(self._codes.find(any_language(source)) and self._codes.find(target))
@@ -91,7 +92,7 @@ class Ec40(Family):
 
     def shortlist(self, target: str) -> str:
         code = self._codes.find(target)
-        return code if code in self._shortlists else ""
+        return code if code in self._shortlists() else ""
 
     def decode(self, ids: Ids, language: str) -> str:
         return detokenise(self.vocabulary.decode(ids), any_language(language), self.convention)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ Advance = Callable[[float], object]  # takes a further share of the work that is
 
 _SHARD = 2048  # inputs per cache entry
 _OUTPUTS = "ids.jsonl"
+_SHORTEST = 16  # tokens that any input counts as in a batch: even a short one needs its logits
 _FRAME = 16  # positions kept free for tags, a prompt and </s>
 
 
@@ -135,8 +136,11 @@ def _warn_of_no_shortlist(name: str) -> None:
 
 
 def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
+    """Cut the inputs that can share a batch into equal shares of about `tokens` at most."""
     for _, group in groupby(ordered, key=lambda x: (x.shortlist, x.limit)):
         inputs = list(group)
-        count = math.ceil(len(inputs) / max(1, tokens // inputs[-1].length))
-        for index in range(count):
-            yield inputs[index * len(inputs) // count : (index + 1) * len(inputs) // count]
+        ends = list(accumulate(max(x.length, _SHORTEST) for x in inputs))
+        count = math.ceil(ends[-1] / max(tokens, 1))
+        shares = [(end - 1) * count // ends[-1] for end in ends]
+        for _, batch in groupby(zip(shares, inputs, strict=True), key=lambda pair: pair[0]):
+            yield [x for _, x in batch]
