@@ -62,6 +62,16 @@ def test_a_gpu_that_torch_cannot_use_fails_the_doctor_with_advice(tmp_path, monk
     assert CHECKS["Device"].advice in said
 
 
+@pytest.mark.parametrize("has_driver", [False, True])
+def test_torch_is_imported_to_count_gpus_only_where_there_is_a_driver(has_driver):
+    code = (
+        "import sys; from pivotlab.runtime import hardware;"
+        f"hardware._has_driver = lambda: {has_driver};"
+        "hardware.device(); print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{has_driver}\n"
+
+
 @pytest.mark.parametrize(
     ("variables", "level"),
     [

@@ -133,7 +133,7 @@ def test_a_group_adds_up_and_only_its_first_process_reports():
 )
 def test_eight_cores_are_shared_out(monkeypatch, settings, gpus, items, limit, expected):
     monkeypatch.setenv("PIVOTLAB_CORES", "8")
-    monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
+    monkeypatch.setattr("pivotlab.runtime.hardware.gpus", lambda: gpus)
     assert Local(JobSettings(**settings)).for_items(items, True, limit) == Allocation(*expected)
 
 
@@ -145,7 +145,7 @@ def test_each_job_gets_one_of_the_visible_gpus(monkeypatch, tmp_path):
         return os.environ["CUDA_VISIBLE_DEVICES"]
 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("pivotlab.runtime.hardware.gpus", lambda: 2)
     assert sorted(run_jobs("", device, "ab", model=True)) == ["5", "7"]
     with pytest.raises(PivotlabError, match="3 processes need a GPU each, and there are 2"):
         run_group("", None, None, processes=3)

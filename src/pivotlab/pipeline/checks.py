@@ -69,10 +69,10 @@ def _require(is_met: bool, seen: str) -> str:
 def device(folder: Path) -> str:
     import torch
 
-    unused, gpus = hardware.unused_gpu(), torch.cuda.device_count()
+    unused, gpus = hardware.unused_gpu(), hardware.gpus()
     _require(not unused, f"The GPU is not used: {unused}")
     cuda = f", {gpus} visible, CUDA {torch.version.cuda}" if gpus else ""
-    return f"{hardware.describe()}{cuda}; large models train in {_RECIPE.resolved_precision()}"
+    return f"{hardware.describe()}{cuda}; large models train in {_RECIPE.for_width().precision}"
 
 
 def _can_lock(path: Path) -> bool:
@@ -102,9 +102,7 @@ def corpus(folder: Path) -> str:
 
 
 def training(folder: Path) -> str:
-    import torch
-
-    processes = max(1, torch.cuda.device_count())
+    processes = max(1, hardware.gpus())
     settings = TrainSettings(
         models={"tiny": _SHAPE},
         data=DataSettings(steps=200, batch_tokens=400, accumulate=processes, watched=0),

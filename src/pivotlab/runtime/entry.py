@@ -19,6 +19,7 @@ def entry_point(languages: Path | None = None) -> Iterator[None]:
         if os.environ.get(hardware.CORES):
             hardware.limit_cores(hardware.cores())
         hardware.use_huge_pages()
+        hardware.collect_garbage_rarely()
         quiet_libraries()
         if languages:
             add_languages(languages)

@@ -1,6 +1,9 @@
 """Detection of the available cores, memory and accelerator."""
 
+import ctypes
+import gc
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -33,10 +36,31 @@ def use_huge_pages() -> None:
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
-def device() -> str:
+def collect_garbage_rarely() -> None:
+    """Raise Python's threshold, at which a fifth of importing torch goes into finding no cycles."""
+    gc.set_threshold(50_000)
+
+
+def gpus() -> int:
+    """Count the GPUs that torch can use, sparing its import where there is no driver for any."""
+    if "torch" not in sys.modules and not _has_driver():
+        return 0
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+@cache
+def _has_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return Path("/dev/kfd").exists() or Path("/dev/dxg").exists()  # AMD's, and WSL's
+    return True
+
+
+def device() -> str:
+    return "cuda" if gpus() else "cpu"
 
 
 def announced_device() -> str:
@@ -55,10 +79,10 @@ def announce() -> None:
 
 def unused_gpu() -> str:
     """Say why torch cannot use a GPU that this process seems to have, or else return ""."""
-    import torch
-
     if device() == "cuda" or not expects_gpu():
         return ""
+    import torch
+
     if torch.version.cuda is None:
         return "this build of torch has no CUDA. Install one that has"
     return f"torch needs a driver for CUDA {torch.version.cuda}. See what `nvidia-smi` reports"
@@ -84,8 +108,8 @@ def multiplies_bfloat16() -> bool:
 
 
 def describe() -> str:
-    import torch
-
     if device() == "cuda":
+        import torch
+
         return torch.cuda.get_device_name()
     return f"{cores()} CPU core{'s' * (cores() > 1)}"

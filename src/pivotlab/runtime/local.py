@@ -88,9 +88,7 @@ class Local:
 
 
 def _gpus() -> list[str]:
-    import torch
-
-    count, named = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    count, named = hardware.gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
     return named.split(",")[:count] if named else list(map(str, range(count)))
 
 

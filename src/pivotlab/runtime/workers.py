@@ -69,6 +69,7 @@ class Worker:
         """Set up a new process like the main one, and forward its log through `send`."""
         self._send, sys.path[:] = send, self.import_path
         hardware.limit_cores(self.cores)
+        hardware.collect_garbage_rarely()
         quiet_libraries()
         register(self.languages)
         log.handlers, log.propagate = [_Forward(send)], False
