@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sacremoses import MosesPunctNormalizer
+from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from pivotlab.corpus.conventions import detokenise, in_study_script, normalise, tokenise
 
@@ -26,10 +26,28 @@ def test_punctuation_and_unusual_spaces_are_normalised():
     assert tokenise("“Ready?”\u2028Go\x85now", "en") == '" Ready ? " Go now'
 
 
-@given(st.text("ab1 \xa0()%:;`'\"„“”–…«».,?!"), st.sampled_from(["en", "de", "fr", "cs"]))
+@given(st.text("ab1 \xa0()%:;`'\"„“”‚‘’´–—…«».,?!º"), st.sampled_from(["en", "de", "fr", "cs"]))
 def test_the_normaliser_is_that_of_sacremoses(text, language):
     plain = MosesPunctNormalizer(language).normalize(" ".join(text.split()))
     assert normalise(text, language) == plain
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr", "cs"])
+def test_no_rule_of_the_normaliser_is_passed_over(language):
+    moses = MosesPunctNormalizer(language)
+    for mark in {x for pattern, _ in moses.substitutions for x in pattern if not x.isspace()}:
+        for text in (f"a{mark}b", f"1 {mark} {mark}{mark}2", f"a.{mark} b,{mark}"):
+            assert normalise(text, language) == moses.normalize(text)
+
+
+MOSES = {code: MosesTokenizer(code) for code in ("en", "fr", "hi", "zh")}
+
+
+@given(st.text("aZé1٣ क्ष中ሀب_,-'"), st.sampled_from(list(MOSES)))
+def test_the_tokeniser_is_that_of_sacremoses(text, language):
+    options = {"aggressive_dash_splits": True, "escape": False, "return_str": True}
+    plain = MOSES[language].tokenize(normalise(text, language), **options)
+    assert tokenise(text, language) == plain
 
 
 def test_the_released_convention_splits_marks_and_rejoins_them():

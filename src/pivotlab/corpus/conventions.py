@@ -14,6 +14,8 @@ _MARK = re.compile(f" ?([{_MARKS}]) ?")
 # Moses splits off these Indic, Arabic and Ethiopic marks, but its detokeniser does not rejoin them.
 _CLOSING = re.compile(" ([।॥،؛؟۔።፣፤፥፦፧])")
 _JOINER = re.compile(" ?([\u200c\u200d]) ?")
+# Once white space is collapsed, each of Moses's normalisation rules needs one of these characters.
+_NORMALISED = re.compile("[()%:;`'\"´„“”‚‘’«»–—…]")
 
 _SERBIAN = dict(
     zip(
@@ -33,6 +35,8 @@ def in_study_script(text: str, language: str) -> str:
 def normalise(text: str, language: str) -> str:
     """Apply Moses punctuation normalisation, and collapse each run of white space to one space."""
     text = " ".join(text.split())
+    if not _NORMALISED.search(text):
+        return text
     for pattern, replacement in _normaliser(language):
         text = pattern.sub(replacement, text)
     return text.strip()
@@ -40,9 +44,11 @@ def normalise(text: str, language: str) -> str:
 
 def tokenise(text: str, language: str, convention: Convention = "moses") -> str:
     """Normalise and tokenise text as Moses does, with aggressive hyphen splits and no escaping."""
-    tokens = _tokeniser(language).tokenize(
-        normalise(text, language), aggressive_dash_splits=True, escape=False, return_str=True
-    )
+    tokens = normalise(text, language)
+    if not _word_characters(language).issuperset(tokens):
+        tokens = _tokeniser(language).tokenize(
+            tokens, aggressive_dash_splits=True, escape=False, return_str=True
+        )
     if convention == "moses-split-marks":
         return " ".join(_MARK.sub(r" \1 ", tokens).split())
     return _JOINER.sub(r"\1", tokens)
@@ -75,6 +81,12 @@ def _tokeniser(language: str) -> Any:
     lower, letters = set(tokeniser.IsLower), set(tokeniser.IsAlpha)
     tokeniser.islower, tokeniser.isanyalpha = lower.issuperset, letters.intersection
     return tokeniser
+
+
+@cache
+def _word_characters(language: str) -> frozenset[str]:
+    """Return the letters, digits and space. Moses leaves a text of only these as it is."""
+    return frozenset(_tokeniser(language).IsAlnum + " ")
 
 
 @cache
