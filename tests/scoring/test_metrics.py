@@ -22,6 +22,16 @@ def test_a_case_worked_by_hand():
     ]
 
 
+@pytest.mark.parametrize("lines", [3, 300])
+def test_few_and_many_ngrams_are_counted_as_sacrebleu_does(lines):
+    rng = np.random.default_rng(0)
+    references, hypotheses = (
+        ["".join(row) for row in side] for side in rng.choice([*"abc  "], (2, lines, 40))
+    )
+    chrf = sacrebleu.corpus_chrf(hypotheses, [references], word_order=2)
+    assert Chrf(references, "de").score(hypotheses) == chrf.score
+
+
 @pytest.mark.parametrize(("language", "tokeniser"), [("de", "13a"), ("zh", "zh"), ("th", "char")])
 @settings(max_examples=200)
 @given(st.lists(st.tuples(LINES, LINES, LINES), min_size=1, max_size=6))

@@ -20,7 +20,7 @@ from pivotlab.scoring.hypotheses import Key, find_hypotheses
 from pivotlab.scoring.metrics.comet import Comet, CometSettings
 from pivotlab.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
 from pivotlab.scoring.significance import significance
-from pivotlab.scoring.targets import Output, Scored, Target, Text
+from pivotlab.scoring.targets import Output, Scored, Target, TargetScorer, Text
 from pivotlab.scoring.testsets import Direction, DirectionSet, parallel_sets
 
 KEYS = ["system", "src", "tgt"]
@@ -85,11 +85,12 @@ def score_directions(
     shared = defaultdict[tuple[str, tuple[Path, ...]], dict[Key, Output]](dict)
     for key, output in outputs.items():
         shared[key[2], sets[key[1:]].references][key] = output
-    targets = [Target(*x, y, settings.references, counting, detector) for x, y in shared.items()]
+    targets = [Target(*x, y, settings.references, counting) for x, y in shared.items()]
 
     scored: dict[Key, Scored] = {}
     signed = defaultdict[tuple[str, str], dict[str, None]](dict)  # each signature's languages
-    for target, result in zip(targets, run_jobs("Scoring", Target.score, targets), strict=True):
+    results = run_jobs("Scoring", TargetScorer(detector), targets)
+    for target, result in zip(targets, results, strict=True):
         scored |= result[0]
         for signature in result[1].items():
             signed[signature][target.language] = None

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -71,9 +72,8 @@ class Target:
     outputs: dict[Key, Output]
     text: Text
     metrics: dict[str, Any]  # the count-based metrics, each with its loaded model or None
-    detector: Path | None
 
-    def score(self) -> tuple[dict[Key, Scored], dict[str, str]]:
+    def score(self, detector: Detector | None) -> tuple[dict[Key, Scored], dict[str, str]]:
         """Return each output's results, and each metric's signature."""
         first, *further = (Output(x).read(self.language, self.text) for x in self.references)
         scorers = {
@@ -85,7 +85,6 @@ class Target:
             len(x) // _LETTERS if is_unspaced(self.language) else len(x.split()) for x in first
         ]
         ranges = np.array(LENGTHS)[np.digitize(words, LENGTHS[1:])]
-        detector = Detector.read(self.detector) if self.detector else None
         found = {}
         for key, output in self.outputs.items():
             lines = output.read(self.language, self.text)
@@ -100,6 +99,20 @@ class Target:
                 languages = detector.identifier.languages(output.read(self.language))
                 scored.add_means(OFF_TARGET, [x != any_language(self.language) for x in languages])
         return found, {name: scorer.signature for name, scorer in scorers.items()}
+
+
+@dataclass
+class TargetScorer:
+    """A job's function, which loads the language detector once in each process."""
+
+    detector: Path | None
+
+    @cached_property
+    def _loaded(self) -> Detector | None:
+        return Detector.read(self.detector) if self.detector else None
+
+    def __call__(self, target: Target) -> tuple[dict[Key, Scored], dict[str, str]]:
+        return target.score(self._loaded)
 
 
 def _add_counts(

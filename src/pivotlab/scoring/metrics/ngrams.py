@@ -1,8 +1,8 @@
 """Count the n-grams that hypotheses share with their references, for all lines at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
 Lines = Sequence[str] | Sequence[list[str]]  # each line is a string or a list of words
+Lookup = Callable[[Numbers], Numbers]
 
+_FEW = 1000  # so few keys are searched sooner than pandas would start on its hash table
 _SYMBOLS = 2**31  # more than there are characters, or words in a test set
 _NONE = -1  # the id of an n-gram that is not in the reference, or that runs past its line's end
 
@@ -24,6 +26,19 @@ class NgramCounts(NamedTuple):
     matching: Numbers  # clipped: an n-gram counts at most as often as it occurs in the reference
 
 
+def _lookup(known: Numbers) -> Lookup:
+    """Return a function that gives the places of keys in the sorted `known`, or else _NONE."""
+    if len(known) > _FEW:
+        return cast(Lookup, pd.Index(known).get_indexer)
+    ended = np.append(known, -1)  # no key is negative
+
+    def find(keys: Numbers) -> Numbers:
+        places = known.searchsorted(keys)
+        return np.where(ended[places] == keys, places, _NONE)
+
+    return find
+
+
 class Ngrams:
     """An index of the references' n-grams, each identified by its prefix's id and its last symbol.
 
@@ -35,7 +50,7 @@ class Ngrams:
         if references and isinstance(references[0], list):
             self._words = {x: n for n, x in enumerate(set(chain.from_iterable(references)))}
         symbols, numbers, left, self._lengths = self._flatten(references)
-        self._tables: list[tuple[pd.Index, Numbers, Numbers]] = []  # keys, counts and lines
+        self._tables: list[tuple[Lookup, Numbers, Numbers]] = []  # keys, counts and lines
         lines = np.arange(len(references))
         for n in range(order):
             places = np.flatnonzero(left > n)
@@ -44,7 +59,7 @@ class Ngrams:
                 keys, return_inverse=True, return_counts=True
             )
             lines = lines[known // _SYMBOLS]
-            self._tables.append((pd.Index(known), counts, lines))
+            self._tables.append((_lookup(known), counts, lines))
 
     def _flatten(self, lines: Lines) -> tuple[Numbers, Numbers, Numbers, Numbers]:
         """Return each position's symbol, line and distance to the line's end, and line lengths."""
@@ -62,10 +77,10 @@ class Ngrams:
         """Return the hypotheses' n-gram counts for each order, starting with unigrams."""
         symbols, numbers, left, lengths = self._flatten(hypotheses)
         found = []
-        for n, (known, counts, lines) in enumerate(self._tables):
+        for n, (find, counts, lines) in enumerate(self._tables):
             places = np.flatnonzero((left > n) & (numbers != _NONE))
             keys = numbers[places] * _SYMBOLS + symbols[places + n]
-            numbers[places] = ids = known.get_indexer(keys)  # _NONE where it has no such key
+            numbers[places] = ids = find(keys)
             matching = np.minimum(np.bincount(ids + 1, minlength=1 + len(counts))[1:], counts)
             matching = np.bincount(lines, matching, len(lengths)).astype(np.int64)
             written, wanted = np.maximum(lengths - n, 0), np.maximum(self._lengths - n, 0)
