@@ -8,6 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, write_text
@@ -29,6 +31,7 @@ _SOURCES = {
     **{"leads": "variation", "symptom": "remedies", "by_language": "accuracy"},
 }
 _UNDATED = {"pdf": ("CreationDate", "Creator", "Producer"), "svg": ("Date", "Creator")}
+_DPI = 130  # of the PNG
 _LONGEST = 150  # characters of a file's name
 
 
@@ -58,14 +61,22 @@ class Exports:
             )
             draw = (vars(translation_figures) | vars(classification_figures))[kind]
             figure = draw(self.results, *subject, **details)
+            _fix_layout(figure)
             with atomic(png := self.folder / f"{path}.png") as scratch:
-                figure.savefig(scratch, dpi=130, metadata={"Software": None})
-            figure.set_layout_engine("none")  # reuse the layout computed for the PNG
+                figure.savefig(scratch, dpi=_DPI, metadata={"Software": None})
             for ending, keys in _UNDATED.items():
                 with atomic(self.folder / f"{path}.{ending}") as scratch:
                     figure.savefig(scratch, dpi=200, metadata=dict.fromkeys(keys))
         source = "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
         return Image(source, {ending.upper(): quote(f"{path}.{ending}") for ending in _UNDATED})
+
+
+def _fix_layout(figure: Figure) -> None:
+    """Lay a figure out once. With any layout engine, even "none", each file is drawn twice."""
+    figure.set_dpi(_DPI)
+    ConstrainedLayoutEngine().execute(figure)
+    with rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
 
 
 def _file_name(words: Sequence[str]) -> str:
