@@ -14,9 +14,9 @@ demo:
   subwords: {size: 3000, sample_pairs: 20000, temperature: 5, coverage: 1.0}
   train:
     models:
-      tiny: {encoder_layers: 2, decoder_layers: 1, width: 96, feed_forward: 256, heads: 4, dropout: 0}
-    data: {steps: 1100, batch_tokens: 560, temperature: 5, watched: 100}
-    recipe: {optimizer: muon, learning_rate: 0.007, schedule: linear, warmup: 40, clip_norm: 1, interval: 275, patience: 5}
+      tiny: {encoder_layers: 1, decoder_layers: 1, width: 80, feed_forward: 192, heads: 4, dropout: 0}
+    data: {steps: 800, batch_tokens: 700, temperature: 5, watched: 100}
+    recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 200, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 1, splitter: null}
@@ -26,9 +26,9 @@ demo:
     backtranslation:
       lines: 100
       pairs: 5000
-      steps: [300]
+      steps: [240]
       share: 0.5
-      recipe: {optimizer: muon, learning_rate: 0.003, schedule: linear, warmup: 10, clip_norm: 1, interval: 150}
+      recipe: {optimizer: muon, learning_rate: 0.004, schedule: linear, warmup: 10, clip_norm: 1, interval: 120}
     multiparallel:
       steps: [100, 300]
       share: 0.5
@@ -162,7 +162,6 @@ small:
     epochs: 30
     augmented_epochs: 30
     batch: 16
-    accumulate: 2
     freeze_embeddings: true
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
   accuracy: {with_english: false}
