@@ -2,7 +2,7 @@
 
 import ctranslate2
 from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, shortlist_size, work
-from harness import report, timed
+from harness import around, report, timed
 
 from pivotlab.engines.checkpoints.converted import converted
 from pivotlab.runtime import hardware
@@ -35,9 +35,9 @@ def peer_rate() -> float:
 
 if __name__ == "__main__":
     check = quality_check(__doc__)
-    peer = peer_rate()
+    ours, peer = around(lambda: our_rate("int8", True), peer_rate)
     report(
-        *("decode_ctranslate2", "sentences a second", our_rate("int8", True), peer, check),
+        *("decode_ctranslate2", "sentences a second", ours, peer, check),
         precision="int8 on both sides",
         shortlist=f"{shortlist_size():,} of 64,000 subwords",
         ratio_without_shortlist=our_rate("int8") / peer,

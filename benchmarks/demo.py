@@ -5,6 +5,7 @@ Both use this environment, an empty work cache, and encoders that have already b
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,8 @@ def seconds(commit: str, folder: Path | None = None) -> float:
         clone = folder or scratch / "clone"
         subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, clone], check=True)
         subprocess.run(["git", "checkout", "--quiet", commit], cwd=clone, check=True)
+        # Or DVC would skip the report on a machine that reproduces the committed tables exactly.
+        shutil.rmtree(clone / "reports" / "demo")
         env = PEERS_ENVIRONMENT | {
             "PIVOTLAB_CACHE": os.environ["PIVOTLAB_CACHE"],
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

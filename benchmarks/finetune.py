@@ -4,13 +4,14 @@ Both have the `small` profile's encoder, batch, learning rate and warm-up. The p
 to its longest text and otherwise keeps its defaults, so it also trains the word embeddings.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import transformers as hf
-from harness import empty_cache, report, timed
+from harness import around, empty_cache, report, timed
 
 from pivotlab.classify.benchmarks.building import build_tasks
 from pivotlab.classify.benchmarks.settings import TaskSettings
@@ -80,9 +81,14 @@ if __name__ == "__main__":
     # Whichever side ran first would otherwise import the libraries and read the disk for both.
     hf.AutoTokenizer.from_pretrained(run.encoder.folder)
     hf.AutoModel.from_pretrained(run.encoder.folder)
-    timings = timed(lambda: ours(run, SETTINGS)), timed(lambda: peer(run))
-    rates = [3600 / seconds for seconds, _ in timings]
-    right = [100 * fmean(map(str.__eq__, truth, found)) for _, found in timings]
+    right: list[float] = []
+
+    def rate(side: Callable[[], list[str]]) -> float:
+        seconds, found = timed(side)
+        right.append(100 * fmean(map(str.__eq__, truth, found)))
+        return 3600 / seconds
+
+    rates = around(lambda: rate(lambda: ours(run, SETTINGS)), lambda: rate(lambda: peer(run)))
     report(
         *("finetune", "classifiers an hour", rates[0], rates[1]),
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",

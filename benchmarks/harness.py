@@ -44,6 +44,13 @@ def timed(function: Callable[[], R]) -> tuple[float, R]:
     return time.perf_counter() - start, result
 
 
+def around(ours: Callable[[], float], peer: Callable[[], float]) -> tuple[float, float]:
+    """Return both rates. Ours is the mean of a run before and one after, since machines drift."""
+    before, theirs, after = ours(), peer(), ours()
+    print(f"Ours {before:.2f}, the peer's {theirs:.2f}, ours again {after:.2f}")
+    return (before + after) / 2, theirs
+
+
 def command(*arguments: object, source: Path | None = None, status: int = 0) -> float:
     """Run `pivotlab` in a new process, from `source` if that is given. Return its seconds."""
     program = [sys.executable, "-c", "from pivotlab.cli.main import app; app()"]
