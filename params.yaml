@@ -15,8 +15,8 @@ demo:
   train:
     models:
       tiny: {encoder_layers: 1, decoder_layers: 1, width: 80, feed_forward: 192, heads: 4, dropout: 0}
-    data: {steps: 800, batch_tokens: 700, temperature: 5, watched: 100}
-    recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 200, patience: 5}
+    data: {steps: 1200, batch_tokens: 700, temperature: 5, watched: 100}
+    recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 300, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
     decoding: {beam: 1, splitter: null}
