@@ -12,10 +12,9 @@ import large_model
 from harness import flores
 
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.core.settings import validate
 from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.checkpoints.engine import ModelEngine
-from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.decoding import Decoding, from_options
 from pivotlab.engines.jobs import TranslationJob
 from pivotlab.mt.model.layout import MODELS
 from pivotlab.mt.model.shortlist import read_shortlists
@@ -29,7 +28,9 @@ _LANGUAGES = ("en", "de", "ru", "hi")
 
 
 def engine(model: object, precision: str) -> ModelEngine:
-    return ModelEngine(find_checkpoint(str(model)), validate(Runtime, {"precision": precision}, ""))
+    """Open a model as `pivotlab translate` does."""
+    runtime, _ = from_options("ctranslate2", precision, BEAM, split=False, protect=False)
+    return ModelEngine(find_checkpoint(str(model)), runtime)
 
 
 def large(precision: str) -> ModelEngine:

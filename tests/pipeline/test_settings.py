@@ -39,7 +39,7 @@ def test_the_profiles_cover_ec40s_families_and_tiers_and_report_on_test_data(par
         ("modle", "deberta", "modle: no such setting"),
         ("demo.train.data.steps", 0, "steps: Input should be greater than or equal to 1"),
         ("demo.train.data.steps", True, "steps: Input should be a valid integer"),
-        ("demo.train.models.tiny.heads", 5, "multiple of heads"),
+        ("demo.train.models.tiny.heads", 7, "multiple of heads"),
         ("demo.train.models", {"../up": {}}, "should match pattern"),
         ("demo.train.models", {"copy": {}}, "none called copy"),
         ("demo.translate_tasks.beam.top_p", 0.8, "either top_p"),

@@ -23,7 +23,7 @@ class Runtime(Section):
 
     backend: Literal["ctranslate2", "transformers"] = "ctranslate2"
     precision: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
-    batch_tokens: Count = 8192  # batch size: source tokens times the beam size
+    batch_tokens: Count = 4096  # batch size: source tokens times the beam size
 
     def __post_init__(self) -> None:
         if self.backend == "transformers" and self.precision == "int8":
@@ -53,6 +53,8 @@ class Decoding(Section):
 def from_options(
     backend: str, precision: str, beam: int, split: bool, protect: bool, shortlist: bool = False
 ) -> tuple[Runtime, Decoding]:
-    runtime = validate(Runtime, {"backend": backend, "precision": precision}, "")
+    """Return the settings of `translate` and `evaluate`, which take no batch size."""
+    given = {"backend": backend, "precision": precision, "batch_tokens": 8192}
+    runtime = validate(Runtime, given, "")
     values = {"beam": beam, "splitter": "punctuation" if split else None, "protect": protect}
     return runtime, validate(Decoding, values | {"shortlist": shortlist}, "")
