@@ -36,7 +36,7 @@ def batch(lengths, side="right"):
 @pytest.mark.parametrize("kind", ["bert", "camembert", "roberta", "xlm-roberta"])
 @pytest.mark.parametrize(
     ("layers", "lengths", "side"),
-    [(3, [7, 1, 4, 7], "right"), (1, [5], "right"), (2, [3, 6], "left")],
+    [(3, [2, 1, 4, 3, 7, 5, 7], "right"), (1, [5], "right"), (2, [3, 6], "left")],
 )
 def test_logits_and_gradients_are_those_of_transformers(kind, layers, lengths, side):
     ours, theirs = (model.eval() for model in models(kind, layers))

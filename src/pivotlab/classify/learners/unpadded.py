@@ -4,13 +4,14 @@ Only attention needs sequences of one length, so every other step runs on the re
 The head reads only the first token, so the last layer computes no other token's state.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as Output
 
 _ARCHITECTURES = ("bert", "camembert", "roberta", "xlm-roberta")
+_CPU_GROUPS = 4  # a batch is sorted by length, so its parts need less padding than the whole
 
 
 def skip_padding(model: Any) -> bool:
@@ -29,38 +30,54 @@ class UnpaddedLayers(nn.Module):
 
     def forward(self, embedded: Tensor, *, real: Tensor, **unused: object) -> Any:
         """Return the first tokens' states, [sequences, 1, width]. `real` is False at padding."""
-        kept = real.clone()
-        kept[:, 0] = True  # the head reads it even where a tokenizer pads on the left
-        places = kept.flatten().nonzero()[:, 0]
-        states = embedded.flatten(0, 1).index_select(0, places)  # [tokens, width]
-
+        groups = [_Group.of(part) for part in real.chunk(_CPU_GROUPS if real.is_cpu else 1)]
+        kept = _with_first(real)
+        states = embedded[kept]  # [tokens, width]
         for layer in self.layer:
-            own = layer.attention.self
-            q, k, v = _project(own, states, places, real.shape)
-            if layer is self.layer[-1]:
-                states = states[places % real.shape[1] == 0]
-                context = _attend(own, q[:, :, :1], k, v, real)
-            else:
-                context = _attend(own, q, k, v, real).index_select(0, places)
+            own, last = layer.attention.self, layer is self.layer[-1]
+            projected = _project(own, states).split([len(group.places) for group in groups])
+            pairs = zip(groups, projected, strict=True)
+            context = torch.cat([group.attend(own, rows, last) for group, rows in pairs])
+            if last:
+                states = states[kept.nonzero()[:, 1] == 0]
             states = layer.feed_forward_chunk(layer.attention.output(context, states))
         return Output(last_hidden_state=states[:, None])
 
 
-def _project(own: Any, states: Tensor, places: Tensor, shape: torch.Size) -> tuple[Tensor, ...]:
-    """Return padded queries, keys and values, each [sequences, heads, length, head width]."""
+class _Group(NamedTuple):
+    """Neighbouring sequences of a batch, which attention pads only to the longest among them."""
+
+    real: Tensor  # [sequences, length]
+    places: Tensor  # of the tokens that are computed, in the flattened `real`
+
+    @classmethod
+    def of(cls, real: Tensor) -> Self:
+        real = real[:, : int(_with_first(real).nonzero()[:, 1].max()) + 1]
+        return cls(real, _with_first(real).flatten().nonzero()[:, 0])
+
+    def attend(self, own: Any, rows: Tensor, first_only: bool) -> Tensor:
+        """Apply the attention `own` to the rows from `_project`, and return [tokens, width]."""
+        table = rows.new_zeros(self.real.numel(), rows.shape[1]).index_copy_(0, self.places, rows)
+        table = table.view(*self.real.shape, 3, own.num_attention_heads, -1)
+        q, k, v = table.permute(2, 0, 3, 1, 4).unbind()  # [sequences, heads, length, head width]
+        q = q[:, :, :1] if first_only else q
+        mask, dropout = self.real[:, None, None], own.dropout.p * own.training
+        if dropout and q.is_cpu:  # torch has no fused kernel for this, and draws its masks slowly
+            scores = (q * own.scaling) @ k.mT + mask.log()
+            context: Tensor = own.dropout(scores.softmax(dim=3)) @ v
+        else:
+            context = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout)
+        context = context.transpose(1, 2).flatten(2).flatten(0, 1)
+        return context if first_only else context.index_select(0, self.places)
+
+
+def _with_first(real: Tensor) -> Tensor:
+    """Add the first token, which the head reads even where a tokenizer pads on the left."""
+    return real | (torch.arange(real.shape[1], device=real.device) == 0)
+
+
+def _project(own: Any, states: Tensor) -> Tensor:
+    """Return each token's query, key and value side by side, [tokens, 3 * width]."""
     parts = own.query, own.key, own.value
     weight, bias = torch.cat([x.weight for x in parts]), torch.cat([x.bias for x in parts])
-    rows = nn.functional.linear(states, weight, bias)
-    table = rows.new_zeros(shape.numel(), len(bias)).index_copy_(0, places, rows)
-    return table.view(*shape, 3, own.num_attention_heads, -1).permute(2, 0, 3, 1, 4).unbind()
-
-
-def _attend(own: Any, q: Tensor, k: Tensor, v: Tensor, real: Tensor) -> Tensor:
-    """Apply the multi-head attention `own`, and return [sequences * queries, width]."""
-    mask, dropout = real[:, None, None], own.dropout.p * own.training
-    if dropout and q.is_cpu:  # torch has no fused kernel for this, and draws its masks slowly
-        scores = (q * own.scaling) @ k.mT + mask.log()
-        context: Tensor = own.dropout(scores.softmax(dim=3)) @ v
-    else:
-        context = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout)
-    return context.transpose(1, 2).flatten(2).flatten(0, 1)
+    return nn.functional.linear(states, weight, bias)
