@@ -162,6 +162,7 @@ small:
     epochs: 30
     augmented_epochs: 30
     batch: 16
+    accumulate: 2
     freeze_embeddings: true
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
   accuracy: {with_english: false}

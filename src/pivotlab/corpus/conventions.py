@@ -15,7 +15,7 @@ _MARK = re.compile(f" ?([{_MARKS}]) ?")
 _CLOSING = re.compile(" ([।॥،؛؟۔።፣፤፥፦፧])")
 _JOINER = re.compile(" ?([\u200c\u200d]) ?")
 # Once white space is collapsed, each of Moses's normalisation rules needs one of these characters.
-_NORMALISED = re.compile("[()%:;`'\"´„“”‚‘’«»–—…]")
+_NEEDS_NORMALISING = re.compile("[()%:;`'\"´„“”‚‘’«»–—…]")
 
 _SERBIAN = dict(
     zip(
@@ -35,7 +35,7 @@ def in_study_script(text: str, language: str) -> str:
 def normalise(text: str, language: str) -> str:
     """Apply Moses punctuation normalisation, and collapse each run of white space to one space."""
     text = " ".join(text.split())
-    if not _NORMALISED.search(text):
+    if not _NEEDS_NORMALISING.search(text):
         return text
     for pattern, replacement in _normaliser(language):
         text = pattern.sub(replacement, text)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from pivotlab.training.loop import Batch
 
 _PATIENCE = 3  # validations without improvement before stopping, unless `recipe` sets it
+_PASS = 32  # on a CPU, one more pass costs about as much as this many tokens
 
 
 def load(folder: Path) -> "Classifier":
@@ -88,7 +90,20 @@ def _batches(
         chosen = order(epoch)[place * settings.batch : (place + 1) * settings.batch]
         rows = [(model.encode(examples[index]), examples[index].label) for index in chosen]
         rows.sort(key=lambda row: length(row[0]))
-        parts = chunks(rows, math.ceil(len(rows) / settings.accumulate))
+        cuts = {*range(0, len(rows), math.ceil(len(rows) / settings.accumulate)), len(rows)}
+        if hardware.device() == "cpu" and not model.skips_padding:
+            lengths = [length(encoded) for encoded, _ in rows]
+            cuts |= {x for part in pairwise(sorted(cuts)) for x in cuts_by_length(lengths, *part)}
+        parts = (rows[start:end] for start, end in pairwise(sorted(cuts)))
         return [model.collate(*zip(*part, strict=True)) for part in parts]
 
     return batches
+
+
+def cuts_by_length(lengths: list[int], start: int, end: int) -> list[int]:
+    """Return where to cut the ascending `lengths[start:end]`, if the padding saved is worth it."""
+    saved = {x: (x - start) * (lengths[end - 1] - lengths[x - 1]) for x in range(start + 1, end)}
+    if max(saved.values(), default=0) <= _PASS:
+        return []
+    cut = max(saved, key=saved.__getitem__)
+    return [*cuts_by_length(lengths, start, cut), cut, *cuts_by_length(lengths, cut, end)]

@@ -30,8 +30,10 @@ class UnpaddedLayers(nn.Module):
 
     def forward(self, embedded: Tensor, *, real: Tensor, **unused: object) -> Any:
         """Return the first tokens' states, [sequences, 1, width]. `real` is False at padding."""
-        groups = [_Group.of(part) for part in real.chunk(_CPU_GROUPS if real.is_cpu else 1)]
-        kept = _with_first(real)
+        # The head reads the first token, even where a tokenizer pads on the left.
+        kept = real | (torch.arange(real.shape[1], device=real.device) == 0)
+        parts = _CPU_GROUPS if real.is_cpu else 1
+        groups = list(map(_Group.of, real.chunk(parts), kept.chunk(parts)))
         states = embedded[kept]  # [tokens, width]
         for layer in self.layer:
             own, last = layer.attention.self, layer is self.layer[-1]
@@ -51,9 +53,9 @@ class _Group(NamedTuple):
     places: Tensor  # of the tokens that are computed, in the flattened `real`
 
     @classmethod
-    def of(cls, real: Tensor) -> Self:
-        real = real[:, : int(_with_first(real).nonzero()[:, 1].max()) + 1]
-        return cls(real, _with_first(real).flatten().nonzero()[:, 0])
+    def of(cls, real: Tensor, kept: Tensor) -> Self:
+        length = int(kept.nonzero()[:, 1].max()) + 1
+        return cls(real[:, :length], kept[:, :length].flatten().nonzero()[:, 0])
 
     def attend(self, own: Any, rows: Tensor, first_only: bool) -> Tensor:
         """Apply the attention `own` to the rows from `_project`, and return [tokens, width]."""
@@ -69,11 +71,6 @@ class _Group(NamedTuple):
             context = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout)
         context = context.transpose(1, 2).flatten(2).flatten(0, 1)
         return context if first_only else context.index_select(0, self.places)
-
-
-def _with_first(real: Tensor) -> Tensor:
-    """Add the first token, which the head reads even where a tokenizer pads on the left."""
-    return real | (torch.arange(real.shape[1], device=real.device) == 0)
 
 
 def _project(own: Any, states: Tensor) -> Tensor:
