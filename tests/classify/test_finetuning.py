@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pivotlab.classify.learners.base import ClassifierRun, set_aside
 from pivotlab.classify.learners.classifier import Classifier, tokenise
+from pivotlab.classify.learners.finetuning import _batches
 from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.learners.runs import RunResult, train_classifier
 from pivotlab.classify.learners.settings import FinetuneSettings
@@ -93,6 +94,17 @@ def test_a_split_batch_keeps_each_example_with_its_candidates():
     losses = [model(**part.tensors).item() for part in batch.split(3)]
     assert len(losses) == 3
     assert sum(losses) == pytest.approx(model(**batch.tensors).item(), rel=1e-4)
+
+
+@pytest.mark.parametrize(("encoder", "sizes"), [("deberta", [12, 4]), ("xlmr", [16])])
+def test_on_a_cpu_long_texts_get_their_own_pass_unless_padding_is_skipped(
+    monkeypatch, encoder, sizes
+):
+    monkeypatch.setattr("pivotlab.runtime.hardware.device", lambda: "cpu")
+    model = Classifier(stand_in(encoder).folder, ["x", "y"], 64)
+    examples = [Example(str(n), ("a" if n % 4 else "a b " * 20,), "x") for n in range(16)]
+    passes = _batches(model, examples, replace(SETTINGS, accumulate=1), seed=1)(0)
+    assert [len(x.tensors["label"]) for x in passes] == sizes
 
 
 BERT = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]

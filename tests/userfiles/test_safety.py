@@ -93,7 +93,8 @@ def test_a_killed_runs_temporary_folder_is_removed_and_a_running_ones_is_not(tra
 
 def test_ctrl_c_does_not_wait_for_threads_that_are_still_at_work():
     code = (
-        "import threading, time; from pivotlab.runtime.console import terminal\n"
+        "import signal, threading, time; from pivotlab.runtime.console import terminal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a shell's & ignores it
         "with terminal():\n"
         "    threading.Thread(target=time.sleep, args=[600]).start()\n"
         "    print('started', flush=True); time.sleep(600)"
