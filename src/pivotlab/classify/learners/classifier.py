@@ -10,6 +10,7 @@ from torch import nn
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from pivotlab.classify.learners.base import CLASSIFIER
+from pivotlab.classify.learners.onednn import fast_linear
 from pivotlab.classify.learners.unpadded import skip_padding
 from pivotlab.classify.tasks.examples import Example, Probabilities
 from pivotlab.runtime.checkpoints import Checkpoint
@@ -85,9 +86,11 @@ class Classifier(nn.Module):
         """Return logits of shape [examples, labels or candidates]. `present` masks out padding."""
         if self.skips_padding:
             inputs["real"] = inputs.pop("attention_mask").bool()
+        with fast_linear():
+            output = self.encoder(**inputs)
         if self.labels:
-            return torch.as_tensor(self.encoder(**inputs).logits).float()
-        first = self.encoder(**inputs).last_hidden_state[:, 0]  # [sequences, width]
+            return torch.as_tensor(output.logits).float()
+        first = output.last_hidden_state[:, 0]  # [sequences, width]
         scores: torch.Tensor = self.head(first).float()
         return scores.new_full(present.shape, -torch.inf).masked_scatter(present, scores)
 
