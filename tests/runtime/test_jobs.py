@@ -74,6 +74,24 @@ def test_workers_neither_run_a_users_script_again_nor_import_their_modules(tmp_p
     assert subprocess.check_output([sys.executable, script], cwd=folder, text=True) == "[1, 2]\n"
 
 
+def test_workers_name_their_device_once_and_leave_no_warning():
+    code = """if True:
+        import threading
+        from pivotlab.runtime import console, hardware, jobs, workers
+        def work(_):
+            hardware.announce()
+            console.progress("", 1).close()
+            threading.Timer(600, print).start()  # so that the worker cannot exit by itself
+        jobs.use_cluster(workers.JobSettings(workers=2, cores=1))
+        with console.terminal():
+            jobs.run_jobs("", work, "ab")
+    """
+    options = {"env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}, "stderr": subprocess.STDOUT}
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, **options)
+    assert output.count("Running on 1 CPU core in each of 2 processes") == 1
+    assert "Warning" not in output
+
+
 def test_a_job_that_is_killed_is_an_error_and_no_endless_wait():
     with pytest.raises(PivotlabError, match="ended without a result"):
         run_jobs("", lambda _: os.kill(os.getpid(), signal.SIGKILL), [0, 1])
@@ -100,7 +118,9 @@ def test_jobs_end_quietly_with_their_sender(tmp_path, how):
             sender.kill()
         else:
             os.killpg(sender.pid, signal.SIGINT)
-        assert "Traceback" not in sender.stderr.read()
+        errors = sender.stderr.read()
+    assert "Traceback" not in errors
+    assert "Warning" not in errors
     assert sender.returncode == (-signal.SIGKILL if how == "kill" else 130)
     assert psutil.wait_procs(workers, timeout=60)[1] == []
 

@@ -11,6 +11,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
 
 CORES = "PIVOTLAB_CORES"
+processes = 1  # how many share the work that this process is doing
 
 
 def cores() -> int:
@@ -71,10 +72,11 @@ def announced_device() -> str:
 
 @cache
 def announce() -> None:
+    where = describe() + f" in each of {processes} processes" * (processes > 1)
     if unused := unused_gpu():
-        log.warning("Running on %s, not on the GPU: %s", describe(), unused)
+        log.warning("Running on %s, not on the GPU: %s", where, unused)
     else:
-        log.info("Running on %s", describe())
+        log.info("Running on %s", where)
 
 
 def unused_gpu() -> str:

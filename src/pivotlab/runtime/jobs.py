@@ -12,7 +12,7 @@ from psutil import virtual_memory
 from pivotlab.runtime.console import log, progress, relayed
 from pivotlab.runtime.local import Local
 from pivotlab.runtime.slurm import Slurm
-from pivotlab.runtime.workers import Event, JobSettings, Send, Worker
+from pivotlab.runtime.workers import Allocation, Event, JobSettings, Send, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,7 +58,7 @@ def run_jobs(
         results = run_in_place(title, function, queue, size)
     else:
         with _listening(title, [sizes[index] for index in order], lambda point: None) as hear:
-            results = _cluster.run(_worker(function, allocation.cores), queue, allocation, hear)
+            results = _cluster.run(_worker(function, allocation), queue, allocation, hear)
     by_index = dict(zip(order, results, strict=True))
     return [by_index[index] for index in range(len(items))]
 
@@ -99,15 +99,15 @@ def run_group(
     if _cluster.in_place(allocation):
         return function(record)
     with _listening(title, [1], record) as hear:
-        result: R = _cluster.run(_worker(function, allocation.cores), [], allocation, hear)[0]
+        result: R = _cluster.run(_worker(function, allocation), [], allocation, hear)[0]
         hear(("done", 0, 1))
     return result
 
 
-def _worker(function: object, cores: int) -> Worker:
+def _worker(function: object, allocation: Allocation) -> Worker:
     import cloudpickle
 
-    return Worker(cloudpickle.dumps(function), cores)
+    return Worker(cloudpickle.dumps(function), allocation)
 
 
 @contextmanager

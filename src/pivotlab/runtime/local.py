@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
@@ -25,8 +25,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SPAWN = get_context("spawn")
-# Keeps a new process, multiprocessing's own helper included, from importing a user's `random.py`.
-_safe_path = partial(patch.dict, os.environ, PYTHONSAFEPATH="1")
+
+
+def _child_environment() -> AbstractContextManager[object]:
+    """Set up the processes that start in the block, multiprocessing's resource tracker included.
+
+    They import no `random.py` of the user's. Workers are ended abruptly, so the tracker removes
+    their semaphores without warning of a leak.
+    """
+    filters = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:::multiprocessing.resource_tracker"
+    return patch.dict(os.environ, PYTHONSAFEPATH="1", PYTHONWARNINGS=filters)
 
 
 class Local:
@@ -57,7 +65,7 @@ class Local:
         self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
     ) -> list[Any]:
         """Return the result of each item, or of each rank in a group. Any error stops them all."""
-        with _safe_path():
+        with _child_environment():
             events, devices = _SPAWN.SimpleQueue(), _SPAWN.SimpleQueue()
         count = allocation.processes
         gpus = _gpus() if allocation.gpu and not allocation.group else [""]
@@ -113,7 +121,7 @@ class _Pool(ProcessPoolExecutor):
 
     def __init__(self, workers: int, start: Callable[[], None]) -> None:
         other_end, self.lifeline = _SPAWN.Pipe(duplex=False)
-        with _safe_path():
+        with _child_environment():
             super().__init__(workers, _SPAWN, _follow, (other_end, start))
 
     def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
@@ -121,7 +129,7 @@ class _Pool(ProcessPoolExecutor):
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            with _safe_path():
+            with _child_environment():
                 return super().submit(function, *args, **kwargs)
         finally:
             sys.modules["__main__"] = script

@@ -115,7 +115,7 @@ class Slurm:
         )
         shares = (pickle.dumps(list(enumerate(items))[n::size]) for n in range(size))
         try:
-            jobs = executor.submit_array([_Job(worker, x, allocation) for x in shares])
+            jobs = executor.submit_array([_Job(worker, x) for x in shares])
         except FailedJobError as error:
             raise PivotlabError(f"Slurm refused the job: {str(error).strip()}") from error
         array = jobs[0].job_id.partition("_")[0]
@@ -129,26 +129,25 @@ class Slurm:
 class _Job:
     worker: Worker
     pickled_items: bytes
-    allocation: Allocation
 
     def checkpoint(self) -> Any:
         """Tell submitit to requeue the job as it is. Finished work is in the work cache."""
         from submitit.helpers import DelayedSubmission
 
-        return DelayedSubmission(_Job(replace(self.worker), self.pickled_items, self.allocation))
+        return DelayedSubmission(_Job(replace(self.worker), self.pickled_items))
 
     def __call__(self) -> dict[int, Any] | Exception:
         """Run the job's items. Errors are returned, since submitit would keep only their text."""
         from submitit import JobEnvironment
 
         self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
-        if self.allocation.gpu:
+        if (allocation := self.worker.allocation).gpu:
             hardware.announce()
         items, place = pickle.loads(self.pickled_items), JobEnvironment()
-        if self.allocation.group:
+        if allocation.group:
             meeting = place.paths.folder / f"rendezvous-{os.environ.get('SLURM_RESTART_COUNT', 0)}"
             ranks, host = (place.global_rank, place.local_rank), place.hostnames[0]
-            items = [(ranks[0], GroupMember(*ranks, self.allocation, host, meeting.as_uri()))]
+            items = [(ranks[0], GroupMember(*ranks, allocation, host, meeting.as_uri()))]
         try:
             return {index: self.worker.run(index, item) for index, item in items}
         except Exception as error:

@@ -61,14 +61,15 @@ class GroupMember:
 @dataclass
 class Worker:
     pickled_function: bytes  # unpickled after `start`, since libraries count cores on import
-    cores: int
+    allocation: Allocation
     languages: list[Language] = field(default_factory=lambda: list(LANGUAGES.values()))
     import_path: list[str] = field(default_factory=lambda: list(sys.path))
 
     def start(self, send: Send) -> None:
         """Set up a new process like the main one, and forward its log through `send`."""
         self._send, sys.path[:] = send, self.import_path
-        hardware.limit_cores(self.cores)
+        hardware.limit_cores(self.allocation.cores)
+        hardware.processes = self.allocation.processes * self.allocation.nodes
         hardware.collect_garbage_rarely()
         quiet_libraries()
         register(self.languages)
