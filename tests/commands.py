@@ -1,5 +1,6 @@
 """Running `pivotlab` within the test's process."""
 
+import pytest
 from typer.testing import CliRunner
 
 from pivotlab.cli.main import app
@@ -20,3 +21,17 @@ def refusal(command):
 
 def table(name, folder="out"):
     return read_table(f"{folder}/tables/{name}.csv")
+
+
+def assert_repeats(labels, method, exact, folder="out"):
+    """`predict` repeats all scored labels, or in int8 just the share that `compare` recorded.
+
+    Whether rounding to int8 flips a near tie depends on the CPU.
+    """
+    scored = table("predictions", folder).query("method == @method").prediction
+    served = table("serving", folder).set_index("method").loc[method]
+    same = [str(x) == str(y) for x, y in zip(labels, scored, strict=True)]
+    expected = 100 if exact or served.precision == "float32" else served.agreement
+    assert len(same) == served.n
+    assert 100 * sum(same) / len(same) == pytest.approx(expected, abs=1e-3)
+    assert expected >= 97

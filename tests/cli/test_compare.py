@@ -17,7 +17,7 @@ from pivotlab.cli.main import app
 from pivotlab.core.files import write_lines
 from pivotlab.core.tables import read_table
 from pivotlab.corpus.sources.phrases import draw_item, render
-from tests.commands import pivotlab, refusal, table
+from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.miniatures import pretrained
 from tests.own_data import SCRIPT, labelled
 
@@ -255,7 +255,9 @@ def test_multiple_choice_with_an_adapted_engine_is_kept_and_predicts(own_data, t
         "--text question --choices first,second --label answer --out out "
         "--methods translate-test-document -S adapt.steps=10"
     )
-    found = Predictor("out").predict(test.iloc[:, :3].values.tolist(), "de")
-    stored = table("predictions").prediction.astype(int)
-    assert [x.label for x in found] == [test.iloc[row, 1 + n] for row, n in enumerate(stored)]
+    rows = test.iloc[:, :3].values.tolist()
+    for exact in (False, True):
+        found = Predictor("out", exact=exact).predict(rows, "de")
+        chosen = [row[1:].index(x.label) for row, x in zip(rows, found, strict=True)]
+        assert_repeats(chosen, "translate-test-document", exact)
     assert table("ranking").accuracy.iloc[0] >= 90

@@ -9,7 +9,8 @@ import pytest
 
 from pivotlab import api
 from pivotlab.core.files import read_json, write_json, write_lines, write_text
-from tests.commands import pivotlab, refusal, table
+from pivotlab.core.tables import read_table
+from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.own_data import SCRIPT, labelled
 
 
@@ -63,9 +64,9 @@ def test_engines_are_ranked_together_and_predict_needs_the_kept_one_named_again(
     assert "name that engine again with --engine" in refusal(
         f"predict out {own_data.folder}/test.csv"
     )
-    pivotlab(f"predict out {own_data.folder}/test.csv --engine tool.yaml --out new.csv")
-    scored = table("predictions").query("method == 'translate-test@tool'").prediction
-    assert [x.lstrip("'") for x in pd.read_csv("new.csv").prediction] == list(scored)
+    for exact in ("", "--exact"):
+        pivotlab(f"predict out {own_data.folder}/test.csv --engine tool.yaml --out new.csv {exact}")
+        assert_repeats(read_table("new.csv").prediction, "translate-test@tool", exact)
 
 
 def test_an_engine_that_lacks_a_language_is_ranked_and_can_be_kept_in_the_others(own_data, options):

@@ -12,11 +12,12 @@ import pytest
 from pivotlab.api import PivotlabError, Prediction, Predictor
 from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
-from tests.commands import pivotlab, refusal, table
+from tests.commands import assert_repeats, pivotlab, refusal
 from tests.own_data import FORMULA, SCRIPT, labelled
 
 
-def test_a_moved_run_folder_gives_the_predictions_that_were_scored(own_data, compared, tmp_path):
+@pytest.mark.parametrize("exact", ["", "--exact"])
+def test_a_moved_run_folder_gives_the_scored_predictions(own_data, compared, tmp_path, exact):
     """With the models' own folders gone too, and a few rows at a time."""
     hidden = {x: tmp_path / x.name for x in (compared, own_data.engine, own_data.encoder)}
     try:
@@ -24,15 +25,14 @@ def test_a_moved_run_folder_gives_the_predictions_that_were_scored(own_data, com
             old.rename(new)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("pivotlab.workflows.predictor.CHUNK", 50)
-            output = pivotlab(f"predict compared {own_data.folder / 'test.csv'}").stdout
+            output = pivotlab(f"predict compared {own_data.folder / 'test.csv'} {exact}").stdout
     finally:
         for old, new in hidden.items():
             new.rename(old)
     found, given = read_table(io.StringIO(output)), read_table(own_data.folder / "test.csv")
     assert list(found) == [*given, "prediction", "probability"]
     assert found[list(given)].equals(given)
-    scored = table("predictions", compared).query("method == 'translate-test'")
-    assert list(found.prediction) == list(scored.prediction)
+    assert_repeats(found.prediction, "translate-test", exact, compared)
 
 
 def test_lines_keep_their_places_and_their_language_is_identified(compared):
