@@ -16,6 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import interface
+import later_program
 import pandas as pd
 import program
 import transformers
@@ -29,9 +30,18 @@ from tests.miniatures import TIERS
 from tests.pipeline.projects import shrunk
 
 KEPT = [
-    *("params.yaml", "released-params.yaml", "expected.json", "*.csv", "encoder", "run"),
-    *("data", "reports/demo/tables", "reports/demo/*.json"),
+    "params.yaml",
+    "released-params.yaml",
+    "expected.json",
+    "*.csv",
+    "encoder",
+    "run",
+    "probe-*",
+    "data",
+    "reports/demo/tables",
+    "reports/demo/*.json",
 ]
+UNKEPT = shutil.ignore_patterns("figures", "index.html")
 
 
 def write_encoder():
@@ -73,6 +83,13 @@ def write_user_files():
     corpus[["language", "pairs"]].to_csv("sizes.csv", index=False)
 
 
+def write_probe(precision):
+    """Store a probe's run folder, and return its predictions."""
+    later_program.train_probe(f"out/probe-{precision}", precision)
+    shutil.copytree(f"out/probe-{precision}", f"probe-{precision}", ignore=UNKEPT)
+    return later_program.predict_english(f"probe-{precision}")
+
+
 def record(archive):
     shutil.copyfile(ROOT / "params.yaml", "released-params.yaml")
     shutil.copytree(ROOT / "inputs", "inputs")
@@ -80,7 +97,7 @@ def record(archive):
     run_pipeline()
     write_user_files()
     columns = program.call_every_function(Path("out"))
-    shutil.copytree("out/compare", "run", ignore=shutil.ignore_patterns("figures", "index.html"))
+    shutil.copytree("out/compare", "run", ignore=UNKEPT)
     params = read_params(ROOT / "params.yaml")
     expected = {
         "python": interface.python_interface(),
@@ -91,6 +108,8 @@ def record(archive):
         "explained": pd.read_csv("out/explain/tables/correlations.csv").to_dict("records"),
         "translations": program.translate("ctranslate2"),
         "predictions": program.predict("run"),
+        "probes": {precision: write_probe(precision) for precision in ("float32", "int8")},
+        "shortlisted": later_program.translate_with_shortlists(),
     }
     Path("expected.json").write_text(json.dumps(expected, indent=1))
 

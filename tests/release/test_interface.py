@@ -12,7 +12,7 @@ from tests.conftest import ROOT
 from tests.release import program
 from tests.release.interface import command_interface, python_interface
 
-pytestmark = pytest.mark.parametrize("release", ["96daa05"], indirect=True)
+documented = pytest.mark.parametrize("release", ["96daa05", "418328a"], indirect=True)
 
 
 def flattened(values, prefix=""):
@@ -22,6 +22,7 @@ def flattened(values, prefix=""):
     return {key: value for part in parts for key, value in part.items()}
 
 
+@documented
 @pytest.mark.parametrize(
     ("kind", "describe"), [("python", python_interface), ("commands", command_interface)]
 )
@@ -34,10 +35,12 @@ def test_every_argument_and_option_is_kept_and_no_new_one_is_required(release, k
         assert not [key for key, value in added.items() if value["required"]], name
 
 
+@documented
 def test_every_stage_keeps_its_name(release):
     assert set(release["stages"]) <= set(read_params(ROOT / "dvc.yaml")["stages"])
 
 
+@documented
 @pytest.mark.parametrize("profile", ["demo", "small", "paper"])
 def test_released_settings_mean_what_they_did(release, profile):
     """Both as the release's params.yaml has them, and with every default written out."""
@@ -47,7 +50,9 @@ def test_released_settings_mean_what_they_did(release, profile):
         assert {key: found.get(key, "gone") for key in flattened(expected)} == flattened(expected)
 
 
+@pytest.mark.parametrize("release", ["418328a"], indirect=True)
 def test_the_program_runs_and_finds_every_table_and_column(release):
+    """The latest release has every column of the earlier ones, because it passed this test."""
     found = program.call_every_function(Path("out"))
     missing = {
         name: set(old) - set(found.get(name, ())) for name, old in release["columns"].items()

@@ -12,7 +12,7 @@ import pytest
 from pivotlab import api
 from tests.commands import pivotlab, table
 from tests.conftest import ROOT
-from tests.release import program
+from tests.release import later_program, program
 from tests.release.test_interface import flattened
 
 
@@ -41,6 +41,25 @@ def test_a_run_folder_predicts_as_it_did(release):
     pivotlab("predict run test.csv --out labelled.csv")
     labels = [x["label"] for x in release["predictions"]]
     assert [x.removeprefix("'") for x in pd.read_csv("labelled.csv").prediction] == labels
+
+
+@pytest.mark.parametrize("release", ["418328a"], indirect=True)
+def test_a_model_translates_with_its_shortlists_as_it_did(release):
+    assert later_program.translate_with_shortlists() == release["shortlisted"]
+
+
+@pytest.mark.parametrize("release", ["418328a"], indirect=True)
+def test_a_probes_run_folder_predicts_as_it_did(release):
+    shutil.rmtree("encoder")
+    found = later_program.predict_english("probe-float32")
+    for prediction, expected in zip(found, release["probes"]["float32"], strict=True):
+        assert prediction == pytest.approx(expected, abs=1e-3)
+    # CPUs round differently in int8, which may flip a near tie.
+    found = later_program.predict_english("probe-int8")
+    pairs = zip(found, release["probes"]["int8"], strict=True)
+    clear = [(new["label"], old["label"]) for new, old in pairs if old["probability"] > 0.7]
+    assert len(clear) >= 8
+    assert [new for new, _ in clear] == [old for _, old in clear]
 
 
 def test_a_table_of_scores_is_explained_as_it_was(release):
