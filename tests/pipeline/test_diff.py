@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from itertools import permutations
 from pathlib import Path
 
@@ -18,17 +19,18 @@ from pivotlab.scoring.blocks import block_percentages
 from tests.commands import pivotlab, refusal
 
 CODES = ["en", "de", "fr", "hi", "ru", "am", "is"]
+METRICS, LEFT_OUT = Path("reports/demo/metrics.json"), Path("reports/demo/tables/left_out.csv")
 ODD = "a|b`<img src=x>@name"
 
 
-def run(seed, gain=0.0, systems=("base", "pivot")):
+def run(seed, gain=0.0, systems=("base", "pivot"), codes=CODES, seeds=3):
     """Lines and examples are as hard in every run. A seed adds noise to each, and to a language."""
     fixed, rng = np.random.default_rng(0), np.random.default_rng(seed)
     lines, examples = fixed.normal(0.4, 0.2, 40), fixed.normal(0.5, 1, 200)
     rows = []
     for system in systems:
         luck = dict(zip(CODES, rng.normal(0, 0.01, len(CODES)), strict=True))
-        for src, tgt in permutations(CODES, 2):
+        for src, tgt in permutations(codes, 2):
             found = block_percentages(lines + gain / 100 + luck[tgt] + rng.normal(0, 0.05, 40))
             rows.append((system, src, tgt, "chrf", found[0], np.array(found[1:])))
     scores = pd.DataFrame(rows, columns=["system", "src", "tgt", "metric", "score", "score_blocks"])
@@ -42,7 +44,7 @@ def run(seed, gain=0.0, systems=("base", "pivot")):
             task="t", encoder="e", role="english", method=method, language="de", seed=n, label=True
         )
         for method in ("zero-shot", ODD)
-        for n in range(3)
+        for n in range(seeds)
     )
     return left_out_table(scores, "the same lines", [predictions], AccuracySettings())
 
@@ -53,15 +55,23 @@ def test_runs_that_differ_only_in_their_seeds_are_seldom_flagged_and_a_small_rea
     assert (tests.p_adjusted < 0.05).mean() <= 0.1
     found = changes(runs[0], run(12, gain=4)).set_index("key").p_adjusted < 0.05
     assert list(found) == [key.startswith("translation") for key in found.index]
-    other_lines = run(12, gain=4).replace({"units": {runs[0].units[1]: "#others"}})
+    lines = runs[0].query("source == 'lines'").units.iloc[0]
+    other_lines = run(12, gain=4).replace({"units": {lines: "#others"}})
     assert not (changes(runs[0], other_lines).p_adjusted < 0.05).any()
 
 
-@pytest.fixture
-def committed(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_json(Path("reports/demo/metrics.json"), {"encoder": {"zero-shot": "old"}})
-    write_table(Path("reports/demo/tables/left_out.csv"), run(1))
+def store(table, engine="the same weights"):
+    """Write a run's results as the report stage does."""
+    figures = {}
+    for key, value in zip(table.key, table.value, strict=True):
+        kind, rest = key.split(".", 1)
+        figures.setdefault(kind, {})[rest] = round(value, 2)
+    write_json(METRICS, figures)
+    write_json(METRICS.with_name("pivotlab.json"), {"engine": {"revision": engine}})
+    write_table(LEFT_OUT, table)
+
+
+def commit():
     for command in (
         "init",
         "add .",
@@ -70,14 +80,106 @@ def committed(tmp_path, monkeypatch):
         subprocess.run(["git", *command.split()], check=True, capture_output=True)
 
 
+def raised(table, points):
+    """Return a run in which every figure is higher by as many points."""
+    higher = [" ".join(str(float(x) + points) for x in row.split()) for row in table.left_out]
+    return table.assign(value=table.value + points, left_out=higher)
+
+
+def listed_under(heading, text):
+    """Return the figures in the table below a heading."""
+    part = re.split(r"\n\*\*|<details>", text.partition(heading)[2])[0]
+    return re.findall(r"^\| `+ ?(\w+\.\w+\.[\w-]+)", part, re.M)
+
+
+@pytest.fixture(autouse=True)
+def _in_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def committed():
+    write_json(METRICS, {"encoder": {"zero-shot": "old"}})
+    write_table(LEFT_OUT, run(1))
+    commit()
+
+
+def test_another_seed_of_the_translation_model_changes_nothing_beyond_noise():
+    """A lucky seed lifts every direction alike, and the classifiers that use its translations."""
+    store(before := run(1), engine="seed 1")
+    commit()
+    untouched = before.key == "accuracy.t.zero-shot"
+    store(pd.concat([raised(before[~untouched], 9), before[untouched]]), engine="seed 2")
+    text = pivotlab("diff").stdout
+    assert "beyond noise" not in text
+    assert "Changed on these test lines, for these two runs: 5 of 6 figures" in text
+
+
+@pytest.mark.parametrize(
+    ("seeds", "engine", "beyond_noise"),
+    [
+        (3, "the same weights", ["accuracy.t.a", "accuracy.t.zero-shot"]),
+        (3, "other weights", ["accuracy.t.zero-shot"]),
+        (1, "the same weights", []),
+    ],
+)
+def test_only_a_test_that_covers_every_seed_that_differs_says_beyond_noise(
+    seeds, engine, beyond_noise
+):
+    store(before := run(1, seeds=seeds))
+    commit()
+    store(raised(before, 9), engine)
+    text = pivotlab("diff").stdout
+    assert sorted(listed_under("Changed beyond noise", text)) == beyond_noise
+    assert len(listed_under("for these two runs", text)) == 6 - len(beyond_noise)
+
+
+@pytest.mark.parametrize("count", [4, 7])
+def test_means_over_other_directions_are_not_compared(count):
+    store(run(1, codes=CODES[:count]))
+    commit()
+    store(run(1, gain=30, codes=CODES[: count - 1]))
+    text = pivotlab("diff").stdout
+    assert "**Changed" not in text
+    assert len(listed_under("Not comparable", text)) == 4
+
+
+def test_a_table_from_before_the_rows_of_scope_is_still_compared():
+    store(run(1).query("source != 'scope'"))
+    commit()
+    store(raised(run(1), 9))
+    assert len(listed_under("for these two runs", pivotlab("diff").stdout)) == 4
+
+
+@pytest.mark.parametrize("path", [METRICS, LEFT_OUT])
+def test_a_file_that_was_cut_anywhere_is_named(path):
+    store(run(1, systems=["base"]))
+    commit()
+    whole = path.read_bytes()
+    row_ends = [found.end() for found in re.finditer(b"\n", whole)][:-1]
+    for size in [0, 10, len(whole) // 2, len(whole) - 3, *row_ends]:
+        path.write_bytes(whole[:size])
+        assert f"{path} is damaged" in refusal("diff")
+    commit()
+    path.write_bytes(whole)
+    assert f"{path} is damaged in commit" in refusal("diff")
+
+
+def test_diff_needs_none_of_the_libraries_that_the_workflow_lacks():
+    program = "import sys, pivotlab.pipeline.diff; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "pandas" in loaded
+    assert not loaded & {"sacrebleu", "sentencepiece", "matplotlib", "regex", "sklearn", "torch"}
+
+
 @pytest.mark.usefixtures("committed")
-def test_what_changed_beyond_noise_comes_first_and_the_rest_is_folded():
+def test_what_changed_clearly_comes_first_and_the_rest_is_folded():
     assert pivotlab("diff").stdout == "No result has changed since `HEAD`.\n"
     assert "git knows no revision nowhere" in refusal("diff nowhere")
     write_json(Path("reports/demo/metrics.json"), {"encoder": {"zero-shot": "new"}})
     write_table(Path("reports/demo/tables/left_out.csv"), run(2, gain=5, systems=["base"]))
     shown, folded = pivotlab("diff").stdout.split("<details>")
-    assert "Changed beyond noise: 2 of 4 figures" in shown
+    assert "for these two runs: 2 of 4 figures" in shown
     assert "| `encoder.zero-shot` | `old` | `new` |" in shown
     assert [x.endswith("absent |") for x in shown.splitlines() if "pivot" in x] == [True, True]
     assert "| `` accuracy.t.a\\|b`<img src=x>@name `` |" in folded

@@ -10,6 +10,8 @@ from pivotlab.analysis.intervals import Estimate
 from pivotlab.core.significance import LEVEL, holm
 
 SHOWN, CONTRADICTED, UNCLEAR, NOT_RUN = "shown", "contradicted", "cannot tell", "not run"
+# Each translation system was trained once, so a test between two says nothing about the seed.
+TWO_RUNS = "on these test lines, for these two runs"
 COLUMNS = [
     *("paper", "claim", "published", "ours", "ours_low", "ours_high", "verdict"),
     *("p_adjusted", "measure", "note"),
@@ -20,7 +22,7 @@ COLUMNS = [
 class Evidence:
     estimate: Estimate | None  # None if the systems or methods that the claim needs were not run
     note: str = ""
-    confounded: bool = False  # a control system shows the effect, and ours is not clearly larger
+    confounded: bool = False  # a control's effect, or the luck of one seed, could explain it
 
 
 @dataclass(frozen=True)

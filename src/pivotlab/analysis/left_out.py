@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from pivotlab.analysis.changes import EXAMPLES, LANGUAGES, LEFT_OUT, LINES, SCOPE, SEEDS
 from pivotlab.analysis.classification.accuracy import KEYS, Accuracies, distinct_methods
 from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.classification.gap import by_source
@@ -16,8 +17,8 @@ from pivotlab.analysis.translation.resamples import Resamples
 from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.digests import digest
+from pivotlab.core.shared_directions import on_shared_directions
 
-COLUMNS = ["key", "value", "source", "units", "left_out"]
 _BLOCKS = 20  # of consecutive examples
 
 Row = tuple[str, float, str, str, str]
@@ -31,11 +32,12 @@ def left_out_table(
 ) -> pd.DataFrame:
     """Return a row for each figure and source of chance. `lines` identifies the test lines.
 
-    Two runs' rows can be paired if their `units` are the same.
+    Two runs' rows can be paired if their `units` are the same. A figure's last row is that of its
+    lines or its seeds.
     """
     rows = list(_translation(scores, lines)) if scores is not None else []
     rows += [row for predictions in tasks for row in _classification(predictions, settings)]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows, columns=LEFT_OUT)
 
 
 def _row(key: str, value: float, source: str, units: object, left_out: Array) -> Row:
@@ -46,12 +48,15 @@ def _row(key: str, value: float, source: str, units: object, left_out: Array) ->
 def _translation(scores: pd.DataFrame, lines: str) -> Iterator[Row]:
     table = scores[~scores.system.isin(CONTROLS)]
     table = table.assign(group=np.where(is_zero_shot(table), "zero_shot", "supervised"))
+    table = on_shared_directions(table, ["group", "metric"])
     for key, rows in table.groupby(["system", "group", "metric"], sort=False):
         resamples, name = Resamples(rows), ".".join(["translation", *key])
         value, *others = resamples.mean(resamples["score"])
         by_language, by_block = np.split(np.array(others), [len(resamples.languages)])
-        yield _row(name, value, "languages", resamples.languages, by_language)
-        yield _row(name, value, "lines", lines, by_block)
+        directions = sorted(zip(rows.src, rows.tgt, strict=True))
+        yield _row(name, value, SCOPE, directions, np.empty(0))
+        yield _row(name, value, LANGUAGES, resamples.languages, by_language)
+        yield _row(name, value, LINES, lines, by_block)
 
 
 def _classification(predictions: pd.DataFrame, settings: AccuracySettings) -> Iterator[Row]:
@@ -62,19 +67,21 @@ def _classification(predictions: pd.DataFrame, settings: AccuracySettings) -> It
     if len(methods):
         accuracies = Accuracies(methods, KEYS)
         for (method,), vector in accuracies.means("method").items():
-            yield from _rows(f"accuracy.{task}.{method}", accuracies, vector)
+            languages = set(methods.language[methods.method == method])
+            yield from _rows(f"accuracy.{task}.{method}", languages, accuracies, vector)
     if of_gap.any():
         accuracies, vectors = by_source(predictions[of_gap])
         for source in next(iter(vectors.values())):
             vector = np.mean([own[source] for own in vectors.values()], axis=0)
-            yield from _rows(f"gap.{task}.{source}", accuracies, vector)
+            yield from _rows(f"gap.{task}.{source}", set(vectors), accuracies, vector)
 
 
-def _rows(key: str, accuracies: Accuracies, vector: Array) -> Iterator[Row]:
+def _rows(key: str, languages: set[str], accuracies: Accuracies, vector: Array) -> Iterator[Row]:
     """Pool the examples into blocks. Seeds are never paired, as two runs share nothing by them."""
     value, count = accuracies.value(vector), len(accuracies.ids)
     _, by_example, by_seed = np.split(vector, [count, 2 * count])
     blocks = np.array_split(by_example[np.argsort(accuracies.ids)] - value, min(_BLOCKS, count))
     by_block = [value + block.sum() * (count - 1) / max(1, count - len(block)) for block in blocks]
-    yield _row(key, value, "examples", sorted(accuracies.ids), np.array(by_block))
-    yield _row(key, value, "seeds", None, by_seed)
+    yield _row(key, value, SCOPE, languages, np.empty(0))
+    yield _row(key, value, EXAMPLES, sorted(accuracies.ids), np.array(by_block))
+    yield _row(key, value, SEEDS, None, by_seed)

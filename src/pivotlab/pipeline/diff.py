@@ -1,108 +1,113 @@
-"""`pivotlab diff`: what changed in the committed results since a git revision, as Markdown."""
+"""`pivotlab diff`: what changed in the committed results since a git revision, as Markdown.
 
-import json
+The GitHub workflow runs this with only DVC, pandas and SciPy installed.
+"""
+
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.changes import COLUMNS, changes
+from pivotlab.analysis.changes import (
+    BEYOND_NOISE,
+    COLUMNS,
+    INCOMPARABLE,
+    THESE_RUNS,
+    UNCLEAR,
+    changes,
+)
+from pivotlab.analysis.claims import TWO_RUNS
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import write_text
-from pivotlab.core.scratch import scratch_folder
-from pivotlab.core.significance import LEVEL
-from pivotlab.core.tables import read_table
+from pivotlab.pipeline.stored_results import (
+    LEFT_OUT_FILE,
+    METRICS_FILE,
+    Figures,
+    StoredResults,
+    git,
+)
 
-_METRICS, _LEFT_OUT = "metrics.json", "tables/left_out.csv"
 _SUMMARIES = ("_headline.", "remedies.")  # keys of metrics.json that only restate tested figures
-
-Figures = dict[str, object]
 
 
 def diff(revision: str = "HEAD") -> str:
     """Compare each profile's results in this folder with those at `revision`. Return Markdown."""
-    commit = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     if commit is None:
         raise PivotlabError(f"git knows no revision {revision} in this folder")
-    if not (paths := sorted(Path("reports").glob(f"*/{_METRICS}"))):
+    if not (paths := sorted(Path("reports").glob(f"*/{METRICS_FILE}"))):
         raise PivotlabError(
             "This folder has no reports/. Run `pivotlab diff` in a pipeline's folder"
         )
-    parts = [part for path in paths for part in _profile(path.parent, commit.strip())]
+    parts: list[str] = []
+    for path in paths:
+        before = StoredResults(path.parent, commit.decode().strip())
+        parts += _profile(before, StoredResults(path.parent))
     return "\n\n".join(parts or [f"No result has changed since {_text(revision)}."]) + "\n"
 
 
-def _git(*arguments: str) -> str | None:
-    done = subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8")
-    return None if done.returncode else done.stdout
-
-
-def _profile(folder: Path, commit: str) -> Iterator[str]:
-    def versions(name: str) -> tuple[str | None, str | None]:
-        now = (folder / name).read_text(encoding="utf-8") if (folder / name).exists() else None
-        return _git("show", f"{commit}:./{(folder / name).as_posix()}"), now
-
-    old, new = (dict(_flattened(json.loads(text or "{}"))) for text in versions(_METRICS))
-    tests, texts = pd.DataFrame(columns=COLUMNS), versions(_LEFT_OUT)
-    if has_tests := all(texts):
-        tables = [_as_table(str(text)) for text in texts]
-        tests = changes(*tables)
-        old, new = (
-            {x: y for x, y in figures.items() if not x.startswith(_SUMMARIES)}
-            | dict(zip(table.key, table.value, strict=True))
-            for figures, table in zip((old, new), tables, strict=True)
-        )
+def _profile(before: StoredResults, after: StoredResults) -> Iterator[str]:
+    old, new = before.figures(), after.figures()
+    old_table, new_table = before.left_out(), after.left_out()
+    tests, has_tests = pd.DataFrame(columns=COLUMNS), False
+    if old_table is not None and new_table is not None:
+        engine = before.engine()
+        tests = changes(old_table, new_table, engine is not None and engine == after.engine())
+        old, new, has_tests = _as_tested(old, old_table), _as_tested(new, new_table), True
     if old == new:
         return
-    yield f"### {_text(folder.name)}"
-    moved, tested = tests[tests.change != 0], set(tests.key)
-    clear, rest = (moved[(moved.p_adjusted < LEVEL) == x] for x in (True, False))
+    yield f"### {_text(after.folder.name)}"
+    if has_tests:
+        yield from _verdicts(tests)
+    else:
+        yield f"Nothing could be tested, because one of the runs has no `{LEFT_OUT_FILE}`."
+    if incomparable := list(tests.key[tests.verdict == INCOMPARABLE]):
+        yield "**Not comparable, because the means cover other directions or languages:**"
+        yield _untested(incomparable, old, new)
+    tested = set(tests.key)
     others = [key for key in old | new if key not in tested and old.get(key) != new.get(key)]
     # A figure that is gone or new, or a changed name such as an encoder's, needs no test.
     plain = [x for x in others if not all(isinstance(y.get(x), float | int) for y in (old, new))]
-    if len(clear):
-        yield f"**Changed beyond noise: {len(clear)} of {len(tests)} figures.**"
-        yield _tested(clear)
-    elif has_tests:
-        yield f"None of the {len(tests)} figures that both runs have changed beyond noise."
-    else:
-        yield f"Nothing could be tested, because one of the runs has no `{_LEFT_OUT}`."
     if plain:
         yield "**Added, removed or replaced:**"
         yield _untested(plain, old, new)
-    if len(rest):
-        yield _folded(f"Changes within noise: {len(rest)}", _tested(rest))
+    if len(unclear := tests[(tests.verdict == UNCLEAR) & (tests.change != 0)]):
+        yield _folded(f"Changes that may be chance: {len(unclear)}", _tested(unclear))
     if untested := [key for key in others if key not in plain]:
         yield _folded(f"Changes without a test: {len(untested)}", _untested(untested, old, new))
-    if len(clear):
+
+
+def _as_tested(figures: Figures, table: pd.DataFrame) -> Figures:
+    """Give the tested figures all their digits, and drop those that only restate them."""
+    kept = {key: value for key, value in figures.items() if not key.startswith(_SUMMARIES)}
+    return kept | dict(zip(table.key, table.value, strict=True))
+
+
+def _verdicts(tests: pd.DataFrame) -> Iterator[str]:
+    """List the significant changes, apart by whether their test covers the training seeds."""
+    total = (tests.verdict != INCOMPARABLE).sum()
+    covered, uncovered = tests[tests.verdict == BEYOND_NOISE], tests[tests.verdict == THESE_RUNS]
+    if len(covered):
+        yield f"**Changed beyond noise: {len(covered)} of {total} figures.**"
+        yield _tested(covered)
+    if len(uncovered):
+        yield f"**Changed {TWO_RUNS}: {len(uncovered)} of {total} figures.**"
         yield (
-            "The tests leave out the translation model's seed, which can move its scores too, and "
-            "those of classifiers that rely on its translations."
+            "These rest on a model that each run trained once, so another seed alone could change "
+            "them as much."
         )
-
-
-def _as_table(text: str) -> pd.DataFrame:
-    with scratch_folder() as scratch:
-        write_text(scratch / "table.csv", text)
-        return read_table(scratch / "table.csv")
-
-
-def _flattened(values: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for key, value in values.items():
-        yield from (
-            _flattened(value, f"{prefix}{key}.")
-            if isinstance(value, dict)
-            else [(prefix + key, value)]
-        )
+        yield _tested(uncovered)
+    if total and covered.empty and uncovered.empty:
+        yield f"None of the {total} figures that can be compared shows a clear change."
 
 
 def _tested(rows: pd.DataFrame) -> str:
     rows = rows.sort_values("p_adjusted", kind="stable")
     cells = []
     for x in rows.itertuples():
-        interval = f"{x.change_low:+z.1f} to {x.change_high:+z.1f}" * pd.notna(x.change_low)
+        interval = ""
+        if pd.notna(x.change_low):
+            interval = f"{x.change_low:+z.1f} to {x.change_high:+z.1f}"
         figures = f"{x.before:z.1f}", f"{x.after:z.1f}", f"{x.change:+z.1f}"
         cells.append([_text(x.key), *figures, interval])
     return _table(["Figure", "Before", "After", "Change", "95% interval"], cells)
@@ -110,13 +115,9 @@ def _tested(rows: pd.DataFrame) -> str:
 
 def _untested(keys: list[str], old: Figures, new: Figures) -> str:
     def cell(value: object) -> str:
-        return (
-            "absent"
-            if value is None
-            else f"{value:z.1f}"
-            if isinstance(value, float)
-            else _text(value)
-        )
+        if value is None:
+            return "absent"
+        return f"{value:z.1f}" if isinstance(value, float) else _text(value)
 
     return _table(
         ["Figure", "Before", "After"],
