@@ -77,10 +77,11 @@ def test_planted_effects_get_their_verdicts():
         "one family": "contradicted",
         "overlap": "not run",
         "off-target": "not run",
-        "larger model": "shown",
+        "larger model": "cannot tell",  # each model was trained with one seed
     }.items():
         assert about(table, words).verdict == verdict
     assert about(table, "larger model").ours == pytest.approx(2)
+    assert "on these test lines, for these two runs" in about(table, "larger model").note
     by_hand = [50.4 - 25.3, 0.47 - 0.24, 0.68, 0.68 - 0.41, 0.53 - 0.16, 0.68 - 0.53]
     assert list(table.published[:6]) == pytest.approx(by_hand)
 

@@ -39,8 +39,9 @@ def test_two_files_get_a_verdict_and_a_page_that_shows_where_they_differ():
     ]
     assert (row.system, row.baseline, row.verdict) == ("b", "a", "better")
     assert row.difference == pytest.approx(scores[1].score - scores[0].score, abs=1e-4)
-    assert (
-        opening("out")[0] == f"b is {row.difference:.1f} chrF++ above a, which is more than chance."
+    assert opening("out")[0] == (
+        f"b is {row.difference:.1f} chrF++ above a, which is more than chance on these test lines, "
+        "for these two runs."
     )
     assert "nrefs:1|case:mixed|eff:no|tok:13a" in result.stdout
     counts = (

@@ -14,7 +14,7 @@ _NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "lan
 _NAMES |= {"source", "licence", "targets", "name", "claim", "measure", "note", "paper"}
 _NAMES |= {"src", "tgt", "baseline", "against", "carried_by", "label"}
 # These are shown as integers, although pandas reads them as floats if a cell is empty.
-_COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates"}
+_COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates", "directions"}
 _ENDS = ("_low", "_high")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.claims import CONTRADICTED, SHOWN
+from pivotlab.analysis.claims import CONTRADICTED, SHOWN, TWO_RUNS
 from pivotlab.analysis.translation.remedies import PIVOT
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ALL, ENGLISH, NON_ENGLISH
@@ -15,7 +15,7 @@ from pivotlab.report.classification.findings import ADVICE, clear_losses
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.translation.comparison_findings import comparison
-from pivotlab.report.wording import Finding, from_into, in_prose, label, listed, number
+from pivotlab.report.wording import Finding, chance, from_into, in_prose, label, listed, number
 from pivotlab.scoring.metrics.registry import lower_is_better
 
 MOST = 5
@@ -46,16 +46,29 @@ def _system(results: Results) -> dict[str, str]:
 def _zero_shot(results: Results) -> Iterator[Finding]:
     if not (key := _system(results)):
         return
-    means = {
-        row.group: number(row, "mean") for row in results.rows("variation", **key).itertuples()
-    }
+    means = _means(results, key)
     if "zero_shot" in means and "supervised" in means:
         yield Finding(
             f"Between languages other than English, the system “{key['system']}” averages "
             f"{means['zero_shot']} {label(key['metric'])}, against {means['supervised']} with "
-            "English on one side.",
+            f"English on one side{_on_shared(results, key)}.",
             "translation",
         )
+
+
+def _means(results: Results, key: dict[str, str]) -> dict[str, str]:
+    """Format a system's mean in each group of directions in which it has one."""
+    table = select(results.widest_means(key["system"]), **key).dropna(subset="mean")
+    return {row.group: number(row, "mean") for row in table.itertuples()}
+
+
+def _on_shared(results: Results, key: dict[str, str]) -> str:
+    """Say so if a system's means leave out directions that it has."""
+    table = select(results.widest_means(key["system"]), **key)
+    covered = table[table.group.isin(["supervised", "zero_shot"])].n.sum()
+    if covered < len(select(results.scores, **key)):
+        return ", in the directions that the systems share"
+    return ""
 
 
 def _remedy(results: Results) -> Iterator[Finding]:
@@ -74,17 +87,22 @@ def _remedy(results: Results) -> Iterator[Finding]:
     test = min(tests.itertuples(), key=lambda row: (row.src != NON_ENGLISH, row.src != ALL))
     # Only the remedies' pooled tests feed this finding, so only they are corrected together.
     is_clear = test.p * len(rows) < LEVEL and not best.gain_low <= 0 <= best.gain_high
+    # A remedy that only decodes differently has the baseline's weights, and so the same seed.
+    scope = TWO_RUNS if getattr(best, "updates", 0) else "for this model"
     text = (
         f"The best remedy is {in_prose(best.system)}. It changes the zero-shot score by "
-        f"{number(best, 'gain', '+')} {label(metric)}, which {_chance(is_clear)}."
+        f"{number(best, 'gain', '+')} {label(metric)}, which {chance(is_clear, scope)}."
     )
     for row in (x for x in rows[1:2] if best.system == PIVOT and x.gain > 0):
         text += f" Next is {in_prose(row.system)}, with {number(row, 'gain', '+')}."
     yield Finding(text, "remedies")
 
 
-def _chance(is_clear: bool) -> str:
-    return "is more than chance" if is_clear else "may be chance"
+def _classifier_scope(results: Results) -> str:
+    """Limit a verdict on two classifiers to these runs, unless their seeds were varied."""
+    if "accuracy" in results and results["accuracy"].seed.nunique() > 1:
+        return ""
+    return "on these test examples, for these two runs"
 
 
 def _strategy(results: Results) -> Iterator[Finding]:
@@ -101,10 +119,11 @@ def _strategy(results: Results) -> Iterator[Finding]:
         pair = {"task": best.task, "method": best.method, "encoder": best.encoder}
         pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
         row = results.rows("differences", **pair).iloc[0]
+        verdict = chance(row.verdict != UNCLEAR, _classifier_scope(results))
         yield Finding(
             f"The best strategy on the task “{best.task}” is {in_prose(best.method)}, with "
             f"{number(best, 'accuracy')}% right. That is {number(row, 'difference')} points above "
-            f"{in_prose(other.method)}, which {_chance(row.verdict != UNCLEAR)}.",
+            f"{in_prose(other.method)}, which {verdict}.",
             "classification",
         )
 
@@ -145,18 +164,19 @@ def _factor(results: Results) -> Iterator[Finding]:
     if pd.notna(row.pearson):
         text = f"Zero-shot quality goes most closely with the {label(row.feature)}, "
         text += f"at r = {number(row, 'pearson')}"
-        doubt = " But so do the scores of a control that translates nothing." * pd.notna(
-            row.also_in
-        )
-        yield Finding(f"{text}, which {_chance(row.p_adjusted < LEVEL)}.{doubt}", "metrics")
+        text += f", which {chance(row.p_adjusted < LEVEL)}."
+        if pd.notna(row.also_in):
+            text += " But so do the scores of a control that translates nothing."
+        yield Finding(text, "metrics")
 
 
 def _extremes(results: Results) -> Iterator[Finding]:
     if (key := _system(results)) and len(table := select(results.scores, **key)) > 1:
         ends = (table.loc[place] for place in (table.score.idxmax(), table.score.idxmin()))
         named = [f"{from_into(x)}, {x.score:.1f}" for x in ends]
+        whose = f" of the system “{key['system']}”" if results.directions_differ else ""
         yield Finding(
-            f"The highest {label(key['metric'])} is {named[0]}, and the lowest {named[1]}.",
+            f"The highest {label(key['metric'])}{whose} is {named[0]}, and the lowest {named[1]}.",
             "explorer",
         )
 
@@ -165,19 +185,16 @@ def _english_centric(results: Results) -> Iterator[Finding]:
     if "english_centric" not in results or not (key := _system(results)):
         return
     words, metric = {"x_to_en": "into English", "en_to_x": "out of English"}, label(key["metric"])
-    means = results.rows("variation", **key)
-    parts = [
-        f"{number(x, 'mean')} {words[x.group]}" for x in means.itertuples() if x.group in words
-    ]
-    yield Finding(
-        f"In {metric}, the system “{key['system']}” averages {listed(parts)}.", "translation"
-    )
+    means = _means(results, key)
+    if parts := [f"{mean} {words[group]}" for group, mean in means.items() if group in words]:
+        text = f"In {metric}, the system “{key['system']}” averages {listed(parts)}"
+        yield Finding(f"{text}{_on_shared(results, key)}.", "translation")
     tied = results.rows("english_correlations", **key)
     if len(tied) and len(tied := tied[tied.feature != "other_way"].dropna(subset="pearson")):
         row = tied.loc[tied.pearson.abs().idxmax()]
         yield Finding(
             f"Scores {words[row.group]} go most closely with the {label(row.feature)}, at r = "
-            f"{number(row, 'pearson')}, which {_chance(row.p_adjusted < LEVEL)}.",
+            f"{number(row, 'pearson')}, which {chance(row.p_adjusted < LEVEL)}.",
             "english",
         )
     sign = -1 if lower_is_better(key["metric"]) else 1
@@ -204,7 +221,7 @@ def _choice(results: Results, facts: RunFacts) -> Iterator[Finding]:
     if len(ranked) > 1:
         rivals = ranked[ranked.method == (kept if kept != first.method else "zero-shot")]
         row = next(pd.concat([rivals, ranked]).query("method != @first.method").itertuples())
-        yield Finding(_first(first, row, facts), "classification")
+        yield Finding(_first(first, row, facts, _classifier_scope(results)), "classification")
     if others := {code: x for code, x in facts.kept_by_language.items() if x != kept}:
         yield Finding(
             f"Another method is clearly better for "
@@ -219,16 +236,16 @@ def _choice(results: Results, facts: RunFacts) -> Iterator[Finding]:
         )
 
 
-def _first(first: Any, other: Any, facts: RunFacts) -> str:
+def _first(first: Any, other: Any, facts: RunFacts, scope: str) -> str:
     side = "below" if other.difference > 0 else "above"
     text = (
         f"{_capital(in_prose(first.method))} ranks first, "
         f"{number(other, 'difference').lstrip('-')} points "
-        f"{side} {in_prose(other.method)}, which {_chance(other.verdict in (BETTER, WORSE))}."
+        f"{side} {in_prose(other.method)}, which {chance(other.verdict in (BETTER, WORSE), scope)}."
     )
-    return text + " It needs saved translations, so it cannot label new text." * (
-        first.method in facts.not_keepable
-    )
+    if first.method in facts.not_keepable:
+        text += " It needs saved translations, so it cannot label new text."
+    return text
 
 
 def _capital(text: str) -> str:

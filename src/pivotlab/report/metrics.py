@@ -13,7 +13,7 @@ from pivotlab.report.results import Results
 def _headline(results: Results) -> Iterator[tuple[str, float]]:
     """Yield the first system's chrF++ and off-target rate, and each task's best accuracy."""
     if "variation" in results:
-        own = results.rows("variation", system=results["variation"].system.iloc[0])
+        own = results.widest_means(results["variation"].system.iloc[0])
         for row in own[own.group.isin(["supervised", "zero_shot"])].itertuples():
             if row.metric == "chrf" or (row.group, row.metric) == ("zero_shot", "off_target"):
                 yield f"{row.group}_{row.metric}", row.mean

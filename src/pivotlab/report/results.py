@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from pivotlab.analysis.translation.remedies import remedy_names
-from pivotlab.analysis.translation.variation import long_form
+from pivotlab.analysis.translation.variation import COMPLETE, long_form
 from pivotlab.core.languages import ENGLISH, TIERS
+from pivotlab.core.shared_directions import directions_differ
 from pivotlab.core.tables import read_table
 from pivotlab.scoring.metrics.registry import OFF_TARGET
 
@@ -62,6 +63,20 @@ class Results:
     def is_matrix(self) -> bool:
         """Say whether there are several translation directions to set against each other."""
         return "directions" in self and len(self["directions"].groupby(["src", "tgt"])) > 1
+
+    @cached_property
+    def directions_differ(self) -> bool:
+        """Say whether some system lacks a score that another has, which narrows their means."""
+        return any(directions_differ(rows) for _, rows in self.with_remedies.groupby("metric"))
+
+    def widest_means(self, system: str) -> pd.DataFrame:
+        """Return a system's rows of `variation`, on every direction if it has them all.
+
+        Use these only for a figure that is not set beside another system's.
+        """
+        table = self.rows("variation", system=system)
+        table = table.assign(group=table.group.str.removeprefix(COMPLETE))
+        return table.drop_duplicates(["metric", "group"], keep="last")
 
     def systems(self, metric: str) -> list[str]:
         return list(select(self.scores, metric=metric).system.unique())

@@ -7,10 +7,10 @@ import pandas as pd
 
 from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.analysis.intervals import columns
+from pivotlab.core.shared_directions import directions_differ
 from pivotlab.report.grids import plain
-from pivotlab.report.translation.comparison_findings import overall
+from pivotlab.report.translation.comparison_findings import mean_scores, overall
 from pivotlab.report.wording import label
-from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
@@ -44,9 +44,8 @@ def _grid(table: pd.DataFrame) -> str:
 def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """Format the systems' mean scores, their signatures, and the tests against the baseline."""
     scores, tests = tables["directions"], overall(tables["significance"])
-    means = scores.groupby("system", sort=False)[[*METRICS, OFF_TARGET]].mean()
     signatures = tables["signatures"].drop_duplicates(["metric", "signature"]).itertuples()
-    blocks = [_grid(means.dropna(axis="columns", how="all").reset_index())]
+    blocks = [_grid(mean_scores(scores))]
     blocks.append("\n".join(f"{label(row.metric)}: {row.signature}" for row in signatures))
     shown = [
         "system",
@@ -57,6 +56,8 @@ def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
         "p_adjusted",
         "verdict",
     ]
+    if directions_differ(scores):
+        shown.insert(2, "directions")
     return blocks + ([_grid(tests[shown])] if len(tests) else [])
 
 
@@ -71,7 +72,10 @@ def _by_source(gap: pd.DataFrame) -> pd.DataFrame:
 
 def _directions(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """Format the mean scores and each regression's R² as text tables."""
-    parts = {"Mean scores": (tables["variation"], "group", "mean")}
+    title = "Mean scores"
+    if directions_differ(tables["directions"]):
+        title += " over the directions that the systems share"
+    parts = {title: (tables["variation"], "group", "mean")}
     if len(fits := tables.get("regressions", ())):
         parts["R² of zero-shot scores"] = (fits, "fit", "r2")
     blocks = []

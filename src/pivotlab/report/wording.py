@@ -18,6 +18,9 @@ _LABELS = {
     "en_to_x": "en→X",
     "x_to_en": "X→en",
     "zero_shot": "zero-shot",
+    "all_en_to_x": "all en→X",
+    "all_x_to_en": "all X→en",
+    "all_zero_shot": "all zero-shot",
     "src": "source",
     "tgt": "target",
     "src_tier": "source tier",
@@ -117,6 +120,18 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 direction" or "1,560 directions"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def chance(is_clear: bool, scope: str = "") -> str:
+    """Word a test's verdict. `scope` limits a clear one to what the test covers."""
+    if not is_clear:
+        return "may be chance"
+    return f"is more than chance {scope}".rstrip()
+
+
 def from_into(row: Any) -> str:
     return f"from {language_name(row.src)} into {language_name(row.tgt)}"
 
@@ -125,8 +140,11 @@ def in_prose(name: str) -> str:
     """Describe a remedy or a method in a reader's words. An unknown one keeps its name."""
     name, _, engine = name.partition("@")
     strategy = name.removesuffix("-finetuned")
-    details = ["fine-tuned"] * (strategy != name) + [f"engine {engine}"] * bool(engine)
-    return _PROSE.get(strategy, strategy) + f" ({', '.join(details)})" * bool(details)
+    details = ["fine-tuned"] if strategy != name else []
+    if engine:
+        details.append(f"engine {engine}")
+    words = _PROSE.get(strategy, strategy)
+    return f"{words} ({', '.join(details)})" if details else words
 
 
 def decimals(column: str, low: float = math.nan, high: float = math.nan) -> int:

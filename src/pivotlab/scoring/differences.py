@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.core.files import read_lines
+from pivotlab.core.shared_directions import on_shared_directions
 from pivotlab.scoring.hypotheses import Key
 from pivotlab.scoring.targets import LENGTHS, Output, Scored
 from pivotlab.scoring.testsets import Direction, DirectionSet
@@ -20,9 +21,10 @@ _QUOTED = 5  # gains, and as many losses, for each system
 
 
 def by_length(scored: Mapping[Key, Scored]) -> pd.DataFrame:
-    """Return each system's score in each range of lengths, as the mean over its directions."""
-    rows = [(key[0], *row) for key, found in scored.items() for row in found.by_length]
-    table = pd.DataFrame(rows, columns=["system", "metric", "words", "lines", "score"])
+    """Return each system's score in each range of lengths, as the mean over shared directions."""
+    rows = [(*key, *row) for key, found in scored.items() for row in found.by_length]
+    columns = ["system", "src", "tgt", "metric", "words", "lines", "score"]
+    table = on_shared_directions(pd.DataFrame(rows, columns=columns))
     groups = table.sort_values("words", kind="stable").groupby(
         ["system", "metric", "words"], sort=False
     )

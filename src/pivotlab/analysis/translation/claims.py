@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from pivotlab.analysis.claims import Claim, Evidence, verdicts
+from pivotlab.analysis.claims import TWO_RUNS, Claim, Evidence, verdicts
 from pivotlab.analysis.intervals import Array, Estimate
 from pivotlab.analysis.published import figure
 from pivotlab.analysis.translation.controls import Effect
@@ -37,7 +37,7 @@ def translation_claims(
     own = scores[scores.system == by_size[-1]]
     found = {sample.key["metric"]: sample for sample in samples(own, background, labels)}
     metric = "spbleu" if "spbleu" in found else "chrf"
-    name = _NAMES[metric] + " (published: spBLEU)" * (metric != "spbleu")
+    name = _NAMES[metric] if metric == "spbleu" else f"{_NAMES[metric]} (published: spBLEU)"
     chrf = own[own.metric == "chrf"]
 
     def table_1(statistic: str, group: str, system: str = "mT-large") -> float:
@@ -166,7 +166,10 @@ def _on_target(scores: pd.DataFrame) -> Evidence:
 
 
 def _larger(largest: pd.DataFrame, smallest: pd.DataFrame) -> Evidence:
+    """Compare two models. Each was trained once, so no difference between them is a verdict."""
     table = beside(largest[is_zero_shot(largest)], "smallest", smallest, ["src", "tgt", "metric"])
     resamples = Resamples(table)
     difference = resamples.mean(resamples["score"] - resamples["smallest"])
-    return _evidence(resamples, resamples.estimate(difference))
+    found = _evidence(resamples, resamples.estimate(difference))
+    note = f"The figure holds {TWO_RUNS}: the seed was not varied."
+    return Evidence(found.estimate, f"{note} {found.note}".strip(), confounded=True)

@@ -18,6 +18,7 @@ from pivotlab.analysis.translation.variation import (
     with_controls,
 )
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.shared_directions import directions_differ
 from pivotlab.runtime.console import log
 from pivotlab.scoring.metrics.registry import OFF_TARGET
 
@@ -48,6 +49,8 @@ def explanation(
         general["tiers"] = "no training size" + (f" for {', '.join(lacking)}" if some else "")
     if background.too_small:
         general[", ".join(background.too_small)] = "too few training pairs for the factor analysis"
+    if directions_differ(scores):
+        general["some directions, from the means"] = "not every system has them"
     if OFF_TARGET not in set(scores.metric):
         general[OFF_TARGET] = "no off-target rates"
     if len(languages) < FEWEST:

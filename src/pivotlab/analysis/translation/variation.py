@@ -10,11 +10,13 @@ from pivotlab.analysis.translation.controls import scored_controls
 from pivotlab.analysis.translation.resamples import BLOCKS, Resamples, cv
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.shared_directions import directions_differ, on_shared_directions
 from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
 
 KEYS = ["system", "src", "tgt"]
 QUALITY = list(METRICS)
 ANY = "any"  # in a tier column: all languages except English
+COMPLETE = "all_"  # starts the name of a group that is not narrowed to the shared directions
 LEADS = [f"over_{name}" for name in CONTROLS]
 
 
@@ -62,9 +64,18 @@ def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFra
 
 
 def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Return the mean, coefficient of variation and paired lead over each control, per `keys`."""
+    """Return the mean, coefficient of variation and paired lead over each control, per `keys`.
+
+    Rows that differ only in their system cover the same directions. If the systems share none,
+    those rows have no figures and `n` is zero.
+    """
+    shared = on_shared_directions(scores, [key for key in keys if key != "system"])
+    tables = dict(iter(shared.groupby(keys, sort=False)))
     rows = []
-    for key, table in scores.groupby(keys, sort=False):
+    for key in scores[keys].drop_duplicates().itertuples(index=False, name=None):
+        if (table := tables.get(key)) is None:
+            rows.append(dict(zip(keys, key, strict=True), n=0))
+            continue
         resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
         x = resamples["score"]
         scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
@@ -96,7 +107,19 @@ def _by_side(scores: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def variation(scores: pd.DataFrame) -> pd.DataFrame:
-    return summary(stacked(scores, _by_side(scores)), ["system", "metric", "group"])
+    """Summarise each system on each group of directions, as far as the systems share them.
+
+    If the systems' directions differ, those that have every direction also get a summary of all
+    of them, in groups such as `all_zero_shot`.
+    """
+    parts = [stacked(scores, _by_side(scores))]
+    for _, rows in scores.groupby("metric", sort=False):
+        everything = len(rows.drop_duplicates(["src", "tgt"]))
+        complete = rows[rows.groupby("system").src.transform("size") == everything]
+        if directions_differ(rows) and not complete.system.isin(CONTROLS).all():
+            groups = {COMPLETE + name: chosen for name, chosen in _by_side(complete).items()}
+            parts.append(stacked(complete, groups))
+    return summary(pd.concat(parts), ["system", "metric", "group"])
 
 
 def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:
@@ -116,5 +139,6 @@ def by_language(scores: pd.DataFrame) -> pd.DataFrame:
     table = stacked(scores, groups)
     table = pd.concat([table.assign(language=table[side]) for side in ("src", "tgt")])
     keys = ["system", "metric", "group", "language"]
-    grouped = table[table.language != ENGLISH].groupby(keys, sort=False).score
+    shared = on_shared_directions(table[table.language != ENGLISH], keys[1:])
+    grouped = shared.groupby(keys, sort=False).score
     return grouped.agg(mean="mean", n="size").reset_index()

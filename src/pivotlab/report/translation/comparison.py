@@ -9,8 +9,8 @@ import regex
 from pivotlab.core.controls import CONTROLS
 from pivotlab.report.grids import Grid, folded, plain
 from pivotlab.report.results import Results
-from pivotlab.report.translation.comparison_findings import main_metric, overall
-from pivotlab.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
+from pivotlab.report.translation.comparison_findings import main_metric, mean_scores, overall
+from pivotlab.scoring.metrics.registry import FAULTS, OFF_TARGET
 
 _SHOWN = 5  # directions at each end, for each system
 _TOKEN = regex.compile(
@@ -28,19 +28,20 @@ class Systems:
         return main_metric(self.results["significance"])
 
     def scores(self) -> Grid:
-        """Tabulate each system's mean scores over its directions, best first and controls last."""
-        groups = self.results["directions"].groupby("system", sort=False)
-        table = groups[[*METRICS, OFF_TARGET]].mean().dropna(axis=1, how="all")
-        if groups.size().max() > 1:
-            table["directions"] = groups.size()
-        table = table.sort_values("chrf", ascending=False).reset_index()
+        """Tabulate each system's mean scores, best first and controls last."""
+        table = mean_scores(self.results["directions"])
+        if "src" not in table:
+            table = table.sort_values("chrf", ascending=False)
         return plain(table.sort_values("system", key=lambda x: x.isin(CONTROLS), kind="stable"))
 
     def tests(self) -> Grid:
         table = overall(self.results["significance"])
         order = table[table.metric == self.metric].set_index("system").difference
         table = table.sort_values("system", key=lambda x: -x.map(order), kind="stable")
-        return folded(table, ["system"], "metric", ["difference", "p_adjusted", "verdict"])
+        shown = ["difference", "p_adjusted", "verdict"]
+        if self.results.directions_differ:
+            shown.insert(0, "directions")
+        return folded(table, ["system"], "metric", shown)
 
     def groups(self) -> Grid:
         table = self.results.rows("significance", metric=self.metric)

@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from pivotlab.analysis.claims import TWO_RUNS
 from pivotlab.core.controls import CONTROLS
+from pivotlab.core.shared_directions import directions_differ, on_shared_directions
 from pivotlab.core.significance import BETTER, UNCLEAR, WORSE
-from pivotlab.report.wording import Finding, from_into, label, listed, number
-from pivotlab.scoring.metrics.registry import OFF_TARGET
+from pivotlab.report.wording import Finding, chance, counted, from_into, label, listed, number
+from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
 
 _MAIN = ("comet", "chrf", "bleu")  # the first of these that has every direction leads
 _FAULTS = {"empty": "are empty", "copied": "copy the source", "repeating": "repeat themselves"}
@@ -26,13 +28,50 @@ def main_metric(tests: pd.DataFrame) -> str:
     return next(name for name in _MAIN if sizes.get(name) == sizes.max())
 
 
+def mean_scores(directions: pd.DataFrame) -> pd.DataFrame:
+    """Return each system's mean scores over the directions that all the systems have.
+
+    If they share none, return each direction's own scores, with the columns src and tgt.
+    """
+    shared, metrics = on_shared_directions(directions), [*METRICS, OFF_TARGET]
+    if shared.empty:
+        return directions[["system", "src", "tgt", *metrics]].dropna(axis="columns", how="all")
+    groups = shared.groupby("system", sort=False)
+    means = groups[metrics].mean().dropna(axis="columns", how="all")
+    if groups.size().max() > 1 or directions_differ(directions):
+        means["directions"] = groups.size()
+    return means.reset_index()
+
+
 def comparison(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
     real = tables["directions"][~tables["directions"].system.isin(CONTROLS)]
     tests = tables.get("significance", pd.DataFrame())
-    found = list(_ranking(tests) if len(tests) else _alone(real))
+    found: list[Finding] = []
+    if directions_differ(real):
+        found.append(_on_shared(real, main_metric(tests) if len(tests) else "chrf"))
+    elif not len(tests):
+        found += _alone(real)
+    if len(tests):
+        found += _ranking(tests, is_comparable=not directions_differ(real))
     if len(tests) and "lengths" in tables:
         found += _length(tables["lengths"], _ranked(tests).iloc[0])
     return found + list(_faults(real))
+
+
+def _on_shared(scores: pd.DataFrame, metric: str) -> Finding:
+    """Rank systems that entered different directions on those that they all entered."""
+    means = mean_scores(scores)
+    if "directions" not in means:
+        text = "The systems have no direction in common, so they have no means and no ranking."
+        return Finding(text, "scores")
+    metric = metric if metric in means else "chrf"
+    highest = means[means[metric] == means[metric].max()]
+    return Finding(
+        "The systems entered different directions, so their means cover only the "
+        f"{counted(means.directions.iloc[0], 'direction')} that they share. There, "
+        f"{_few(list(highest.system))} highest, with {means[metric].max():.1f} {label(metric)}.",
+        "scores",
+    )
 
 
 def _ranked(tests: pd.DataFrame) -> pd.DataFrame:
@@ -55,16 +94,20 @@ def _length(lengths: pd.DataFrame, best: Any) -> Iterator[Finding]:
 
 def _alone(scores: pd.DataFrame) -> Iterator[Finding]:
     for system, rows in list(scores.groupby("system", sort=False))[:_NAMED]:
-        over = f", as the mean over {len(rows):,} directions" * (len(rows) > 1)
+        over = f", as the mean over {len(rows):,} directions" if len(rows) > 1 else ""
         means = f"{rows.chrf.mean():.1f} chrF++ and {rows.bleu.mean():.1f} BLEU"
         yield Finding(f"{system} scores {means}{over}.", "scores")
 
 
-def _ranking(tests: pd.DataFrame) -> Iterator[Finding]:
+def _ranking(tests: pd.DataFrame, is_comparable: bool) -> Iterator[Finding]:
+    """Word the tests. Leads over the baseline rank the systems only if `is_comparable`."""
     metric, whole = main_metric(tests), overall(tests)
     rows = _ranked(tests)
     best = rows.iloc[0]
-    yield Finding(_lead(best, several=len(rows) > 1), "tests")
+    lead = _lead(best, is_highest=is_comparable and len(rows) > 1)
+    if not is_comparable:
+        lead = f"In the {counted(best.directions, 'direction')} that both have, {lead}"
+    yield Finding(lead, "tests")
     if len(rows) > 1:
         words = {BETTER: "better than it", UNCLEAR: "too close to it to tell", WORSE: "worse"}
         parts = [
@@ -72,7 +115,7 @@ def _ranking(tests: pd.DataFrame) -> Iterator[Finding]:
             for key, y in words.items()
             if len(x := rows[rows.verdict == key])
         ]
-        yield Finding(f"With {best.baseline} as the baseline, {listed(parts)}.", "tests")
+        yield Finding(f"Against {best.baseline} on these test lines, {listed(parts)}.", "tests")
     others = whole[(whole.system == best.system) & ~whole.metric.isin([metric, OFF_TARGET])]
     if len(others):
         yield Finding(_agreement(best, others), "tests")
@@ -83,20 +126,17 @@ def _ranking(tests: pd.DataFrame) -> Iterator[Finding]:
         yield Finding(_where(single), "directions")
 
 
-def _lead(row: Any, several: bool) -> str:
-    size = f"{number(row, 'difference').lstrip('-')} {label(row.metric)}"
-    over = " on average" * bool(row.directions > 1)
-    if row.difference > 0:
-        text = (
-            f"{row.system} {'is highest, ' if several else 'is '}{size} above {row.baseline}{over}"
-        )
-    elif row.difference < 0:
-        text = (
-            f"{row.baseline} {'is highest, ' if several else 'is '}{size} above {row.system}{over}"
-        )
-    else:
+def _lead(row: Any, is_highest: bool) -> str:
+    if not row.difference:
         return f"{row.system} and {row.baseline} have the same {label(row.metric)}."
-    return f"{text}, which {'may be' if row.verdict == UNCLEAR else 'is more than'} chance."
+    higher, lower = row.system, row.baseline
+    if row.difference < 0:
+        higher, lower = lower, higher
+    size = f"{number(row, 'difference').lstrip('-')} {label(row.metric)}"
+    verb = "is highest," if is_highest else "is"
+    over = " on average" if row.directions > 1 else ""
+    verdict = chance(row.verdict != UNCLEAR, TWO_RUNS)
+    return f"{higher} {verb} {size} above {lower}{over}, which {verdict}."
 
 
 def _few(systems: list[str]) -> str:
@@ -123,8 +163,9 @@ def _where(rows: pd.DataFrame) -> str:
     clear = rows[rows.verdict == (WORSE if losses else BETTER)]
     row = clear.loc[clear.difference.abs().idxmax()]
     return (
-        f"{system} is clearly better in {wins or 'none'} of the directions, and worse in "
-        f"{losses or 'none'}. It {'loses' if losses else 'gains'} most {from_into(row)}."
+        f"On these test lines, {system} is clearly better in {wins or 'none'} of the directions, "
+        f"and worse in {losses or 'none'}. "
+        f"It {'loses' if losses else 'gains'} most {from_into(row)}."
     )
 
 

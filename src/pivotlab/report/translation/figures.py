@@ -10,6 +10,7 @@ from pivotlab.analysis.translation.off_target import LOW, with_rates
 from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH, TIERS
+from pivotlab.core.shared_directions import on_shared_directions
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import WIDTH, legend_above, look, panels, short
 from pivotlab.report.wording import label
@@ -25,8 +26,10 @@ def distributions(results: Results) -> Figure:
     spread = np.random.default_rng(0)
     for axes, metric in zip(plots, results.metrics, strict=True):
         systems = results.systems(metric)
+        scores = select(results.scores, metric=metric)
+        shared = on_shared_directions(scores.assign(side=is_zero_shot(scores)), ["side"])
         for place, system in enumerate(systems):
-            table = select(results.scores, system=system, metric=metric)
+            table = select(shared, system=system)
             groups = {"supervised": ~is_zero_shot(table), "zero_shot": is_zero_shot(table)}
             for index, (group, rows) in enumerate(groups.items()):
                 if len(x := table.score[rows]):

@@ -6,7 +6,7 @@ from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS, COPY, UNRELATED
 from pivotlab.core.significance import LEVEL
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import interval, label, listed, number
+from pivotlab.report.wording import counted, interval, label, listed, number
 from pivotlab.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
 _CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
@@ -25,10 +25,15 @@ def systems(results: Results) -> Iterator[str]:
 def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
     table = results.rows("variation", system=system, metric=metric)
     means = [
-        f"{number(row, 'mean')} on {row.n:,} {label(row.group)} direction{'s' * (row.n > 1)}"
-        for row in table[table.group.isin(_GROUPS)].itertuples()
+        f"{number(row, 'mean')} on {counted(row.n, f'{label(row.group)} direction')}"
+        for row in table[table.group.isin(_GROUPS) & (table.n > 0)].itertuples()
     ]
-    yield f"In {label(metric)}, {system} averages {listed(means)}."
+    if not means:
+        yield f"{system} has no mean, because the systems have no direction in common."
+    elif results.directions_differ:
+        yield f"In {label(metric)}, {system} averages {listed(means)} that the systems share."
+    else:
+        yield f"In {label(metric)}, {system} averages {listed(means)}."
     scores = select(results.scores, system=system, metric=metric)
     scores = scores[is_zero_shot(scores)].sort_values("score", kind="stable")
     if scores.score.nunique() > 1:
@@ -38,7 +43,7 @@ def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
         lead = interval(row, "over_unrelated", "+")
         yield f"Their mean lead over {_CONTROLS[UNRELATED]} is {lead}."
     for row in results.rows("variation", system=system, metric=OFF_TARGET).itertuples():
-        if row.group == "zero_shot":
+        if row.group == "zero_shot" and row.n:
             yield f"{row.mean:.0f}% of its zero-shot output is in another language than the target."
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pivotlab.analysis.published import published
-from pivotlab.analysis.translation.variation import ANY, LEADS
+from pivotlab.analysis.published import MARK, published
+from pivotlab.analysis.translation.variation import ANY, COMPLETE, LEADS
 from pivotlab.core.languages import TIERS
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
@@ -27,12 +27,25 @@ class Tables:
     def variation(self) -> Grid:
         """Tabulate the mean and coefficient of variation of each group of directions (Table 1)."""
         table = self._rows("variation", [*self.results.metrics, "off_target"])
-        return folded(table, ["metric", "system"], "group", ["mean", "cv"])
+        table = table[~table.group.str.startswith(COMPLETE)]
+        if not self.results.directions_differ:
+            return folded(table, ["metric", "system"], "group", ["mean", "cv"])
+        ours = table[~table.system.str.endswith(MARK)]
+        return folded(ours, ["metric", "system"], "group", ["mean", "cv", "n"])
+
+    def complete_variation(self) -> Grid:
+        """Tabulate Table 1 for the systems that have every direction, if others lack some."""
+        table = self._rows("variation", [*self.results.metrics, "off_target"])
+        is_complete = table.group.str.startswith(COMPLETE)
+        table = table[is_complete | (table.system.str.endswith(MARK) & is_complete.any())]
+        table = table.assign(group=table.group.str.removeprefix(COMPLETE))
+        return folded(table, ["metric", "system"], "group", ["mean", "cv", "n"])
 
     def leads(self) -> Grid:
         """Tabulate each system's paired lead over the two controls."""
         table = self.results["variation"].dropna(subset=LEADS, how="all")
-        return folded(table[table.group != "supervised"], ["metric", "system"], "group", LEADS)
+        table = table[table.group.isin(["en_to_x", "x_to_en", "zero_shot"])]
+        return folded(table, ["metric", "system"], "group", LEADS)
 
     def reasons(self, name: str, **wanted: str) -> list[str]:
         """Explain why values in a table are missing, naming the rows for each reason."""
