@@ -58,3 +58,15 @@ def test_the_released_convention_splits_marks_and_rejoins_them():
 def test_only_serbian_is_transliterated():
     assert in_study_script("Љубав, џеп и Ђорђе", "sr") == "Ljubav, džep i Đorđe"
     assert in_study_script("Любовь", "ru") == "Любовь"
+
+
+@pytest.mark.parametrize(
+    ("tokens", "text"),
+    [
+        ("क ् यों", "क्यों"),
+        ("अर ् थात ् 12 km", "अर्थात् 12 km"),
+        ("सत ् @-@ चित ् ( sat )", "सत्-चित् (sat)"),
+    ],
+)
+def test_a_split_mark_joins_only_what_can_continue_its_word(tokens, text):
+    assert detokenise(tokens, "hi", "moses-split-marks") == text

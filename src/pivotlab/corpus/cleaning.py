@@ -18,7 +18,7 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import chunks
 from pivotlab.core.varieties import is_unspaced
 from pivotlab.corpus import ordering
-from pivotlab.corpus.conventions import Convention, in_study_script, tokenise
+from pivotlab.corpus.conventions import Convention, in_study_script, tokenise, unescape
 from pivotlab.corpus.layout import sides
 from pivotlab.corpus.ordering import RankedPair, Stream, in_seeded_order, pair_hash
 from pivotlab.runtime.local import map_ahead
@@ -51,7 +51,7 @@ _LETTERS = _Letters()
 
 def match_key(text: str) -> str:
     """Return a key for matching sentences regardless of case, spacing and punctuation."""
-    return unicodedata.normalize("NFKC", text).casefold().translate(_LETTERS)
+    return unicodedata.normalize("NFKC", unescape(text)).casefold().translate(_LETTERS)
 
 
 @dataclass
@@ -133,10 +133,13 @@ class Cleaner:
 
     def _judge(self, chunk: list[RankedPair]) -> list[tuple[str | None, RankedPair]]:
         """Tokenise each pair, and return it with the reason for dropping it (None to keep it)."""
-        pairs = [x if x.source in self.tokenised else self._tokenise(x) for x in chunk]
+        pairs = list(map(self._tokenise, chunk))
         return [(self._fault(pair.english, pair.other), pair) for pair in pairs]
 
     def _tokenise(self, pair: RankedPair) -> RankedPair:
+        if pair.source in self.tokenised:
+            english, other = (" ".join(unescape(x).split()) for x in (pair.english, pair.other))
+            return pair._replace(english=english, other=other)
         other = in_study_script(pair.other, self.language)
         return pair._replace(
             english=tokenise(pair.english, ENGLISH, self.convention),

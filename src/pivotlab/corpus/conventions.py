@@ -1,9 +1,13 @@
 """Normalise and tokenise text for a translation model, and detokenise the model's output."""
 
+import html
 import re
 import unicodedata
 from functools import cache
+from html.entities import html5
 from typing import Any, Literal
+
+import regex
 
 # `moses-split-marks` is the convention of the released EC40 files and checkpoints: the Perl
 # tokenizer that made them splits off viramas and nuktas as punctuation. sacremoses does not.
@@ -11,11 +15,18 @@ Convention = Literal["moses", "moses-split-marks"]
 
 _MARKS = "".join(c for c in map(chr, range(0x900, 0xE00)) if unicodedata.combining(c) in (7, 9))
 _MARK = re.compile(f" ?([{_MARKS}]) ?")
+# A mark joins what follows only if that is an Indic letter, another mark or a joiner.
+_WITHIN_WORD = r"(?=[\u0900-\u0dff\u200c\u200d])(?![\p{N}\p{P}])"
+_SPLIT_MARK = regex.compile(f" ?([{_MARKS}])(?: {_WITHIN_WORD})?")
 # Moses splits off these Indic, Arabic and Ethiopic marks, but its detokeniser does not rejoin them.
 _CLOSING = re.compile(" ([।॥،؛؟۔።፣፤፥፦፧])")
 _JOINER = re.compile(" ?([\u200c\u200d]) ?")
 # Once white space is collapsed, each of Moses's normalisation rules needs one of these characters.
 _NEEDS_NORMALISING = re.compile("[()%:;`'\"´„“”‚‘’«»–—…]")
+
+# An HTML entity, such as `&amp;` or `&#39;`. Some corpora have `& amp ;` instead.
+_ENTITY = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
+_SPLIT_ENTITY = re.compile(r"& ?(amp|apos|quot|lt|gt|nbsp|# ?\d{2,5}) ?;")
 
 _SERBIAN = dict(
     zip(
@@ -32,6 +43,21 @@ def in_study_script(text: str, language: str) -> str:
     return text.translate(_TO_LATIN) if language == "sr" else text
 
 
+def unescape(text: str) -> str:
+    """Decode HTML entities, also those that were escaped twice. `R&D;` and `?a&copy=1` stay."""
+
+    def decoded(entity: re.Match[str]) -> str:
+        name = entity[1].replace(" ", "")
+        is_known = name.startswith("#") or f"{name};" in html5
+        return html.unescape(f"&{name};") if is_known else entity[0]
+
+    while "&" in text:
+        before, text = text, _SPLIT_ENTITY.sub(decoded, _ENTITY.sub(decoded, text))
+        if text == before:
+            break
+    return text
+
+
 def normalise(text: str, language: str) -> str:
     """Apply Moses punctuation normalisation, and collapse each run of white space to one space."""
     text = " ".join(text.split())
@@ -43,6 +69,11 @@ def normalise(text: str, language: str) -> str:
 
 
 def tokenise(text: str, language: str, convention: Convention = "moses") -> str:
+    """Decode HTML entities, then tokenise as Moses does."""
+    return _moses_tokens(unescape(text), language, convention)
+
+
+def _moses_tokens(text: str, language: str, convention: Convention) -> str:
     """Normalise and tokenise text as Moses does, with aggressive hyphen splits and no escaping."""
     tokens = normalise(text, language)
     if not _word_characters(language).issuperset(tokens):
@@ -56,14 +87,14 @@ def tokenise(text: str, language: str, convention: Convention = "moses") -> str:
 
 def detokenise(tokens: str, language: str, convention: Convention = "moses") -> str:
     if convention == "moses-split-marks":
-        tokens = _MARK.sub(r"\1", tokens)
+        tokens = _SPLIT_MARK.sub(r"\1", tokens)
     text = _moses("MosesDetokenizer", language).detokenize(tokens.split(), unescape=False)
     return _CLOSING.sub(r"\1", text)
 
 
 def retokenise(text: str, language: str) -> str:
     """Tokenise and detokenise text like the paper's references, which leaves Indic words split."""
-    tokens = tokenise(text, language, "moses-split-marks").split()
+    tokens = _moses_tokens(text, language, "moses-split-marks").split()
     return str(_moses("MosesDetokenizer", language).detokenize(tokens, unescape=False))
 
 

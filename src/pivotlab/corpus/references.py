@@ -1,10 +1,12 @@
 """Find and check a user's references: a folder of line-aligned `<language>.txt` files."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, require_aligned, visible_files
+from pivotlab.core.files import read_lines, visible_files
 from pivotlab.core.varieties import group_names
+from pivotlab.corpus.alignment import aligned_length
 
 
 def text_files(folder: Path) -> list[Path]:
@@ -24,10 +26,14 @@ def find_references(folder: Path, fewest: int = 2) -> dict[str, Path]:
         found[code] = path
     if len(found) < fewest:
         raise PivotlabError(f"{folder} needs at least two files such as en.txt and de.txt")
-    first, *others = found.values()
-    for path in others:
-        require_aligned(first, path)
+    aligned_length(found.values())
     for path in found.values():
         if not any(map(str.strip, read_lines(path))):
             raise PivotlabError(f"{path} holds no text")
     return found
+
+
+def read_references(files: Mapping[str, Path]) -> dict[str, list[str]]:
+    """Return each language's lines, without the blank ones that follow the last segment."""
+    length = aligned_length(files.values())
+    return {code: read_lines(path)[:length] for code, path in files.items()}

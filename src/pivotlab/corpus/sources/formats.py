@@ -11,8 +11,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import stream_lines, stream_parallel
+from pivotlab.core.files import stream_lines
 from pivotlab.core.languages import ENGLISH, language_code
+from pivotlab.corpus.alignment import stream_pairs
 from pivotlab.userfiles.limits import require_modest
 
 Pairs = Iterator[tuple[str, str]]
@@ -28,7 +29,7 @@ class Moses:
     other: Path
 
     def __iter__(self) -> Pairs:
-        return stream_parallel(self.english, self.other)
+        return stream_pairs(self.english, self.other)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class MosesZip:
                 if len(other) != 1:
                     raise PivotlabError(f"no pair of Moses files among {', '.join(names)}")
                 archive.filename = Path(self.label).name  # the name shown in read errors
-                yield from stream_parallel(*(zipfile.Path(archive, x) for x in english + other))
+                yield from stream_pairs(*(zipfile.Path(archive, x) for x in english + other))
         except (PivotlabError, zipfile.BadZipFile, zlib.error) as error:
             raise PivotlabError(f"{self.label}: {error}") from error
 
@@ -94,7 +95,9 @@ def tsv_header(path: Path) -> tuple[tuple[str | None, ...], int] | None:
     for number, line in enumerate(islice(stream_lines(path), 20), 1):
         columns = tuple(language_code(cell.strip('" ')) for cell in line.rstrip().split("\t"))
         named = [code for code in columns if code]
-        if ENGLISH in named and len(set(named)) == len(named) > 1:
+        # Without English, a row of text may hold words such as `no` that are also codes.
+        is_header = ENGLISH in named or len(named) == len(columns)
+        if is_header and len(set(named)) == len(named) > 1:
             return columns, number
         if sum(map(bool, line.split("\t"))) > 1:
             break

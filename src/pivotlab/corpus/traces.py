@@ -1,0 +1,91 @@
+"""Find the traces that a missing or faulty processing step leaves in a file's text."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pivotlab.corpus.conventions import unescape
+
+# The marks of BPE, Moses, SentencePiece, byte-level BPE and WordPiece.
+_SUBWORD_MARK = re.compile(r"@@(?: |$)| @-@ |▁| Ġ\w+ Ġ|\w ##\w")
+# The Indic full stop is left out, because careful writers often put a space before it.
+_STOPS = (".", "。", "۔", "።")
+_SPACED_STOP = re.compile(rf"[^\s.] +[{''.join(_STOPS)}]\s*$")
+_FEWEST_STOPS = 2  # one spaced full stop is a typing error
+# Windows-1252 differs from Latin-1 in these letters, and programs mix the two.
+_AS_LATIN_1 = {
+    ord(letter): byte
+    for byte in range(0x80, 0xA0)
+    if (letter := bytes([byte]).decode("cp1252", "ignore"))
+}
+
+
+@dataclass(frozen=True)
+class Trace:
+    cause: str  # follows the file's name in a sentence
+    remedy: str
+    find: Callable[[Sequence[str]], list[int]]  # returns the numbers of the lines, from 1
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason to think that a file is not what its owner meant to give."""
+
+    cause: str
+    remedy: str
+    lines: list[int]
+
+    def describe(self, name: object) -> str:
+        where = f"line {self.lines[0]}"
+        if len(self.lines) > 1:
+            where = f"{len(self.lines):,} lines, the first at {where}"
+        return f"{name} {self.cause} ({where}). {self.remedy}"
+
+
+def _where(has_trace: Callable[[str], object]) -> Callable[[Sequence[str]], list[int]]:
+    return lambda lines: [number for number, line in enumerate(lines, 1) if has_trace(line)]
+
+
+def _spaced_stops(lines: Sequence[str]) -> list[int]:
+    """Return the lines with a space before their full stop, if most full stops have one."""
+    stops = [(number, x) for number, x in enumerate(lines, 1) if x.rstrip().endswith(_STOPS)]
+    spaced = [number for number, line in stops if _SPACED_STOP.search(line[-20:])]
+    return spaced if len(spaced) >= _FEWEST_STOPS and 2 * len(spaced) > len(stops) else []
+
+
+def _is_mojibake(line: str) -> bool:
+    """Say whether a line's letters, taken as bytes, spell other text in UTF-8."""
+    if line.isascii():
+        return False
+    try:
+        line.translate(_AS_LATIN_1).encode("latin-1").decode("utf-8")
+    except UnicodeError:
+        return False
+    return True
+
+
+SUBWORD_MARKS = Trace(
+    "has subword marks such as @@ or ▁",
+    "Join the pieces into words",
+    _where(_SUBWORD_MARK.search),
+)
+MOJIBAKE = Trace(
+    "has mojibake, such as Ã¤ for ä",
+    "Some program read its UTF-8 in another encoding, so write the file again",
+    _where(_is_mojibake),
+)
+TOKENISED = Trace(
+    "seems to be tokenised: most full stops have a space before them",
+    "Detokenise it",
+    _spaced_stops,
+)
+ENTITIES = Trace(
+    "has HTML entities such as &amp;",
+    "Decode them",
+    _where(lambda line: unescape(line) != line),
+)
+
+
+def find_traces(lines: Sequence[str], traces: Sequence[Trace]) -> list[Doubt]:
+    found = ((trace, trace.find(lines)) for trace in traces)
+    return [Doubt(trace.cause, trace.remedy, numbers) for trace, numbers in found if numbers]
