@@ -95,7 +95,7 @@ def test_another_unicode_form_and_a_blank_reference_are_warned_of():
     lines = ["café fermé", "x"]
     write(ref=["café fermé", ""], a=lines, b=[unicodedata.normalize("NFD", x) for x in lines])
     result = pivotlab(f"{SCORE} --json")
-    assert "b.txt is in the Unicode form NFD, and ref.txt in NFC" in result.stderr
+    assert "b.txt has letters in another Unicode form than the references" in result.stderr
     assert "ref.txt has 1 blank lines, the first at line 2" in result.stderr
     expected = sacrebleu.corpus_chrf(
         Path("b.txt").read_text().splitlines(), [["café fermé", ""]], word_order=2

@@ -145,7 +145,7 @@ def test_a_real_translation_memory():
     assert len(read(folder, {}, "mt")) == units > 0
 
 
-def build(folder, language, source, english, other):
+def build(folder, language, source, english, other, **options):
     for code in ("en", language):
         for split in ("valid", "test"):
             write_lines(folder / "given" / split / f"{code}.txt", [f"{split} क्यों {code}"])
@@ -154,7 +154,9 @@ def build(folder, language, source, english, other):
     given = {"valid": "files", "test": "files", "folder": str(folder / "given")}
     sets = testsets.TestsetSettings(languages=(language,), **given)
     testsets.build_testsets(sets, folder / "sets")
-    settings = CorpusSettings(sources=(source,), tiers=TIERS, folder=str(folder / "files"))
+    settings = CorpusSettings(
+        sources=(source,), tiers=TIERS, folder=str(folder / "files"), **options
+    )
     return build_corpus(settings, folder / "sets", folder / "out")["corpus"]
 
 
@@ -177,7 +179,7 @@ def test_a_language_of_the_users_own(tmp_path):
     ],
 )
 def test_html_entities_are_decoded(tmp_path, source, given, stored):
-    build(tmp_path, "de", source, [given], ["Tom und Ann sind da"])
+    build(tmp_path, "de", source, [given], ["Tom und Ann"], length_ratio=None)
     assert read_lines(tmp_path / "out" / "train" / "en-de.en") == [stored]
 
 

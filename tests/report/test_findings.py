@@ -103,6 +103,12 @@ def test_an_engine_that_copies_is_named_with_its_direction(said):
     assert "copies its input in up to 60% of en→hi, which" in caution
 
 
+def test_a_system_that_left_sentences_untranslated_is_named(said):
+    rows = {"system": ["a", "b"], "src": "en", "tgt": "de", "failed": [55, 0]}
+    (caution,) = said({}, directions=rows)
+    assert "a gave no translation for 55 sentences in 1 direction" in caution
+
+
 def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
     scores = {"zero-shot": 70.0, "translate-test": 80.0, "ensemble": 85.0, "ensemble-b": 76.0}
     roles = dict(zip(scores, ["multilingual", "english", "ensemble", "ensemble"], strict=True))
@@ -143,3 +149,17 @@ def test_the_best_remedy_is_corrected_for_the_remedies_and_not_for_the_whole_tab
         write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame(rows))
     (finding,) = headlines._remedy(Results(tmp_path, {}))
     assert words in finding.text
+
+
+@pytest.mark.parametrize(("updates", "scope"), [(0, "for this model"), (9, "for these two runs")])
+def test_a_verdict_on_a_remedy_that_trains_is_limited_to_the_two_runs(tmp_path, updates, scope):
+    names = {"system": "remedy", "baseline": "tiny", "metric": "chrf"}
+    tables = {
+        "variation": names,
+        "remedies": names | {"updates": updates} | estimate("gain", 20.0, 5.0),
+        "significance": names | {"src": "non-en", "tgt": "non-en", "p": 0.001},
+    }
+    for name, row in tables.items():
+        write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame([row]))
+    (finding,) = headlines._remedy(Results(tmp_path, {}))
+    assert finding.text.endswith(f"{scope}.")

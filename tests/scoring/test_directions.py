@@ -80,13 +80,6 @@ def test_unrelated_is_fluent_text_that_says_something_else(folder):
     assert table.chrf["unrelated", "hi", "de"] in scores
 
 
-def test_a_users_own_system_called_unrelated_keeps_its_scores(folder):
-    expected = score(folder)[0].chrf["mine"]
-    shutil.copytree(folder / "mine", folder / "unrelated")
-    (folder / "unrelated").rename(folder / "mine" / "unrelated")
-    assert score(folder)[0].chrf["unrelated"].equals(expected)
-
-
 def test_comet_is_that_of_comet_score_and_empty_where_it_does_not_apply(folder, comet, comet_model):
     table, signatures = score(folder, comet=CometSettings(checkpoint=str(comet_model), reuse=False))
     hypotheses, references = folder / "mine" / "hi-de.txt", folder / "references"
@@ -144,6 +137,7 @@ def test_the_papers_references_have_their_marks_split(tmp_path):
         ("mine/de-fr.txt", 30, "two of the references' languages"),
         ("mine/ENG_hin.txt", 30, "are the same direction"),
         ("mine/copy/de-hi.txt", 30, "Rename"),
+        ("mine/unrelated/de-hi.txt", 30, "Rename"),
         ("references/German.txt", 30, "are both de"),
         ("references/fr.txt", 29, r"fr\.txt has 29"),
     ],

@@ -39,8 +39,13 @@ def findings(results: Results, facts: RunFacts) -> list[str]:
         *_qualified(translation, left_out),
         *_qualified(strategies, _SEEDS if _one_seed(results, "accuracy") else ""),
         *_qualified(gaps, _SEEDS if _one_seed(results, "gap_accuracy") else ""),
-        *classification_findings.cautions(results),
+        *cautions(results),
     ]
+
+
+def cautions(results: Results) -> list[str]:
+    """Return the findings that say why some of the figures may mislead."""
+    return [*translation_findings.cautions(results), *classification_findings.cautions(results)]
 
 
 def _one_seed(results: Results, table: str) -> bool:

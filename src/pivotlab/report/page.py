@@ -14,11 +14,10 @@ from pivotlab.analysis.classification.gap import TESTS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format
-from pivotlab.report.classification.findings import cautions
 from pivotlab.report.classification.tables import Comparison
 from pivotlab.report.exports import Exports
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.findings import findings
+from pivotlab.report.findings import cautions, findings
 from pivotlab.report.grids import plain
 from pivotlab.report.headlines import headlines
 from pivotlab.report.metrics import summarise
@@ -65,7 +64,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     templates.globals.update(systems=Systems(results), marked=marked)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script = (_TEMPLATES / "explorer.js").read_text(encoding="utf-8")
-    sentences, warned = findings(results, facts), list(cautions(results))
+    sentences, warned = findings(results, facts), cautions(results)
     page = templates.get_template("page.html").render(
         results=results,
         facts=facts,
@@ -80,4 +79,4 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     write_text(folder / "index.html", page + "\n")
     is_short = facts.command == "score" or "english_centric" in results
     RUN.write(folder, **stored)
-    return [finding.text for finding in opening] if is_short else sentences
+    return [*(finding.text for finding in opening), *warned] if is_short else sentences

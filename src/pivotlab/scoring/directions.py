@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from pivotlab.core.controls import COPY, UNRELATED
-from pivotlab.core.files import read_lines
 from pivotlab.core.settings import Section
 from pivotlab.core.tables import read_table
 from pivotlab.mt.model.layout import TRANSLATIONS
 from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
 from pivotlab.scoring.differences import by_length, sentences
+from pivotlab.scoring.doubts import warn_of_doubts
 from pivotlab.scoring.hypotheses import Key, find_hypotheses
 from pivotlab.scoring.metrics.comet import Comet, CometSettings
 from pivotlab.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
@@ -53,17 +53,18 @@ def _outputs(hypotheses: Mapping[Key, Path], sets: Sets, controls: bool) -> dict
     systems = dict.fromkeys(key[0] for key in hypotheses)
     keys = ((system, *pair) for system in systems for pair in sets)
     outputs = {
-        key: Output(hypotheses[key], sets[key[1:]].source) for key in keys if key in hypotheses
+        key: Output(hypotheses[key], sets[key[1:]].length, sets[key[1:]].source)
+        for key in keys
+        if key in hypotheses
     }
     if not controls:
         return outputs
-    outputs |= {(COPY, *pair): Output(x.source) for pair, x in sets.items() if x.source}
-    if UNRELATED in systems:
-        log.warning("Your system %s replaces the control of that name; rename it", UNRELATED)
-        return outputs
-    lengths = {path: len(read_lines(path)) for path in {x.references[0] for x in sets.values()}}
-    rotated = {pair: Output(x.references[0], rotation=x.place) for pair, x in sets.items()}
-    return outputs | {(UNRELATED, *pair): x for pair, x in rotated.items() if lengths[x.path] > 1}
+    outputs |= {(COPY, *pair): Output(x.source, x.length) for pair, x in sets.items() if x.source}
+    return outputs | {
+        (UNRELATED, *pair): Output(own.references[0], own.length, rotation=own.place)
+        for pair, own in sets.items()
+        if own.length != 1
+    }
 
 
 def score_directions(
@@ -82,9 +83,9 @@ def score_directions(
     """
     outputs, metrics = _outputs(hypotheses, sets, controls), settings.load_metrics()
     counting = {name: loaded for name, loaded in metrics.items() if METRICS[name].counting}
-    shared = defaultdict[tuple[str, tuple[Path, ...]], dict[Key, Output]](dict)
+    shared = defaultdict[tuple[str, tuple[Path, ...], int | None], dict[Key, Output]](dict)
     for key, output in outputs.items():
-        shared[key[2], sets[key[1:]].references][key] = output
+        shared[key[2], sets[key[1:]].references, output.length][key] = output
     targets = [Target(*x, y, settings.references, counting) for x, y in shared.items()]
 
     scored: dict[Key, Scored] = {}
@@ -95,6 +96,7 @@ def score_directions(
         for signature in result[1].items():
             signed[signature][target.language] = None
     scored, languages = {key: scored[key] for key in outputs}, [x.language for x in targets]
+    warn_of_doubts(found.doubts for found in scored.values())
     for name in (name for name in metrics if not METRICS[name].counting):
         with metrics[name] as model:
             for key, values in _model_scores(
@@ -149,7 +151,7 @@ def _model_scores(
     def score(key: Key) -> list[float]:
         own = sets[key[1:]]
         assert own.source
-        sides = Output(own.source), outputs[key], Output(own.references[0])
+        sides = Output(own.source, own.length), outputs[key], Output(own.references[0], own.length)
         texts = (x.read(code, text) for x, code in zip(sides, (*key[1:], key[2]), strict=True))
         return model.line_scores(*texts)
 
@@ -189,7 +191,8 @@ def score_translations(
                 | {key: runtime.get(key) for key in ("backend", "precision")}
             )
     present = {key[1:] for key in ordered}
-    sets = parallel_sets([references], (x for x in permutations(references, 2) if x in present))
+    directions = (pair for pair in permutations(references, 2) if pair in present)
+    sets = parallel_sets([references], directions, ordered.values())
     tables = score_directions(settings, sets, ordered, detector, baseline)
 
     counts = pd.concat(counted).merge(signed := pd.DataFrame(made))

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.core.controls import COPY
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import find_group
+from pivotlab.corpus.alignment import aligned_length
 from pivotlab.corpus.references import text_files
 
 Key = tuple[str, str, str]  # system, source, target
@@ -27,8 +28,8 @@ def find_hypotheses(folder: Path, languages: Collection[str]) -> dict[Key, Path]
         key = (path.parent.resolve().name, *_direction(path, languages))
         if key in found:
             raise PivotlabError(f"{found[key]} and {path} are the same direction")
-        if key[0] == COPY:
-            raise PivotlabError(f"Rename {path.parent}: `{COPY}` is reserved for a control system")
+        if key[0] in CONTROLS:
+            raise PivotlabError(f"Rename {path.parent}: a control system has that name")
         found[key] = path
     if not found:
         raise PivotlabError(f"{folder} holds no file such as de-en.txt")
@@ -38,10 +39,11 @@ def find_hypotheses(folder: Path, languages: Collection[str]) -> dict[Key, Path]
 def samples(references: Mapping[str, Path], hypotheses: Mapping[Key, Path]) -> pd.DataFrame:
     """Return the same evenly spaced lines of every file. References have no `system` or `src`."""
     files = {("", "", code): path for code, path in references.items()} | dict(hypotheses)
+    length = aligned_length(files.values())
     rows = [
         (*key, number, " ".join(text.split()))
         for key, path in files.items()
-        for number, text in evenly_spaced(list(enumerate(read_lines(path), 1)), _LINES)
+        for number, text in evenly_spaced(list(enumerate(read_lines(path)[:length], 1)), _LINES)
     ]
     return pd.DataFrame(rows, columns=SAMPLES)
 

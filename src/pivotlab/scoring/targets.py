@@ -10,11 +10,14 @@ from typing import Any, Literal
 import numpy as np
 
 from pivotlab.core.controls import CONTROLS, unrelated_lines
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
 from pivotlab.core.varieties import any_language, find_group, is_unspaced
 from pivotlab.corpus.conventions import retokenise
+from pivotlab.corpus.traces import Doubt
 from pivotlab.scoring.blocks import block_percentages, block_sums
 from pivotlab.scoring.detection.detector import Detector
+from pivotlab.scoring.doubts import OutputChecks
 from pivotlab.scoring.faults import count_faults
 from pivotlab.scoring.hypotheses import Key
 from pivotlab.scoring.metrics.base import CountingMetric
@@ -33,11 +36,12 @@ class Output:
     """The file that holds one system's translations in one direction."""
 
     path: Path
+    length: int | None  # the number of test lines
     source: Path | None = None
     rotation: float | None = None  # for the control `unrelated`, which rotates the reference file
 
     def read(self, language: str, text: Text = "raw") -> list[str]:
-        lines = read_lines(self.path)
+        lines = read_lines(self.path)[: self.length]
         if self.rotation is not None:
             lines = unrelated_lines(lines, self.rotation)
         return lines if text == "raw" else [retokenise(line, language) for line in lines]
@@ -56,6 +60,7 @@ class Scored:
     faults: dict[str, int | None] = field(default_factory=dict)
     sentences: Any = None  # each line's own chrF++
     texts: Any = None  # a checksum of each line
+    doubts: dict[Path, list[Doubt]] = field(default_factory=dict)  # on the output and references
 
     def add_means(self, metric: str, values: Sequence[float]) -> None:
         """Add a metric that is 100 times the mean of a value for each line."""
@@ -69,13 +74,16 @@ class Scored:
 class Target:
     language: str
     references: tuple[Path, ...]
+    length: int | None
     outputs: dict[Key, Output]
     text: Text
     metrics: dict[str, Any]  # the count-based metrics, each with its loaded model or None
 
     def score(self, detector: Detector | None) -> tuple[dict[Key, Scored], dict[str, str]]:
         """Return each output's results, and each metric's signature."""
-        first, *further = (Output(x).read(self.language, self.text) for x in self.references)
+        files = [Output(path, self.length) for path in self.references]
+        first, *further = (x.read(self.language, self.text) for x in files)
+        checks = OutputChecks({x.path: x.read(self.language) for x in files}, self.language)
         scorers = {
             name: kind(first, self.language, loaded).with_references(further)
             for name, loaded in self.metrics.items()
@@ -90,11 +98,20 @@ class Target:
             lines = output.read(self.language, self.text)
             scored = found[key] = Scored(len(lines))
             if key[0] not in CONTROLS:
-                sources = read_lines(output.source) if output.source else None
+                sources = read_lines(output.source)[: self.length] if output.source else None
                 scored.faults = count_faults(lines, first, sources)
                 scored.texts = np.array([zlib.crc32(x.encode()) for x in lines], np.uint32)
             for name, scorer in scorers.items():
-                _add_counts(scored, name, scorer, scorer.checked_statistics(lines), ranges)
+                try:
+                    counts = scorer.checked_statistics(lines)
+                except PivotlabError as error:
+                    raise PivotlabError(f"{output.path}, {error}") from None
+                _add_counts(scored, name, scorer, counts, ranges)
+            if key[0] not in CONTROLS:
+                raw = lines if self.text == "raw" else output.read(self.language)
+                scored.doubts = checks.on_references | {
+                    output.path: checks.on_output(raw, scored.sentences)
+                }
             if detector and find_group(self.language, detector.reliable) in detector.reliable:
                 languages = detector.identifier.languages(output.read(self.language))
                 scored.add_means(OFF_TARGET, [x != any_language(self.language) for x in languages])

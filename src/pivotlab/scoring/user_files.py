@@ -1,17 +1,16 @@
 """Matching a user's hypotheses with references and sources, given as files or as folders."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, require_aligned
+from pivotlab.core.files import read_lines
 from pivotlab.core.languages import parse_direction
 from pivotlab.core.varieties import group_names
+from pivotlab.corpus.alignment import aligned_length
 from pivotlab.corpus.references import find_references, text_files
 from pivotlab.runtime.console import log
 from pivotlab.scoring.hypotheses import Key, find_hypotheses
@@ -50,15 +49,9 @@ def match_files(
         raise PivotlabError("--from and --to are for single files. In folders, the names give them")
     else:
         found = _from_folders(references, hypotheses, sources)
-    facts = cache(_count_and_form)
-    for pair, own in found.sets.items():
-        outputs = [path for key, path in found.hypotheses.items() if key[1:] == pair]
-        for path in filter(None, (*own.references[1:], own.source, *outputs)):
-            if facts(path)[0] != facts(own.references[0])[0]:
-                require_aligned(own.references[0], path)
-    for path in dict.fromkeys(x for own in found.sets.values() for x in own.references):
-        _check_references(path)
-    _warn_of_unicode_forms(found, lambda path: facts(path)[1])
+    lengths = {path: own.length for own in found.sets.values() for path in own.references}
+    for path, length in lengths.items():
+        _check_references(path, read_lines(path)[:length])
     return found
 
 
@@ -76,7 +69,7 @@ def _from_files(
         raise PivotlabError(f"The source and the target are both {pair[0]}")
     systems = zip(_system_names(hypotheses), hypotheses, strict=True)
     files = {(name, *pair): path for name, path in systems}
-    return UserFiles({pair: DirectionSet(tuple(references), sources)}, files)
+    return _lined_up({pair: DirectionSet(tuple(references), sources)}, files)
 
 
 def _system_names(paths: Sequence[Path]) -> list[str]:
@@ -108,14 +101,13 @@ def _from_folders(
         files = _hypotheses(hypotheses, list(dict.fromkeys(x for pair in sets for x in pair)))
         if lacking := [path for key, path in files.items() if key[1:] not in sets]:
             raise PivotlabError(f"{references[0]} has no references for {lacking[0]}")
-        return UserFiles(_with_lines({x[1:]: sets[x[1:]] for x in files}), files)
+        return _lined_up(sets, files)
     if sources:
         raise PivotlabError(f"{references[0]} is multi-parallel, so it holds the sources too")
     folders = [find_references(references[0]), *(find_references(x, 1) for x in references[1:])]
     files = _hypotheses(hypotheses, list(folders[0]))
-    return UserFiles(
-        parallel_sets(folders, dict.fromkeys(key[1:] for key in files)), files, folders[0]
-    )
+    directions = dict.fromkeys(key[1:] for key in files)
+    return UserFiles(parallel_sets(folders, directions, files.values()), files, folders[0])
 
 
 def _by_direction(folder: Path) -> dict[Direction, Path]:
@@ -139,13 +131,20 @@ def _hypotheses(folders: Sequence[Path], languages: Sequence[str]) -> dict[Key, 
     return found
 
 
-def _with_lines(sets: dict[Direction, DirectionSet]) -> dict[Direction, DirectionSet]:
-    """Mark the directions that may translate the same lines: all those with as many lines."""
-    return {x: replace(y, lines=str(len(read_lines(y.references[0])))) for x, y in sets.items()}
+def _lined_up(sets: Mapping[Direction, DirectionSet], hypotheses: dict[Key, Path]) -> UserFiles:
+    """Check that each direction's files line up, and keep the directions that have an output.
+
+    Directions with as many lines are marked as ones that may translate the same lines.
+    """
+    measured = {}
+    for pair in dict.fromkeys(key[1:] for key in hypotheses):
+        outputs = [path for key, path in hypotheses.items() if key[1:] == pair]
+        length = aligned_length([*sets[pair].files, *outputs])
+        measured[pair] = replace(sets[pair], lines=str(length), length=length)
+    return UserFiles(measured, hypotheses)
 
 
-def _check_references(path: Path) -> None:
-    lines = read_lines(path)
+def _check_references(path: Path, lines: list[str]) -> None:
     if not any(map(str.strip, lines)):
         raise PivotlabError(f"{path} holds no text")
     if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
@@ -156,28 +155,7 @@ def _check_references(path: Path) -> None:
     if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:
         log.warning(
             "%s has %d blank lines, the first at line %d. They are scored as empty references",
-            *(path, len(blank), blank[0]),
+            path,
+            len(blank),
+            blank[0],
         )
-
-
-def _warn_of_unicode_forms(files: UserFiles, form: Callable[[Path], str]) -> None:
-    """Warn once for each system whose accents are encoded otherwise than the references'."""
-    warned = set()
-    for key, path in files.hypotheses.items():
-        reference = files.sets[key[1:]].references[0]
-        theirs, ours = form(reference), form(path)
-        if theirs and ours and theirs != ours and key[0] not in warned:
-            warned.add(key[0])
-            log.warning(
-                "%s is in the Unicode form %s, and %s in %s. Equal letters then differ, "
-                "as they do in sacrebleu, which lowers the scores",
-                *(path, ours, reference, theirs),
-            )
-
-
-def _count_and_form(path: Path) -> tuple[int, str]:
-    """Return a file's number of lines, and NFC or NFD if clearly more of them are in that form."""
-    lines = read_lines(path)
-    lacking = {x: sum(not unicodedata.is_normalized(x, y) for y in lines) for x in ("NFC", "NFD")}
-    rarer, commoner = sorted(lacking, key=lacking.__getitem__)
-    return len(lines), rarer if lacking[commoner] > 4 * lacking[rarer] else ""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pivotlab.core.files import UTF8, read_lines, stream_lines, visible_files, write_lines
 from pivotlab.core.settings import validate
+from pivotlab.corpus.alignment import aligned_length
 from pivotlab.scoring.detection.building import adopt_detector
 from pivotlab.scoring.directions import ScoreSettings
 from pivotlab.scoring.targets import Text
@@ -38,5 +39,5 @@ def optional_detector(
 ) -> tuple[dict[str, pd.DataFrame], Path | None]:
     if not model:
         return {}, None
-    lines = {code: read_lines(path) for code, path in references.items()}
+    lines = {code: read_lines(x)[: aligned_length([x])] for code, x in references.items()}
     return {"detector": adopt_detector(model, lines, folder)}, folder

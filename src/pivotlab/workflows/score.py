@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.scratch import scratch_folder
@@ -84,10 +83,9 @@ def score(
 
 def _baseline(name: str | None, systems: list[str]) -> str:
     """Find the system that a user means, by its name in any letter case or by its file's."""
-    real = [system for system in systems if system not in CONTROLS] or systems
-    if name is None or name in real:
-        return name or real[0]
+    if name is None or name in systems:
+        return name or systems[0]
     spellings = {name.casefold(), Path(name).stem.casefold(), Path(name).name.casefold()}
-    if len(found := [system for system in real if system.casefold() in spellings]) != 1:
-        raise PivotlabError(f"--baseline must name one of the systems: {', '.join(real)}")
+    if len(found := [system for system in systems if system.casefold() in spellings]) != 1:
+        raise PivotlabError(f"--baseline must name one of the systems: {', '.join(systems)}")
     return found[0]

@@ -22,6 +22,19 @@ def systems(results: Results) -> Iterator[str]:
                 yield " ".join(found)
 
 
+def cautions(results: Results) -> Iterator[str]:
+    """Name each system whose scores are partly those of text that it did not translate."""
+    if "directions" not in results or "failed" not in results["directions"]:
+        return
+    failures = results["directions"].query("failed > 0")
+    for system, rows in failures.groupby("system", sort=False):
+        sentences = counted(int(rows.failed.sum()), "sentence")
+        yield (
+            f"Caution: {system} gave no translation for {sentences} in "
+            f"{counted(len(rows), 'direction')}. The source text was scored in their place."
+        )
+
+
 def _quality(results: Results, system: str, metric: str) -> Iterator[str]:
     table = results.rows("variation", system=system, metric=metric)
     means = [

@@ -1,0 +1,89 @@
+"""Tell an output whose lines are in the wrong order from one that is merely poor.
+
+Both score low. But a displaced line closely resembles another line's reference, and a poor
+translation resembles none.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.core.varieties import is_unspaced
+
+_POOR = 35  # a line's chrF++ below which it may be another line's translation
+_EXAMINED = 200  # poor lines, evenly spaced
+_SIMILAR = 0.4  # the lowest similarity of a displaced line to its true reference
+_LEAD = 0.3  # by which another reference must be more similar than the line's own
+_SHARE = 0.4  # of the examined lines that must be displaced, if they are scattered
+_FEWEST = 3  # displaced lines, if they are scattered
+_FEWEST_SHIFTED = 5  # displaced lines that suffice if all moved by the same distance
+_WORD = regex.compile(r"\w+")
+
+
+class LineMatcher:
+    """Finds the reference that is most similar to a line, by the cosine of their rare words."""
+
+    def __init__(self, references: Sequence[str], language: str) -> None:
+        self._references, self._is_unspaced = references, is_unspaced(language)
+
+    def displaced(self, lines: Sequence[str], scores: NDArray[np.float32]) -> dict[int, int]:
+        """Map displaced lines to the references that they resemble, with both counted from 1.
+
+        `scores` has each line's chrF++. The result is empty unless the file seems misaligned.
+        """
+        is_poor = scores < _POOR
+        candidates = [index for index in np.flatnonzero(is_poor).tolist() if lines[index].strip()]
+        if len(examined := evenly_spaced(candidates, _EXAMINED)) < _FEWEST:
+            return {}
+        line_of: dict[int, int] = {}  # by reference, so that a line that is repeated counts once
+        for index in examined:
+            similarities = self._similarities(lines[index])
+            best = int(np.argmax(similarities * is_poor))
+            if is_poor[best] and similarities[best] >= max(_SIMILAR, similarities[index] + _LEAD):
+                line_of.setdefault(best, index)
+        distances = Counter(reference - line for reference, line in line_of.items())
+        is_shifted = max(distances.values(), default=0) >= _FEWEST_SHIFTED
+        if is_shifted or len(line_of) >= max(_FEWEST, _SHARE * len(examined)):
+            return {line + 1: reference + 1 for reference, line in line_of.items()}
+        return {}
+
+    def _terms(self, line: str) -> set[str]:
+        """Return a line's words or, in a script without spaces, its runs of two letters."""
+        words = _WORD.findall(line.casefold())
+        if self._is_unspaced:
+            return {word[start : start + 2] for word in words for start in range(len(word))}
+        return set(words)
+
+    @cached_property
+    def _index(self) -> tuple[dict[str, NDArray[np.intp]], NDArray[np.float64]]:
+        """Return the references that have each term, and the length of each reference's vector."""
+        having = defaultdict(list)
+        for index, line in enumerate(self._references):
+            for term in self._terms(line):
+                having[term].append(index)
+        squares = [0.0] * len(self._references)
+        for indices in having.values():
+            weight = self._weight(len(indices))
+            for index in indices:
+                squares[index] += weight
+        return {term: np.array(indices) for term, indices in having.items()}, np.sqrt(squares)
+
+    def _weight(self, references_with_term: int) -> float:
+        """Return a term's inverse document frequency, so that rare terms count for more."""
+        return math.log(1 + len(self._references) / max(1, references_with_term))
+
+    def _similarities(self, line: str) -> NDArray[np.float64]:
+        having, lengths = self._index
+        products, square = np.zeros(len(self._references)), 0.0
+        for term in sorted(self._terms(line)):
+            weight = self._weight(len(having.get(term, ())))
+            square += weight
+            if term in having:
+                products[having[term]] += weight
+        return np.asarray(products / np.maximum(lengths * math.sqrt(square), 1e-9))
