@@ -38,6 +38,17 @@ def flush(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def open_to_readers(folder: Path) -> None:
+    """Give a new folder's files the permissions that the umask allows, as the folder has them.
+
+    safetensors, for one, makes files that only their owner can read.
+    """
+    mode = folder.stat().st_mode & 0o666
+    for path in folder.rglob("*"):
+        if path.is_file() and not path.is_symlink() and path.stat().st_mode & mode != mode:
+            path.chmod(path.stat().st_mode | mode)
+
+
 def _lines(file: IO[str]) -> Iterator[str]:
     """Yield lines without their ends, reading no more at a time than a line may hold."""
     text = file.readline(_LONGEST).removeprefix("\ufeff")
@@ -124,5 +135,5 @@ def write_json(path: Path, value: object) -> None:
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise PivotlabError(f"{path} is damaged: it is not JSON") from error

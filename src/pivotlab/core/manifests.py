@@ -23,7 +23,7 @@ class Format:
     def read(self, folder: Path) -> dict[str, Any]:
         path = folder / MANIFEST
         facts: dict[str, Any] = read_json(path) if path.is_file() else {}
-        if facts.get("format") != self.name:
+        if not isinstance(facts, dict) or facts.get("format") != self.name:
             raise PivotlabError(f"{folder} is not a finished pivotlab {self.name} folder")
         if facts["version"] > self.version:
             raise PivotlabError(

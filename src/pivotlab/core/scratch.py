@@ -8,6 +8,8 @@ from fcntl import LOCK_EX, LOCK_NB, flock
 from pathlib import Path
 
 _PREFIX, _LOCK = ".pivotlab-", ".lock"
+# The content of the lock's file. A folder without it is someone else's, whatever its name.
+_MARK = b"pivotlab removes this temporary folder once no run holds this lock.\n"
 
 
 @contextmanager
@@ -18,16 +20,24 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """
     parent = parent or Path(tempfile.gettempdir())
     for other in (path for path in parent.glob(f"{_PREFIX}*") if not path.is_symlink()):
-        with suppress(OSError), (other / _LOCK).open("a") as lock:  # in use, or another user's
-            flock(lock, LOCK_EX | LOCK_NB)
-            shutil.rmtree(other)
+        with suppress(OSError), (other / _LOCK).open("r+b") as lock:
+            flock(lock, LOCK_EX | LOCK_NB)  # fails if the folder is in use
+            if lock.read(len(_MARK)) == _MARK:
+                _remove(other)
     new = Path(tempfile.mkdtemp(prefix=".", dir=parent))  # renamed once it is locked
     folder = new.with_name(_PREFIX + new.name[1:])
     try:
-        with (new / _LOCK).open("w") as lock:
+        with (new / _LOCK).open("wb", buffering=0) as lock:
             flock(lock, LOCK_EX)
+            lock.write(_MARK)
             (new.rename(folder) / "work").mkdir()
             yield folder / "work"
     finally:
-        for path in (new, folder):
-            shutil.rmtree(path, ignore_errors=True)
+        _remove(new)
+        _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    """Remove the mark last, so that a removal that is killed is finished by the next run."""
+    shutil.rmtree(folder / "work", ignore_errors=True)
+    shutil.rmtree(folder, ignore_errors=True)

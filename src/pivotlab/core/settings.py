@@ -55,8 +55,10 @@ def read_params(path: Path) -> dict[str, Any]:
 
     try:
         params = YAML(typ="safe", pure=True).load(path)
-    except (OSError, YAMLError) as error:
+    except (OSError, ValueError, YAMLError) as error:
         raise PivotlabError(f"Cannot read {path}: {error}") from error
+    except RecursionError:
+        raise PivotlabError(f"Cannot read {path}: its values are nested too deeply") from None
     if not isinstance(params, dict):
         raise PivotlabError(f"{path} holds no settings")
     return params
@@ -72,8 +74,10 @@ def parse_changes(changes: Iterable[str]) -> dict[str, object]:
         try:
             key, value = change.split("=", 1)
             parsed[key.strip()] = YAML(typ="safe", pure=True).load(value)
-        except (ValueError, YAMLError) as error:
-            raise PivotlabError(f"{change!r} is not a setting such as finetune.epochs=3") from error
+        except (ValueError, RecursionError, YAMLError) as error:
+            raise PivotlabError(
+                f"{change[:80]!r} is not a setting such as finetune.epochs=3"
+            ) from error
     return parsed
 
 

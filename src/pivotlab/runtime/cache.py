@@ -16,11 +16,13 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from pivotlab.core.digests import digest
-from pivotlab.core.files import SCRATCH, flush
+from pivotlab.core.files import SCRATCH, flush, open_to_readers
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import code_digest
 
-_SIZES = ".sizes"  # the ending of the file beside an entry that lists the sizes of its files
+# The ending of the file beside an entry that lists the sizes of its files. It also marks the entry
+# as pivotlab's own: a folder without one is never pruned.
+_SIZES = ".sizes"
 
 
 def root() -> Path:
@@ -57,10 +59,12 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
             partial = entry.with_suffix(".partial")
             if partial.exists() and not resumes:
                 shutil.rmtree(partial)
+            entry.with_suffix(_SIZES).write_text("{}")
             partial.mkdir(exist_ok=True)
             for scratch in partial.glob(f"{SCRATCH}*"):  # half-written files of a killed run
                 scratch.unlink()
             build(partial)
+            open_to_readers(partial)
             files = [path for path in partial.rglob("*") if path.is_file()]
             for path in files:
                 flush(path)
@@ -90,8 +94,15 @@ def _remove(entry: Path) -> None:
         shutil.rmtree(doomed, ignore_errors=True)
     if entry.exists():
         shutil.rmtree(entry.rename(doomed))
-    if not entry.suffix:
+    if not any(entry.with_suffix(state).exists() for state in ("", ".partial", ".pruned")):
         entry.with_suffix(_SIZES).unlink(missing_ok=True)
+
+
+def _is_marked(entry: Path) -> bool:
+    try:
+        return isinstance(json.loads(entry.with_suffix(_SIZES).read_text()), dict)
+    except (OSError, ValueError):
+        return False
 
 
 def _lock(entry: Path) -> FileLock:
@@ -108,7 +119,7 @@ class Entry:
 
 def entries() -> list[Entry]:
     found = []
-    for path in sorted(root().glob("*/*/")):
+    for path in filter(_is_marked, sorted(root().glob("*/*/"))):
         size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
         idle = (time.time() - path.stat().st_mtime) / 86_400
         found.append(Entry(path, path.parent.name, size, idle))
