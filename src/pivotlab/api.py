@@ -1,7 +1,7 @@
 """pivotlab's Python API, which does all that the commands do. docs/commands.md describes it."""
 
 from pivotlab.classify.user_data.examples import Columns
-from pivotlab.core.errors import PivotlabError
+from pivotlab.core.errors import PivotlabError, UntranslatedError
 from pivotlab.pipeline.init import init
 from pivotlab.user_study.models import Models
 from pivotlab.userfiles.language_table import add_languages
@@ -24,6 +24,7 @@ __all__ = [
     "Predictor",
     "Result",
     "Translator",
+    "UntranslatedError",
     "add_languages",
     "compare",
     "diagnose",

@@ -1,17 +1,23 @@
 """Engine files for commands, saved translations and routes."""
 
 import json
+import pickle
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from pivotlab.api import Translator
 from pivotlab.core.files import read_lines, write_lines, write_text
 from pivotlab.engines import registry
+from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.directions import TranslateSettings, translate_systems
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
+from pivotlab.runtime.local import Local
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import phrase_lines
 
@@ -61,8 +67,8 @@ def test_a_command_gets_its_arguments_as_they_are_and_runs_again_only_if_it_chan
 @pytest.mark.parametrize(
     ("line", "keys", "message"),
     [
-        ("print(x); print(x)", {}, "was given 5 lines and wrote 10"),
-        ("print(x, end=' ')", {}, "was given 5 lines and wrote 1"),
+        ("print(x); print(x)", {}, "was given 7 lines and wrote 14"),
+        ("print(x, end=' ')", {}, "was given 7 lines and wrote 1"),
         ("sys.exit('no such pair')", {}, "status 1. no such pair"),
         ("sys.stdout.buffer.write(b'\\xff\\n')", {}, "not UTF-8"),
         ("__import__('time').sleep(60)", {"timeout": 0.2}, "took over 0.2 s"),
@@ -73,6 +79,35 @@ def test_a_command_gets_its_arguments_as_they_are_and_runs_again_only_if_it_chan
 )
 def test_a_faulty_command_is_one_message(line, keys, message):
     assert message in refusal(f"{TRANSLATE} {command(line, **keys)}")
+
+
+@pytest.mark.parametrize("lines", [LINES, ["uno"]])
+def test_a_command_that_prints_a_banner_and_drops_its_last_line_is_an_error(lines):
+    write_lines(Path("in.txt"), lines)
+    write_text(Path("e.yaml"), json.dumps({"command": ["sh", "-c", "echo Welcome; sed '$d'"]}))
+    assert "the blank lines between the texts came back with text" in refusal(f"{TRANSLATE} e.yaml")
+
+
+@pytest.mark.parametrize("last", ["wait", "exit"])
+def test_a_timeout_ends_a_wrappers_children_too(last):
+    script = f"sleep 60 & echo $! > child; {last}"
+    write_text(Path("e.yaml"), json.dumps({"command": ["sh", "-c", script], "timeout": 0.5}))
+    assert "took over 0.5 s" in refusal(f"{TRANSLATE} e.yaml")
+    child = int(Path("child").read_text())
+
+    def is_running():
+        try:
+            return psutil.Process(child).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    for _ in range(100):
+        time.sleep(0.05 if is_running() else 0)
+    assert not is_running()
+
+
+def test_a_commands_end_token_is_removed():
+    assert translated(command("print(x and x.upper() + ' [end of text]')"))[2] == "=TRES"
 
 
 def test_a_command_is_never_used_for_a_direction_that_it_may_not_have():
@@ -175,6 +210,33 @@ def test_routes_go_by_the_language_that_is_not_the_pivot(study):
     assert "does not translate fr-en" in refusal(
         "translate in.txt --from fr --to en --model engines/routes.yaml"
     )
+
+
+@pytest.mark.parametrize("engine", ["routes.yaml", "mt-{source}-{target}"])
+def test_a_model_behind_routes_works_in_jobs_and_a_command_does_not(study, engine, monkeypatch):
+    """The cluster is a stand-in that runs a pickled copy of the work, as a job would."""
+    for code in ("en", "de", "hi"):
+        write_lines(Path(f"refs/{code}.txt"), phrase_lines(code, 3))
+    for direction in ("de-en", "en-de"):
+        shutil.copytree(study / "models" / "tiny", f"mt-{direction}")
+    routes = {"de": "mt-{source}-{target}", "hi": {"command": ["cat"], "directions": ["*-hi"]}}
+    write_text(Path("routes.yaml"), json.dumps({"routes": routes}))
+    submitted = []
+
+    def run(cluster, worker, queue, allocation, hear):
+        submitted.extend(job.direction for jobs in queue for job in jobs)
+        return list(map(pickle.loads(worker.pickled_function), queue))
+
+    monkeypatch.setattr(Local, "in_place", lambda cluster, allocation: False)
+    monkeypatch.setattr(Local, "run", run)
+    settings = TranslateSettings(runtime=Runtime(), decoding=Decoding(splitter=None))
+    references = {path.stem: read_lines(path) for path in sorted(Path("refs").iterdir())}
+    opened = registry.open_engine(engine, Runtime())
+    translate_systems([("routed", opened)], {}, settings, references, Path("out"))
+    assert sorted(submitted) == [("de", "en"), ("en", "de")]
+    expected = Translator("mt-de-en", beam=1, split=False).translate(references["de"], "de", "en")
+    assert read_lines(Path("out/routed/de-en.txt")) == expected
+    assert Path("out/routed/en-hi.txt").exists() == (engine == "routes.yaml")
 
 
 def test_evaluate_scores_an_engine_file_in_the_directions_that_it_serves():

@@ -1,12 +1,16 @@
 """What must come through any engine unchanged. The engines here are functions."""
 
+import json
 import re
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotlab.api import PivotlabError, Translator
+from pivotlab.core.files import read_lines, write_lines
 from pivotlab.engines.checkpoints.families import Ec40
 from pivotlab.engines.spans import find_spans
 
@@ -21,7 +25,10 @@ def through(function, *texts):
         seen.extend(texts)
         return list(map(function, texts))
 
-    return Translator(engine).translate(texts, "en", "de"), seen
+    try:
+        return Translator(engine).translate(texts, "en", "de"), seen
+    except PivotlabError as error:  # some got no translation
+        return error.texts, seen
 
 
 def letters_only(text):
@@ -64,10 +71,45 @@ def test_a_line_without_words_is_returned_as_it_is():
     assert through(letters_only, *lines) == (lines, [])
 
 
-def test_a_sentence_without_a_translation_stays_and_is_named(warnings):
-    found, _ = through(lambda x: x.upper() * ("one" not in x), "Two. Not one. Three.")
-    assert found == ["TWO. Not one. THREE."]
-    assert "1 of 3 sentences got no translation, and stand as they were (text 1)" in warnings()
+def test_a_sentence_without_a_translation_is_an_error_that_holds_the_other_translations():
+    translator = Translator(lambda texts, *_: [x.upper() * ("one" not in x) for x in texts])
+    with pytest.raises(PivotlabError, match=r"1 of 4 sentences got no .*\(text 2\)") as caught:
+        translator.translate(["Four.", "Two. Not one. Three."], "en", "de")
+    assert (caught.value.texts, caught.value.indices) == (["FOUR.", "TWO. Not one. THREE."], [1])
+
+
+@pytest.mark.parametrize(
+    "specifier",
+    ["%.1f%%", "%2$s", "%-10s", "%05d", "%1$,.2f", "%(n)6.2f", "%ld", "%@", "{0:>8.2f}", "%{name}"],
+)
+def test_a_format_specifier_comes_through(specifier):
+    found, seen = through(str.upper, f"Saved {specifier} of %2$s")
+    assert (found, seen) == ([f"SAVED {specifier} OF %2$s"], ["Saved [1] of [2]"])
+
+
+@pytest.mark.parametrize("text", ["50% off", "50 %off", "a 5%discount", "100% sure, 20 % faster"])
+def test_a_percentage_is_no_format_specifier(text):
+    assert through(str.upper, text)[1] == [text]
+
+
+DOCUMENT = ["Steps", "  - first step  ", "\tsecond", "", "```py", "  print('hi')", "", "```", "end"]
+IN_CAPITALS = ["STEPS", "  - FIRST STEP  ", "\tSECOND", *DOCUMENT[3:-1], "END"]
+
+
+def test_indentation_and_fenced_code_are_kept_in_a_text_a_file_and_a_cell(monkeypatch):
+    monkeypatch.setattr("pivotlab.engines.tables.CHUNK", 6)  # which ends inside the code
+    translator = Translator(lambda texts, *_: [letters_only(text) for text in texts])
+    assert translator.translate(["\n".join(DOCUMENT)], "en", "de") == ["\n".join(IN_CAPITALS)]
+    write_lines(Path("in.md"), DOCUMENT)
+    translator.translate_file("in.md", "out.md", to="de", source="en")
+    assert read_lines(Path("out.md")) == IN_CAPITALS
+    pd.DataFrame({"text": ["\n".join(DOCUMENT[1:])]}).to_csv("in.csv", index=False)
+    translator.translate_file("in.csv", "out.jsonl", to="de", source="en")
+    assert json.loads(Path("out.jsonl").read_text()) == {"text": "\n".join(IN_CAPITALS[1:])}
+
+
+def test_a_fence_that_is_never_closed_keeps_nothing_from_being_translated():
+    assert through(str.upper, "one\n```\ntwo")[0] == ["ONE\n```\nTWO"]
 
 
 @given(

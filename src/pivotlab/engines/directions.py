@@ -1,9 +1,10 @@
 """Translating a multi-parallel test set in every direction."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, field
 from functools import partial
-from itertools import groupby, permutations
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -16,8 +17,9 @@ from pivotlab.corpus.conventions import in_study_script
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine, is_same_language
 from pivotlab.engines.external.missing import Missing, report_missing
-from pivotlab.engines.jobs import TranslationCounts, TranslationJob
+from pivotlab.engines.jobs import Direction, TranslationCounts, TranslationJob
 from pivotlab.engines.registry import open_engine
+from pivotlab.engines.spreading import runs_on_models, spread
 from pivotlab.mt.model.layout import TRANSLATIONS, hypothesis_file
 from pivotlab.runtime.console import log, progress
 
@@ -86,12 +88,13 @@ def translate_systems(
             "left_out": left_out,
             "runtime": engine.describe(),
         }
-        by_source = [
-            [TranslationJob(references[source], *pair) for pair in pairs]
-            for source, pairs in groupby(directions, key=lambda pair: pair[0])
-        ]
+        groups = defaultdict(list)
+        for pair in directions:
+            job = TranslationJob(references[pair[0]], *pair)
+            groups[job.source, runs_on_models(engine, [pair])].append(job)
         translate = partial(_translate, engine, settings.decoding, latin, out / name)
-        for found in engine.fan_out(f"Translating with {name}", translate, by_source, _texts):
+        title, by_source = f"Translating with {name}", list(groups.values())
+        for found in spread(engine, title, translate, by_source, _texts, _directions):
             rows += [{"system": name} | row for row in found]
         engine.close()
     counts = pd.DataFrame(rows, columns=["system", "src", "tgt", *asdict(TranslationCounts())])
@@ -113,6 +116,10 @@ def translate_systems(
 
 def _texts(jobs: list[TranslationJob]) -> int:
     return sum(len(job.texts) for job in jobs)
+
+
+def _directions(jobs: list[TranslationJob]) -> list[Direction]:
+    return [job.direction for job in jobs]
 
 
 def _translate(

@@ -39,6 +39,8 @@ class Engine(ABC):
     setting = ""  # a remedy's hyperparameter value, as the result tables show it
     recalled_seconds = 0.0  # what the segments that came from the work cache once took
 
+    opened_from: Path | None = None  # its engine file, or its model's folder if that is local
+
     @abstractmethod
     def knows(self, source: str, target: str) -> bool:
         """Say whether the engine translates between two different languages."""
@@ -56,13 +58,22 @@ class Engine(ABC):
         """Say whether a direction can be asked for. Between regions, texts stay as they are."""
         return is_same_language(source, target) or self.knows(source, target)
 
+    def files(self) -> list[Path]:
+        """Return the user's files and folders that the engine reads, in any direction."""
+        return [self.opened_from] if self.opened_from else []
+
     def route(self, source: str, target: str) -> "Engine":
         """Return the engine that does the work in one direction."""
         return self
 
+    def engines_for(self, directions: Iterable[Direction]) -> list["Engine"]:
+        """Return the distinct engines that do the work in these directions."""
+        needed = (pair for pair in directions if not is_same_language(*pair))
+        return list(dict.fromkeys(self.route(*pair) for pair in needed))
+
     def uses_saved(self, directions: Iterable[Direction]) -> bool:
         """Say whether any of the directions is looked up, and so may lack translations."""
-        return any(self.route(*pair).is_fixed for pair in directions)
+        return any(engine.is_fixed for engine in self.engines_for(directions))
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
         """Raise an error, before any translation, if the engine cannot do what is asked."""

@@ -55,6 +55,7 @@ def _open(
     runtime: Runtime, folder: Path, within: tuple[Path, ...], given: str | Mapping[str, Any]
 ) -> Engine:
     """Open an engine that is named, or written out, in the last of the files `within`."""
+    opened_from = None
     if not isinstance(given, str):
         name, values = str(within[-1]), given
     elif is_template(given):
@@ -63,16 +64,20 @@ def _open(
         if path.resolve() in map(Path.resolve, within):
             raise PivotlabError(f"The routes of {path} lead back to itself")
         name, values, folder, within = str(path), read_params(path), path.parent, (*within, path)
+        opened_from = path
     elif path.is_file():
         raise PivotlabError(
             f"{path} is not an engine: name a hub id, a model folder or a .yaml engine file"
         )
     else:
         name = str(path) if within and path.is_dir() else given
-        return ModelEngine(find_checkpoint(name, weights=False), runtime)
+        model = ModelEngine(find_checkpoint(name, weights=False), runtime)
+        model.opened_from = model.checkpoint.folder if Path(name).expanduser().is_dir() else None
+        return model
     values = {column_key(str(key)): value for key, value in values.items()}
     if len(kinds := [kind for kind in KINDS if kind in values]) != 1:
         raise PivotlabError(f"{name} must have exactly one of the keys {', '.join(KINDS)}")
-    return KINDS[kinds[0]](
-        EngineFile(name, folder, values, partial(_open, runtime, folder, within))
-    )
+    file = EngineFile(name, folder, values, partial(_open, runtime, folder, within))
+    engine = KINDS[kinds[0]](file)
+    engine.opened_from = opened_from
+    return engine

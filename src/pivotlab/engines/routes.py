@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, Code, parse_tag
 from pivotlab.core.varieties import any_language, find_group, language_tag
+from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine, is_same_language
-from pivotlab.engines.files import EngineFile, LanguageSettings
+from pivotlab.engines.files import EngineFile, LanguageSettings, matching_paths
 from pivotlab.engines.jobs import Advance, Direction, Segment, Translation, TranslationJob
 from pivotlab.runtime.checkpoints import UnavailableError
 from pivotlab.runtime.console import log
 
 DEFAULT = "default"
-_LOADED = 4  # engines whose models stay in memory
+LOADED = 4  # engines whose models stay in memory
 
 
 def is_template(name: object) -> bool:
@@ -47,6 +50,24 @@ class Routes(Engine):
         self._is_timed = False
         named = [self._open(x) for x in self._routes.values() if not is_template(x)]
         self.revision = digest(self._settings, [engine.revision for engine in named if engine])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Hand a job the models as they were found here. It opens other engines if it needs any."""
+        kinds = ModelEngine | Routes | None
+        opened = {key: x for key, x in self._opened.items() if isinstance(x, kinds)}
+        return vars(self) | {"_opened": opened, "_used": []}
+
+    def files(self) -> list[Path]:
+        found = super().files()
+        for given in self._routes.values():
+            if not (isinstance(given, str) and is_template(given)):
+                found += engine.files() if (engine := self._open(given)) else []
+                continue
+            for path in matching_paths(self._file.folder, given):
+                found.append(path)
+                with suppress(PivotlabError):  # it may only look like an engine's name
+                    found += self._file.open(str(path.absolute())).files()
+        return found
 
     def knows(self, source: str, target: str) -> bool:
         return self.route(source, target) is not self
@@ -116,7 +137,7 @@ class Routes(Engine):
 
     def _use(self, engine: Engine) -> Engine:
         self._used = [*(other for other in self._used if other is not engine), engine]
-        if len(self._used) > _LOADED:
+        if len(self._used) > LOADED:
             self._used.pop(0).close()
         if self._is_timed:
             engine.start_timing()

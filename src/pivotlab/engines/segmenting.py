@@ -1,38 +1,46 @@
 """Taking a job's texts apart into segments for an engine, and putting its outputs together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from pivotlab.engines.jobs import Output, Segment, Translation, TranslationCounts, TranslationJob
+from pivotlab.engines.layout import code_lines, margins
 from pivotlab.engines.sentences import join_sentences, split_sentences
 from pivotlab.engines.spans import Sentence, find_spans, has_words, hide_spans
 
 Outputs = Mapping[Segment, Output]
-_Line = list[Sentence] | str  # a string stays as it is
+
+
+@dataclass(frozen=True)
+class _Line:
+    """The sentences of a line, between the parts that stay as they are."""
+
+    before: str
+    sentences: Sequence[Sentence] = ()
+    after: str = ""
 
 
 class SegmentedJob:
     """A job's texts as lines of sentences.
 
-    With `protect`, no text is lost: spans such as addresses bypass the engine, as does a line
-    without words, and a sentence that gets no translation stays as it is. With `whole`, each text
-    is one segment. With `untouched`, nothing is translated.
+    With `protect`, no text is lost: spans such as addresses bypass the engine, as do indentation,
+    fenced code and a line without words, and a sentence that gets no translation stays as it is.
+    With `whole`, each text is one segment. With `untouched`, nothing is translated.
     """
 
     def __init__(
         self, job: TranslationJob, splitter: str | None, protect: bool, whole: bool, untouched: bool
     ) -> None:
         self._job, self._splitter, self._protect, self._whole = job, splitter, protect, whole
-        self._lines: dict[str, list[_Line]] = {
-            text: [text]
-            if untouched
-            else list(map(self._line, [text] if whole else text.split("\n")))
+        self._lines = {
+            text: [_Line(text)] if untouched else self._lines_of(text)
             for text in dict.fromkeys(job.texts)
         }
 
     def wanted(self, outputs: Outputs) -> Iterator[Segment]:
         """Yield the segments that are still needed, given the `outputs` so far."""
-        lines = (line for lines in self._lines.values() for line in lines if isinstance(line, list))
-        for sentence in (sentence for line in lines for sentence in line):
+        lines = (line for lines in self._lines.values() for line in lines)
+        for sentence in (sentence for line in lines for sentence in line.sentences):
             yield from (x for x in self._needed(sentence, outputs) if x not in outputs)
 
     def assembled(self, outputs: Outputs) -> Translation:
@@ -40,26 +48,35 @@ class SegmentedJob:
         for index, text in enumerate(self._job.texts):
             lines, counts = [], TranslationCounts()
             for line in self._lines[text]:
-                if isinstance(line, list):
-                    found = [self._translated(x, outputs, counts) for x in line]
-                    pairs = zip(line, found, strict=True)
-                    result.sentences += [(x.joined({}), y) for x, y in pairs]
-                    line = join_sentences(found, target)
-                lines.append(line)
+                found = [self._translated(x, outputs, counts) for x in line.sentences]
+                pairs = zip(line.sentences, found, strict=True)
+                result.sentences += [(x.joined({}), y) for x, y in pairs]
+                lines.append(line.before + join_sentences(found, target) + line.after)
             result.texts.append("\n".join(lines))
             result.counts.add(counts)
             if counts != TranslationCounts(counts.sentences, pieces=counts.pieces):
                 result.faults[index] = counts
         return result
 
-    def _line(self, line: str) -> _Line:
-        hidden = hide_spans(line) if self._protect else line
-        if not line.strip():
-            return ""
-        if self._protect and not has_words(hidden):
-            return line
+    def _lines_of(self, text: str) -> list[_Line]:
+        lines = [text] if self._whole else text.split("\n")
+        if not self._protect:
+            return [_Line("", self._sentences(line) if line.strip() else ()) for line in lines]
+        code = code_lines(lines)
+        return [_Line(x) if index in code else self._protected(x) for index, x in enumerate(lines)]
+
+    def _protected(self, line: str) -> _Line:
+        if not has_words(hide_spans(line)):
+            return _Line(line)
+        before, text, after = margins(line)
+        if self._whole:  # a saved translation has the list mark too
+            before, text = line[: len(line) - len(line.lstrip())], line.strip()
+        return _Line(before, self._sentences(text), after)
+
+    def _sentences(self, line: str) -> list[Sentence]:
         if self._whole:
             return [Sentence((line.strip(),))]
+        hidden = hide_spans(line) if self._protect else line
         parts = [" ".join(hidden.split())]
         if self._splitter:
             parts = split_sentences(parts[0], self._job.source, self._splitter)
@@ -86,9 +103,6 @@ class SegmentedJob:
         counts.failed += not all(output.text for output in found.values())
         whole = found.get(sentence.masked)
         if whole and (whole.text or not self._protect):
-            text = sentence.restored(whole.text) or ""
-            spans = find_spans(sentence.masked) if self._whole and self._protect else ()
-            counts.broken_spans += any(span not in text for span in spans)
-            return text
+            return sentence.restored(whole.text) or ""
         counts.broken_spans += bool(found) and not whole
         return sentence.joined({text: output.text for text, output in found.items() if output.text})

@@ -18,13 +18,19 @@ _ORNAMENT = r"""
     | \ufffc
 """
 _ADDRESS = r"!\#-;=?-~\p{Latin}\p{Cyrillic}\p{Greek}"  # the characters of a web address
+# A format specifier: its position or name, flags, width, precision, length and conversion.
+_PRINTF = r"""
+    % (?: \d{1,3}\$ | \(\w{1,60}\) )? [-+\#0,]{0,4} (?: \d{1,3} | \* )? (?: \.(?:\d{1,3}|\*) )?
+    (?: hh? | ll? | [Ljzt] )? (?: [sd] | [cefgiorux@EFGX] (?![A-Za-z]{3}) )
+"""
 _SPANS = regex.compile(
     rf"""(?: {_ORNAMENT}
     | (?:https?://|www\.)[{_ADDRESS}]+(?<![.,;:!?)\]'])
     | (?<![\w.+-])[A-Za-z0-9_.+-]{{1,64}}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
     | (?<!\w)@[A-Za-z0-9_]{{2,}}
-    | \{{\{{[^{{}}]{{0,100}}\}}\}} | \$?\{{[\w.:,!\[\]-]{{0,60}}\}}
-    | (?<!\d)%(?:\d\$|\(\w{{1,60}}\))?[sd](?![A-Za-z])
+    | \{{\{{[^{{}}]{{0,100}}\}}\}}
+    | [$%\#]?\{{[\w.,!\[\]-]{{0,60}}(?::[\w.,:<>^=+\#%\ -]{{0,20}})?\}}
+    | %% | (?<!\d\ ?){_PRINTF} | (?<!\d){_PRINTF}(?![A-Za-z])
     | &(?:[a-z]{{2,8}}|\#\w{{2,6}});
     | `[^`]{{1,200}}`
     )++""",

@@ -1,8 +1,9 @@
 """`evaluate`: translate with a model in every direction, score it, and explain the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from pivotlab.engines.directions import (
     translate_systems,
 )
 from pivotlab.engines.external.missing import report_missing
+from pivotlab.engines.faults import Faults
+from pivotlab.engines.jobs import Translation, TranslationJob
 from pivotlab.engines.registry import open_engine, system_name
 from pivotlab.mt.model.layout import TRANSLATIONS
 from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, require_decoder, with_remedy
@@ -79,7 +82,7 @@ def evaluate(
     engines = {x: with_remedy(engine, remedy, contrast) for x, remedy in systems.items()}
     how = TranslateSettings(runtime=runtime, decoding=decoding)
     known = factors.read([name])
-    run = RunFolder(out, "evaluate", model, references, spbleu, comet, detector, factors)
+    run = RunFolder(out, "evaluate", engine.files(), references, spbleu, comet, detector, factors)
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder())
         texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
@@ -94,6 +97,7 @@ def evaluate(
         settings.load_metrics()
         tables, checked = optional_detector(detector, texts, scratch)
         translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")
+        _warn_of_losses(outputs, texts, lines)
         tables |= score_translations(settings, texts, [outputs], checked)
         compared = pd.DataFrame(
             {"system": x, "baseline": name, "passes": y.passes, "setting": y.setting}
@@ -109,3 +113,19 @@ def evaluate(
             facts, translations=TRANSLATIONS.read(outputs), remedies=describe_remedies(engines)
         )
         return finish(folder, Path(out), tables, facts)
+
+
+def _warn_of_losses(outputs: Path, files: Mapping[str, Path], lines: dict[str, list[str]]) -> None:
+    """Name each system's lines whose numbers, placeholders or language have not survived."""
+    faults: dict[str, Faults] = {}
+    for (system, source, target), path in find_hypotheses(outputs, files).items():
+        job = TranslationJob(lines[source], source, target)
+        place = partial(_place, f"{source}-{target}")
+        own = faults.setdefault(system, Faults(f"With {system}"))
+        own.add(job, Translation(read_lines(path)), place)
+    for own in faults.values():
+        own.warn()
+
+
+def _place(direction: str, index: int) -> str:
+    return f"{direction} line {index + 1}"

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pivotlab.classify.user_data.examples import naming_columns
-from pivotlab.core.errors import PivotlabError
+from pivotlab.core.errors import PivotlabError, UntranslatedError
 from pivotlab.core.files import UTF8
 from pivotlab.core.manifests import Format
 from pivotlab.core.varieties import group_names, language_tag, without_region
@@ -19,7 +19,7 @@ from pivotlab.engines.registry import open_engine
 from pivotlab.engines.tables import TableTexts
 from pivotlab.mt.remedies.registry import require_decoder, with_remedy
 from pivotlab.mt.remedies.settings import WEIGHT
-from pivotlab.runtime.console import progress
+from pivotlab.runtime.console import log, progress
 from pivotlab.userfiles.formats import SUFFIXES, sheet_of
 from pivotlab.userfiles.output import names_folder, output_file, text_output, write_rows
 from pivotlab.userfiles.run_folder import RunFolder
@@ -57,18 +57,22 @@ class Translator:
         )
 
     def translate(self, texts: Sequence[str], source: str, target: str) -> list[str]:
-        """Translate a list of texts, preserving line breaks and empty texts."""
+        """Translate a list of texts, preserving line breaks, indentation and empty texts.
+
+        If any gets no translation, raise an `UntranslatedError` that holds the others.
+        """
         if isinstance(texts, str):
             raise PivotlabError("translate takes a list of texts, not a single string")
-        job, faults = (
-            TranslationJob(list(texts), language_tag(source), language_tag(target)),
-            Faults(),
-        )
         if without_region(source) == without_region(target):
             return list(texts)
+        job = TranslationJob(list(texts), language_tag(source), language_tag(target))
         (result,) = self._engine.translate([job], self._decoding)
-        faults.add(result, lambda index: f"text {index + 1}")
-        faults.warn(without_region(target))
+        faults = Faults(f"Into {without_region(target)}")
+        faults.add(job, result, lambda index: f"text {index + 1}")
+        faults.warn()
+        if faults.untranslated:
+            indices = [index for index, counts in result.faults.items() if counts.failed]
+            raise UntranslatedError(faults.untranslated, result.texts, sorted(indices))
         return result.texts
 
     def translate_file(
@@ -87,6 +91,7 @@ class Translator:
 
         With several targets, or a slash at its end, `out` is a folder. A row's language column
         overrides `source`. A dry run only checks the file, and lists what saved translations lack.
+        If any line gets no translation, an `UntranslatedError` follows once the output is written.
         """
         # Each target keeps its region for the engine, but is named without it where that is clear.
         targets = {name: tag for tag, name in group_names(language_list(to)).items()}
@@ -103,10 +108,11 @@ class Translator:
                 raise PivotlabError(f"The source and the target are both {next(iter(targets))}")
             files = {x: f"{named.stem}.{x}{named.suffix or '.txt'}" for x in targets}
             run = destination = None
+            inputs = path, self._model, self._engine.files()
             if out and (len(targets) > 1 or names_folder(out)):
-                run = RunFolder(out, "translate", path, self._model, adds=list(files.values()))
+                run = RunFolder(out, "translate", inputs, adds=list(files.values()))
             else:
-                destination = output_file(out, sources.total(), path, self._model)
+                destination = output_file(out, sources.total(), inputs)
                 if isinstance(texts.table, Lines) and Path(out or "").suffix.lower() in SUFFIXES:
                     raise PivotlabError(f"{file} is plain text, so --out cannot be a table")
             self._engine.require(directions)
@@ -114,13 +120,21 @@ class Translator:
                 report_missing(self._missing(texts, list(targets.values())), dry_run)
             if dry_run:
                 return
-            if not run:
-                self._write(texts, *next(iter(targets.items())), destination, sources.total())
-                return
-            with run.writing() as folder:
-                for name, tag in targets.items():
-                    self._write(texts, name, tag, folder / files[name], sources.total())
-                TRANSLATED_FILES.write(folder, command="translate", model=self._engine.name)
+            if texts.code:
+                log.info("%d lines are fenced code, and stay as they are", len(texts.code))
+            if run:
+                with run.writing() as folder:
+                    faults = [
+                        self._write(texts, name, tag, folder / files[name], sources.total())
+                        for name, tag in targets.items()
+                    ]
+                    TRANSLATED_FILES.write(folder, command="translate", model=self._engine.name)
+            else:
+                ((name, tag),) = targets.items()
+                faults = [self._write(texts, name, tag, destination, sources.total())]
+        if untranslated := [x.untranslated for x in faults if x.untranslated]:
+            kept = "Finished translations are kept, so another run asks only for these."
+            raise UntranslatedError(" ".join([*untranslated, kept]))
 
     @cached_property
     def _engine(self) -> Engine:
@@ -130,8 +144,10 @@ class Translator:
         jobs = (x.job for tag in targets for _, groups in texts.chunks(tag) for x in groups)
         return {x: y for job in jobs for x, y in self._engine.missing(job, self._decoding).items()}
 
-    def _write(self, texts: TableTexts, name: str, tag: str, out: Path | None, total: int) -> None:
-        faults = Faults()
+    def _write(
+        self, texts: TableTexts, name: str, tag: str, out: Path | None, total: int
+    ) -> Faults:
+        faults = Faults(f"Into {name}")
 
         def rows() -> Iterator[list[object]]:
             with progress(f"Translating into {name}", total) as bar:
@@ -139,7 +155,7 @@ class Translator:
                     for cells in groups:
                         (result,) = self._engine.translate([cells.job], self._decoding)
                         texts.fill(cells, result.texts, name)
-                        faults.add(result, cells.place)
+                        faults.add(cells.job, result, cells.place)
                     yield from (row.values for row in chunk)
                     bar.update(len(chunk))
 
@@ -148,4 +164,5 @@ class Translator:
                 output.writelines(f"{line}\n" for (line,) in rows())
         else:
             write_rows(out, texts.table, [], rows())
-        faults.warn(name)
+        faults.warn()
+        return faults

@@ -14,18 +14,35 @@ from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.study import Study
 from pivotlab.core.thresholds import ALARMING
 from pivotlab.corpus.cleaning import match_key
+from pivotlab.engines.survival import has_changed_numbers
 from pivotlab.runtime.console import log
 from pivotlab.scoring.detection.building import DetectorSettings, choose_identifier
 from pivotlab.scoring.detection.detector import Detector
 
 _COLUMNS = [
-    *("name", "split", "way", "src", "tgt", "engine", "backend", "precision"),
-    *("texts", "copied", "off_target", "in_parts", "cut", "unknown", "failed", "by_sentence"),
+    "name",
+    "split",
+    "way",
+    "src",
+    "tgt",
+    "engine",
+    "backend",
+    "precision",
+    "texts",
+    "copied",
+    "off_target",
+    "changed_numbers",
+    "in_parts",
+    "cut",
+    "unknown",
+    "failed",
+    "by_sentence",
 ]
 _FAULTS = {
     "by_sentence": "lost a field, and is the vanilla engine's instead",
     "copied": "is a copy of its source",
     "off_target": "is not in the target language",
+    "changed_numbers": "has lost or changed a number",
 }
 _EXAMINED = 10_000  # the most texts that are checked in a split, evenly spaced
 
@@ -65,6 +82,7 @@ def quality_table(
             "by_sentence": result.fell_back,
             "copied": 100 * same / len(before),
             "off_target": detector.off_target(after, target, genuine),
+            "changed_numbers": 100 * sum(map(has_changed_numbers, before, after)) / len(before),
         }
         for fault, rate in rates.items():
             if rate is not None and rate > ALARMING:

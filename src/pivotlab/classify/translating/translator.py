@@ -12,6 +12,7 @@ from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Advance, TranslationCounts, TranslationJob
+from pivotlab.engines.spreading import spread
 from pivotlab.mt.adapt.pairs import write_pairs
 from pivotlab.runtime.console import progress
 
@@ -82,7 +83,7 @@ class ExampleTranslator:
             return replace(result, examples=[], sentences=())
 
         sizes = {split: origin_file(split, data).stat().st_size for split in splits}
-        return self.engine.fan_out(title, job, splits, sizes.__getitem__)
+        return spread(self.engine, title, job, splits, sizes.__getitem__, lambda x: [x.direction])
 
 
 def origin_file(split: TaskSplit, data: Path) -> Path:

@@ -1,8 +1,11 @@
 """A program as an engine. It reads lines on standard input and writes their translations."""
 
+import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
@@ -10,8 +13,10 @@ from pivotlab.core.languages import parse_direction
 from pivotlab.core.settings import Count, Positive
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
-from pivotlab.engines.files import EngineFile, covers
+from pivotlab.engines.files import EngineFile, covers, matching_paths
 from pivotlab.engines.jobs import Direction
+
+_LONGEST_NAME = 250  # bytes; the system refuses to look a longer file name up
 
 
 class CommandSettings(RequestSettings):
@@ -33,6 +38,12 @@ class Command(RequestingEngine):
         self._settings, self._folder = file.settings(CommandSettings), file.folder
         super().__init__(file.name, self._settings)
         self.batch, self.concurrency = self._settings.batch, self._settings.concurrency
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    def files(self) -> list[Path]:
+        named = _named_files(list(map(str, self._settings.command)))
+        paths = (path for name in named for path in matching_paths(self._folder, name))
+        return [*super().files(), *filter(Path.is_file, paths)]
 
     def knows(self, source: str, target: str) -> bool:
         """Go by `directions`, or else by an argument that names a direction, such as `spa-eng`."""
@@ -56,45 +67,74 @@ class Command(RequestingEngine):
 
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
         arguments = self._arguments(direction)
-        paths = [
-            self._program(direction),
-            *(self._folder / x for x in arguments[1:] if len(x) < 250),
-        ]
-        return [arguments, [path for path in paths if path.is_file()], self._settings.blank_lines]
+        named = (self._folder / x for x in _named_files(arguments[1:]))
+        files = [path for path in (self._program(direction), *named) if path.is_file()]
+        return [arguments, files, self._settings.blank_lines]
 
     def request(self, texts: list[str], direction: Direction, decoding: Decoding) -> Sequence[str]:
-        step = 1 + self._settings.blank_lines
-        try:
-            done = subprocess.run(
-                [self._program(direction), *self._arguments(direction)[1:]],
-                input=(("\n" * step).join(texts) + "\n").encode(),
-                capture_output=True,
-                cwd=self._folder,
-                timeout=self._settings.timeout,
-                check=True,
-            )
-            lines = done.stdout.decode("utf-8-sig").removesuffix("\n").split("\n")
-        except subprocess.TimeoutExpired as error:
-            raise PivotlabError(
-                f"{self.name}: the command took over {error.timeout:g} s for {len(texts)} texts. "
-                "Raise `timeout`, or lower `batch`"
-            ) from None
-        except subprocess.CalledProcessError as error:
-            said = (error.stderr or error.stdout).decode(errors="replace").strip()[-500:]
-            raise PivotlabError(
-                f"{self.name}: the command ended with the status {error.returncode}. {said}"
-            ) from None
-        except UnicodeError:
-            raise PivotlabError(f"{self.name}: the command's output is not UTF-8") from None
-        sent = step * (len(texts) - 1) + 1
+        # Two blank lines at the end show a shift of the output even if there is only one text.
+        sent = texts
+        if self._settings.blank_lines:
+            sent = [*(line for text in texts for line in (text, "")), ""]
+        lines = self._run(sent, direction, len(texts))
         if len(lines) == len(texts) and all(map(str.strip, lines)):  # it skips blank lines
             return lines
-        if len(lines) < sent or any(map(str.strip, lines[sent:])):
+        places = [place for place, line in enumerate(sent) if line]
+        if len(lines) <= places[-1] or any(map(str.strip, lines[len(sent) :])):
             raise PivotlabError(
-                f"{self.name}: the command was given {sent} lines and wrote {len(lines)}. It must "
-                "write one line for each, and nothing else, to standard output"
+                f"{self.name}: the command was given {len(sent)} lines and wrote {len(lines)}. It "
+                "must write one line for each, and nothing else, to standard output"
             )
-        return lines[:sent:step]
+        # A model may make something of a blank line, but it then makes the same of each.
+        padded = [*lines, *[""] * len(sent)]
+        for_blanks = {padded[place].strip() for place, line in enumerate(sent) if not line}
+        if len(for_blanks) > 1:
+            raise PivotlabError(
+                f"{self.name}: the blank lines between the texts came back with text, such as "
+                f"{max(for_blanks)[:60]!r}, so the output is not aligned with the input. Send any "
+                "banner to standard error. If the command cannot take blank lines, set "
+                "`blank_lines: false`"
+            )
+        return [lines[place] for place in places]
+
+    def interrupt(self) -> None:
+        for process in list(self._running):
+            _end(process)
+
+    def _run(self, lines: list[str], direction: Direction, texts: int) -> list[str]:
+        """Run the command in a process group of its own, so that its children can be ended too."""
+        with subprocess.Popen(
+            [self._program(direction), *self._arguments(direction)[1:]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=self._folder,
+            process_group=0,
+        ) as process:
+            self._running.add(process)
+            try:
+                given = "".join(f"{line}\n" for line in lines).encode()
+                output, errors = process.communicate(given, self._settings.timeout)
+            except subprocess.TimeoutExpired as error:
+                _end(process)
+                raise PivotlabError(
+                    f"{self.name}: the command took over {error.timeout:g} s for {texts} texts. "
+                    "Raise `timeout`, or lower `batch`"
+                ) from None
+            except BaseException:
+                _end(process)
+                raise
+            finally:
+                self._running.discard(process)
+        if process.returncode:
+            said = (errors or output).decode(errors="replace").strip()[-500:]
+            raise PivotlabError(
+                f"{self.name}: the command ended with the status {process.returncode}. {said}"
+            )
+        try:
+            return output.decode("utf-8-sig").removesuffix("\n").split("\n")
+        except UnicodeError:
+            raise PivotlabError(f"{self.name}: the command's output is not UTF-8") from None
 
     def _arguments(self, direction: Direction) -> list[str]:
         return [self._settings.fill(str(x), *direction) for x in self._settings.command]
@@ -105,3 +145,14 @@ class Command(RequestingEngine):
         if not (found := shutil.which(beside if "/" in name else name)):
             raise PivotlabError(f"{self.name}: the program {name} is not found, or cannot be run")
         return Path(found).absolute()
+
+
+def _named_files(arguments: list[str]) -> list[str]:
+    """Return what may name a file: each argument, and the value in one such as `--model=x.bin`."""
+    names = (name for argument in arguments for name in (argument, argument.partition("=")[2]))
+    return [name for name in names if 0 < len(name.encode()) < _LONGEST_NAME]
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)

@@ -1,54 +1,84 @@
-"""Telling a language model's translation from a refusal or from chat about the translation."""
+"""The rule that decides whether a reply is a translation. Only translations are cached."""
+
+from dataclasses import dataclass
 
 import regex
 
+from pivotlab.core.languages import SERBIAN
 from pivotlab.core.varieties import language_name, script_of
-from pivotlab.engines.external.requesting import Failure
 
+# Part of every cached translation's key. Raise it when the rule turns out to have let through
+# replies that are no translations, so that they are requested again.
+RULE_VERSION = 2
+
+# A language model's control tokens, such as <|eot_id|>, and those among them that end a reply.
+_CONTROL = regex.compile(r"<[|｜][^<>\s]{1,40}[|｜]>|</s>|<eos>|<end_of_turn>|\[end of text\]")
+_END = regex.compile(r"(?i)end|eo[mst]|return|/s")
 _THOUGHT = regex.compile(r"(?s)\A.*</think>")
 _QUOTED = regex.compile(r'["“„«「`]+\s*([^"“”„«»「」`]*?)\s*["”“»」`]+')
 _REFUSAL = regex.compile(
     r"(?i)\bas an AI\b|\bI(?: am|['’]m)? (?:can['’]?not|can['’]t|unable|not able|won['’]t|will not)"
-    r"[^.]{0,40}\b(?:translat|assist with|help with (?:that|this)|fulfil|comply|provide that)"
+    r"[^.]{0,40}\b(?:translat|assist with|help with (?:that|this)|comply|provide that"
+    r"|fulfill? (?:that|this|your|the) request)"
 )
 # Words for translating, in the languages in which models most often comment on it.
 _ABOUT = regex.compile(r"(?i)translat|übersetz|tradu[cisztç]|vertal|перевод|翻[译譯訳]|번역")
 _PREFACE = regex.compile(r"(?i)(?:sure|certainly|of course|okay|here(?: is|['’]s))\b[^:]{0,80}:")
 _DENSE = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]")
-_LETTERS = {
-    "Hans": "Han",
-    "Hant": "Han",
-    "Jpan": r"Han}\p{Hira}\p{Kana",
-}  # scripts that Unicode lacks
-_LONGEST, _SLACK = (
-    2.5,
-    30,
-)  # a translation has at most this many times its source's letters, and more
+# The letters of those scripts for which Unicode has no property of the same name.
+_LETTERS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]"}
+# A translation has at most _LONGEST times its source's letters, plus _SLACK.
+_LONGEST = 2.5
+_SLACK = 30
 
 
-def checked(reply: str, text: str, target: str) -> str | Failure:
-    """Return the translation of `text` that a reply holds, or say why it holds none."""
+@dataclass(frozen=True)
+class Failure:
+    """Why a reply is no translation."""
+
+    reason: str  # completes "The reply ...", as in "was empty"
+
+
+def translation_in(reply: str, text: str) -> str | Failure:
+    """Return the translation of `text` in any engine's reply, as one line without an end token."""
+    token = next((x for x in _CONTROL.finditer(reply) if x[0] not in text), None)
+    if token and not _END.search(token[0]):
+        return Failure(f"held the control token {token[0]}")
+    if token:
+        reply = reply[: token.start()]
+    return " ".join(reply.split()) or Failure("was empty")
+
+
+def translation_in_chat(reply: str, text: str, target: str) -> str | Failure:
+    """Do the same for a language model, which may also think aloud, or talk about the text."""
     reply = _THOUGHT.sub("", reply).strip()
-    if (quoted := _QUOTED.fullmatch(reply)) and text[0] not in "\"'“„«「`":
-        reply = quoted[1]
-    if not reply:
+    found = translation_in(reply, text)
+    if isinstance(found, Failure):
+        return found
+    if (quoted := _QUOTED.fullmatch(found)) and text[0] not in "\"'“„«「`":
+        found = quoted[1]
+    if not found:
         return Failure("was empty")
-    if reply == text:  # a name, perhaps; copies are counted for all engines alike
-        return reply
-    if _REFUSAL.search(reply) and not _ABOUT.search(text):
-        return Failure("was a refusal")
-    if _is_chatty(reply, text, target):
+    if found == text:  # a name, perhaps; copies are counted for all engines alike
+        return found
+    has_several_lines = "\n" in _CONTROL.split(reply)[0].strip()
+    if has_several_lines or reply.startswith("<think>") or _is_chatty(found, text, target):
         return Failure("held more than the translation")
-    if len(text.split()) > 2 and not _has_script(reply, script_of(target)):
+    if len(text.split()) > 2 and not _has_script(found, target):
         return Failure("was in another script")
-    return reply
+    return found
+
+
+def sounds_like_refusal(reply: str) -> bool:
+    """Say whether a reply is worded as models word a refusal, which they do in English."""
+    return bool(_REFUSAL.search(reply))
 
 
 def _is_chatty(reply: str, text: str, target: str) -> bool:
     def added(marks: str) -> bool:
         return any(x in reply for x in marks) and not any(x in text for x in marks)
 
-    if "\n" in reply or (len(text) > 15 and text in reply):
+    if len(text) > 15 and text in reply:
         return True
     if len(reply) > _LONGEST * (len(text) + 2 * len(_DENSE.findall(text))) + _SLACK:
         return True
@@ -58,8 +88,12 @@ def _is_chatty(reply: str, text: str, target: str) -> bool:
     return remarks and bool(_ABOUT.search(reply)) and not _ABOUT.search(text)
 
 
-def _has_script(text: str, script: str) -> bool:
+def _has_script(text: str, language: str) -> bool:
+    script = script_of(language)
+    letters = _LETTERS.get(script, rf"\p{{{script}}}")
+    if language == SERBIAN:  # which is written in both, unless its tag names one
+        letters = r"[\p{Cyrillic}\p{Latin}]"
     try:
-        return bool(regex.search(rf"[\p{{{_LETTERS.get(script, script)}}}]", text))
+        return bool(regex.search(letters, text))
     except regex.error:  # the script is not known
         return True

@@ -5,7 +5,6 @@ from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
 from threading import Event
 
 from pivotlab.core.digests import digest
@@ -13,22 +12,18 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.sampling import chunks
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import SegmentEngine
+from pivotlab.engines.external.replies import RULE_VERSION, Failure, translation_in
 from pivotlab.engines.external.store import Store
 from pivotlab.engines.files import LanguageSettings
 from pivotlab.engines.jobs import Direction, Output, Segment
 from pivotlab.runtime.console import log
 
-_HOPELESS = 10  # failed texts, with no success before them, at which an engine is given up
+_RUN_OF_FAILURES = 10  # failed texts in a row, after which the engine is put to the test
 
 
 class RequestSettings(LanguageSettings):
     split: bool = True  # if not, whole lines are sent in place of sentences
     version: str | float = ""  # change it to request anew what the work cache holds
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str  # completes "The reply ...", as in "was empty"
 
 
 class RequestingEngine(SegmentEngine):
@@ -41,8 +36,7 @@ class RequestingEngine(SegmentEngine):
         self.name, self.revision, self.splits = name, digest(settings), settings.split
         self._languages = settings
         self._stores: dict[tuple[Direction, Decoding], Store] = {}
-        self._failed: set[tuple[Segment, Decoding]] = set()  # not asked for again in this run
-        self._has_succeeded = False
+        self._latest_failures: list[str] = []  # the reasons since the last success
 
     @abstractmethod
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
@@ -53,6 +47,9 @@ class RequestingEngine(SegmentEngine):
         self, texts: list[str], direction: Direction, decoding: Decoding
     ) -> Sequence[str | Failure]:
         """Return the translation of each text, or the reason why there is none."""
+
+    def interrupt(self) -> None:
+        """End whatever the requests under way have started outside this process."""
 
     def knows(self, source: str, target: str) -> bool:
         return self._languages.allows(source, target)
@@ -67,9 +64,7 @@ class RequestingEngine(SegmentEngine):
             store = self._store(direction, decoding)
             known = store.find(texts)
             self.recalled_seconds += sum(seconds for _, seconds in known.values())
-            self._has_succeeded |= bool(known)
             new = [x for x in texts if x not in known]
-            new = [x for x in new if (Segment(x, *direction), decoding) not in self._failed]
             advance((len(texts) - len(new)) / len(segments))
             self._request_all(new, direction, decoding, lambda done: advance(done / len(segments)))
             known |= store.find(new)
@@ -79,7 +74,7 @@ class RequestingEngine(SegmentEngine):
     def _store(self, direction: Direction, decoding: Decoding) -> Store:
         if (direction, decoding) not in self._stores:
             request = self.fingerprint(direction, decoding)
-            key = request and [request, direction, self._languages.version]
+            key = request and [request, direction, self._languages.version, RULE_VERSION]
             self._stores[direction, decoding] = Store(key)
         return self._stores[direction, decoding]
 
@@ -97,11 +92,10 @@ class RequestingEngine(SegmentEngine):
                 return {}
             start = time.perf_counter()
             try:
-                replies = map(_cleaned, self.request(batch, direction, decoding))
+                found = self._translations(batch, direction, decoding)
             except BaseException:
                 stopped.set()
                 raise
-            found = dict(zip(batch, replies, strict=True))
             seconds = (time.perf_counter() - start) / len(batch) / self.concurrency
             store.add({x: y for x, y in found.items() if isinstance(y, str)}, seconds)
             return found
@@ -114,18 +108,22 @@ class RequestingEngine(SegmentEngine):
             done = map(lambda future: future.result(), futures)  # noqa: C417
         try:
             for found in done:
-                failures = {x: y.reason for x, y in found.items() if isinstance(y, Failure)}
-                self._failed |= {(Segment(text, *direction), decoding) for text in failures}
-                self._has_succeeded |= len(failures) < len(found)
-                reasons.update(failures.values())
-                if len(self._failed) >= _HOPELESS and not self._has_succeeded:
-                    raise PivotlabError(
-                        f"{self.name} has translated none of its first {len(self._failed)} texts. "
-                        f"The reply {reasons.most_common(1)[0][0]}"
-                    )
+                for reply in found.values():
+                    if isinstance(reply, Failure):
+                        reasons[reply.reason] += 1
+                        self._latest_failures.append(reply.reason)
+                    else:
+                        self._latest_failures.clear()
+                if len(self._latest_failures) >= _RUN_OF_FAILURES:
+                    self._require_working(direction, decoding)
                 advance(len(found))
         except Exception:
+            stopped.set()
             pool.shutdown(cancel_futures=True)  # waits, so that replies under way are kept
+            raise
+        except KeyboardInterrupt:
+            stopped.set()
+            self.interrupt()
             raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -134,6 +132,29 @@ class RequestingEngine(SegmentEngine):
                 "%s: for %d of %d texts, the reply %s", self.name, count, len(texts), reason
             )
 
+    def _translations(
+        self, texts: list[str], direction: Direction, decoding: Decoding
+    ) -> dict[str, str | Failure]:
+        replies = zip(texts, self.request(texts, direction, decoding), strict=True)
+        return {
+            text: reply if isinstance(reply, Failure) else translation_in(reply, text)
+            for text, reply in replies
+        }
 
-def _cleaned(reply: str | Failure) -> str | Failure:
-    return reply if isinstance(reply, Failure) else " ".join(reply.split()) or Failure("was empty")
+    def _require_working(self, direction: Direction, decoding: Decoding) -> None:
+        """Stop the job after a run of failures, unless the texts are to blame and not the engine.
+
+        The engine is asked again for a text that it has translated. Otherwise ten texts that it
+        always refuses would stop every run at the same place.
+        """
+        text = self._store(direction, decoding).any_text()
+        if text and isinstance(self._translations([text], direction, decoding)[text], str):
+            self._latest_failures.clear()
+            return
+        ((reason, _),) = Counter(self._latest_failures).most_common(1)
+        count = len(self._latest_failures)
+        self._latest_failures.clear()
+        raise PivotlabError(
+            f"{self.name} gave no translation for {count} texts in a row, in {'-'.join(direction)}."
+            f" The reply {reason}. Finished translations are kept for the next run"
+        )

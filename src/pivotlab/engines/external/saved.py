@@ -40,6 +40,10 @@ class Saved(SegmentEngine):
         self._paths = [file.folder / Path(name).expanduser() for name in names]
         self.revision = digest(self._settings)  # the same as rows are added
 
+    def files(self) -> list[Path]:
+        tables = (sheet_of(path)[0] for path in self._paths)
+        return [*super().files(), *filter(Path.exists, tables)]
+
     def knows(self, source: str, target: str) -> bool:
         return self._settings.allows(source, target)
 

@@ -1,16 +1,20 @@
 """A language model behind an OpenAI-compatible server as an engine."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Must, Positive, Whole
+from pivotlab.core.varieties import any_language
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.external.replies import checked
-from pivotlab.engines.external.requesting import Failure, RequestingEngine, RequestSettings
+from pivotlab.engines.external.client import Client, ErrorReply
+from pivotlab.engines.external.replies import Failure, sounds_like_refusal, translation_in_chat
+from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
 from pivotlab.engines.files import EngineFile
 from pivotlab.engines.jobs import Direction
 
@@ -20,7 +24,11 @@ PROMPT = (
     "Reply with the translation alone.\n\n{text}"
 )
 _ATTEMPTS = 3  # for a reply that is no translation
-_REJECTED = (400, 413, 422)  # statuses that may be about one text, such as one too long
+_ROOM_TO_REASON = 4096  # the least max_tokens after a reply was cut
+_OWN_FIELDS = ("max_tokens", "temperature", "top_p", "seed")  # what pivotlab adds to a request
+_TOO_LONG = re.compile(r"(?i)context|too (?:large|long|many)")
+_SAME_MEANING = 30  # the chrF of a back-translation that shows a reply to be a translation
+_REFUSED = Failure("was a refusal")
 
 
 class ServerSettings(RequestSettings):
@@ -34,6 +42,8 @@ class ServerSettings(RequestSettings):
     concurrency: Count = 4
     timeout: Positive = 120  # seconds for one request
     retries: Whole = 5  # after a timeout, a lost connection, or a status such as 429 or 500
+    # The values of finish_reason with which a complete reply ends.
+    finish_reasons: tuple[str | None, ...] = ("stop", "eos", "eos_token", "stop_sequence")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,48 +58,94 @@ class Server(RequestingEngine):
         self._settings = file.settings(ServerSettings)
         super().__init__(file.name, self._settings)
         self.concurrency = self._settings.concurrency
+        self._has_answered = False
+        self._least_room = 0  # rises once the model turns out to reason before it answers
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
         super().require(directions, sampling)
         if (variable := self._settings.key_variable) and not self._key:
             raise PivotlabError(f"{self.name} needs a key in the environment variable {variable}")
+        if not (self._key.isascii() and self._key.isprintable()):  # an error would quote it
+            raise PivotlabError(f"The key in {variable} holds a line break or a foreign character")
 
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
-        return [self._settings.server, self._body(TEXT, direction, decoding, attempt=0)]
+        return [self._settings.server, self._body(TEXT, direction, decoding, _room(TEXT))]
 
     def request(
         self, texts: list[str], direction: Direction, decoding: Decoding
     ) -> Sequence[str | Failure]:
-        (text,) = texts
-        for attempt in range(_ATTEMPTS):
-            reply = self._post(self._body(text, direction, decoding, attempt))
-            if isinstance(reply, str):
-                reply = checked(reply, text, direction[1])
-            if isinstance(reply, str):
+        return [self._translation(text, direction, decoding) for text in texts]
+
+    def _translation(self, text: str, direction: Direction, decoding: Decoding) -> str | Failure:
+        """Ask for a translation, with more room after a cut reply, and anew after a bad one."""
+        room, draw, was_cut = max(_room(text), self._least_room), 0, False
+        for _ in range(_ATTEMPTS):
+            body = self._body(text, direction, decoding, room, draw)
+            answer = self._client.complete(body)
+            if isinstance(answer, ErrorReply):
+                self._require_known_fields(answer, body, text)
+                return Failure(f"was an error ({answer.message})")
+            self._has_answered = True
+            if answer.is_cut:
+                found: str | Failure = Failure("was cut off at max_tokens")
+                if was_cut:  # the model may be repeating itself
+                    draw += 1
+                room, was_cut = max(4 * room, _ROOM_TO_REASON), True
+                continue
+            found = translation_in_chat(answer.text, text, direction[1])
+            if answer.is_refused or self._is_refusal(found, text, direction):
+                found = _REFUSED
+            if isinstance(found, str):
+                if was_cut:
+                    self._least_room = _ROOM_TO_REASON
                 break
-        return [reply]
+            draw += 1
+        return found
+
+    def _is_refusal(self, reply: str | Failure, text: str, direction: Direction) -> bool:
+        """Tell a refusal from the English for a text such as "Dabei kann ich nicht helfen".
+
+        Only the latter gives the text again when it is translated back.
+        """
+        if isinstance(reply, Failure) or reply == text or not sounds_like_refusal(reply):
+            return False
+        source, target = direction
+        if any_language(target) != ENGLISH:
+            return not sounds_like_refusal(text)
+        from sacrebleu import sentence_chrf
+
+        room = max(_room(reply), self._least_room)
+        answer = self._client.complete(self._body(reply, (target, source), Decoding(), room))
+        back = "" if isinstance(answer, ErrorReply) else answer.text.rpartition("</think>")[2]
+        return bool(sentence_chrf(back.lower(), [text.lower()]).score < _SAME_MEANING)
+
+    def _require_known_fields(self, error: ErrorReply, body: dict[str, Any], text: str) -> None:
+        """Stop at once if the server rejects a field that pivotlab puts into every request."""
+        if self._has_answered or error.status not in (400, 422) or _TOO_LONG.search(error.message):
+            return
+        named = [x for x in _OWN_FIELDS if x in body and x in error.message and x not in text]
+        if named:
+            removed = ", ".join(f"{name}: null" for name in named)
+            raise PivotlabError(
+                f"The server rejects {' and '.join(named)} ({error.message}). "
+                f"To send none, add this to {self.name}: `options: {{{removed}}}`"
+            )
 
     @property
     def _key(self) -> str:
         return os.environ.get(self._settings.key_variable or "", "").strip()
 
     @cached_property
-    def _client(self) -> Any:
-        import openai
-
-        # Without these, the client would send the OPENAI_* variables to whatever server this is.
-        unsent: Any = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit)
-        return openai.OpenAI(
-            base_url=self._settings.server,
-            api_key=self._key or "none",
-            default_headers=unsent,
-            timeout=self._settings.timeout,
-            max_retries=self._settings.retries,
-        )
+    def _client(self) -> Client:
+        settings = self._settings
+        path = "chat/completions" if settings.api == "chat" else "completions"
+        url = f"{settings.server.rstrip('/')}/{path}"
+        return Client(url, self._key, settings.timeout, settings.retries, settings.finish_reasons)
 
     def _body(
-        self, text: str, direction: Direction, decoding: Decoding, attempt: int
+        self, text: str, direction: Direction, decoding: Decoding, room: int, draw: int = 0
     ) -> dict[str, Any]:
+        """Build a request for at most `room` tokens. Each further `draw` gives another reply."""
         settings = self._settings
 
         def filled(value: Any) -> Any:
@@ -100,16 +156,11 @@ class Server(RequestingEngine):
             is_text = isinstance(value, str)
             return settings.fill(value, *direction).replace(TEXT, text) if is_text else value
 
-        body: dict[str, Any] = {"model": settings.model, "temperature": 0}
-        body["max_tokens"] = min(2048, 64 + 4 * len(text.encode()))
+        body: dict[str, Any] = {"model": settings.model, "temperature": 0, "max_tokens": room}
         if decoding.top_p is not None:
-            body |= {
-                "temperature": 1,
-                "top_p": decoding.top_p,
-                "seed": decoding.seed + 1000 * attempt,
-            }
-        elif attempt:  # greedy decoding would give the same reply again
-            body |= {"temperature": 0.5, "seed": attempt}
+            body |= {"temperature": 1, "top_p": decoding.top_p, "seed": decoding.seed + 1000 * draw}
+        elif draw:  # greedy decoding would give the same reply again
+            body["temperature"] = 0.5
         if settings.api == "chat":
             turns = {"system": settings.system, "user": settings.prompt}
             body["messages"] = [{"role": x, "content": y} for x, y in turns.items() if y]
@@ -117,28 +168,7 @@ class Server(RequestingEngine):
             body["prompt"] = settings.prompt
         return {x: y for x, y in filled(body | settings.options).items() if y is not None}
 
-    def _post(self, body: dict[str, Any]) -> str | Failure:
-        """Send one request. The client retries it, as long as any Retry-After header says."""
-        import openai
 
-        is_chat = self._settings.api == "chat"
-        try:
-            path = "/chat/completions" if is_chat else "/completions"
-            (choice, *_) = self._client.post(path, body=body, cast_to=object)["choices"]
-            message = choice["message"] if is_chat else {"content": choice["text"]}
-            reply, ending = message.get("content") or "", choice.get("finish_reason")
-        except openai.APIError as error:
-            said = " ".join(str(error).replace(self._key or "\0", "[the key]").split())[:300]
-            if getattr(error, "status_code", None) in _REJECTED:
-                return Failure(f"was an error: {said}")
-            raise PivotlabError(
-                f"{self.name}: a request to {self._settings.server} failed ({said}). "
-                "Finished translations are kept for the next run"
-            ) from None
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return Failure("was malformed")
-        if message.get("refusal") or ending == "content_filter":
-            return Failure("was a refusal")
-        if ending == "length":
-            return Failure("was cut off at max_tokens")
-        return reply if isinstance(reply, str) else Failure("was malformed")
+def _room(text: str) -> int:
+    """Return a number of tokens that is ample for a text's translation."""
+    return min(2048, 64 + 4 * len(text.encode()))

@@ -42,6 +42,12 @@ class Store:
         with self._lock:
             return {x: row for x in texts if (row := self._database.execute(query, [x]).fetchone())}
 
+    def any_text(self) -> str | None:
+        """Return a text that has a translation, or None if the store is empty."""
+        with self._lock:
+            row = self._database.execute("SELECT text FROM done LIMIT 1").fetchone()
+        return row[0] if row else None
+
     def add(self, translations: Mapping[str, str], seconds: float) -> None:
         rows = [(*pair, seconds) for pair in translations.items()]
         with self._lock, self._database:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import without_region
@@ -20,6 +21,9 @@ class Pivot(Engine):
     def __init__(self, inner: Engine) -> None:
         self._inner, self.name, self.revision = inner, inner.name, inner.revision
 
+    def files(self) -> list[Path]:
+        return self._inner.files()
+
     def knows(self, source: str, target: str) -> bool:
         return all(self._inner.serves(*leg) for leg in _legs(source, target))
 
@@ -27,8 +31,8 @@ class Pivot(Engine):
         super().require(directions := list(directions))
         self._inner.require((leg for pair in directions for leg in _legs(*pair)), sampling)
 
-    def uses_saved(self, directions: Iterable[Direction]) -> bool:
-        return self._inner.uses_saved(leg for pair in directions for leg in _legs(*pair))
+    def engines_for(self, directions: Iterable[Direction]) -> list[Engine]:
+        return self._inner.engines_for(leg for pair in directions for leg in _legs(*pair))
 
     def missing(self, job: TranslationJob, decoding: Decoding) -> Missing:
         if len(_legs(*job.direction)) < 2:
