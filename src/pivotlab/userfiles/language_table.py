@@ -10,6 +10,8 @@ from pivotlab.userfiles.tables import read_user_table
 
 _COLUMNS = [field.name for field in fields(Language)]
 
+ADDED_TABLES: list[Path] = []  # the tables that this process has read, which no output may replace
+
 
 def add_languages(path: str | Path) -> None:
     """Register a table's languages. Only `code` is required; empty cells keep built-in values."""
@@ -30,3 +32,4 @@ def add_languages(path: str | Path) -> None:
         blank = dict.fromkeys(_COLUMNS, "") | {"name": code, "cldr": code}
         added[code] = replace(LANGUAGES.get(code) or Language(**blank), **given)
     register(added.values())
+    ADDED_TABLES.append(Path(path).absolute())

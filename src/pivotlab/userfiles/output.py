@@ -18,7 +18,7 @@ from pivotlab.core.files import flush
 from pivotlab.core.sampling import chunks
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.userfiles.formats import JSON_LINES, PARQUET, XLSX
-from pivotlab.userfiles.run_folder import existing_paths
+from pivotlab.userfiles.guard import Inputs
 from pivotlab.userfiles.tables import Table
 
 Values = Iterable[Sequence[Any]]
@@ -40,11 +40,12 @@ def output_file(given: str | Path | None, rows: int, *inputs: object) -> Path | 
     if names_folder(given):
         raise PivotlabError(f"--out must name a file, and {given} is a folder")
     out = Path(given)
-    read = (
-        out.samefile(x) or out.resolve().is_relative_to(x.resolve()) for x in existing_paths(inputs)
-    )
-    if out.exists() and (not out.is_file() or any(read)):
-        raise PivotlabError(f"--out must name another file than the input, and {out} does not")
+    if out.exists() and not out.is_file():
+        raise PivotlabError(f"--out must name a plain file, and {out} is a device or a pipe")
+    if out.exists() and Inputs(inputs).hold(out):
+        raise PivotlabError(
+            f"--out must name another file than the inputs, and this command reads {out}"
+        )
     if out.suffix.lower() in XLSX and rows > _XLSX_ROWS:
         raise PivotlabError(f"xlsx holds only {_XLSX_ROWS:,} rows. Choose another format for --out")
     if out.suffix.lower() in (".xls", ".xlsm", ".ods", ".gz", ".zip"):

@@ -1,16 +1,19 @@
 """A command's output folder. A command replaces only its own files, and never one that it reads."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import is_dataclass
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from fcntl import LOCK_EX, flock
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_json, visible_files, write_json
+from pivotlab.core.files import open_to_readers, read_json, write_json
 from pivotlab.core.manifests import MANIFEST
 from pivotlab.core.scratch import scratch_folder
-from pivotlab.userfiles.formats import sheet_of
+from pivotlab.userfiles.guard import Inputs
+
+_LOCK = ".pivotlab.lock"
 
 
 class RunFolder:
@@ -24,23 +27,26 @@ class RunFolder:
         self, out: str | Path, command: str, *inputs: object, adds: Collection[str] = ()
     ) -> None:
         self.path, self._command, self._adds = Path(out), command, adds
-        paths = (path.resolve() for path in existing_paths(inputs))
-        self._inputs = [path for path in paths if path.is_relative_to(self.path.resolve())]
-        self._replaced()
+        self._inputs = Inputs(inputs)
+        self.protect(())
+
+    def protect(self, paths: Iterable[Path]) -> None:
+        """Add inputs that the arguments name only indirectly, such as an engine's files."""
+        self._inputs.add(paths)
+        with _locked(self.path) if self.path.is_dir() else nullcontext():
+            self._replaced()
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a scratch folder, whose files then move into the run folder all together."""
-        out, new = self.path, not self.path.exists()
-        out.mkdir(parents=True, exist_ok=True)
-        try:
-            with scratch_folder(out) as scratch:
-                yield scratch
+        out = self.path
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(out if out.is_dir() else out.parent) as scratch:
+            yield scratch
+            open_to_readers(scratch)
+            out.mkdir(exist_ok=True)
+            with _locked(out):
                 self._move_in(scratch)
-        finally:
-            if new:
-                with suppress(OSError):  # fails, as it should, if the results were written
-                    out.rmdir()
 
     def _move_in(self, scratch: Path) -> None:
         out, facts, files = self.path, read_json(scratch / MANIFEST), _files(scratch)
@@ -68,7 +74,7 @@ class RunFolder:
         out, own = self.path, self._own()
         replaced = [x for x in _files(out) if not self._adds or x in (MANIFEST, *self._adds)]
         for name in replaced:
-            if any(map((out.resolve() / name).is_relative_to, self._inputs)):
+            if self._inputs.hold(out / name, within=out):
                 raise PivotlabError(
                     f"Writing to {out} would replace {out / name}, which is an input. "
                     "Choose another --out."
@@ -81,21 +87,41 @@ class RunFolder:
         return replaced
 
 
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Make runs that share a folder take turns. The lock's file is gone afterwards."""
+    path = folder / _LOCK
+    while True:
+        with path.open("a") as file:
+            flock(file, LOCK_EX)
+            if not _is_named(file, path):  # its last holder has removed it meanwhile
+                continue
+            try:
+                yield
+            finally:
+                path.unlink()
+            return
+
+
+def _is_named(file: IO[str], path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def result_files(folder: Path) -> list[Path]:
+    """Return the files of the result in a command's output folder, without those a user added."""
+    listed = read_json(folder / MANIFEST).get("files") if (folder / MANIFEST).is_file() else None
+    return [folder / name for name in (_files(folder) if listed is None else listed)]
+
+
 def _files(folder: Path) -> list[str]:
-    found = visible_files(folder, "**/*") if folder.exists() else []
-    return [path.relative_to(folder).as_posix() for path in found]
-
-
-def existing_paths(values: Iterable[object]) -> Iterator[Path]:
-    """Find the files and folders that arguments name, also in lists, mappings and dataclasses."""
-    for value in values:
-        if isinstance(value, str | Path):
-            with suppress(OSError, ValueError):  # a text that cannot be a path
-                if str(value) and (path := sheet_of(Path(value))[0].expanduser()).exists():
-                    yield path
-        elif isinstance(value, list | tuple):
-            yield from existing_paths(value)
-        elif isinstance(value, Mapping):
-            yield from existing_paths(value.values())
-        elif is_dataclass(value):
-            yield from existing_paths(vars(value).values())
+    """List the files that are not hidden. Other runs' scratch folders are not even entered."""
+    if folder.exists() and not folder.is_dir():
+        raise PivotlabError(f"{folder} is not a folder")
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in files if not name.startswith(".")]
+    return [path.relative_to(folder).as_posix() for path in sorted(found)]
