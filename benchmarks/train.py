@@ -69,7 +69,7 @@ def ours(data: Path, tokens: int, recipe: OptimizerSettings) -> tuple[float, flo
     model = TranslationLoss(
         build_model(SHAPE, len(vocabulary.symbols)), data_settings.label_smoothing
     )
-    run, clock = TrainingState(model.train(), recipe), []
+    run, clock = TrainingState(model.train(), recipe, Path("unsaved.pt")), []
     for step in range(data_settings.steps):
         run.update(training_data).item()
         clock.append(

@@ -10,6 +10,7 @@ import pytest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_json
 from pivotlab.core.settings import validate
+from pivotlab.engines.checkpoints.backends import BACKENDS
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.checkpoints.shards import Request
 from pivotlab.engines.decoding import Decoding, Runtime
@@ -18,6 +19,7 @@ from pivotlab.mt.model.architecture import EOS, PAD
 from pivotlab.mt.model.shortlist import read_shortlists, write_shortlists
 from pivotlab.mt.model.vocabulary import Tagging, Vocabulary
 from pivotlab.mt.remedies.contrastive import Contrastive
+from pivotlab.runtime import cache
 from pivotlab.runtime.checkpoints import find_checkpoint
 from tests.commands import pivotlab
 from tests.miniatures import phrase_lines, pretrained
@@ -127,3 +129,24 @@ def test_top_k_bounds_what_is_sampled(tmp_path, kind):
 
     assert len(first_pieces(2)) == 2
     assert len(first_pieces(1024)) > 4
+
+
+@pytest.mark.parametrize("kind", ["ctranslate2", "transformers"])
+def test_samples_from_split_batches_are_not_reused_where_the_batches_fit(
+    tmp_path, monkeypatch, kind
+):
+    model, generate = pretrained("nllb", tmp_path / "nllb", init_std=0.01), BACKENDS[kind].generate
+    sampling = Decoding(top_p=0.9, max_length_ratio=0.1)
+
+    def cramped(self, batches, decoding):
+        for batch in batches:
+            if len(batch.sources) > 2:
+                raise RuntimeError("CUDA failed with error out of memory")
+            yield from generate(self, [batch], decoding)
+
+    expected = decode(model, kind, sampling)
+    shutil.rmtree(cache.root() / "translations")
+    with monkeypatch.context() as patched:
+        patched.setattr(BACKENDS[kind], "generate", cramped)
+        assert decode(model, kind, sampling) != expected
+    assert decode(model, kind, sampling) == expected

@@ -160,3 +160,27 @@ def test_a_model_is_retrained_exactly_when_its_data_or_settings_change(study, tm
     english = corpus / "train" / "en-de.en"
     english.write_text(english.read_text().replace("and", "or"))
     assert train("data", train_settings(2)) != first
+
+
+def test_a_model_whose_batches_were_split_is_not_reused_where_they_fit(
+    study, tmp_path, monkeypatch
+):
+    """A split batch draws other dropout masks."""
+    settings = replace(train_settings(2, watched=0), models={"tiny": replace(SHAPE, dropout=0.1)})
+    forward = TranslationLoss.forward
+
+    def cramped(self, source, target):
+        if self.training and len(source) > 20:
+            raise RuntimeError("CUDA out of memory")
+        return forward(self, source, target)
+
+    def train(name):
+        train_models(settings, study / "corpus", study / "subwords", tmp_path / name, None)
+        return digest(tmp_path / name / "tiny" / "model.safetensors")
+
+    expected = train("roomy")
+    shutil.rmtree(cache.root() / "models")
+    with monkeypatch.context() as patched:
+        patched.setattr(TranslationLoss, "forward", cramped)
+        assert train("split") != expected
+    assert train("roomy again") == expected

@@ -1,6 +1,7 @@
 """Real jobs on this machine. Their functions are nested, so that they are sent by value."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -175,3 +176,44 @@ def test_slurm_without_slurm_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(PivotlabError, match="no sbatch"):
         use_cluster(JobSettings(cluster="slurm"))
+
+
+def test_a_group_splits_its_batches_together_when_one_process_runs_out_of_memory():
+    def train(record):
+        import torch
+
+        from pivotlab.runtime import group
+        from pivotlab.training.loop import TrainingData, fit
+        from pivotlab.training.parallel import ReplicatedState
+        from tests.training.test_loop import RECIPE, Cramped, data, weights
+
+        models = []
+
+        def build(folder):
+            models.append(Cramped(room=3 if group.rank() else 6))
+            training_data = TrainingData("", 1, 4, lambda step: data(step, parts=(6, 6)))
+            fit(models[-1], training_data, RECIPE, folder / "state", kind=ReplicatedState)
+
+        group.cached_together("models", "tests", "inputs", build)
+        both = [None, None]
+        torch.distributed.all_gather_object(both, weights(models[-1]).tolist())
+        return len(models), both[0] == both[1]
+
+    assert run_group("", train, lambda point: None, processes=2) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("module", "chosen", "spins"),
+    [("pivotlab.api", None, False), ("pivotlab.runtime.workers", "ACTIVE", True)],
+)
+def test_threads_sleep_while_they_wait_unless_the_user_chose_otherwise(module, chosen, spins):
+    """OpenMP prints its settings when torch loads it."""
+    env = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
+    env["OMP_DISPLAY_ENV"] = "VERBOSE"
+    if chosen:
+        env["OMP_WAIT_POLICY"] = chosen
+    command = [sys.executable, "-c", f"import {module}, torch"]
+    shown = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stderr
+    if not (counts := re.findall(r"GOMP_SPINCOUNT = '(\d+)'", shown)):
+        pytest.skip("needs a build of torch with GNU's OpenMP")
+    assert {int(count) > 0 for count in counts} == {spins}

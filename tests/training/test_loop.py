@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 from torch import nn
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.splits import cached_training
 from pivotlab.training.dropout import dropout
 from pivotlab.training.loop import Batch, TrainingData, fit, summed_loss
 from pivotlab.training.optimizers import Muon, learning_rate
@@ -153,19 +154,41 @@ class Cramped(Regression):
         return (self.layers[2](hidden)[:, 0] - y).square().sum()
 
 
-def test_a_batch_that_runs_out_of_memory_is_split_and_gives_the_same_update(tmp_path):
-    recipe, training_data = (
-        replace(RECIPE, precision="float32"),
-        TrainingData("", 1, 10, data, lambda: data(99)),
-    )
-    roomy, cramped = Cramped(12), Cramped(5)
-    curves = [
-        fit(model, training_data, recipe, tmp_path / str(model.room)) for model in (roomy, cramped)
-    ]
-    torch.testing.assert_close(weights(cramped), weights(roomy))
-    assert curves[1] == [pytest.approx(point, rel=1e-4) for point in curves[0]]
+def test_a_batch_that_runs_out_of_memory_is_split_and_gives_the_same_update():
+    recipe = replace(RECIPE, precision="float32")
+    training_data = TrainingData("", 1, 10, data, lambda: data(99))
+
+    def train(room):
+        runs = []
+
+        def build(folder):
+            model = Cramped(room)
+            runs.append((fit(model, training_data, recipe, folder / "state"), weights(model)))
+
+        cached_training("models", __name__, room, build)
+        return runs[0]
+
+    (curve, roomy), (split_curve, cramped) = train(12), train(5)
+    torch.testing.assert_close(cramped, roomy)
+    assert split_curve == [pytest.approx(point, rel=1e-4) for point in curve]
     with pytest.raises(PivotlabError, match="Even one example"):
-        fit(Cramped(0), training_data, recipe, tmp_path / "hopeless")
+        train(0)
+
+
+def test_a_run_that_is_split_late_goes_on_from_its_checkpoint_and_is_found_again():
+    asked = []
+
+    def growing(step):
+        asked.append(step)
+        return data(step, parts=(12,) if step == 7 else (6, 6))
+
+    def build(folder):
+        fit(Cramped(6), TrainingData("", 1, 10, growing), RECIPE, folder / "state")
+
+    entry = cached_training("models", __name__, "inputs", build)
+    assert asked == [*range(8), 7, 8, 9]
+    assert cached_training("models", __name__, "inputs", build) == entry
+    assert asked[11:] == [7]
 
 
 @pytest.mark.parametrize("warning", [signal.SIGUSR1, signal.SIGUSR2, signal.SIGTERM])

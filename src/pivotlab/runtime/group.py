@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import distributed
 
-from pivotlab.runtime import hardware
-from pivotlab.runtime.cache import cached
+from pivotlab.runtime import hardware, memory
+from pivotlab.runtime.splits import BatchTooLargeError, cached_training
 from pivotlab.runtime.workers import GroupMember
 
 _PATIENCE = timedelta(days=7)  # rank 0 may be waiting for another run's lock on the cache
@@ -62,7 +62,9 @@ def cached_together(kind: str, maker: str, inputs: object, build: Callable[[Path
     """Build a resumable cache entry in a group: rank 0 holds its lock; all ranks run `build`."""
     if rank():
         while (folder := _from_first(None)).suffix == ".partial":
-            build(folder)
+            with suppress(BatchTooLargeError):  # rank 0 then sends the folder in which to go on
+                build(folder)
+            memory.release()
         return Path(folder)
-    entry = cached(kind, maker, inputs, lambda folder: build(_from_first(folder)), resumes=True)
+    entry = cached_training(kind, maker, inputs, lambda folder: build(_from_first(folder)))
     return Path(_from_first(entry))

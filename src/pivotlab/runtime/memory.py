@@ -37,18 +37,26 @@ def out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or bool(_SIGNS.search(str(error)))
 
 
-def recover() -> None:
+def release() -> None:
     """Free memory. Call this after the `except` block, whose traceback still holds the tensors."""
     import torch
 
-    _warn_once()
     gc.collect()
     torch.cuda.empty_cache()
 
 
+def recover() -> None:
+    """Warn that a batch is about to be split, and free memory."""
+    _warn_once()
+    release()
+
+
 @cache
 def _warn_once() -> None:
-    log.warning("A batch ran out of memory, and is split. Smaller batches would be faster.")
+    log.warning(
+        "A batch ran out of memory, and is split. That draws other samples and dropout masks than "
+        "a machine with more memory would. Smaller batches would be faster, and the same on both."
+    )
 
 
 def within_memory(function: Callable[[Sequence[T]], list[R]], rows: Sequence[T]) -> list[R]:

@@ -24,6 +24,7 @@ from pivotlab.core.files import atomic
 from pivotlab.runtime import hardware, memory
 from pivotlab.runtime.console import log, progress
 from pivotlab.runtime.saving import SaveTimer
+from pivotlab.runtime.splits import BatchTooLargeError, read_halvings
 from pivotlab.training.dropout import fast_dropout
 from pivotlab.training.optimizers import build_optimizers, learning_rate
 from pivotlab.training.settings import OptimizerSettings
@@ -68,7 +69,7 @@ class TrainingData:
 class TrainingState:
     """The model, optimisers and progress of a training run, as saved in a checkpoint."""
 
-    def __init__(self, model: nn.Module, recipe: OptimizerSettings) -> None:
+    def __init__(self, model: nn.Module, recipe: OptimizerSettings, checkpoint: Path) -> None:
         # accelerate keeps one precision per process unless its state is reset. That method is
         # private, so pyproject.toml bounds accelerate's version.
         AcceleratorState._reset_state(reset_partial_state=True)
@@ -80,10 +81,16 @@ class TrainingState:
         self.optimizers = [self.accelerator.prepare(o) for o in build_optimizers(model, recipe)]
         self.recipe = recipe
         self.step = 0
-        self.parts = 1  # slices per micro-batch; doubled whenever memory runs out
+        self.checkpoint = checkpoint
+        self.halvings = read_halvings(checkpoint)
         self.curve: list[Point] = []
         self.losses: list[torch.Tensor] = []  # of the updates since the last point of the curve
         self.best: dict[str, torch.Tensor] = {}
+
+    @property
+    def parts(self) -> int:
+        """Return the number of slices into which this update cuts each micro-batch."""
+        return 1 << sum(step <= self.step for step in self.halvings)
 
     def place(self, model: nn.Module) -> Any:
         return self.accelerator.prepare(model)
@@ -109,13 +116,30 @@ class TrainingState:
 
     def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
         """Backpropagate the micro-batches' summed loss divided by `size`, and return that loss."""
-        while True:
-            try:
-                return self._backward(passes, size)
-            except (RuntimeError, MemoryError) as error:
-                if not memory.out_of_memory(error):
-                    raise
-            self.make_room(passes)
+        loss = self._backward_if_it_fits(passes, size)
+        if loss is None:  # it may fit once the memory that earlier updates left in pieces is freed
+            self.model.zero_grad()
+            memory.release()
+            loss = self._backward_if_it_fits(passes, size)
+        if self.agreed(loss is None) or loss is None:
+            if self.agreed(any(len(batch) > self.parts for _, batch in passes)):
+                raise BatchTooLargeError(self.step, self.checkpoint)
+            raise PivotlabError(memory.HOPELESS)
+        return loss
+
+    def _backward_if_it_fits(
+        self, passes: list[tuple[int, Batch]], size: float
+    ) -> torch.Tensor | None:
+        try:
+            return self._backward(passes, size)
+        except (RuntimeError, MemoryError) as error:
+            if not memory.out_of_memory(error):
+                raise
+            self.on_lack_of_memory()
+        return None
+
+    def on_lack_of_memory(self) -> None:
+        """Raise an error if this kind of training cannot recover."""
 
     def _backward(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
         total = torch.zeros((), device=self.accelerator.device)
@@ -129,14 +153,6 @@ class TrainingState:
                     self.accelerator.backward(loss)
                     total += loss.detach()
         return total
-
-    def make_room(self, passes: list[tuple[int, Batch]]) -> None:
-        """Halve the slices after running out of memory, and discard the partial gradients."""
-        if all(len(batch) <= self.parts for _, batch in passes):
-            raise PivotlabError(memory.HOPELESS)
-        self.parts *= 2
-        self.model.zero_grad()
-        memory.recover()
 
     def mean_loss(self, batches: Iterable[Batch]) -> float:
         loss, size = summed_loss(self.model, batches)
@@ -158,10 +174,10 @@ class TrainingState:
             "parts": [part.state_dict() for part in self._stateful()],
         }
 
-    def save(self, path: Path) -> None:
+    def save(self) -> None:
         state = self.state()
         if self.accelerator.is_main_process:
-            save_tensors(state, path)
+            save_tensors(state, self.checkpoint)
 
     def restore(self, state: dict[str, Any]) -> None:
         self.step, self.curve, self.best = state["step"], state["curve"], state["best"]
@@ -183,9 +199,10 @@ def fit(
 
     The model's forward pass must return a batch's summed loss. With validation data the model
     ends with its best weights; without, with its last. The checkpoint is saved every
-    `checkpoint_seconds`, and after the update during which a scheduler's warning arrives.
+    `checkpoint_seconds`, and after the update during which a scheduler's warning arrives. Call this
+    within `runtime.splits.cached_training`, which goes on if an update runs out of memory.
     """
-    run = kind(model, recipe)
+    run = kind(model, recipe, checkpoint)
     if checkpoint.exists():
         run.restore(torch.load(checkpoint, map_location="cpu", weights_only=True))
         log.info("%s: resuming after update %d", training_data.title, run.step)
@@ -206,7 +223,7 @@ def fit(
             if run.agreed(timer.due()):
                 _require_finite(map(float, run.losses), training_data.title, run.step)
                 with timer.saving():
-                    run.save(checkpoint)
+                    run.save()
             if at_point:
                 record(point)
 

@@ -27,7 +27,7 @@ class ReplicatedState(_GroupState):
     """Data-parallel training, in which each of n processes runs every n-th micro-batch.
 
     Gradients are summed once, after the last backward pass. DistributedDataParallel would sum them
-    during that pass, and then a process that runs out of memory could not split a batch on its own.
+    during that pass, and then a process that runs out of memory could not tell the others so.
     """
 
     def place(self, model: nn.Module) -> Any:
@@ -77,7 +77,7 @@ class ShardedState(_GroupState):
         mean_size = self._total(size).item() / group.size()
         return self._total(super().gradients(passes, mean_size)) / group.size()
 
-    def make_room(self, passes: list[tuple[int, Batch]]) -> None:
+    def on_lack_of_memory(self) -> None:
         raise PivotlabError(
             "Sharded training ran out of memory, and its processes cannot split a batch on their "
             "own. Raise adapt.accumulate."

@@ -18,7 +18,6 @@ from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
-from pivotlab.runtime.memory import out_of_memory, within_memory
 
 Ids = tuple[int, ...]
 
@@ -46,26 +45,6 @@ class DecodingBatch:
 class Backend(Protocol):
     def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
         """Yield each batch's outputs without their prefixes. Only finished outputs end in </s>."""
-
-
-def generate_within_memory(
-    backend: Backend, batches: list[DecodingBatch], decoding: Decoding
-) -> Iterator[list[Ids]]:
-    """Decode the batches. After an out-of-memory error, take them singly and halve as needed."""
-
-    def decode(batch: DecodingBatch, rows: Sequence[int]) -> list[Ids]:
-        return next(backend.generate([batch.rows(rows)], decoding))
-
-    done = 0
-    try:
-        for outputs in backend.generate(batches, decoding):
-            yield outputs
-            done += 1
-    except (RuntimeError, MemoryError) as error:
-        if not out_of_memory(error):
-            raise
-    for batch in batches[done:]:
-        yield within_memory(partial(decode, batch), range(len(batch.sources)))
 
 
 class CTranslate2:

@@ -9,16 +9,12 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
-from pivotlab.engines.checkpoints.backends import (
-    BACKENDS,
-    Backend,
-    DecodingBatch,
-    generate_within_memory,
-)
+from pivotlab.engines.checkpoints.backends import BACKENDS, Backend, DecodingBatch
 from pivotlab.engines.checkpoints.families import Family, Ids
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.runtime import hardware
+from pivotlab.runtime import hardware, memory
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.runtime.console import log
@@ -102,13 +98,30 @@ class ShardDecoder:
         return DecodingBatch(sources, prefixes, rows[0].limit, shortlist=rows[0].shortlist)
 
     def _decode(self, shard: list[Input], decoding: Decoding, advance: Advance) -> list[Ids]:
-        batches = list(
-            map(self.batch, _batches(shard, self._runtime.batch_tokens // decoding.beam))
-        )
+        """Decode a shard. If memory runs out, begin it again with all its batches halved.
+
+        Samples and rounding depend on the batches, which are therefore part of the cache's key.
+        """
+        tokens = self._runtime.batch_tokens // decoding.beam
+        batches = [self.batch(rows) for rows in _batches(shard, tokens)]
+        while True:
+            try:
+                return self._decode_batches(batches, decoding, advance)
+            except (RuntimeError, MemoryError) as error:
+                if not memory.out_of_memory(error):
+                    raise
+                if len(batches) == len(shard):
+                    raise PivotlabError(memory.HOPELESS) from error
+            memory.recover()
+            batches = [half for batch in batches for half in _halves(batch)]
+
+    def _decode_batches(
+        self, batches: list[DecodingBatch], decoding: Decoding, advance: Advance
+    ) -> list[Ids]:
         sizes = [sum(map(len, batch.sources)) for batch in batches]
 
         def decoded(first: int) -> Iterator[list[Ids]]:
-            for ids in generate_within_memory(self.load(), batches[first:], decoding):
+            for ids in self.load().generate(batches[first:], decoding):
                 yield ids
                 advance(sizes.pop(first))
 
@@ -133,6 +146,12 @@ class ShardDecoder:
 @cache
 def _warn_of_no_shortlist(name: str) -> None:
     log.warning("%s has no shortlist, so it decodes with its whole vocabulary", name)
+
+
+def _halves(batch: DecodingBatch) -> list[DecodingBatch]:
+    rows = range(len(batch.sources))
+    middle = len(rows) // 2
+    return [batch.rows(half) for half in (rows[:middle], rows[middle:]) if half]
 
 
 def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
