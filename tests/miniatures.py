@@ -169,13 +169,18 @@ def _marian_pair(folder):
     return _marian(folder, "de", "en", tags=())
 
 
+def _marian_portuguese(folder):
+    return _marian(folder, "en", "por+pob", tags=("por", "pob"))
+
+
+_VARIANTS = {"marian-de-en": _marian_pair, "marian-en-pt": _marian_portuguese}
 PRETRAINED = {"nllb": _nllb, "m2m100": _m2m100, "mbart50": _mbart50, "t5": _t5}
 PRETRAINED |= {"madlad": _madlad, "marian": _marian}
 
 
 def pretrained(name, folder, **changes):
     folder.mkdir(exist_ok=True)
-    tokenizer, config = (PRETRAINED | {"marian-de-en": _marian_pair})[name](folder)
+    tokenizer, config = (PRETRAINED | _VARIANTS)[name](folder)
     config.update(changes)
     torch.manual_seed(0)
     model = hf.AutoModelForSeq2SeqLM.from_config(config)

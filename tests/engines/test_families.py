@@ -3,6 +3,8 @@ import re
 import shutil
 
 import pytest
+import torch
+from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from pivotlab.core.errors import PivotlabError
@@ -12,6 +14,7 @@ from pivotlab.engines.checkpoints.families import open_family
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.jobs import TranslationJob
 from pivotlab.runtime.checkpoints import find_checkpoint
+from tests.commands import refusal
 from tests.miniatures import PRETRAINED, pretrained
 
 TAGS = {"nllb": ("eng_Latn", "deu_Latn"), "m2m100": ("en", "de"), "mbart50": ("en_XX", "de_DE")}
@@ -22,7 +25,7 @@ TEXTS = ["Good morning", "Yes", "A longer line with 12 words or so", "Why not?"]
 def folders(tmp_path_factory):
     return {
         name: pretrained(name, tmp_path_factory.mktemp(name))
-        for name in [*PRETRAINED, "marian-de-en"]
+        for name in [*PRETRAINED, "marian-de-en", "marian-en-pt"]
     }
 
 
@@ -100,6 +103,9 @@ def test_the_output_is_what_the_model_card_gives(folders, name, prefix, directio
         ("madlad", "fr-CH", "<2fr>"),
         ("marian", "sr-Latn", ">>srp_Latn<<"),
         ("marian", "zh-TW", ">>cmn_Hant<<"),
+        ("marian-en-pt", "pt-BR", ">>pob<<"),
+        ("marian-en-pt", "pt-PT", ">>por<<"),
+        ("marian-en-pt", "pt", ">>por<<"),
     ],
 )
 def test_a_language_gets_the_models_own_tag_for_its_script(folders, name, spelling, tag):
@@ -167,3 +173,62 @@ def test_nllb_keeps_quotation_marks_and_unknown_pieces_are_counted(folders):
 def test_a_direction_that_the_model_lacks_is_refused(folders, name, source, target):
     with pytest.raises(PivotlabError, match=f"does not translate {source}-{target}"):
         engine(folders[name]).require([("de", "en"), (source, target)])
+
+
+def test_both_back_ends_agree_on_a_marian_model_whose_padding_was_fine_tuned(folders, tmp_path):
+    folder = shutil.copytree(folders["marian"], tmp_path / "tuned")
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder)
+    model.get_input_embeddings().weight.data[-1] = torch.linspace(-1, 1, model.config.d_model)
+    model.save_pretrained(folder)
+    jobs = [TranslationJob(TEXTS, "en", "de")]
+    tuned = engine(folder, "transformers").translate(jobs, Decoding())
+    assert tuned != engine(folders["marian"], "transformers").translate(jobs, Decoding())
+    assert engine(folder).translate(jobs, Decoding()) == tuned
+
+
+def test_a_marian_model_whose_padding_is_not_last_is_not_converted(tmp_path):
+    folder = pretrained("marian", tmp_path / "model", pad_token_id=1)
+    with pytest.raises(PivotlabError, match="Set the back end to transformers"):
+        engine(folder).translate([TranslationJob(TEXTS, "en", "de")], Decoding())
+
+
+def refusal_of(folder):
+    (text := folder.with_name("in.txt")).write_text("Good morning\n")
+    return refusal(f"translate {text} --from en --to de --model {folder}")
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("nllb", "model.safetensors"),
+        ("nllb", "tokenizer.json"),
+        ("nllb", "tokenizer_config.json"),
+        ("nllb", "config.json"),
+        ("marian", "source.spm"),
+        ("marian", "vocab.json"),
+    ],
+)
+def test_a_truncated_file_of_a_model_is_named(folders, tmp_path, name, file):
+    path = shutil.copytree(folders[name], tmp_path / "model") / file
+    path.write_bytes(path.read_bytes()[:-20])
+    assert f"{path} is damaged" in refusal_of(path.parent)
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_truncated_weights_in_either_of_torchs_formats_are_named(folders, tmp_path, zipped):
+    folder = shutil.copytree(folders["marian"], tmp_path / "model")
+    path, weights = folder / "pytorch_model.bin", folder / "model.safetensors"
+    torch.save(load_file(weights), path, _use_new_zipfile_serialization=zipped)
+    weights.unlink()
+    assert engine(folder).serves("en", "de")
+    path.write_bytes(path.read_bytes()[:-2000])
+    assert f"{path} is damaged" in refusal_of(folder)
+
+
+def test_a_missing_shard_of_the_weights_is_named(folders, tmp_path):
+    folder = shutil.copytree(folders["nllb"], tmp_path / "model")
+    (folder / "model.safetensors").unlink()
+    model = AutoModelForSeq2SeqLM.from_pretrained(folders["nllb"])
+    model.save_pretrained(folder, max_shard_size="100KB")
+    (last := max(folder.glob("model-*.safetensors"))).unlink()
+    assert f"{last} is missing" in refusal_of(folder)

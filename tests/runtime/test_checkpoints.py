@@ -1,7 +1,9 @@
 import logging
 import sys
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from pivotlab.runtime.checkpoints import find_checkpoint
 
@@ -14,7 +16,8 @@ def test_a_download_is_named_once_and_has_bars_only_in_a_terminal(
 
     def download(repository, allow_patterns, tqdm_class, **options):
         bars.append(tqdm_class is not None)
-        (tmp_path / allow_patterns[0].replace("*", "")).touch()
+        if allow_patterns == ["model*.safetensors"]:
+            save_file({"weight": np.zeros(2)}, tmp_path / "model.safetensors")
         return tmp_path
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)

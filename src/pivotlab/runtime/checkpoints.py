@@ -11,6 +11,7 @@ from tqdm import tqdm
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
+from pivotlab.runtime.model_files import require_intact_description, require_intact_weights
 
 # Otherwise transformers may fetch GPU kernels from the hub in the middle of a job, which fails on a
 # node without internet. Whatever opens a model imports this module, in any process.
@@ -46,11 +47,14 @@ def find_checkpoint(name: str, weights: bool = True) -> Checkpoint:
         for part, patterns in _PARTS.items():
             if not _has(folder, patterns):
                 raise PivotlabError(f"The model folder {name} has no {part}")
+        require_intact_description(folder)
+        _require_intact_weights(folder)
         files = {path.name: path for path in folder.iterdir() if path.is_file()}
         return Checkpoint(name, folder, digest(files))
 
     repository, _, revision = name.partition("@")
     folder = _download(repository, revision or None, _DESCRIPTION)
+    require_intact_description(folder)
     checkpoint = Checkpoint(repository, folder, folder.name, has_weights=False)
     return fetch_weights(checkpoint) if weights else checkpoint
 
@@ -66,7 +70,13 @@ def fetch_weights(checkpoint: Checkpoint) -> Checkpoint:
     bar = tqdm if missing and sys.stderr.isatty() else None
     if not any(_has(_download(name, folder.name, [x], bar), [x]) for x in _WEIGHTS):
         raise UnavailableError(f"The model {name} has no PyTorch weights. {_ADVICE}")
+    _require_intact_weights(folder)
     return replace(checkpoint, has_weights=True)
+
+
+def _require_intact_weights(folder: Path) -> None:
+    """Check the weights that transformers will load. The other format may be a placeholder."""
+    require_intact_weights(folder, next(x for x in _WEIGHTS if _has(folder, [x])))
 
 
 def load_tokenizer(folder: Path, name: str) -> Any:

@@ -8,14 +8,22 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from pivotlab.core.errors import PivotlabError
+
 
 def convert(source: Path, out: Path, precision: str) -> None:
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoConfig
 
     config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-    # CTranslate2 drops Marian's last token, its padding, whose embedding is zero.
-    size = config.vocab_size - (config.model_type == "marian")
+    size = config.vocab_size
+    if config.model_type == "marian":
+        size -= 1  # CTranslate2 drops the last token, which it takes for the padding
+        if config.pad_token_id != size:
+            raise PivotlabError(
+                f"CTranslate2 cannot run {source}, because the padding is not its last token. "
+                "Set the back end to transformers."
+            )
     spare = str(min(config.pad_token_id, size - 1))
 
     class Converter(TransformersConverter):  # type: ignore[misc]
@@ -25,6 +33,8 @@ def convert(source: Path, out: Path, precision: str) -> None:
                 model.config.normalize_before = True
                 # Otherwise it is read as mBART-25, whose decoder starts with a language tag.
                 model.config.tokenizer_class = "MBart50Tokenizer"
+            if config.model_type == "marian":
+                _move_start_into_first_position(model)
             return model
 
         def load_tokenizer(self, *args: Any, **kwargs: Any) -> Any:
@@ -39,3 +49,14 @@ def convert(source: Path, out: Path, precision: str) -> None:
             )
 
     Converter(str(source)).convert(str(out), quantization=precision)
+
+
+def _move_start_into_first_position(model: Any) -> None:
+    """Add the embedding of the decoder's start token to that of its first position.
+
+    CTranslate2 starts a Marian decoder from a zero vector. That is right for a model as OPUS-MT
+    released it, but fine-tuning with transformers moves the start token's embedding.
+    """
+    decoder = model.model.decoder
+    start = decoder.embed_tokens.weight.data[model.config.decoder_start_token_id]
+    decoder.embed_positions.weight.data[0] += decoder.embed_scale * start

@@ -27,6 +27,7 @@ Ids = tuple[int, ...]
 # The config.json key of `<sep>`'s id. No tokenizer knows that id, so no text can encode to it.
 SEPARATOR = "separator_token_id"
 _MADLAD_SCRIPTS = {"crh": "crh_Cyrl", "mni": "mni_Mtei"}  # where they are not FLORES-200's
+_OPUS_CODES = {"pob": "pt_BR"}  # OPUS has this code of its own, which is in no standard
 
 
 class Family(ABC):
@@ -201,10 +202,14 @@ class Madlad(_Pretrained):
         return (*tag, *pieces, self.end), ()
 
 
+def _opus_tags(tokens: dict[str, str]) -> Tags:
+    return Tags({_OPUS_CODES.get(code, code): token for code, token in tokens.items()})
+
+
 class Marian(_Pretrained):
     """OPUS-MT. A model with several target languages takes a tag such as `>>deu<<` first."""
 
-    adapts = False  # CTranslate2 needs the padding to stay the last token, with a zero embedding
+    adapts = False  # `<sep>` would follow the padding, which CTranslate2 needs as the last token
 
     def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
         super().__init__(config, tokenizer)
@@ -212,12 +217,12 @@ class Marian(_Pretrained):
             raise PivotlabError("Marian models with separate vocabularies are not supported")
         tags = tokenizer.supported_language_codes
         self.special |= set(tokenizer.convert_tokens_to_ids(tags))
-        self._tags = Tags({tag[2:-2]: tag for tag in tags})
+        self._tags = _opus_tags({tag[2:-2]: tag for tag in tags})
         sources, targets = (
             (x or "mul").split("+") for x in (tokenizer.source_lang, tokenizer.target_lang)
         )
-        self._sources = None if any(map(is_group, sources)) else Tags({x: x for x in sources})
-        self._target = Tags({x: x for x in targets if len(targets) == 1})
+        self._sources = None if any(map(is_group, sources)) else _opus_tags({x: x for x in sources})
+        self._target = _opus_tags({x: x for x in targets if len(targets) == 1})
 
     def serves(self, source: str, target: str) -> bool:
         """Take any source if the model names only a group of languages, such as `gmw`."""
