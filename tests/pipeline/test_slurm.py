@@ -1,4 +1,7 @@
-"""The fan-out on a real Slurm of one node, which the test starts on loopback."""
+"""The fan-out on a real Slurm of one node, which the test starts on loopback.
+
+A second partition has a larger node with a GPU, which is down. By default no job is requeued.
+"""
 
 import os
 import shutil
@@ -12,7 +15,7 @@ from ruamel.yaml import YAML
 
 from pivotlab.core.digests import digest
 from pivotlab.pipeline.checks import slurm_check
-from pivotlab.runtime.jobs import run_jobs, use_cluster
+from pivotlab.runtime.jobs import current_cluster, run_jobs, use_cluster
 from pivotlab.runtime.workers import JobSettings
 from tests.pipeline.projects import LONG_STAGES, Project, shrunk
 
@@ -36,7 +39,11 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=64000
-PartitionName=all Nodes=ALL Default=YES State=UP
+PartitionName=cpu Nodes={host} Default=YES State=UP
+JobRequeue=0
+GresTypes=gpu
+NodeName=large NodeAddr=127.0.0.1 Port={ports[2]} CPUs=4 RealMemory=900000 Gres=gpu:1 State=DOWN
+PartitionName=gpu Nodes=large State=UP
 """
 
 
@@ -46,8 +53,9 @@ def slurm(tmp_path_factory):
     if not shutil.which("slurmd") or os.getuid():
         pytest.skip("needs root, and Debian's slurmctld, slurmd and slurm-client")
     folder = tmp_path_factory.mktemp("slurm")
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        ports = [probe.getsockname()[1] for probe in (a, b)]
+    with ExitStack() as probes:
+        servers = [probes.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        ports = [server.getsockname()[1] for server in servers]
     host, path = socket.gethostname().partition(".")[0], folder / "slurm.conf"
     path.write_text(CONFIGURATION.format(host=host, ports=ports, folder=folder))
     (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # v2 would need systemd
@@ -100,3 +108,33 @@ def test_the_doctor_runs_a_job(slurm, monkeypatch, tmp_path):
     monkeypatch.setenv("SLURM_CONF", str(slurm))
     seen = slurm_check(JobSettings(cluster="slurm")).run(tmp_path)
     assert seen.startswith("a job saw the cache and its lock, and had 1 CPU core")
+
+
+def test_a_gpu_is_asked_for_only_in_a_partition_that_has_one(slurm, monkeypatch, warnings):
+    monkeypatch.setenv("SLURM_CONF", str(slurm))
+    use_cluster(JobSettings(cluster="slurm"))
+    assert not current_cluster().for_items(1, True, 1).gpu
+    assert "set jobs.slurm.partition to gpu" in warnings()
+    use_cluster(JobSettings(cluster="slurm", slurm={"partition": "gpu"}))
+    assert current_cluster().for_items(1, True, 1).gpu
+
+
+def test_a_job_can_be_requeued_although_the_cluster_requeues_none_by_default(slurm, monkeypatch):
+    def described(_):
+        command = ["scontrol", "show", "job", os.environ["SLURM_JOB_ID"]]
+        return subprocess.check_output(command, text=True).split()
+
+    monkeypatch.setenv("SLURM_CONF", str(slurm))
+    use_cluster(JobSettings(cluster="slurm"))
+    assert "Requeue=1" in run_jobs("", described, [0])[0]
+
+
+def test_a_job_inherits_nothing_from_the_job_that_submits_it(slurm, monkeypatch):
+    outer = {"SLURM_JOB_ID": "999", "SLURM_MEM_PER_CPU": "100", "CUDA_VISIBLE_DEVICES": "3"}
+    for name, value in (outer | {"SLURM_CONF": str(slurm), "SBATCH_JOB_NAME": "mine"}).items():
+        monkeypatch.setenv(name, value)
+    use_cluster(JobSettings(cluster="slurm"))
+    (inner,) = run_jobs("", lambda _: dict(os.environ), [0])
+    assert not inner.items() & outer.items()
+    assert inner["SLURM_JOB_NAME"] == "mine"
+    assert os.environ["SLURM_JOB_ID"] == "999"

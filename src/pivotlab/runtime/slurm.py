@@ -13,14 +13,17 @@ import time
 import traceback
 import uuid
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
+from pivotlab.runtime.console import log
 from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
 
 _WORKERS = 16
@@ -28,11 +31,44 @@ _CORES_FOR_A_GPU = 4
 _REQUEUES = 10**7  # in effect, no limit
 _EVENT = "pivotlab-event "  # starts a line of a job's log that is meant for the main process
 _MEMORY_OPTIONS = {"mem", "mem-per-cpu", "mem-per-gpu"}
+_OF_A_JOB = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_")
+_OF_THE_CLUSTER = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"}
 
 
 def requested_gigabytes(estimate: float) -> int:
     """Add room for the data and for CUDA's libraries to the estimate for a process's model."""
     return math.ceil(estimate) + 6
+
+
+@dataclass(frozen=True)
+class _Nodes:
+    """Nodes of one partition that are alike."""
+
+    partition: str
+    is_default: bool
+    has_gpus: bool
+    megabytes: int
+
+
+def _describe_nodes(*options: str) -> list[_Nodes]:
+    answer = _ask("sinfo", "--noheader", "--exact", "--format=%P %m %G", *options).stdout
+    return [
+        _Nodes(partition.removesuffix("*"), partition.endswith("*"), "gpu" in gres, int(megabytes))
+        for partition, megabytes, gres in re.findall(r"^(\S+) (\d+)\S* (.*)", answer, re.MULTILINE)
+    ]
+
+
+def _outside_any_job() -> AbstractContextManager[object]:
+    """Hide the variables that describe the job in which this process may itself be running.
+
+    sbatch would pass them on, and srun would then ask for that job's memory, cores and GPUs.
+    submitit's `clean_env` would also hide SLURM_CONF, and the user's own SBATCH_ACCOUNT.
+    """
+    kept = dict(os.environ)
+    if "SLURM_JOB_ID" in kept:
+        inherited = {name for name in kept if name.startswith(_OF_A_JOB)} - _OF_THE_CLUSTER
+        kept = {name: value for name, value in kept.items() if name not in inherited}
+    return patch.dict(os.environ, kept, clear=True)
 
 
 class Slurm:
@@ -42,20 +78,34 @@ class Slurm:
         self.settings = settings
 
     @cached_property
+    def _nodes(self) -> list[_Nodes]:
+        """Describe the nodes of the partitions in which sbatch will put the jobs."""
+        # sbatch prefers its variable to an option in the script, and else takes the default.
+        chosen = os.environ.get("SBATCH_PARTITION") or self.settings.slurm.get("partition")
+        if chosen:
+            return _describe_nodes(f"--partition={chosen}")
+        everywhere = _describe_nodes()
+        return [nodes for nodes in everywhere if nodes.is_default] or everywhere
+
+    @cached_property
     def _gpus(self) -> bool:
         if self.settings.gpus is not None:
             return self.settings.gpus
-        return "gpu" in self._about_nodes("%G")
-
-    def _about_nodes(self, field: str) -> str:
-        partition = self.settings.slurm.get("partition")
-        among = [f"--partition={partition}"] if partition else []
-        return _ask("sinfo", "--noheader", "--exact", f"--format={field}", *among).stdout
+        if any(nodes.has_gpus for nodes in self._nodes):
+            return True
+        if others := sorted({nodes.partition for nodes in _describe_nodes() if nodes.has_gpus}):
+            log.warning(
+                "The jobs' partition has no GPUs, so models run on CPUs. To use GPUs, set "
+                "jobs.slurm.partition to %s.",
+                " or ".join(others),
+            )
+        return False
 
     def memory(self, allocation: Allocation, tasks: int) -> str | None:
         """Return sbatch's --mem, unless the user has set it or the cluster counts no memory."""
         options = {name.replace("_", "-") for name in self.settings.slurm}
-        largest = max(map(int, re.findall(r"\d+", self._about_nodes("%m"))), default=0)
+        suitable = [nodes for nodes in self._nodes if nodes.has_gpus or not allocation.gpu]
+        largest = max((nodes.megabytes for nodes in suitable), default=0)
         if self.settings.gigabytes == 0 or options & _MEMORY_OPTIONS or largest <= 1:
             return None
         if self.settings.gigabytes:
@@ -111,11 +161,13 @@ class Slurm:
             signal_delay_s=min(300, 15 * self.settings.minutes),  # time to save a checkpoint
             stderr_to_stdout=True,
             srun_args=["--kill-on-bad-exit", f"--cpus-per-task={allocation.cores}"],
-            additional_parameters=self.settings.slurm,
+            # With JobRequeue=0, a job that has not asked for it cannot be requeued at its limit.
+            additional_parameters={"requeue": True} | self.settings.slurm,
         )
         shares = (pickle.dumps(list(enumerate(items))[n::size]) for n in range(size))
         try:
-            jobs = executor.submit_array([_Job(worker, x) for x in shares])
+            with _outside_any_job():
+                jobs = executor.submit_array([_Job(worker, x) for x in shares])
         except FailedJobError as error:
             raise PivotlabError(f"Slurm refused the job: {str(error).strip()}") from error
         array = jobs[0].job_id.partition("_")[0]
