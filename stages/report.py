@@ -18,6 +18,7 @@ from pivotlab.core.tables import read_table
 from pivotlab.corpus.references import find_references
 from pivotlab.pipeline.facts import with_classification, with_translation
 from pivotlab.pipeline.profile import Profile
+from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
 from pivotlab.pipeline.stage import run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
@@ -36,7 +37,7 @@ def main(study: Study) -> None:
         references = find_references(data / "testsets" / "references")
         scores = long_form(study.read_table("directions"), blocks=read_table(data / "blocks.csv"))
         lines = digest(references[ENGLISH])
-        if profile.report.quotes:
+        if may_quote_translations(profile):
             outputs = data / "translations", data / "remedies" / "translations"
             found = (find_hypotheses(x, references) for x in outputs if any(x.glob("*/")))
             quoted = samples(references, {x: y for files in found for x, y in files.items()})
@@ -47,6 +48,7 @@ def main(study: Study) -> None:
 
     if profile.report.quotes:
         differing = pd.concat(disagreements(table, data) for table in tasks())
+        differing = quotable_disagreements(differing, profile)
     study.write_tables(
         sentences=changed, left_out=left_out_table(scores, lines, tasks(), profile.accuracy)
     )

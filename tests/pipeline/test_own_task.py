@@ -56,7 +56,7 @@ def test_an_engine_file_serves_the_stages_and_plan_lists_what_it_lacks(own_data,
     assert [example.texts for example in found] == [("भारत",)] * 40
 
 
-def test_it_runs_through_the_stages_into_metrics_json(own_data, monkeypatch):
+def test_it_runs_through_the_stages_into_a_report_that_quotes_none_of_it(own_data, monkeypatch):
     write_params(own_data, own_data.engine)
     stages = ["check", "encoders", "tasks", "translate_tasks", "adapt", "finetune fixed"]
     run_stages(monkeypatch, *stages, "finetune english", "accuracy", "report")
@@ -65,6 +65,11 @@ def test_it_runs_through_the_stages_into_metrics_json(own_data, monkeypatch):
     assert accuracy["translate-test"] > accuracy["zero-shot"]
     sizes = pd.read_csv("reports/demo/tables/tasks.csv")[["split", "language", "examples"]]
     assert sizes.values.tolist() == [["train", "hi", 120], ["train", "en", 9], ["test", "en", 40]]
+    in_git = "".join(
+        path.read_text(errors="replace") for path in Path("reports").rglob("*.*") if path.is_file()
+    )
+    texts = pd.read_csv("inputs/tasks/all.csv").text
+    assert [text for text in texts if len(text) > 8 and text in in_git] == []
 
 
 @pytest.mark.parametrize(
