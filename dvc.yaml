@@ -1,6 +1,7 @@
 # Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
 # A stage lists the folders of src/ that it imports, which a test checks. It leaves out
-# src/pivotlab/runtime, where nothing changes a result.
+# src/pivotlab/runtime, where nothing changes a result. inputs/dvc.yaml makes the files in
+# data/<profile>/local_files, which stand for the local models that the settings name.
 vars:
   # A queued or temporary experiment must run its own copy of src/, not the installed one.
   - python: PYTHONPATH=src python
@@ -41,6 +42,7 @@ stages:
       outs: ["data/${item}/encoders"]
       deps:
         - data/${item}/checked
+        - data/${item}/local_files/encoders.json
         - requirements.txt
         - stages/encoders.py
         - src/pivotlab/classify/learners
@@ -60,6 +62,7 @@ stages:
         - reports/${item}/tables/tasks.csv: {cache: false}
       deps:
         - data/${item}/checked
+        - data/${item}/local_files/tasks.json
         - inputs/tasks
         - inputs/massive
         - inputs/languages.csv
@@ -83,6 +86,7 @@ stages:
       outs: ["data/${item}/testsets"]
       deps:
         - data/${item}/checked
+        - data/${item}/local_files/testsets.json
         - inputs/testsets
         - inputs/massive
         - inputs/languages.csv
@@ -104,6 +108,7 @@ stages:
         - reports/${item}/tables/sources.csv: {cache: false}
       deps:
         - data/${item}/testsets
+        - data/${item}/local_files/corpus.json
         - inputs/corpus
         - inputs/massive
         - inputs/languages.csv
@@ -142,6 +147,7 @@ stages:
       deps:
         - data/${item}/corpus
         - data/${item}/testsets
+        - data/${item}/local_files/detector.json
         - inputs/languages.csv
         - requirements.txt
         - stages/detector.py
@@ -162,6 +168,7 @@ stages:
       deps:
         - data/${item}/corpus
         - data/${item}/subwords
+        - data/${item}/local_files/train.json
         - envs/fairseq.txt
         - requirements.txt
         - stages/train.py
@@ -184,6 +191,7 @@ stages:
       deps:
         - data/${item}/models
         - data/${item}/testsets
+        - data/${item}/local_files/translate.json
         - inputs/engines
         - inputs/languages.csv
         - requirements.txt
@@ -209,6 +217,9 @@ stages:
         - data/${item}/corpus
         - data/${item}/subwords
         - data/${item}/testsets
+        - data/${item}/local_files/corpus.json
+        - data/${item}/local_files/train.json
+        - data/${item}/local_files/translate.json
         - inputs/corpus
         - inputs/massive
         - inputs/monolingual
@@ -246,6 +257,7 @@ stages:
         - data/${item}/remedies
         - data/${item}/testsets
         - data/${item}/detector
+        - data/${item}/local_files/score.json
         - envs/comet.txt
         - inputs/languages.csv
         - requirements.txt
@@ -284,6 +296,7 @@ stages:
         - reports/${item}/tables/corpus.csv
         - data/${item}/pieces.csv
         - data/${item}/models
+        - data/${item}/local_files/analyse.json
         - inputs/seen
         - inputs/languages.csv
         - requirements.txt
@@ -308,6 +321,8 @@ stages:
         - data/${item}/tasks
         - data/${item}/models
         - data/${item}/detector
+        - data/${item}/local_files/translate_tasks.json
+        - data/${item}/local_files/detector.json
         - inputs/engines
         - inputs/languages.csv
         - requirements.txt
@@ -338,6 +353,7 @@ stages:
         - data/${item}/translated_tasks
         - data/${item}/models
         - data/${item}/detector
+        - data/${item}/local_files/detector.json
         - inputs/languages.csv
         - requirements.txt
         - stages/adapt.py

@@ -1,5 +1,6 @@
 """dvc.yaml lists the source folders that each stage imports. grimp reads the imports."""
 
+import ast
 import re
 
 import grimp
@@ -7,6 +8,7 @@ import pytest
 
 from pivotlab.core.settings import read_params
 from pivotlab.runtime.fingerprints import CHANGE_NO_RESULT
+from pivotlab.runtime.local_files import SECTIONS
 from tests.conftest import ROOT
 
 STAGES = {name: stage["do"] for name, stage in read_params(ROOT / "dvc.yaml")["stages"].items()}
@@ -36,5 +38,16 @@ def test_a_stage_lists_all_the_code_that_it_imports_and_no_other_folder(graph, n
 
 
 def test_packages_hold_no_code_that_would_escape_the_cache_keys():
-    for path in (ROOT / "src").rglob("__init__.py"):
+    """The top one sets how threads wait, which changes no result."""
+    for path in (ROOT / "src" / "pivotlab").glob("*/**/__init__.py"):
         assert re.fullmatch(r'""".*"""\n', path.read_text())
+    code = ast.parse((ROOT / "src" / "pivotlab" / "__init__.py").read_text()).body[1:]
+    expected = ["import os", "os.environ.setdefault('OMP_WAIT_POLICY', 'PASSIVE')"]
+    assert list(map(ast.unparse, code)) == expected
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_depends_on_the_local_files_that_its_settings_may_name(name):
+    sections = {param.removeprefix("${item}.") for param in STAGES[name].get("params", [])}
+    expected = {f"data/${{item}}/local_files/{x}.json" for x in sections & set(SECTIONS)}
+    assert {path for path in STAGES[name]["deps"] if "/local_files/" in path} == expected

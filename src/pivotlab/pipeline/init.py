@@ -13,16 +13,26 @@ from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import atomic, write_text
 from pivotlab.core.settings import read_params
+from pivotlab.pipeline.own_files import hand_over_to_dvc
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import PACKAGE
 
 # A wheel has the repository's pipeline files under template/; pyproject.toml lists them.
 _TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 _COPIED = [
-    *("params.yaml", "inputs/languages.csv", "envs/comet.txt", "envs/fairseq.txt"),
-    *(".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"),
+    "params.yaml",
+    "inputs/languages.csv",
+    "inputs/files.dvc",
+    "inputs/watched/switch.json",
+    "envs/comet.txt",
+    "envs/fairseq.txt",
+    ".gitignore",
+    ".dvcignore",
+    ".dvc/config",
+    ".dvc/.gitignore",
     ".github/workflows/metrics.yml",
 ]
+_KEPT_IN_GIT = ["inputs/massive/.gitkeep", "inputs/seen/.gitkeep"]  # git keeps no empty folder
 _PIN = "installed.txt"
 _HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
 # {_PIN} names the pivotlab that runs them; `pivotlab init --upgrade .` rewrites both files.
@@ -42,6 +52,26 @@ def _pipeline() -> str:
     text = re.sub(r"\$\{python\} stages/(\w+)\.py", r"pivotlab stage \1", text)
     text = re.sub(r" +- (src|stages)/.*\n", "", text)
     return text.replace("- requirements.txt", f"- {_PIN}")
+
+
+def _replace_stages(path: Path, stages: str) -> None:
+    """Write a dvc.yaml, and keep a copy of one that differs from it."""
+    if path.exists() and (earlier := path.read_text(encoding="utf-8")) != stages:
+        write_text(backup := path.with_name(f"dvc.yaml.{digest(earlier)[:8]}.old"), earlier)
+        log.warning("%s has changed. The old file, with any edits, is saved as %s", path, backup)
+    write_text(path, stages)
+
+
+def _write_input_stages(folder: Path) -> None:
+    """Write inputs/dvc.yaml, and the rules that keep the user's text out of git."""
+    stages = (_TEMPLATE / "inputs" / "dvc.yaml").read_text(encoding="utf-8")
+    stages = re.sub(r"PYTHONPATH=src python stages/(\w+)\.py", r"pivotlab stage \1", stages)
+    _replace_stages(folder / "inputs" / "dvc.yaml", stages)
+    rules = (_TEMPLATE / "inputs" / ".gitignore").read_text(encoding="utf-8")
+    path = folder / "inputs" / ".gitignore"
+    own = path.read_text(encoding="utf-8") if path.exists() else ""
+    if rules not in own:
+        write_text(path, rules + own)
 
 
 def _add_remedies(path: Path) -> None:
@@ -70,11 +100,6 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
     if upgrade:
         if not (folder / _PIN).is_file():
             raise PivotlabError(f"{folder} was not made by `pivotlab init`")
-        if (earlier := (folder / "dvc.yaml").read_text(encoding="utf-8")) != pipeline:
-            write_text(backup := folder / f"dvc.yaml.{digest(earlier)[:8]}.old", earlier)
-            log.warning(
-                "dvc.yaml has changed. The old file, with any edits, is saved as %s", backup
-            )
         _add_remedies(folder / "params.yaml")
     elif folder.exists():
         ignored = (".git", ".DS_Store")
@@ -84,16 +109,18 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
 
     files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}
     files["Makefile"] = (_TEMPLATE / "envs" / "Makefile").read_text(encoding="utf-8")
-    files |= {f"{name}/.gitkeep": "" for name in re.findall(r"- (inputs/\w+)\n", pipeline)}
+    files |= dict.fromkeys(_KEPT_IN_GIT, "")
     # `dvc metrics diff` would warn of a profile that has not run yet.
     files |= dict.fromkeys(re.findall(r"- (reports/\w+/metrics.json)\n", pipeline), "{}\n")
     for name, text in files.items():
         if not (folder / name).exists():
             write_text(folder / name, text)
-    write_text(folder / "dvc.yaml", pipeline)
+    _replace_stages(folder / "dvc.yaml", pipeline)
+    _write_input_stages(folder)
     write_text(folder / _PIN, _installed() + "\n")
     if subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True).returncode:
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    hand_over_to_dvc(folder)
 
 
 def run_stage(name: str, arguments: list[str]) -> None:

@@ -11,6 +11,7 @@ from pivotlab.core.settings import read_params, validate
 from pivotlab.core.study import Study
 from pivotlab.runtime.entry import entry_point
 from pivotlab.runtime.jobs import use_cluster
+from pivotlab.runtime.local_files import watch_new_files
 from pivotlab.runtime.workers import JobSettings
 from pivotlab.userfiles.language_table import add_languages
 
@@ -34,6 +35,7 @@ def run(main: Callable[[Study], None], translation_stage: str | None = None) -> 
     """
     with entry_point():
         params, name = open_params(sys.argv[1] if len(sys.argv) > 1 else None)
+        watch_new_files(params, name)
         use_cluster(validate(JobSettings, params.get("jobs", {}), "jobs"))
         model = validate(str, params.get("model"), "model")
         study = Study(name, params[name], Path("data", name), Path("reports", name), model)

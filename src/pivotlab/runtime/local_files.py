@@ -1,0 +1,138 @@
+"""Digests of the local files that a profile's settings name, so that DVC sees them change.
+
+inputs/dvc.yaml has the stages that call this module. It imports no large library, because one of
+them runs at every `dvc repro` of a profile that names a local model.
+"""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json, visible_files, write_json, write_text
+from pivotlab.core.settings import read_params
+from pivotlab.runtime.cache import keyed
+
+# The sections whose settings may name a file. A stage that reads such a section may already
+# depend on a folder, whose files then need no watching.
+SECTIONS: dict[str, str | None] = {
+    "testsets": "inputs/testsets",
+    "corpus": "inputs/corpus",
+    "train": None,
+    "translate": "inputs/engines",
+    "detector": None,
+    "score": None,
+    "analyse": "inputs/seen",
+    "tasks": "inputs/tasks",
+    "translate_tasks": "inputs/engines",
+    "encoders": None,
+}
+_SWITCH = Path("inputs", "watched", "switch.json")
+_DIGEST = _SWITCH.with_name("digest.txt")
+_OUTPUTS = Path("data"), Path("reports")
+_PLACEHOLDER = re.compile(r"\{(source|target)(_name)?\}")
+
+
+def record_local_files(params: Mapping[str, Any], profile: str) -> None:
+    """Write each section's digests for its stages, and switch the stage `watch` on or off."""
+    digests = _digests(params, profile)
+    for section, own in digests.items():
+        write_json(Path("data", profile, "local_files", f"{section}.json"), own)
+    if any(digests.values()):
+        _switch(["files"])
+        write_digest(params, profile)
+    else:
+        _switch([])
+        _DIGEST.unlink(missing_ok=True)
+
+
+def write_digest(params: Mapping[str, Any], profile: str) -> None:
+    """Write one digest of all the local files. If it changes, DVC records them again."""
+    write_text(_DIGEST, digest(_digests(params, profile)) + "\n")
+
+
+def watch_new_files(params: Mapping[str, Any], profile: str) -> None:
+    """Switch `watch` on for a file that was put in place after the settings first named it."""
+    is_off = _SWITCH.exists() and not read_json(_SWITCH)["watched"]
+    if is_off and any(_local_files(params, profile).values()):
+        _switch(["files"])
+
+
+def _switch(stages: list[str]) -> None:
+    write_json(_SWITCH, {"watched": stages})
+
+
+def _digests(params: Mapping[str, Any], profile: str) -> dict[str, dict[str, str]]:
+    return {
+        section: {str(path): _content_digest(path) for path in paths}
+        for section, paths in _local_files(params, profile).items()
+    }
+
+
+def _local_files(params: Mapping[str, Any], profile: str) -> dict[str, list[Path]]:
+    """Return the files and folders that each section names, and that DVC would not see change."""
+    if not isinstance(sections := params.get(profile), dict):
+        raise PivotlabError(f"params.yaml has no block for the profile {profile!r}")
+    settings = sections | {"encoders": [sections.get("encoders"), params.get("model")]}
+    found = {}
+    for section, known in SECTIONS.items():
+        paths = sorted(set(_named_paths(settings.get(section), Path(), set())))
+        found[section] = [path for path in paths if not (known and _is_within(path, Path(known)))]
+    return found
+
+
+def _named_paths(value: object, folder: Path, opened: set[Path]) -> Iterator[Path]:
+    """Yield every existing path that a setting names, also through YAML files such as routes."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _named_paths(item, folder, opened)
+    elif isinstance(value, str) and value:
+        for path in _matches(value, folder):
+            # A column called `data`, for one, does not stand for the pipeline's own outputs.
+            if not any(_is_within(output, path) for output in _OUTPUTS):
+                yield path
+                yield from _paths_behind(path, opened)
+
+
+def _matches(name: str, folder: Path) -> list[Path]:
+    """Return the paths that a name stands for. A template stands for one in each direction."""
+    pattern = _PLACEHOLDER.sub("*", glob.escape(os.path.expanduser(name)))  # noqa: PTH111
+    found = glob.glob(pattern, root_dir=folder)  # noqa: PTH207
+    return [folder / match for match in found if (folder / match).exists()]
+
+
+def _paths_behind(path: Path, opened: set[Path]) -> Iterator[Path]:
+    """Yield what an engine file names, and what a COMET model's description names."""
+    if path.resolve() in opened:
+        return
+    opened.add(path.resolve())
+    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
+        yield from _named_paths(read_params(path), path.parent, opened)
+    comet = path.parent.parent if path.suffix == ".ckpt" else path
+    if (description := comet / "hparams.yaml").is_file():
+        yield description
+        yield from _named_paths(read_params(description).get("pretrained_model"), Path(), opened)
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
+
+
+def _content_digest(path: Path) -> str:
+    """Hash a file or a folder. It is read again only once a file's size or times have changed."""
+    files = visible_files(path, "**/*") if path.is_dir() else [path]
+    by_name = {file.relative_to(path).as_posix(): file for file in files}
+    stats = {name: file.stat() for name, file in by_name.items()}
+    stamps = {name: (x.st_size, x.st_mtime_ns, x.st_ctime_ns) for name, x in stats.items()}
+
+    def build(folder: Path) -> None:
+        write_text(folder / "digest.txt", digest(by_name))
+
+    entry = keyed("digests", digest(str(path.resolve()), stamps), build)
+    return (entry / "digest.txt").read_text(encoding="utf-8")

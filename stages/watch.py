@@ -1,0 +1,12 @@
+"""Look whether a local model, or another file that the profile's settings name, has changed."""
+
+import sys
+from pathlib import Path
+
+from pivotlab.core.settings import read_params
+from pivotlab.runtime.console import terminal
+from pivotlab.runtime.local_files import write_digest
+
+if __name__ == "__main__":
+    with terminal():
+        write_digest(read_params(Path("params.yaml")), profile=sys.argv[1])
