@@ -10,7 +10,7 @@ from pivotlab.pipeline.stage import open_params, run
 
 def main(study: Study) -> None:
     profile = read_profile(*open_params(study.name))
-    check_profile(profile)
+    check_profile(profile, study.model)
     write_json(study.data / "settings.json", asdict(profile))  # with every default filled in
     # Stages depend on this file to run after the check. Only `translation_study` changes its text.
     skipped = "" if profile.translation_study else "The translation study is skipped.\n"

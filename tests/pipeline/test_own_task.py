@@ -11,6 +11,7 @@ from pivotlab.classify.tasks.examples import read_examples
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import read_params, validate
+from pivotlab.pipeline.profile import check_profile, read_profile
 from tests.commands import pivotlab
 from tests.conftest import ROOT
 from tests.own_data import labelled
@@ -70,6 +71,15 @@ def test_it_runs_through_the_stages_into_a_report_that_quotes_none_of_it(own_dat
     )
     texts = pd.read_csv("inputs/tasks/all.csv").text
     assert [text for text in texts if len(text) > 8 and text in in_git] == []
+
+
+def test_an_english_encoder_is_refused_for_labels_in_another_language():
+    params = read_params(ROOT / "params.yaml")
+    params["demo"]["tasks"] = {"tickets": {"files": FILES, "methods": ["translate-test"]}}
+    profile = read_profile(params, "demo")
+    with pytest.raises(PivotlabError, match="all-MiniLM-L12-v2 knows only English"):
+        check_profile(profile)
+    check_profile(profile, model="multilingual-minilm")
 
 
 @pytest.mark.parametrize(

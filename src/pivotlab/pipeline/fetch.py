@@ -18,7 +18,7 @@ from pivotlab.runtime.checkpoints import fetch_weights, find_checkpoint
 
 def fetch_profile(profile: Profile, model: str) -> None:
     """Fill the work cache and the Hugging Face cache with a profile's data and models."""
-    check_profile(profile)  # this fetches the metrics' and the detector's models
+    check_profile(profile, model)  # this fetches the metrics' and the detector's models
     with scratch_folder() as scratch:
         build_tasks(profile.tasks, profile.gap.groups, scratch)
         splits = Plan.read(scratch).splits("translated_tasks", "adapted_tasks")

@@ -7,12 +7,14 @@ from pivotlab.analysis.translation.background import AnalysisSettings, read_seen
 from pivotlab.classify.benchmarks.settings import GapSettings, Tasks, plan_tasks
 from pivotlab.classify.learners.encoders import EncoderSettings
 from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.classify.translating.needs import require_abilities
 from pivotlab.classify.translating.translation import TranslateTasksSettings
 from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section, validate
+from pivotlab.core.study import DEFAULT_MODEL
 from pivotlab.corpus.building import CorpusSettings
 from pivotlab.corpus.sources import massive
 from pivotlab.corpus.subwords import SubwordSettings
@@ -36,6 +38,8 @@ from pivotlab.scoring.detection.building import DetectorSettings, open_identifie
 from pivotlab.scoring.directions import ScoreSettings
 
 ENGINES = Path("inputs", "engines")  # for engine files, and the tables and scripts that they name
+# The beginnings of the hub ids of the English encoders that the built-in profiles name.
+_ENGLISH_ENCODERS = ("sentence-transformers/all-", "FacebookAI/roberta-", "microsoft/deberta-")
 
 
 class Profile(Section):
@@ -71,7 +75,7 @@ def read_profile(params: dict[str, object], name: str) -> Profile:
     return profile
 
 
-def check_profile(profile: Profile) -> None:
+def check_profile(profile: Profile, model: str = DEFAULT_MODEL) -> None:
     """Check that the profile's data, models and environments exist, before any long work."""
     check_massive(profile)
     if profile.translation_study:
@@ -83,7 +87,25 @@ def check_profile(profile: Profile) -> None:
         )
     if profile.detector.model:
         open_identifier(profile.detector.model)
+    check_source_encoder(profile, model)
     check_engine(profile)
+
+
+def check_source_encoder(profile: Profile, model: str) -> None:
+    """Refuse an English encoder for translate-test if a task is labelled in another language."""
+    sources = profile.encoders.sources(model)
+    (encoder,) = sources[MONOLINGUAL]
+    for name, task in plan_tasks(profile.tasks, profile.gap.groups).tasks.items():
+        is_used = any(STRATEGIES[method].encoder == MONOLINGUAL for method in task.methods)
+        if task.source == ENGLISH or not is_used or encoder in sources[MULTILINGUAL]:
+            continue
+        advice = (
+            f"{name} is trained on {task.source}, "
+            "so encoders.english must be an encoder of that language"
+        )
+        if encoder.startswith(_ENGLISH_ENCODERS):
+            raise PivotlabError(f"{advice}. {encoder} knows only English")
+        log.warning("%s", advice)
 
 
 def check_massive(profile: Profile) -> None:
@@ -146,12 +168,6 @@ def check_engine(profile: Profile) -> None:
             split_sentences("", ENGLISH, str(decoding.splitter))
     plan = plan_tasks(profile.tasks, profile.gap.groups)
     splits = plan.splits("translated_tasks", "adapted_tasks")
-    for name, task in plan.tasks.items():
-        if task.source != ENGLISH and profile.encoders.english != profile.encoders.multilingual:
-            log.warning(
-                "%s is trained on %s, so encoders.english must be an encoder of that language",
-                *(name, task.source),
-            )
     if plan.adapted_engines():
         profile.adapt.require()
     if settings.engine not in profile.train.starts:
