@@ -88,7 +88,8 @@ def _local_files(params: Mapping[str, Any], profile: str) -> dict[str, list[Path
 def _named_paths(value: object, folder: Path, opened: set[Path]) -> Iterator[Path]:
     """Yield every existing path that a setting names, also through YAML files such as routes."""
     if isinstance(value, dict):
-        value = list(value.values())
+        # A command's words name programs, which differ between machines.
+        value = [item for key, item in value.items() if key != "command"]
     if isinstance(value, list):
         for item in value:
             yield from _named_paths(item, folder, opened)
@@ -113,11 +114,19 @@ def _paths_behind(path: Path, opened: set[Path]) -> Iterator[Path]:
         return
     opened.add(path.resolve())
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
-        yield from _named_paths(read_params(path), path.parent, opened)
+        yield from _named_paths(_read_yaml(path), path.parent, opened)
     comet = path.parent.parent if path.suffix == ".ckpt" else path
     if (description := comet / "hparams.yaml").is_file():
         yield description
-        yield from _named_paths(read_params(description).get("pretrained_model"), Path(), opened)
+        yield from _named_paths(_read_yaml(description).get("pretrained_model"), Path(), opened)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    """Read what can be read. The stage that opens the file says what is wrong with it."""
+    try:
+        return read_params(path)
+    except PivotlabError:
+        return {}
 
 
 def _is_within(path: Path, folder: Path) -> bool:
