@@ -30,7 +30,14 @@ from pivotlab.corpus import testsets
 from pivotlab.corpus.conventions import tokenise, unescape
 from pivotlab.corpus.plausibility import Pair, lacks_english, seems_swapped, seems_unaligned
 from pivotlab.corpus.sources.public import tatoeba
-from pivotlab.corpus.traces import ENTITIES, MOJIBAKE, SUBWORD_MARKS, TOKENISED, find_traces
+from pivotlab.corpus.traces import (
+    CONTROL_CODES,
+    ENTITIES,
+    MOJIBAKE,
+    SUBWORD_MARKS,
+    TOKENISED,
+    find_traces,
+)
 from pivotlab.runtime.downloads import fetch, read_pins
 from pivotlab.scoring.doubts import OutputChecks
 from pivotlab.scoring.metrics.chrf import Chrf
@@ -42,6 +49,7 @@ TRACES = {
     "tokenised": TOKENISED,
     "mojibake": MOJIBAKE,
     "entities": ENTITIES,
+    "control codes": CONTROL_CODES,
 }
 counts = defaultdict[tuple[str, str, str, str], Counter[bool]](Counter)
 
@@ -119,6 +127,7 @@ def check_traces(size: str, text: Text) -> None:
         "subword marks": in_one_line(lines, lambda x: re.sub(r"(\w{4})(?=\w)", r"\1@@ ", x)),
         "mojibake": in_one_line(lines, lambda x: x.encode().decode("latin-1")),
         "entities": in_one_line(lines, html.escape),
+        "control codes": in_one_line(lines, lambda x: f"\x1b[1m{x}\x1b[0m"),
     }
     if text.data != "MASSIVE":  # which has no full stops
         planted["tokenised"] = [tokenise(line, text.language) for line in lines[:200]]

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
+from pivotlab.analysis.translation.score_table import read_scores
 from pivotlab.core.files import write_lines
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import phrase_lines
@@ -153,6 +154,16 @@ def test_any_name_of_a_column_or_a_system_gives_a_report(letter):
     matrix(["de", "nl", "fr"], "score", letter * 60)
     pivotlab("explain scores.csv --metric score --out out")
     assert letter * 60 in opening("out")[0]
+
+
+def test_a_name_that_is_typed_in_two_ways_is_one_name_and_an_unknown_one_is_warned_of(warnings):
+    decomposed = unicodedata.normalize("NFD", "modèle")
+    rows = ["modèle,en.,de,1", f"{decomposed},ｅｎ,fr,2", "modèle,Englsh,fr,3", "modèle,de,fr,"]
+    write_lines(Path("scores.csv"), ["system,src,tgt,chrf", *rows])
+    scores, _ = read_scores(Path("scores.csv"), [], "utf-8")
+    assert (set(scores.system), list(scores.src)) == ({"modèle"}, ["en", "en", "englsh"])
+    assert "'Englsh' (line 4)" in warnings()
+    assert "without a score are left out. There are 1, the first at line 5" in warnings()
 
 
 def test_a_table_without_rows_is_called_so():

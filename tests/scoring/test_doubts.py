@@ -49,6 +49,7 @@ def nfd(line):
         (in_line_7(lambda x: x.encode().decode("latin-1")), "mojibake, such as Ã¤ for ä (line 7)"),
         (in_line_7(lambda x: "„Öl".encode().decode("cp1252")), "mojibake"),
         (in_line_7(html.escape), "HTML entities"),
+        (in_line_7(lambda x: f"\x1b[1m{x}\x1b[0m"), "colour codes (line 7)"),
         (in_line_7(nfd), "as NFD is to NFC (line 7)"),
         (random.Random(0).sample(OUTPUT, 40), "seems not to be aligned"),
         (sorted(OUTPUT), "seems not to be aligned"),

@@ -10,7 +10,7 @@ import numpy as np
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.corpus.traces import MOJIBAKE, SUBWORD_MARKS, find_traces
+from pivotlab.corpus.traces import CONTROL_CODES, MOJIBAKE, SUBWORD_MARKS, find_traces
 from pivotlab.runtime.console import log
 
 Pair = tuple[str, str]  # English first
@@ -44,7 +44,9 @@ def check_pairs(
             english_side,
             other_side,
         )
-    traces = [MOJIBAKE] if tokenised else [MOJIBAKE, SUBWORD_MARKS]
+    traces = [MOJIBAKE, CONTROL_CODES]
+    if not tokenised:
+        traces.append(SUBWORD_MARKS)
     for place, side in enumerate((english_side, other_side)):
         for doubt in find_traces([pair[place] for pair in sample], traces):
             log.warning("In the first %d pairs, %s", len(sample), doubt.describe(side))

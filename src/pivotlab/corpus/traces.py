@@ -74,6 +74,11 @@ MOJIBAKE = Trace(
     "Some program read its UTF-8 in another encoding, so write the file again",
     _where(_is_mojibake),
 )
+CONTROL_CODES = Trace(
+    "has NUL characters or a terminal's colour codes",
+    "Remove them or, if the file is UTF-16, save it as UTF-8",
+    _where(re.compile(r"[\x00\x1b]").search),
+)
 TOKENISED = Trace(
     "seems to be tokenised: most full stops have a space before them",
     "Detokenise it",

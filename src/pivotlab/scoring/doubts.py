@@ -15,6 +15,7 @@ import regex
 from numpy.typing import NDArray
 
 from pivotlab.corpus.traces import (
+    CONTROL_CODES,
     ENTITIES,
     MOJIBAKE,
     SUBWORD_MARKS,
@@ -25,7 +26,7 @@ from pivotlab.corpus.traces import (
 from pivotlab.runtime.console import log
 from pivotlab.scoring.line_order import LineMatcher
 
-_TRACES = (SUBWORD_MARKS, TOKENISED, MOJIBAKE, ENTITIES)
+_TRACES = (SUBWORD_MARKS, TOKENISED, MOJIBAKE, ENTITIES, CONTROL_CODES)
 _LETTER = regex.compile(r"\X")  # with its accents
 _FEWEST_MIXED, _SHARE_MIXED = 5, 0.05  # lines in another form, if none of them is in NFD
 _NAMED = 3  # files with the same fault that get a warning of their own

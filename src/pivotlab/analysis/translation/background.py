@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from pivotlab.analysis.translation.features import Background, Labels, overlaps, sampled_sizes
+from pivotlab.analysis.translation.language_columns import TOTAL, language_codes
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
 from pivotlab.core.languages import TIERS
 from pivotlab.core.settings import Count, Name, Section
 from pivotlab.core.varieties import any_language
-from pivotlab.userfiles.tables import Row, language_groups, read_user_table
+from pivotlab.userfiles.tables import Row, read_user_table
 
 _PAPER_TIERS = dict(zip(TIERS, (5_000_000, 1_000_000, 100_000, 50_000), strict=True))
 
@@ -60,10 +61,10 @@ def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[s
     """Return temperature-sampled sizes and tiers. A missing tier is the paper's nearest in size."""
     pairs, tiers = {}, {}
     rows = read_user_table(path, ["language", "pairs"])
-    codes = language_groups(rows, "language")
+    codes = language_codes(rows, "language")
     for row in rows:
         code, size = codes[row["language"]], _count(row, "pairs")
-        if code == "total":
+        if code == TOTAL:
             continue
         if not code or code in pairs:
             raise row.error(f"the language {row['language']!r} is empty or occurs twice")
@@ -89,7 +90,7 @@ def _count(row: Row, column: str) -> int:
 def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
     found = {}
     rows = read_user_table(path, ["src", "tgt", "overlap"])
-    codes = language_groups(rows, "src", "tgt")
+    codes = language_codes(rows, "src", "tgt")
     for row in rows:
         pair, value = (codes[row["src"]], codes[row["tgt"]]), row.number("overlap")
         if pair in found:
@@ -102,6 +103,6 @@ def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
 def read_pieces(path: Path) -> dict[tuple[str, str], float]:
     """Compute vocabulary overlaps from a table of each language's subwords, like pieces.csv."""
     rows = read_user_table(path, ["language", "piece"])
-    codes = language_groups(rows, "language")
+    codes = language_codes(rows, "language")
     pieces = [(codes[row["language"]], row["piece"], 1) for row in rows]
     return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), 1)

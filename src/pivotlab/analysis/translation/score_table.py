@@ -1,15 +1,18 @@
 """Reads a user's table of scores into the columns of directions.csv."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from pivotlab.analysis.translation.language_columns import language_codes
 from pivotlab.analysis.translation.variation import KEYS, QUALITY
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
+from pivotlab.runtime.console import log
 from pivotlab.scoring.metrics.registry import OFF_TARGET
-from pivotlab.userfiles.tables import language_groups, read_user_table
+from pivotlab.userfiles.tables import read_user_table
 
 _ALIASES = {"chrf++": "chrf", "chrf2++": "chrf", "sacrebleu": "bleu", "sp_bleu": "spbleu"}
 
@@ -39,24 +42,34 @@ def read_scores(
     found: dict[tuple[str, ...], list[float | None]] = {}
     read = [name for name in (*chosen, OFF_TARGET) if name in columns]
     spellings: dict[str, str] = {}
-    codes = language_groups(rows, "src", "tgt")
+    unscored = []
+    codes = language_codes(rows, "src", "tgt")
     for row in rows:
-        typed = row["system"] if "system" in row.cells else "system"
+        typed = unicodedata.normalize("NFC", row["system"]) if "system" in row.cells else "system"
         system = spellings.setdefault(typed.casefold(), typed)
         key = (system, codes[row["src"]], codes[row["tgt"]])
         values = [row.number(columns[name]) for name in read]
-        if not all(key):
-            raise row.error("system, src or tgt is empty")
+        if empty := [name for name, value in zip(KEYS, key, strict=True) if not value]:
+            raise row.error(f"the column {empty[0]} is empty")
         if key[1] == key[2] and any(x is not None for x in values):
             raise row.error(f"the source and the target are both {key[1]}")
         if key in found:
             raise row.error(
                 f"{key[1]}-{key[2]} occurs twice; tell systems apart with a column `system`"
             )
+        if key[1] != key[2] and all(x is None for x in values):
+            unscored.append(row.place)
         found[key] = values
     table = pd.DataFrame([(*key, *x) for key, x in found.items()], columns=[*KEYS, *read])
     table = table.astype(dict.fromkeys(read, float))
     chosen = [name for name in chosen if table[name].notna().any()]
     if not chosen:
         raise PivotlabError(f"The score columns of {path} are empty")
+    if unscored:
+        log.warning(
+            "%s: rows without a score are left out. There are %d, the first at %s",
+            path,
+            len(unscored),
+            unscored[0],
+        )
     return table.dropna(subset=chosen, how="all"), chosen

@@ -1,0 +1,45 @@
+"""Read the languages in a user's tables for `explain`, which may include unknown ones."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from pivotlab.core.languages import parse_tag
+from pivotlab.core.varieties import group_names
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.tables import Row
+
+TOTAL = "total"  # in a column of languages, the last row of a table of sizes
+_NAMED = 10  # unknown languages in a warning
+
+
+def language_codes(rows: Sequence[Row], *columns: str) -> dict[str, str]:
+    """Map each spelling in the columns to its language, or to its variety if several occur.
+
+    An unknown spelling gets a warning, since a mistyped `en` would make a direction zero-shot.
+    """
+    first_rows: dict[str, Row] = {}
+    for row in rows:
+        for column in columns:
+            first_rows.setdefault(row[column], row)
+    tidy = {spelling: _tidied(spelling) for spelling in first_rows}
+    unknown = [x for x, y in tidy.items() if y.casefold() not in ("", TOTAL) and not parse_tag(y)]
+    if unknown:
+        named = ", ".join(f"{x!r} ({first_rows[x].place})" for x in unknown[:_NAMED])
+        more = f" and {len(unknown) - _NAMED} more" if len(unknown) > _NAMED else ""
+        log.warning(
+            "%s has languages that pivotlab does not know: %s%s. Each counts as a language of its "
+            "own. Correct any typing error, and describe the others with --language-table",
+            rows[0].path,
+            named,
+            more,
+        )
+    groups = group_names(tidy.values(), keep_script=False)
+    return {spelling: groups[name] for spelling, name in tidy.items()}
+
+
+def _tidied(spelling: str) -> str:
+    """Undo full-width letters and, around a known language, stray punctuation."""
+    plain = unicodedata.normalize("NFKC", spelling)
+    bare = re.sub(r"^\W+|\W+$", "", plain)
+    return bare if bare and not parse_tag(plain) and parse_tag(bare) else plain
