@@ -5,8 +5,10 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, visible_files
+from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import group_names
 from pivotlab.corpus.alignment import aligned_length
+from pivotlab.corpus.plausibility import check_pairs
 
 
 def text_files(folder: Path) -> list[Path]:
@@ -34,6 +36,11 @@ def find_references(folder: Path, fewest: int = 2) -> dict[str, Path]:
 
 
 def read_references(files: Mapping[str, Path]) -> dict[str, list[str]]:
-    """Return each language's lines, without the blank ones that follow the last segment."""
+    """Return each language's lines up to the last segment, checked against the English ones."""
     length = aligned_length(files.values())
-    return {code: read_lines(path)[:length] for code, path in files.items()}
+    lines = {code: read_lines(path)[:length] for code, path in files.items()}
+    for code, path in files.items():
+        if code != ENGLISH and ENGLISH in files:
+            pairs = zip(lines[ENGLISH], lines[code], strict=True)
+            check_pairs(pairs, str(files[ENGLISH]), str(path))
+    return lines

@@ -12,7 +12,6 @@ from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Section, require_distinct
 from pivotlab.corpus.conventions import in_study_script
 from pivotlab.corpus.layout import TESTSETS
-from pivotlab.corpus.plausibility import check_pairs
 from pivotlab.corpus.references import find_references, read_references
 from pivotlab.corpus.sources import massive, phrases
 from pivotlab.runtime.downloads import fetch, read_pins
@@ -48,17 +47,6 @@ def _massive(language: str, split: str) -> list[str]:
     return [row.text for row in massive.read_partition(partition, language)]
 
 
-def _own(folder: Path) -> dict[str, list[str]]:
-    """Read the user's own files, and check each against the English one."""
-    files = find_references(folder)
-    lines = read_references(files)
-    for code, path in files.items():
-        if code != ENGLISH and ENGLISH in files:
-            pairs = zip(lines[ENGLISH], lines[code], strict=True)
-            check_pairs(pairs, str(files[ENGLISH]), str(path))
-    return lines
-
-
 _READERS: dict[str, Callable[[str, str], list[str]]] = {
     "cldr": _cldr,
     "massive": _massive,
@@ -73,7 +61,8 @@ def build_testsets(settings: TestsetSettings, out: Path) -> None:
     A language missing from the validation set gets no file; `build_corpus` holds out pairs for it.
     """
     splits = {"valid": settings.valid, "test": settings.test}
-    own = {x: _own(Path(settings.folder, x)) for x in splits if splits[x] == "files"}
+    folders = {x: Path(settings.folder, x) for x in splits if splits[x] == "files"}
+    own = {split: read_references(find_references(folder)) for split, folder in folders.items()}
     for language in (ENGLISH, *settings.languages):
         name = f"{language}.txt"
         for split, source in splits.items():

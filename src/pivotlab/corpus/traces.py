@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pivotlab.corpus.conventions import unescape
 
 # The marks of BPE, Moses, SentencePiece, byte-level BPE and WordPiece.
-_SUBWORD_MARK = re.compile(r"@@(?: |$)| @-@ |▁| Ġ\w+ Ġ|\w ##\w")
+_SUBWORD_MARK = re.compile(r"@@(?: |$)|\w @-@ \w|▁| Ġ\w+ Ġ|\w ##\w")
 # The Indic full stop is left out, because careful writers often put a space before it.
 _STOPS = (".", "。", "۔", "።")
 _SPACED_STOP = re.compile(rf"[^\s.] +[{''.join(_STOPS)}]\s*$")

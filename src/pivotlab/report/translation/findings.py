@@ -31,7 +31,7 @@ def cautions(results: Results) -> Iterator[str]:
         sentences = counted(int(rows.failed.sum()), "sentence")
         yield (
             f"Caution: {system} gave no translation for {sentences} in "
-            f"{counted(len(rows), 'direction')}. The source text was scored in their place."
+            f"{counted(len(rows), 'direction')}. Empty or untranslated lines were scored instead."
         )
 
 
