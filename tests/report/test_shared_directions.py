@@ -18,7 +18,6 @@ from pivotlab.core.files import write_lines
 from pivotlab.report.exports import Exports, Image
 from tests.commands import pivotlab, table
 from tests.miniatures import phrase_lines
-from tests.pages import opening
 
 TEXTS = {code: phrase_lines(code, 30) for code in ("en", "de", "fr", "es")}
 
@@ -56,8 +55,10 @@ def test_the_worst_system_does_not_get_the_best_mean_by_skipping_a_hard_directio
     stored = json.loads(Path("out/metrics.json").read_text())["translation"]
     means = {name: stored[name]["supervised"]["chrf"] for name in german}
     assert means == pytest.approx(german, abs=0.005)
-    assert opening("out")[0].endswith(f"best is highest, with {german['best']:.1f} chrF++.")
-    assert "highest" not in " ".join(opening("out")[1:])
+    page = Path("out/index.html").read_text()
+    findings = page.partition('<ol id="findings">')[2].partition("</ol>")[0]
+    assert f"best is highest, with {german['best']:.1f} chrF++." in findings
+    assert findings.count("highest") == 1
     latex = Path("out/latex/scores.tex").read_text()
     assert latex.index("best") < latex.index("base") < latex.index("skipper")
     lengths = table("lengths").query("metric == 'chrf'").groupby("system").lines.sum()
