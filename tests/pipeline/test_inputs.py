@@ -19,11 +19,12 @@ OWN = [f"inputs/{x}/own.txt" for x in ("corpus", "engines", "monolingual", "task
 SECRET = "What a customer wrote"
 
 
-def hollow_out(folder):
-    """Leave each stage one output, and its dependencies on all but the other stages."""
-    stages = read_params(folder / "dvc.yaml")["stages"]
+def hollow_out(folder, names):
+    """Keep the named stages, each with one output and no dependency on the others."""
+    pipeline = read_params(folder / "dvc.yaml")["stages"]
+    stages = {name: pipeline[name] for name in names}
+    of_stages = re.compile(r"(data|reports)/\$\{item\}/(?!local_files)")
     for name, stage in stages.items():
-        of_stages = re.compile(r"(data|reports)/\$\{item\}/(?!local_files)")
         deps = [path for path in stage["do"]["deps"] if not of_stages.match(path)]
         stage["do"] |= {"cmd": f"echo done > {name}.out", "outs": [f"{name}.out"], "deps": deps}
     YAML().dump({"stages": stages}, folder / "dvc.yaml")
@@ -36,7 +37,6 @@ def opened(folder, tmp_path):
 @pytest.fixture
 def new(tmp_path):
     init(tmp_path / "new")
-    hollow_out(tmp_path / "new")
     project = opened(tmp_path / "new", tmp_path)
     project.run("git config user.name test")
     project.run("git config user.email test@example.org")
@@ -44,23 +44,27 @@ def new(tmp_path):
 
 
 def test_own_files_go_to_the_remote_and_not_into_git(new, tmp_path):
+    hollow_out(new.folder, ["tasks"])
     new.run(f"dvc remote add --default store {tmp_path}/remote")
     for name in OWN:
         write_text(new.folder / name, SECRET)
     new.run("git add .")
     new.run("git commit -m start")
     assert not new.run("git ls-files *own.txt").stdout
-    for command in ("dvc exp run tasks", "git add .", "git commit -m run", "dvc push"):
+    for command in ("dvc exp run", "git add .", "git commit -m run", "dvc push"):
         new.run(command)
     assert SECRET not in new.run("git log --all --patch").stdout
 
     new.run(f"git clone . {tmp_path}/clone")
     clone = opened(tmp_path / "clone", tmp_path)
-    assert "Fetch them with `dvc pull`" in clone.run("dvc repro tasks", 255).stderr
-    clone.run("dvc pull --with-deps tasks")
+    clone.run("dvc pull")
     for project in (new, clone):
         assert {(project.folder / name).read_text() for name in OWN} == {SECRET}
-    assert "Running stage" not in clone.run("dvc repro tasks").stdout
+    assert "Running stage" not in clone.run("dvc repro").stdout
+
+    shutil.rmtree(clone.folder / "inputs/monolingual")
+    refused = clone.run("pivotlab stage folders inputs/files.dvc", status=1)
+    assert "Fetch them with `dvc pull`" in refused.stderr
 
 
 def test_the_repository_keeps_own_files_out_of_git(tmp_path):
@@ -109,14 +113,14 @@ def test_the_stages_that_read_a_local_model_run_again_when_it_changes(new, tmp_p
     demo["train"]["finetuned"] = {"mbart": {"checkpoint": str(tmp_path / "mbart")}}
     demo["detector"]["model"] = str(weights["detector"])
     YAML().dump(params, new.folder / "params.yaml")
-    repro = "dvc repro encoders translate score train detector"
-    new.run(repro)
+    hollow_out(new.folder, ["encoders", "translate", "score", "train", "detector"])
+    new.run("dvc repro")
 
     weights["mbart"].touch()
     weights["detector"].write_text("other")
     weights["comet"].write_text("other")
     write_text(weights["route"].with_name("model.safetensors"), "preferred to the .bin")
     weights["encoder"].write_text("other")
-    assert new.stages_run(repro) == {"encoders", "translate", "score", "detector"}
-    ran = re.findall(r"Running stage '(.*)'", new.run(repro).stdout)
+    assert new.stages_run("dvc repro") == {"encoders", "translate", "score", "detector"}
+    ran = re.findall(r"Running stage '(.*)'", new.run("dvc repro").stdout)
     assert ran == ["inputs/dvc.yaml:watch@files"]
