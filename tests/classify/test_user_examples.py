@@ -72,6 +72,17 @@ def test_of_two_sheets_one_must_be_named(tmp_path):
     assert inspect(f"{path}#test") == CLEAN
 
 
+def test_a_language_may_be_typed_in_full_width_or_with_separate_accents(tmp_path):
+    rows = [
+        ["text", "language"],
+        ["a", "\uff44\uff45"],
+        ["b", "Kriole\u0301"],
+        ["c", "Kriol\u00e9"],
+    ]
+    (tmp_path / "x.csv").write_text(separated(rows))
+    assert [x["language"] for x in inspect(tmp_path / "x.csv")] == ["de", "kriolé", "kriolé"]
+
+
 def test_labels_take_their_commonest_spelling(tmp_path):
     labels = ["Very good", "very  good ", "Very good", "BAD", "bad", "007", "7"]
     (tmp_path / "x.csv").write_text(separated([HEADER[:2], *(["a", x] for x in labels)]))

@@ -4,10 +4,8 @@ import csv
 import json
 import logging
 import re
-import warnings
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +15,8 @@ from pivotlab.core.cells import as_text, column_key, unshielded
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import MAX_LINE, stream_lines
 from pivotlab.userfiles import limits
+from pivotlab.userfiles.parquet_size import require_modest_parquet
+from pivotlab.userfiles.workbooks import open_sheets, sheet_rows
 
 Rows = Iterator[tuple[str, Sequence[Any]]]  # each with its place, such as "line 3"
 
@@ -28,6 +28,8 @@ _ABOVE = 50  # the header must be among this many first rows
 _QUOTED = re.compile('"(?:[^"]|"")*"')
 # Placeholders. They are lone surrogates, which never occur in decoded text.
 _CR, _NO_SEPARATOR = "\udc0d", "\udc1f"
+
+log = logging.getLogger("pivotlab")
 
 
 @dataclass(frozen=True)
@@ -124,12 +126,8 @@ def _parse(
     place = f"line {start + 1}"
     try:
         for cells in reader:
-            if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
-                logging.getLogger("pivotlab").warning(
-                    "%s: quotation marks join %s to line %d into one row. If they are separate "
-                    "rows, give each of them all its tabs",
-                    *(path, place, start + reader.line_num),
-                )
+            if separator == "\t":
+                _check_joined(path, cells, f"{place} to line {start + reader.line_num}")
             yield place, [unshielded(cell.replace(_CR, "\r")) for cell in cells]
             place = f"line {start + reader.line_num + 1}"
     except csv.Error as error:
@@ -141,6 +139,18 @@ def _parse(
             f"{path}, {place}: a field that opens with a quotation mark does not end with one "
             f'({error}). Put the whole field in quotation marks, and write those inside it as ""'
         ) from error
+
+
+def _check_joined(path: Path, cells: list[str], lines: str) -> None:
+    """Refuse a TSV cell whose lines all look like rows, which a stray quotation mark has joined."""
+    for cell in (x for x in cells if "\n" in x and "\t" in x):
+        message = (
+            f"{path}: quotation marks join {lines} into one row. If they are separate rows, give "
+            "each of them all its tabs. If they are one row, save the table in another format"
+        )
+        if all("\t" in line for line in cell.split("\n")[1:-1] if line):
+            raise PivotlabError(message)
+        log.warning(message)
 
 
 def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
@@ -216,8 +226,7 @@ def _parquet(path: Path) -> TableSource:
     from pyarrow.parquet import ParquetFile
 
     with _reading(path, "Parquet"), ParquetFile(path) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.require_modest(path, sum(group.total_byte_size for group in groups))
+        require_modest_parquet(path)
         schema = file.schema_arrow
 
     def rows() -> Rows:
@@ -230,39 +239,33 @@ def _parquet(path: Path) -> TableSource:
 
 
 def _workbook(path: Path, wanted: str | None, required: Sequence[str]) -> list[TableSource]:
-    from openpyxl import load_workbook
-    from openpyxl.utils.escape import unescape
-
-    @contextmanager
-    def sheets() -> Iterator[dict[str, Any]]:
-        with _reading(path, "xlsx"):
-            with zipfile.ZipFile(path) as archive:
-                limits.require_modest(path, sum(x.file_size for x in archive.infolist()))
-            with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-                book = load_workbook(path, read_only=True, data_only=True)
-            with closing(book):
-                for sheet in book.worksheets:
-                    sheet.reset_dimensions()  # some programs write wrong ones
-                yield {sheet.title: sheet for sheet in book.worksheets}
-
     def source(name: str, header: Sequence[Any], start: int) -> TableSource:
         def rows() -> Rows:
-            with sheets() as book:
-                for number, row in islice(enumerate(book[name].values, 1), start, None):
-                    yield f"row {number}", [unescape(x) if isinstance(x, str) else x for x in row]
+            with _reading(path, "xlsx"), open_sheets(path) as book:
+                for number, row in islice(enumerate(sheet_rows(path, book[name]), 1), start, None):
+                    yield f"row {number}", row
 
         return TableSource(list(map(as_text, header)), rows)
 
-    with sheets() as book:
+    with _reading(path, "xlsx"), open_sheets(path) as book:
         names = [x for x in book if wanted is None or x.casefold() == wanted.casefold()]
         if not names:
             raise PivotlabError(f"{path} has no sheet {wanted}, only {', '.join(book)}")
-        tops = {name: enumerate(islice(book[name].values, _ABOVE), 1) for name in names}
+        tops = {name: enumerate(islice(sheet_rows(path, book[name]), _ABOVE), 1) for name in names}
         found = {name: [source(name, x, number) for number, x in tops[name]] for name in names}
+        filled = [name for name, sheet in book.items() if any(map(any, sheet.values))]
     fitting = [name for name in names if any(_names(x.header, required) for x in found[name])]
     if len(fitting) > 1:
         raise PivotlabError(
             f"The sheets {', '.join(fitting)} of {path} all have the needed columns. "
             f"Name one, as in {path.name}#{fitting[0]}"
+        )
+    if fitting and (others := [name for name in filled if name not in fitting]):
+        log.log(
+            logging.INFO if wanted else logging.WARNING,
+            "Only the sheet %s of %s is read. These sheets are left out, also of any output: %s",
+            fitting[0],
+            path,
+            ", ".join(others),
         )
     return [source for sources in found.values() for source in sources]

@@ -14,9 +14,10 @@ def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]
     if hasattr(data, "notna"):
         header, rows = list(data.columns), data.astype(object).where(data.notna(), None).values
     elif isinstance(data, Mapping):
-        if len({len(column) for column in data.values()}) > 1:
+        columns = [_column(name, key, values) for key, values in data.items()]
+        if len(set(map(len, columns))) > 1:
             raise PivotlabError(f"The columns of {name} differ in length")
-        header, rows = list(data), list(zip(*data.values(), strict=True))
+        header, rows = list(data), list(zip(*columns, strict=True))
     else:
         rows = list(data) if isinstance(data, Iterable) else [data]
         if all(isinstance(row, Mapping) for row in rows):
@@ -33,4 +34,16 @@ def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]
     source = TableSource(
         list(map(str, header)), lambda: ((f"row {n}", row) for n, row in enumerate(plain, 1))
     )
-    return Table(Path(name), first_fitting(Path(name), [source], required), every_row=True)
+    return Table(
+        Path(name), first_fitting(Path(name), [source], required), required, every_row=True
+    )
+
+
+def _column(name: str, key: object, values: Any) -> list[Any]:
+    if isinstance(values, Mapping):  # by row, as `DataFrame.to_dict` gives it
+        return list(values.values())
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise PivotlabError(
+            f"The column {key} of {name} is one value. Give a list, with a value for each row"
+        )
+    return list(values)

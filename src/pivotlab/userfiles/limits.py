@@ -9,10 +9,14 @@ EXPANSION = 200  # maximum compression ratio of an archive that unpacks to more 
 _SMALL = 100_000_000
 
 
+def most_unpacked(archive: Path) -> int:
+    return max(_SMALL, EXPANSION * archive.stat().st_size)
+
+
 def require_modest(archive: Path, unpacked: int) -> None:
-    if unpacked > max(_SMALL, EXPANSION * archive.stat().st_size):
+    if unpacked > most_unpacked(archive):
         raise PivotlabError(
-            f"{archive} would unpack to {unpacked / 1e6:,.0f} MB, "
+            f"{archive} would unpack to {unpacked / 1e6:,.0f} MB or more, "
             f"over the limit of {EXPANSION} times its size"
         )
 

@@ -1,8 +1,9 @@
 """Reading users' tables, allowing for any common format or case, title rows and empty rows."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from pivotlab.core.files import MAX_LINE, UTF8
 from pivotlab.core.languages import find_language
 from pivotlab.core.varieties import group_names, language_tag
 from pivotlab.userfiles import limits
-from pivotlab.userfiles.formats import TableSource, open_source, sheet_of
+from pivotlab.userfiles.formats import TableSource, log, open_source, sheet_of
+from pivotlab.userfiles.workbooks import UnsavedFormula
 
 _NO_NUMBER = {"", "-", "na", "n/a", "nan"}
+# What a spreadsheet shows for a formula that failed, and writes into any format that it saves.
+_ERRORS = {"#CALC!", "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,14 @@ class Row:
     place: str  # such as "line 3"
     cells: dict[str, str]  # by `column_key`, without outer spaces
     values: list[Any]  # the raw values, one for each column
+    # The errors, and the formulas without a saved value, by `column_key`. Their `cells` are empty.
+    broken: dict[str, str] = field(default_factory=dict)
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column_key(column), "")
+
+    def is_broken(self, column: str) -> bool:
+        return column_key(column) in self.broken
 
     def error(self, message: str) -> PivotlabError:
         return PivotlabError(f"{self.path}, {self.place}: {message}")
@@ -38,7 +47,7 @@ class Row:
 
     def number(self, column: str) -> float | None:
         """Parse a cell with a decimal point or comma. Return None if it is empty, `-` or `NA`."""
-        text = self[column]
+        text = self.broken.get(column_key(column), self[column])
         if text.casefold() in _NO_NUMBER:
             return None
         try:
@@ -50,10 +59,16 @@ class Row:
 
 
 class Table:
-    """A user's table, whose rows are streamed from the file on each iteration."""
+    """A user's table, whose rows are streamed from the file on each iteration.
 
-    def __init__(self, path: Path, source: TableSource, every_row: bool = False) -> None:
+    `required` names the columns whose values are used, and not just copied to an output.
+    """
+
+    def __init__(
+        self, path: Path, source: TableSource, required: Sequence[str] = (), every_row: bool = False
+    ) -> None:
         self.path, self.source, self._every_row = path, source, every_row
+        self._required, self._checked = set(map(column_key, required)), False
         self.keys = list(map(column_key, source.header))
         if twice := {key for key in self.keys if key and self.keys.count(key) > 1}:
             raise PivotlabError(f"{path}: the column {min(twice)} occurs twice")
@@ -63,7 +78,7 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """Yield the rows. Without `every_row`, skip empty ones and repeats of the header."""
-        width = len(self.keys)
+        width, counts, firsts = len(self.keys), Counter[str](), dict[str, Row]()
         for place, values in self.source.rows():
             texts = [as_text(x).replace("\r\n", "\n").replace("\r", "\n").strip() for x in values]
             padded = [*values[:width], *[None] * (width - len(values))]
@@ -75,9 +90,19 @@ class Table:
                 )
             if max(map(len, texts), default=0) > MAX_LINE:
                 raise row.error(f"a cell is over the limit of {MAX_LINE:,} characters")
+            for key, value, text in zip(self.keys, values, texts, strict=False):
+                if isinstance(value, UnsavedFormula) or text in _ERRORS:
+                    row.cells[key], row.broken[key] = "", text
+                    if key in self._required or text not in _ERRORS:
+                        counts[key] += 1
+                        firsts.setdefault(key, row)
             repeated = width > 1 and all(column_key(x) == k for k, x in row.cells.items())
             if self._every_row or (any(texts) and not repeated):
                 yield row
+        if not self._checked:
+            self._checked = True
+            for key, row in firsts.items():
+                _warn_of_broken_cells(row, key, counts[key])
 
     def whole(self) -> list[Row]:
         if (file := sheet_of(self.path)[0]).is_file():
@@ -89,8 +114,21 @@ class Table:
         return rows
 
 
+def _warn_of_broken_cells(first: Row, column: str, count: int) -> None:
+    log.warning(
+        "%s: %d cells in the column %s hold a spreadsheet's error or a formula with no saved "
+        "value, such as %s in %s. They are not used, and any output has them as text. Correct "
+        "them, or save the file with a spreadsheet program, which computes the formulas",
+        first.path,
+        count,
+        column,
+        first.broken[column][:40],
+        first.place,
+    )
+
+
 def open_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> Table:
-    return Table(path, open_source(path, required, encoding))
+    return Table(path, open_source(path, required, encoding), required)
 
 
 def read_user_table(path: Path, required: Sequence[str], encoding: str = UTF8) -> list[Row]:

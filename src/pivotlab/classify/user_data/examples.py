@@ -1,6 +1,7 @@
 """Reading a user's table as examples, given which columns hold the text, label and language."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -63,14 +64,21 @@ class Columns:
 
     def example(self, row: Row) -> Example | None:
         """Return a row as an unlabelled example, or None if it lacks its text or half of a pair."""
+        if any(map(row.is_broken, self.fields)):
+            return None
         texts = tuple(row[name] for name in comma_list(self.text))
         example = Example(row["id"], texts, "", tuple(self.candidates(row).values()))
         return example if example.has_text else None
 
     def language_of(self, row: Row) -> str:
-        if not is_language_name(code := language_tag(row[self.language])):
+        if not is_language_name(code := _language_tag(row[self.language])):
             raise row.error(f"{row[self.language][:40]!r} is not a language")
         return code
+
+
+def _language_tag(cell: str) -> str:
+    """Read a language, also if it is typed in full-width letters or with separate accents."""
+    return language_tag(unicodedata.normalize("NFKC", cell))
 
 
 @contextmanager
@@ -94,13 +102,13 @@ class Labelled:
 
 
 def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Labelled]:
-    """Read a table's rows as examples, skipping those with no text or with an empty label."""
+    """Read a table's rows as examples, skipping those without a usable text or label."""
     found, skipped, positions = [], [], Counter[str]()
     for row in rows:
-        language = language_tag(row[columns.language])
+        language = _language_tag(row[columns.language])
         positions[language] += 1
         has_label = label_key(row[columns.label]) or columns.label not in table
-        if has_label and (example := columns.example(row)):
+        if has_label and not row.is_broken(columns.language) and (example := columns.example(row)):
             found.append((row, example, positions[language] - 1))
         else:
             skipped.append(row)
@@ -108,8 +116,12 @@ def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Label
         raise PivotlabError(f"{table.path} has no row with both a text and a label")
     if skipped:
         log.warning(
-            "%s: left out %d of %d rows for an empty text or label, the first at %s",
-            *(table.path, len(skipped), len(rows), skipped[0].place),
+            "%s: left out %d of %d rows for an empty text or label, or a spreadsheet's error, "
+            "the first at %s",
+            table.path,
+            len(skipped),
+            len(rows),
+            skipped[0].place,
         )
     labels = [row[columns.label] for row, *_ in found]
     if columns.choices and columns.label in table:
