@@ -81,11 +81,6 @@ def test_repeats_share_a_fold_whatever_the_order_of_the_rows(labels):
     assert folds == list(example_table(task({"de": rows[::-1]})).fold)[::-1]
 
 
-def test_test_examples_that_training_has_are_counted():
-    sizes = task({"en": [("Trained a 1!", "A"), *numbered("en", "abc" * 3)]}).sizes()
-    assert sizes[-1]["also_in_train"] == 1
-
-
 def test_every_form_of_data_gives_the_same_task(tmp_path):
     rows = parallel().query("original < 12").drop(columns="original")
     by_language = {code: x.drop(columns="language") for code, x in rows.groupby("language")}
@@ -107,7 +102,7 @@ def test_every_form_of_data_gives_the_same_task(tmp_path):
     assert list(found[0]) == list(names)
 
 
-def test_a_single_training_file_is_english_whatever_its_name(tmp_path, warnings):
+def test_a_single_training_file_of_english_text_is_english_whatever_its_name(tmp_path, warnings):
     pd.DataFrame(TRAIN, columns=["text", "label"]).to_csv(tmp_path / "hr.csv", index=False)
     assert task(parallel(), tmp_path / "hr.csv").source == "en"
     assert "--train-language" in warnings()
@@ -172,10 +167,13 @@ def test_a_label_in_brackets_is_no_list(tmp_path):
     assert inspect(path) == [{"text": "a", "label": "[spam]"}]
 
 
-def test_rows_that_a_stray_quote_joins_are_announced(tmp_path, warnings):
+def test_rows_that_a_stray_quote_joins_are_refused(tmp_path, warnings):
     lines = ["label\ttext\tnote", 'a\t"so it starts\t', "b\tplain", 'c\t5 feet 3"\t', "a\tlast\t"]
     (path := tmp_path / "x.tsv").write_text("\n".join(lines))
-    assert len(inspect(path)) == 2
+    with pytest.raises(PivotlabError, match="join line 2 to line 4 into one row"):
+        inspect(path)
+    path.write_text('label\ttext\na\t"Dear all,\nsee below.\n\tYours"\n')  # line 3 is no row
+    assert len(inspect(path)) == 1
     assert "join line 2 to line 4 into one row" in warnings()
 
 

@@ -46,7 +46,10 @@ def diagnose(
     if len(engine_list(models.engine)) > 1:
         raise PivotlabError("`diagnose` takes one engine. To rank several, use `pivotlab compare`")
     run = RunFolder(out, "diagnose", train, test, models, settings)
-    inputs = Input("train", train, where, ENGLISH), Input("test", test, test_where, ENGLISH)
+    inputs = (
+        Input("train", train, where, english_only=True),
+        Input("test", test, test_where, english_only=True),
+    )
     task = read_task(*inputs, None, columns, encoding, [ENGLISH], drop_unknown_labels)
     if others := [code for code in task.train if code != ENGLISH]:
         raise PivotlabError(

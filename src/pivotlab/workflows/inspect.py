@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.classify.user_data.examples import Columns, naming_columns, read_labelled
-from pivotlab.classify.user_data.labels import refuse_tagging
+from pivotlab.classify.user_data.labels import refuse_tagging, warn_of_joined_labels
+from pivotlab.classify.user_data.repeats import warn_of_conflicts
 from pivotlab.core.files import UTF8
 from pivotlab.core.varieties import group_names
 from pivotlab.userfiles.selection import Where, conditions, selected
@@ -24,6 +25,8 @@ def inspect(
     with naming_columns():
         table = open_texts(Path(file), [*columns.fields, *wanted], encoding)
     rows = read_labelled(table, columns, selected(table.path, table.whole(), wanted))
+    warn_of_conflicts(rows)
+    warn_of_joined_labels(row.example.label for row in rows)
     found, names = [], group_names({row.language for row in rows})
     for row in rows:
         texts, choices = row.example.texts, list(row.example.choices)

@@ -97,12 +97,16 @@ class _Task:
                 raise PivotlabError(f"{title}: the official translation has other examples")
         examples = evenly_spaced(whole, self._settings.test)
         check_labels(self._trained, examples, title)
+        counts = {"available": len(whole), "flawed": sum(map(is_flawed, examples))}
+        if self._benchmark.left_out is not None:
+            seen = self._benchmark.left_out.get((part, split.language), 0)
+            return examples, counts | {"also_in_train": seen, "left_out": seen}
+        # A benchmark keeps its official test set, so that its scores compare with published ones.
         if seen := sum(text_key(example) in self._keys for example in examples):
             log.warning(
                 "%s: %d of %d test examples are also in training", title, seen, len(examples)
             )
-        flawed = sum(map(is_flawed, examples))
-        return examples, {"available": len(whole), "flawed": flawed, "also_in_train": seen}
+        return examples, counts | {"also_in_train": seen}
 
 
 def check_labels(train: list[Example], test: list[Example], title: str) -> None:

@@ -81,4 +81,5 @@ def _read(name: str, files: TaskFiles) -> Benchmark:
         choices=task.has_choices,
         source=task.source,
         labelled=tuple(task.planned([]).labelled),
+        left_out=task.also_in_train,
     )

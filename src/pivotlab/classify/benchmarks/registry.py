@@ -26,6 +26,8 @@ class Benchmark:
     choices: bool = False  # whether it is multiple choice
     source: str = ENGLISH  # the language of its training sets
     labelled: tuple[str, ...] = ()  # other languages for which `read` gives training examples
+    # In a user's task, the rows that `read` omits since training has them, by split and language.
+    left_out: Mapping[tuple[str, str], int] | None = None
 
 
 _MULTIPLE_CHOICE: TrainingSets = {

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from pivotlab.classify.user_data.english import other_languages
 from pivotlab.classify.user_data.examples import Columns, Labelled, naming_columns, read_labelled
 from pivotlab.classify.user_data.labels import refuse_tagging
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, language_code, parse_tag
-from pivotlab.core.varieties import language_name, language_tag
+from pivotlab.core.varieties import any_language, language_name, language_tag
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.formats import sheet_of
 from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.selection import Where, conditions, selected
-from pivotlab.userfiles.tables import Table, open_table
+from pivotlab.userfiles.tables import Row, Table, open_table
 
 # A file, a DataFrame or a list of rows; or a list of those; or a dictionary of them by language.
 Data = Any
@@ -50,6 +51,7 @@ class Input:
     data: Data
     where: Where = ()
     language: str | None = None  # of rows that name none
+    english_only: bool = False  # whether rows that name no language can only be English
 
     def title(self, columns: Columns) -> str:
         """Name the input in messages and in the report."""
@@ -64,14 +66,10 @@ class Input:
             table = self._open(part, columns, [*columns.fields, columns.label, *wanted], encoding)
             rows = selected(table.path, table.whole(), wanted)
             for name in _PARTITIONS:
-                if len(values := sorted({row[name].casefold() for row in rows} - {""})) > 1:
-                    log.warning(
-                        "%s mixes the parts %s, so test examples may leak into training. "
-                        "Select the %s rows, as in %s %s=%s",
-                        *(table.path, ", ".join(values[:5]), self.role, option, name, self.role),
-                    )
+                if name not in map(column_key, wanted):
+                    self._require_one_part(rows, name, option)
             read = read_labelled(table, columns, rows)
-            if unnamed := next((row for row in read if not row.language), None):
+            if unnamed := [row for row in read if not row.language]:
                 language = language or self._language(part, unnamed, several=len(parts) > 1)
             ends = {row.language: row.position + 1 for row in found}
             for row in read:
@@ -87,22 +85,56 @@ class Input:
             order = [*columns.fields, columns.label, columns.language]
             return as_table(f"the {self.role} data", part, required, order)
 
-    def _language(self, part: Data, row: Labelled, several: bool) -> str:
-        """Find the language of rows that name none. Training data is English by default."""
+    def _require_one_part(self, rows: list[Row], column: str, option: str) -> None:
+        """Refuse rows that a column marks as training rows and as rows of another part."""
+        parts = sorted({row[column].casefold() for row in rows} - {""})
+        training = [part for part in parts if part.startswith("train")]
+        if training and len(training) < len(parts):
+            raise PivotlabError(
+                f"{rows[0].path} mixes the parts {', '.join(parts[:5])}, so a classifier could be "
+                f"tested on what it was trained on. Select the {self.role} rows, as in "
+                f"{option} {column}={self.role}. Separate several parts with commas"
+            )
+
+    def _language(self, part: Data, rows: list[Labelled], several: bool) -> str:
+        """Find the language of rows that name none."""
         if self.language:
             return self.language
+        if self.english_only:
+            return _identified(rows, None, "Name their language in a column `language`")
         named = _named_language(part, several) if isinstance(part, Path) else None
         if self.role == "train" and not (named and several):
-            if named and language_code(named) != ENGLISH:
-                log.warning("%s is read as English. If it is not, give --train-language", part)
-            return ENGLISH
+            return _identified(rows, named, "Give their language with --train-language")
         if not named:
             raise PivotlabError(
-                f"{row.path}, {row.place}, has no language. Name its column with "
+                f"{rows[0].path}, {rows[0].place}, has no language. Name its column with "
                 "--language-column, or give the language of all such rows with --from"
             )
         log.info("%s is read as %s, going by its name", part, language_name(named))
         return named
+
+
+def _identified(rows: list[Labelled], named: str | None, advice: str) -> str:
+    """Return English if the rows' text may be English, or else the `named` language if it fits.
+
+    A file's name is no proof by itself: hr.csv and it.csv may hold a department's English tickets.
+    """
+    path = rows[0].path
+    likely = other_languages([" ".join(row.example.fields) for row in rows])
+    if not likely:
+        if named and language_code(named) != ENGLISH:
+            log.warning(
+                "%s is read as English, going by its text. If it is not, give --train-language",
+                path,
+            )
+        return ENGLISH
+    if named and any_language(named) in likely:
+        log.info("%s is read as %s, going by its name and its text", path, language_name(named))
+        return named
+    raise PivotlabError(
+        f"The rows of {path} that name no language seem to be {language_name(likely[0])}, "
+        f"not English. {advice}"
+    )
 
 
 def _parts(data: Data, columns: Columns) -> list[tuple[Data, str]]:

@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"[+-]?\d+")
 _LIST = re.compile(r"""\[\s*((['"]).*\2|[\d\s,]*)\s*\]""", re.S)  # as JSON or Python writes one
 # A token with a tag such as O or B-PER, or a token in the ten columns of CoNLL-U.
 _TOKEN = re.compile(r"(\S+[ \t]+)+?(O|(?P<tag>[BIESLU]-\S+))|(?P<number>\d+)(\t[^\t ]+){9}")
+_JOINER = re.compile(r"\s*[|;,+&/]\s*")  # between several labels in one cell
 _RARE = 2  # warn of a label with no more training examples than this
 
 
@@ -74,6 +75,28 @@ def warn_of_odd_labels(counts: Mapping[str, int]) -> None:
         log.warning(
             "These labels have only one or two training examples, too few to learn them: %s",
             ", ".join(map(repr, rare)),
+        )
+
+
+def warn_of_joined_labels(labels: Iterable[str]) -> None:
+    """Warn of labels such as `price|quality`, if the other labels show that they are lists.
+
+    They do if one has the same parts in another order, or if each part is a label of its own.
+    """
+    spellings = usual_spellings(labels)
+    parts = {key: frozenset(_JOINER.split(key)) - {""} for key in spellings}
+    orders = Counter(parts.values())
+    joined = [
+        spellings[key]
+        for key, own in parts.items()
+        if len(own) > 1 and (orders[own] > 1 or own <= spellings.keys())
+    ]
+    if joined:
+        log.warning(
+            "%d labels seem to join several labels, such as %s. Several labels for one text are "
+            "not supported: each combination, in each order, counts as a label of its own",
+            len(joined),
+            ", ".join(map(repr, sorted(joined)[:4])),
         )
 
 

@@ -33,9 +33,9 @@ def link(tests: Mapping[str, Rows]) -> Links:
         used, taken, identified = set(), set(ids.values()), has_ids(rows)
         for earlier in list(tests)[:number]:
             by_id = _by_id(tests[earlier], rows)
-            way = "by their ids" if same_labels(by_id) else "by their order"
-            pairs = by_id if same_labels(by_id) else _pairs(tests[earlier], rows, _position)
-            if same_labels(pairs):
+            way = "by their ids" if _same_labels(by_id) else "by their order"
+            pairs = by_id if _same_labels(by_id) else _pairs(tests[earlier], rows, _position)
+            if _same_labels(pairs):
                 ways[way] += [earlier, language]
                 for known, row in pairs:
                     if row not in ids and ids[known] not in used:
@@ -56,7 +56,7 @@ def has_ids(rows: Rows) -> bool:
     return len({row.given_id for row in rows} - {""}) == len(rows)
 
 
-def same_labels(pairs: Pairs) -> bool:
+def _same_labels(pairs: Pairs) -> bool:
     agreeing = sum(one.example.label == other.example.label for one, other in pairs)
     return bool(pairs) and agreeing >= _AGREEING * len(pairs)
 

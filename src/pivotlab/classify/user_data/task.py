@@ -11,8 +11,14 @@ from pivotlab.classify.tasks.splits import TaskSplit
 from pivotlab.classify.user_data.examples import Columns, Labelled
 from pivotlab.classify.user_data.groups import grouped, in_groups, selected
 from pivotlab.classify.user_data.inputs import Input
-from pivotlab.classify.user_data.labels import label_key, usual_spellings, warn_of_odd_labels
-from pivotlab.classify.user_data.linking import link, same_labels
+from pivotlab.classify.user_data.labels import (
+    label_key,
+    usual_spellings,
+    warn_of_joined_labels,
+    warn_of_odd_labels,
+)
+from pivotlab.classify.user_data.linking import link
+from pivotlab.classify.user_data.repeats import warn_of_conflicts, with_same_id, with_same_text
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import without_region
@@ -35,6 +41,8 @@ class UserTask:
     tests: ByLanguage
     dev: ByLanguage = field(default_factory=dict)
     linked: str = ""  # how the test examples' translations were found
+    # The dev and test rows that were left out because training has them, by split and language.
+    also_in_train: Mapping[tuple[str, str], int] = field(default_factory=dict)
 
     @property
     def targets(self) -> list[str]:
@@ -60,22 +68,16 @@ class UserTask:
                 write_examples(path, (row.example for row in rows))
 
     def sizes(self) -> list[dict[str, object]]:
-        """Count each split's examples, and warn of dev and test examples that training has too."""
-        trained = {text_key(row.example) for rows in self.train.values() for row in rows}
+        """Count each split's examples, and those that were left out because training has them."""
+        splits = {"train": self.train, "dev": self.dev, "test": self.tests}
+        sizes = {(x, code): len(rows) for x, sets in splits.items() for code, rows in sets.items()}
         found: list[dict[str, object]] = []
-        for split, sets in {"train": self.train, "dev": self.dev, "test": self.tests}.items():
-            for code, rows in sets.items():
-                found.append({"task": NAME, "split": split, "language": code})
-                found[-1]["examples"] = len(rows)
-                if split != "train":
-                    seen = sum(text_key(row.example) in trained for row in rows)
-                    found[-1]["also_in_train"] = seen
-                    if seen:
-                        log.warning(
-                            "%s: %d of %d examples in %s are also in training, which raises "
-                            "their accuracy",
-                            *(rows[0].path, seen, len(rows), code),
-                        )
+        for split, code in dict.fromkeys([*sizes, *self.also_in_train]):
+            found.append({"task": NAME, "split": split, "language": code})
+            found[-1]["examples"] = sizes.get((split, code), 0)
+            if split != "train":
+                count = self.also_in_train.get((split, code), 0)
+                found[-1] |= {"also_in_train": count, "left_out": count}
         return found
 
 
@@ -92,11 +94,17 @@ def read_task(
     languages: Sequence[str] = (),
     drop_unknown_labels: bool = False,
 ) -> UserTask:
-    """Read and check a task. `languages`, if any are given, are the only ones to test."""
+    """Read and check a task. `languages`, if any are given, are the only ones to test.
+
+    No example stays in two splits: training keeps it, or else the test set does.
+    """
     training = train.read(columns, encoding)
+    test_rows = selected(test.read(columns, encoding), languages, test.title(columns))
     spellings = usual_spellings(row.example.label for row in training)
     training = _respelt(training, spellings)
+    warn_of_conflicts(training)
     if not columns.choices:
+        warn_of_joined_labels(row.example.label for row in training + test_rows)
         counts = Counter(row.example.label for row in training)
         if not 1 < len(counts) <= len(training) / 2:
             raise PivotlabError(
@@ -110,25 +118,31 @@ def read_task(
     if source not in sizes:
         raise PivotlabError(f"No training row is in {source}, only in {', '.join(sizes)}")
 
-    def held_out(given: Input, rows: list[Labelled]) -> ByLanguage:
+    also_in_train = Counter[tuple[str, str]]()
+
+    def held_out(given: Input, rows: list[Labelled]) -> list[Labelled]:
         if not columns.choices:
             rows = _with_known_labels(rows, spellings, drop_unknown_labels)
-        _warn_of_shared_ids(training, rows, given)
-        return _by_language(rows, source)
+        warn_of_conflicts(rows)
+        seen = _also_in(training, "training", rows, given.role)
+        also_in_train.update((given.role, row.language) for row in rows if row in seen)
+        return [row for row in rows if row not in seen]
 
-    test_rows = selected(test.read(columns, encoding), languages, test.title(columns))
-    tests = held_out(test, grouped(test_rows, source, [x.language for x in training]))
-    for language, rows in tests.items():
-        if len(rows) < _FEWEST and (language != source or len(tests) == 1):
-            raise PivotlabError(
-                f"{rows[0].path} has {len(rows)} examples in {language}, from {rows[0].place} on, "
-                f"and a language needs {_FEWEST}. Add more, or leave it out with --languages"
-            )
+    test_rows = grouped(test_rows, source, [x.language for x in training])
+    unseen = held_out(test, test_rows)
+    tests = _by_language(unseen, source)
+    _require_enough(test_rows, tests, source)
     for_dev: ByLanguage = {}
     if dev:
         dev_rows = in_groups(dev.read(columns, encoding), tests)
-        for_dev = held_out(dev, [row for row in dev_rows if row.language in tests])
-        _check_dev(for_dev, tests, source)
+        dev_rows = held_out(dev, [row for row in dev_rows if row.language in tests])
+        tested = _also_in(unseen, "the test data", dev_rows, dev.role)
+        for_dev = _by_language((row for row in dev_rows if row not in tested), source)
+        if not set(for_dev) - {source}:
+            raise PivotlabError(
+                "--dev needs examples in at least one of the target languages, other than those "
+                "in the training and test data"
+            )
     links = link(tests)
     return UserTask(
         source,
@@ -136,6 +150,7 @@ def read_task(
         _with_ids(tests, links.ids),
         _with_ids(for_dev, link(for_dev).ids, "dev/"),
         links.how,
+        also_in_train,
     )
 
 
@@ -192,29 +207,44 @@ def _with_known_labels(
 
 def _listed(labels: Iterable[str]) -> str:
     distinct = sorted(set(labels))
-    more = f" and {len(distinct) - _LISTED} more" * (len(distinct) > _LISTED)
+    more = f" and {len(distinct) - _LISTED} more" if len(distinct) > _LISTED else ""
     return ", ".join(map(repr, distinct[:_LISTED])) + more
 
 
-def _warn_of_shared_ids(train: list[Labelled], rows: list[Labelled], given: Input) -> None:
-    """Warn of rows with a training row's id. Ids whose labels differ are only row numbers."""
-    trained = {row.given_id: row for row in train if row.given_id}
-    shared = [(trained[row.given_id], row) for row in rows if row.given_id in trained]
-    if same_labels(shared):
-        log.warning(
-            "%d of %d %s rows have the id and label of a training row, so they may be its "
-            "translation and leak. Keep the parts apart, as with --where partition=train "
-            "--%s-where partition=%s",
-            *(len(shared), len(rows), *[given.role] * 3),
-        )
+def _also_in(others: list[Labelled], title: str, rows: list[Labelled], role: str) -> set[Labelled]:
+    """Find and announce the rows that repeat or translate one of the `others`, called `title`."""
+    same_text = with_same_text(rows, others)
+    found = set(same_text)
+    same_id = [row for row in with_same_id(rows, others) if row not in found]
+    for repeated, reason in (
+        (same_text, f"their text is also in {title}"),
+        (
+            same_id,
+            f"they have the id and label of a row in {title}, as its translations do. If the ids "
+            "are only row numbers, remove the column `id`",
+        ),
+    ):
+        if repeated:
+            log.warning(
+                "%d of %d %s rows are left out, the first at %s, %s: %s",
+                len(repeated),
+                len(rows),
+                role,
+                repeated[0].path,
+                repeated[0].place,
+                reason,
+            )
+    return found | set(same_id)
 
 
-def _check_dev(dev: ByLanguage, tests: ByLanguage, source: str) -> None:
-    if not set(dev) - {source}:
-        raise PivotlabError("--dev needs examples in at least one of the target languages")
-    texts = [{text_key(x.example) for rows in y.values() for x in rows} for y in (dev, tests)]
-    if shared := len(texts[0] & texts[1]):
-        log.warning(
-            "%d of %d different dev texts are also test texts, which flatters the choice",
-            *(shared, len(texts[0])),
-        )
+def _require_enough(given: list[Labelled], tests: ByLanguage, source: str) -> None:
+    """Check that enough of the `given` test rows are left in `tests`, in each target language."""
+    by_language = _by_language(given, source)
+    for language, rows in by_language.items():
+        count = len(tests.get(language, []))
+        if count < _FEWEST and (language != source or len(by_language) == 1):
+            raise PivotlabError(
+                f"{rows[0].path} has {count} examples in {language}, from {rows[0].place} on, and "
+                f"a language needs {_FEWEST} that are not in the training data. Add more, or leave "
+                "it out with --languages"
+            )

@@ -150,5 +150,18 @@ def cautions(results: Results) -> Iterator[str]:
                 f"Caution: some classifiers for {task} have not fitted their training data. Of "
                 f"those examples, {listed(shares)} right."
             )
-    if "tasks" in results and (count := results["tasks"].also_in_train.sum()):
-        yield f"Caution: {count:,.0f} of the test examples are also in the training data."
+    if "tasks" in results:
+        yield from _also_in_train(results)
+
+
+def _also_in_train(results: Results) -> Iterator[str]:
+    """Count the examples that training also has. Benchmarks keep them, and users' tasks do not."""
+    sizes = results["tasks"].reindex(columns=["split", "also_in_train", "left_out"])
+    if kept := sizes.also_in_train.sum() - sizes.left_out.sum():
+        yield f"Caution: {kept:,.0f} of the test examples are also in the training data."
+    for split, count in sizes.groupby("split").left_out.sum().items():
+        if count:
+            yield (
+                f"{count:,.0f} {split} examples are also in the training data, and are left out "
+                "of every figure."
+            )
