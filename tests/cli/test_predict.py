@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -119,6 +120,77 @@ def test_a_data_frame_gets_one_prediction_for_each_row(compared):
     expected[1] = Prediction(None, None, None)
     assert predictor.predict(rows.rename(columns=str.upper)) == expected
     assert predictor.predict(rows.text, "hi") == expected
+
+
+def test_every_form_of_rows_gets_one_prediction_for_each(compared):
+    rows, predictor = pd.concat([labelled("hi", 2, 3), labelled("de", 1, 4)]), Predictor(compared)
+    rows = rows[["text", "language"]].reset_index(drop=True)
+    expected = predictor.predict(rows)
+    assert [x.language for x in expected] == ["hi", "hi", "de"]
+    for form in ("list", "records", "dict", "series"):
+        assert predictor.predict(rows.to_dict(form)) == expected
+    assert predictor.predict(list(rows.text), ["hi", "Hindi", "de"]) == expected
+    assert predictor.predict(rows.text, rows.language) == expected
+    with pytest.raises(PivotlabError, match="2 languages for 3 examples"):
+        predictor.predict(list(rows.text), ["hi", "de"])
+    with pytest.raises(PivotlabError, match="is one value"):
+        predictor.predict({"text": "ja", "language": "de"})
+
+
+def changed_run(compared, change):
+    manifest = shutil.copytree(compared, Path("run")) / "model" / "pivotlab.json"
+    write_json(manifest, change(read_json(manifest)))
+
+
+@pytest.mark.parametrize("code", ["ti", "pt_br"])
+def test_a_threshold_needs_the_language_that_cannot_be_identified(compared, code):
+    """The run classifies without translating, so only the calibration depends on the language."""
+    facts = {"method": "zero-shot", "classifiers": ["zero-shot"], "by_language": {}, "engines": {}}
+    facts |= {"languages": ["en", code], "temperatures": {"": 9.0, code: 0.5}}
+    changed_run(compared, lambda stored: stored | facts)
+    Path("run/model/classifiers/translate-test").rename("run/model/classifiers/zero-shot")
+    write_lines(Path("in.txt"), ["25 2020"])
+    warned = pivotlab("predict run in.txt").stderr
+    assert "changes no prediction" not in warned
+    assert "calibrated for another language" in warned
+    assert "--from" in refusal("predict run in.txt --min-probability 0.7")
+    assert (
+        "identified"
+        not in pivotlab(f"predict run in.txt --min-probability 0.7 --from {code}").stderr
+    )
+
+
+@pytest.mark.parametrize("has_sizes", [True, False])
+def test_a_truncated_file_of_the_run_is_named(compared, has_sizes):
+    """Run folders of earlier versions do not record the sizes of their files."""
+    changed_run(compared, lambda x: x if has_sizes else x | {"sizes": None})
+    write_lines(Path("in.txt"), ["25. Dezember 2020"])
+    patterns = ["model.bin", "*.safetensors", "tokenizer.json", "*.model", "pivotlab.json"]
+    paths = [path for pattern in patterns for path in Path("run/model").rglob(pattern)]
+    assert {path.suffix for path in paths} == {".bin", ".safetensors", ".json", ".model"}
+    for path in paths:
+        whole = path.read_bytes()
+        os.truncate(path, len(whole) // 2)
+        assert str(path) in refusal("predict run in.txt --from de")
+        path.write_bytes(whole)
+
+
+def test_a_workbooks_formula_without_a_value_and_its_other_sheets_are_not_lost_in_silence(
+    own_data, compared
+):
+    book = openpyxl.Workbook()
+    for row in (["text", "total"], ["25. Dezember 2020", "=1+2"], ["=A2", 3], ["#REF!", 4]):
+        book.active.append(row)
+    book.create_sheet("Notes").append(["Keep this."])
+    book.save("in.xlsx")
+    for command in (f"translate --to en --model {own_data.engine}", f"predict {compared}"):
+        warned = pivotlab(f"{command} in.xlsx --from de --out out.xlsx").stderr
+        _, *rows = openpyxl.load_workbook("out.xlsx").active.values
+        assert [rows[0][1], rows[1][0], rows[2][0]] == ["=1+2", "=A2", "#REF!"]
+        assert warned.count("1 cells in the column total") == 1
+        assert "2 cells in the column text" in warned
+        assert "also of any output: Notes" in warned
+    assert [row[2] for row in rows] == [SCRIPT, None, None]
 
 
 def test_source_text_needs_no_engine_and_int8_needs_no_torch(compared):

@@ -1,7 +1,7 @@
 """Labelling new text with the strategies that `compare` kept."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import nlargest
@@ -27,7 +27,9 @@ from pivotlab.userfiles.output import output_file, write_rows
 from pivotlab.userfiles.tables import Row, Table, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
 
-Texts = Sequence[str | Sequence[str]]
+# A list of examples or of rows as dictionaries, a dictionary of columns, or a DataFrame.
+Texts = Iterable[str | Sequence[str] | Mapping[str, Any]] | Mapping[str, Any]
+Languages = str | Iterable[str | None] | None  # one for all examples, or one for each
 
 
 @dataclass(frozen=True)
@@ -73,29 +75,26 @@ class Predictor:
         )
 
     def predict(
-        self, texts: Texts, language: str | None = None, *, min_probability: float = 0
+        self, texts: Texts, language: Languages = None, *, min_probability: float = 0
     ) -> list[Prediction]:
         """Return a prediction for each example, identifying its language unless one is given.
 
         An example is a text, a pair of texts, or a question's texts followed by its candidates.
-        `texts` may also be a DataFrame with the columns that `compare` was given.
+        `texts` may also be a DataFrame, a dictionary of columns or a list of dictionaries, with the
+        columns that `compare` was given. `language` is one language, or a list with one for each
+        example. A row's language column takes precedence over it.
         """
         return [x[0] for x in self.top(texts, 1, language, min_probability=min_probability)]
 
     def top(
-        self, texts: Texts, n: int, language: str | None = None, *, min_probability: float = 0
+        self, texts: Texts, n: int, language: Languages = None, *, min_probability: float = 0
     ) -> list[list[Prediction]]:
         """Return each example's `n` likeliest labels, or all if it has fewer, best first."""
         _require_limits(n, min_probability)
-        if hasattr(texts, "columns"):
-            rows = list(as_table("the DataFrame", texts, self._columns.fields, order=()))
-            examples = list(map(self._columns.example, rows))
-            codes = list(map(self._columns.language_of, rows))
-        else:
-            examples = list(map(self._example, [texts] if isinstance(texts, str) else texts))
-            codes = [""] * len(examples)
-        codes = [find_group(code or language or "", self._languages) for code in codes]
-        self._require(set(codes))
+        examples, named = self._read(texts)
+        given = _for_each(language, len(examples))
+        codes = [find_group(x or y, self._languages) for x, y in zip(named, given, strict=True)]
+        self._require({x for x, y in zip(codes, examples, strict=True) if y}, min_probability)
         found = self._predict(examples, codes, n, min_probability)
         self._warn_of_faults()
         return found
@@ -143,7 +142,7 @@ class Predictor:
                 )
             languages = Counter(language_of(row) if columns.example(row) else None for row in table)
             destination = output_file(out, languages.total(), path, self._run, self._detector)
-            self._require({code for code in languages if code is not None})
+            self._require({code for code in languages if code is not None}, min_probability)
             possible = {code for code in languages if code} | set(
                 self._languages * ("" in languages)
             )
@@ -198,6 +197,15 @@ class Predictor:
 
         return choose_identifier(self._detector, self._languages)
 
+    def _read(self, texts: Any) -> tuple[list[Example | None], list[str]]:
+        """Return the examples, and the language that each one's row names, if it names one."""
+        if not (isinstance(texts, Mapping) or hasattr(texts, "columns")):
+            texts = [texts] if isinstance(texts, str) else list(texts)
+            if not any(isinstance(item, Mapping) for item in texts):
+                return list(map(self._example, texts)), [""] * len(texts)
+        rows = list(as_table("the texts", texts, self._columns.fields, self._columns.fields))
+        return list(map(self._columns.example, rows)), list(map(self._columns.language_of, rows))
+
     def _example(self, item: str | Sequence[str]) -> Example | None:
         size = len(comma_list(self._columns.text))
         values = item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
@@ -236,7 +244,7 @@ class Predictor:
             languages |= {place: code or "" for place, code in zip(unnamed, found, strict=True)}
         return languages
 
-    def _require(self, languages: set[str]) -> None:
+    def _require(self, languages: set[str], min_probability: float) -> None:
         """Check that each language can be translated if needed, or, if it is "", identified."""
         if lacking := sorted(x for x in languages if x and not self._strategy.serves(x)):
             raise PivotlabError(
@@ -246,13 +254,43 @@ class Predictor:
         for engine in {x for code in languages if code for x in self._strategy.engines_for(code)}:
             own = (x for x in languages if x and engine in self._strategy.engines_for(x))
             engine.require((code, self._strategy.source) for code in own)
-        if "" in languages and (
-            unknown := set(map(any_language, self._languages)) - self._identifier.known
-        ):
-            message = f"{', '.join(sorted(unknown))} cannot be identified"
-            if self._strategy.needs_language:
-                raise PivotlabError(f"{message}. Give a language column, --from or --detector")
-            log.warning("%s. That changes no prediction, only the language beside it", message)
+        if "" in languages:
+            self._require_identifiable(min_probability)
+
+    def _require_identifiable(self, min_probability: float) -> None:
+        """Refuse to identify languages if mistaking a tested one would change a row's label."""
+        known, strategy = self._identifier.known, self._strategy
+        unknown = [code for code in self._languages if code not in known]
+        if not unknown:
+            return
+        # A variety such as pt-BR is taken for its language, and any other for whatever is known.
+        mistakes = [
+            (code, other)
+            for code in unknown
+            for other in ([any_language(code)] if any_language(code) in known else known)
+        ]
+        same_labels = all(strategy.labels_alike(x, y) for x, y in mistakes)
+        same_probabilities = all(
+            strategy.temperature_for(x) == strategy.temperature_for(y) for x, y in mistakes
+        )
+        fault = f"{', '.join(sorted(unknown))} cannot be identified"
+        advice = "Give a language column, --from or --detector"
+        if not same_labels:
+            raise PivotlabError(f"{fault}. {advice}")
+        if same_probabilities:
+            log.warning("%s, so such rows get another language's name beside their label", fault)
+        elif min_probability:
+            raise PivotlabError(
+                f"{fault}, and --min-probability needs each row's language, because probabilities "
+                f"are calibrated for each language. {advice}"
+            )
+        else:
+            log.warning(
+                "%s. Such rows get the same label, but a probability that is calibrated for "
+                "another language. %s",
+                fault,
+                advice,
+            )
 
     def _predict(
         self, examples: Sequence[Example | None], given: Sequence[str], top: int, least: float
@@ -272,6 +310,19 @@ class Predictor:
                 shown = label if probability >= least else None
                 results[place].append(Prediction(shown, probability, languages[place]))
         return results
+
+
+def _for_each(language: Languages, examples: int) -> list[str]:
+    """Return the language that the caller gave for each example, which is empty if none was."""
+    if language is None or isinstance(language, str):
+        return [language or ""] * examples
+    given = [as_text(code).strip() for code in language]
+    if len(given) != examples:
+        raise PivotlabError(
+            f"There are {len(given)} languages for {examples} examples. Give one language for "
+            "all examples, or one for each"
+        )
+    return given
 
 
 def _require_limits(top: int, min_probability: float) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from pivotlab.classify.learners.head import Vectors
 from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, write_json
 from pivotlab.core.sampling import chunks
 from pivotlab.engines.checkpoints.conversion import convert
@@ -82,7 +83,10 @@ class Int8Encoder:
             threads = {"inter_threads": hardware.cores(), "intra_threads": 1}
             model = pool.submit(Encoder, str(folder / _FOLDER), compute_type="int8", **threads)
             self._tokenizer = Tokenizer.from_file(str(folder / _FOLDER / "tokenizer.json"))
-        self._model = model.result()
+        try:
+            self._model = model.result()
+        except RuntimeError as error:
+            raise PivotlabError(f"Cannot load {folder / _FOLDER / 'model.bin'}: {error}") from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(max_tokens, self._facts["limit"]))
         self._tokenizer.encode_special_tokens = True

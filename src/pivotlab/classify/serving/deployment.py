@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
+from pivotlab.classify.serving.damage import file_sizes, require_whole
 from pivotlab.classify.serving.engines import Kept, load_engines, open_kept, save_engine
 from pivotlab.classify.serving.export import open_classifier
 from pivotlab.classify.strategies.methods import Method, Vote, with_engine
@@ -21,7 +22,7 @@ from pivotlab.classify.translating.translator import ExampleTranslator
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 from pivotlab.core.probabilities import mean, tempered
-from pivotlab.core.varieties import language_tag
+from pivotlab.core.varieties import any_language, language_tag
 from pivotlab.engines.decoding import Decoding, EngineName, Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import open_engine
@@ -63,6 +64,7 @@ class Deployment:
         engines = {key: save_engine(self.engine(key), out / key) for key in engines_of(methods)}
         facts |= {name: asdict(getattr(self, name)) for name in ("runtime", "decoding", "sampling")}
         facts |= {name: getattr(self, name) for name in ("by_language", "source", "temperatures")}
+        facts["sizes"] = file_sizes(out)
         STRATEGY.write(out, method=self.method, classifiers=classifiers, engines=engines, **facts)
 
     @classmethod
@@ -70,6 +72,7 @@ class Deployment:
         """Open a saved strategy. `engines` are those that it only names."""
         facts: dict[str, Any] = {"source": ENGLISH, "temperatures": {}}  # before version 3
         facts |= STRATEGY.read(folder)
+        require_whole(folder, facts.get("sizes"))
         if facts["version"] == 1:  # this version stored a single method and no sampling settings
             facts |= {"by_language": {}, "sampling": facts["decoding"]}
             folders = {facts["method"]: folder / "classifier"}
@@ -93,10 +96,15 @@ class Deployment:
             },
         )
 
-    @property
-    def needs_language(self) -> bool:
-        """Say whether a text's language can change its predicted label."""
-        return bool(self.engines) or len({self.method, *self.by_language.values()}) > 1
+    def labels_alike(self, language: str, other: str) -> bool:
+        """Say whether a text gets the same label, whichever of two languages it is taken for."""
+        method = self.method_for(language)
+        if method != self.method_for(other):
+            return False
+        return not engines_of([method]) or any_language(language) == any_language(other)
+
+    def temperature_for(self, language: str) -> float | None:
+        return self.temperatures.get(language, self.temperatures.get(""))
 
     def method_for(self, language: str) -> str:
         return self.by_language.get(language, self.method)
@@ -130,7 +138,7 @@ class Deployment:
             found.append(classifier.probabilities(inputs, BATCH))
             too_long |= {place for place, x in enumerate(inputs) if classifier.too_long(x)}
         self.too_long += len(too_long)
-        temperature = self.temperatures.get(language, self.temperatures.get(""))
+        temperature = self.temperature_for(language)
         means = map(mean, zip(*found, strict=True))
         return (tempered(x, temperature) for x in means) if temperature else means
 
