@@ -1,5 +1,6 @@
 """The `pivotlab` command. Heavy libraries load only once a command runs."""
 
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -21,7 +22,10 @@ def main() -> None:
 
 
 class _Command(TyperCommand):
-    """A command whose options for files take several, so that `--test data/*.csv` works."""
+    """A command whose options for files take several, so that `--test data/*.csv` works.
+
+    An option that takes one value may be given only once, so that no value is dropped.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         several = {name for x in self.params if x.metavar == "FILE..." for name in x.opts}
@@ -32,6 +36,10 @@ class _Command(TyperCommand):
             elif option in several and previous != option:
                 spelt.append(option)
             spelt.append(word)
+        _, _, given = self.make_parser(ctx).parse_args(list(spelt))
+        for parameter, count in Counter(given).items():
+            if count > 1 and not (parameter.multiple or getattr(parameter, "is_flag", False)):
+                ctx.fail(f"{parameter.opts[0]} takes one value, and is given {count} times.")
         return super().parse_args(ctx, spelt)
 
 
