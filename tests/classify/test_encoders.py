@@ -30,6 +30,14 @@ def test_a_stand_in_is_marked_and_only_where_allowed(tmp_path, caplog):
         choose(strict, "deberta", tmp_path)
 
 
+def test_the_pipeline_refuses_a_model_that_is_no_encoder(tmp_path):
+    folder = shutil.copytree(stand_in("xlmr").folder, tmp_path / "model")
+    (folder / "config.json").write_text('{"model_type": "llama"}')
+    settings = EncoderSettings(multilingual=str(folder), english=str(folder))
+    with pytest.raises(PivotlabError, match="decoder-only"):
+        choose(settings, "default", tmp_path)
+
+
 def test_a_folder_that_changed_after_it_was_chosen_is_refused(tmp_path):
     folder = shutil.copytree(stand_in("xlmr").folder, tmp_path / "model")
     settings = EncoderSettings(multilingual=str(folder), english=str(folder))

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn.metrics import accuracy_score, f1_score
+from transformers import AutoConfig, AutoModel
 from typer.testing import CliRunner
 
 from pivotlab.analysis.classification.gap import SOURCES
@@ -19,7 +20,7 @@ from pivotlab.core.tables import read_table
 from pivotlab.corpus.sources.phrases import draw_item, render
 from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.miniatures import pretrained
-from tests.own_data import SCRIPT, labelled
+from tests.own_data import SCRIPT, labelled, unseen
 
 
 def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(compared):
@@ -53,7 +54,7 @@ def test_methods_that_do_the_same_work_cost_the_same_and_an_ensemble_is_their_su
 
 
 def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data, tmp_path):
-    pd.concat(labelled(code, 24, 2) for code in ("en", "de", "hi")).to_csv("t.csv", index=False)
+    unseen(["en", "de", "hi"], 24, 2, own_data.train).to_csv("t.csv", index=False)
     command = f"compare {own_data.options(tmp_path / 't.csv')} --out out"
 
     def kept(options):
@@ -124,7 +125,8 @@ def test_data_frames_another_source_language_extra_labels_and_a_dev_set(own_data
     """The engine translates only to and from English, so English is the one target here."""
     models = Models(own_data.engine, own_data.encoder)
     train = [labelled("hi", 160, 1), labelled("en", 45, 4)]
-    test, dev = {"en": labelled("en", 80, 2).drop(columns="language")}, labelled("en", 60, 3)
+    test = {"en": unseen(["en"], 80, 2, pd.concat(train)).drop(columns="language")}
+    dev = labelled("en", 60, 3)
     methods = "zero-shot,translate-test"
     result = compare(
         train, test, "out", dev=dev, methods=methods, models=models, rank_by="macro-F1"
@@ -154,11 +156,11 @@ def test_one_file_for_each_language_with_a_partition_column(own_data):
         rows.assign(id=range(50)).to_json(f"{code}.json", orient="records", indent=1)
     command = f"compare --train en.json --test de.json hi.json --engine {own_data.engine} "
     command += f"--encoder {own_data.encoder} --methods translate-train --out out --dry-run"
-    warnings = pivotlab(command).stderr
-    assert "--where partition=train" in warnings
-    assert "100 of 100 test rows have the id and label of a training row" in warnings
+    assert "--where partition=train" in refusal(command)
+    same_part = refusal(f"{command} --where partition=train --test-where partition=train")
+    assert "has 0 examples in de" in same_part
     result = pivotlab(f"{command} --where partition=train --test-where Partition=TEST")
-    assert "leak" not in result.stderr
+    assert "have the id and label" not in result.stderr
     assert "30 English examples" in result.stdout
     assert "de 20, hi 20; de, hi are linked by their ids" in result.stdout
 
@@ -172,6 +174,95 @@ def test_a_text_longer_than_the_classifier_reads_is_counted(own_data, compared):
     for exact in ("", "--exact"):
         found = pivotlab(f"predict {compared} - --from en {exact}", piped="May 5\n" + "so " * 100)
         assert "1 texts are longer than the classifier reads" in found.stderr
+
+
+def test_rows_that_training_has_are_in_no_figure(own_data):
+    copied = own_data.train.head(15).assign(language="de")
+    test = pd.concat([read_table(own_data.folder / "test.csv").head(20), copied])
+    models = Models(encoder=own_data.encoder)
+    result = compare(own_data.folder / "train.csv", test, "out", methods="zero-shot", models=models)
+    assert set(result.tables["ranking"].n) == {20}
+    assert table("tasks").set_index("split").also_in_train["test"] == 15
+    assert "15 test examples are also in the training data, and are left out" in result.findings[-1]
+
+
+def test_diagnose_leaves_them_out_too(own_data):
+    plan = pivotlab(f"diagnose {own_data.models('english.csv')} --languages de --out out --dry-run")
+    trained = labelled("en", 60, 2).text.isin(own_data.train.text).sum()
+    assert f"{trained} of 60 test rows are left out" in plan.stderr
+    assert f"en {60 - trained}" in plan.stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "inspect x.csv --label a --label b",
+        "compare --train a.csv --test b.csv --out out --encoder a --encoder=b",
+        "translate x.txt --from en --to de --to fr",
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_twice(command):
+    result = CliRunner().invoke(app, command.split())
+    assert result.exit_code == 2
+    assert "takes one value, and is given 2 times" in result.output
+
+
+REMOTE = {"auto_map": {"AutoModel": "modeling.OwnModel"}}
+
+
+@pytest.mark.parametrize(
+    ("config", "reason"),
+    [
+        ({"model_type": "gpt2"}, "decoder-only"),
+        ({"is_decoder": True}, "decoder-only"),
+        ({"model_type": "t5"}, "encoder-decoder"),
+        ({"model_type": "own", **REMOTE}, "remote code"),
+        (REMOTE, "remote code"),
+        ({"model_type": "vit"}, "cannot classify text"),
+    ],
+)
+def test_a_model_that_is_no_encoder_is_refused_with_the_reason(own_data, config, reason):
+    path = shutil.copytree(own_data.encoder, Path("model")) / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | config))
+    data = f"--train {own_data.folder / 'train.csv'} --test {own_data.folder / 'test.csv'}"
+    assert reason in refusal(
+        f"compare {data} --methods zero-shot --encoder model --out o --dry-run"
+    )
+
+
+class AboutToTrainError(Exception):
+    """Stops a run at the point where its learning rate is known."""
+
+
+@pytest.mark.parametrize(
+    ("width", "settings", "rate"),
+    [
+        (64, {}, 1e-4),
+        (768, {}, 2e-5),
+        (1024, {}, 6e-6),
+        (1024, {"finetune.recipe.learning_rate": 1e-4}, 1e-4),
+    ],
+)
+def test_the_learning_rate_suits_the_encoder_unless_it_is_set(
+    own_data, monkeypatch, width, settings, rate
+):
+    def fit(model, data, recipe, state):
+        raise AboutToTrainError(recipe.learning_rate)
+
+    folder = shutil.copytree(own_data.encoder, Path("model"))
+    config = AutoConfig.from_pretrained(folder, hidden_size=width, num_hidden_layers=1)
+    AutoModel.from_config(config).save_pretrained(folder)
+    monkeypatch.setattr("pivotlab.training.loop.fit", fit)
+    with pytest.raises(AboutToTrainError) as started:
+        compare(
+            own_data.folder / "train.csv",
+            own_data.folder / "test.csv",
+            "out",
+            methods="zero-shot",
+            models=Models(encoder=folder),
+            settings={"finetune.learner": "finetune"} | settings,
+        )
+    assert started.value.args == (rate,)
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
@@ -202,7 +293,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
         (lambda x: x, "--methods zero", "No such method"),
         (lambda x: x, "--keep translate-test-domain", "--keep must name"),
         (lambda x: x, "-S finetune.epoch=1", "finetune.epoch: no such setting"),
-        (lambda x: x, "--encoder nowhere", "nowhere"),
+        (lambda x: x, "-S encoders.multilingual=nowhere", "nowhere"),
     ],
 )
 def test_a_mistake_is_refused_before_any_work(own_data, tmp_path, change, options, message):

@@ -8,6 +8,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
+from pivotlab.classify.learners.encoders import find_encoder
 from pivotlab.classify.learners.int8 import shared_tokenizer
 from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.serving.engines import location
@@ -136,7 +137,7 @@ def _weights(config: Any) -> int:
 
 def _measure(name: str, own: UserStudy) -> _Encoder:
     """Measure the task's texts in an encoder's tokens, and warn of those that it cannot read."""
-    tokenizer = shared_tokenizer(find_checkpoint(name, weights=False).folder, name)
+    tokenizer = shared_tokenizer(find_encoder(name).folder, name)
     limit, task = min(own.settings.finetune.max_tokens, tokenizer.model_max_length), own.task
     sets = [task.train, task.tests, task.dev]
     if name not in own.encoders["multilingual"]:  # it reads only the source language

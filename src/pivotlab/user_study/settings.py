@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pivotlab.classify.learners.encoders import EncoderSettings
-from pivotlab.classify.learners.settings import FinetuneSettings
+from pivotlab.classify.learners.settings import SizedFinetuneSettings
 from pivotlab.classify.translating.translation import TranslateTasksSettings
 from pivotlab.classify.user_data.task import UserTask
 from pivotlab.core.errors import PivotlabError
@@ -31,7 +31,7 @@ class StudySettings(Section):
     translate_tasks: TranslateTasksSettings
     adapt: AdaptSettings
     encoders: EncoderSettings
-    finetune: FinetuneSettings
+    finetune: SizedFinetuneSettings
     leaders: LeaderSettings
 
 

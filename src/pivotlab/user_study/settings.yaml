@@ -26,5 +26,6 @@ finetune:
   batch: 16
   accumulate: 2
   freeze_embeddings: true
-  recipe: {learning_rate: 0.0001, schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
+  # Without a learning_rate, each encoder gets one that suits its size.
+  recipe: {schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
 leaders: {most: 2, examples: 2000, per_label: 30}

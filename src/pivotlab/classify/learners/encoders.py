@@ -8,10 +8,16 @@ from typing import Any
 from pivotlab.classify.learners.stand_ins import ARCHITECTURES, SUFFIX, stand_in
 from pivotlab.classify.tasks.plan import COMPARED, GAP, GAP_MONOLINGUAL
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json
 from pivotlab.core.manifests import Format
 from pivotlab.core.settings import Section
 from pivotlab.core.study import DEFAULT_MODEL, Study
-from pivotlab.runtime.checkpoints import Checkpoint, UnavailableError, find_checkpoint
+from pivotlab.runtime.checkpoints import (
+    Checkpoint,
+    UnavailableError,
+    fetch_weights,
+    find_checkpoint,
+)
 from pivotlab.runtime.console import log
 
 ENCODERS = Format("encoders", 1)
@@ -56,6 +62,39 @@ class EncoderSettings(Section):
         return {role: list(map(self.source, x)) for part in parts for role, x in part.items()}
 
 
+def find_encoder(name: str) -> Checkpoint:
+    """Find a model without fetching its weights, and check that it can serve as an encoder."""
+    checkpoint = find_checkpoint(name, weights=False)
+    if fault := _why_no_encoder(checkpoint.folder):
+        raise PivotlabError(
+            f"{name} cannot serve as an encoder: {fault}. Choose an encoder-only model that "
+            "transformers includes, such as XLM-R, DeBERTa or LaBSE"
+        )
+    return checkpoint
+
+
+def _why_no_encoder(folder: Path) -> str:
+    import transformers
+    from transformers.models.auto import modeling_auto as auto
+
+    stated = read_json(folder / "config.json")
+    kind, own_class = stated.get("model_type"), stated.get("auto_map", {}).get("AutoModel")
+    # Without its own code, such a model may still open as a BERT, with random weights in places.
+    if own_class and not hasattr(transformers, own_class.rpartition(".")[2]):
+        return "it needs remote code from its own repository, which pivotlab never runs"
+    if kind not in transformers.CONFIG_MAPPING:
+        return f"transformers does not know the model type {kind}, and pivotlab runs no remote code"
+    seq2seq = auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+    if stated.get("is_encoder_decoder") or kind in seq2seq:
+        return "it is an encoder-decoder model, which is made to write text"
+    causal, masked = auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    if stated.get("is_decoder") or (kind in causal and kind not in masked):
+        return "it is a decoder-only model, whose first token does not see the rest of the text"
+    if kind not in auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES:
+        return f"transformers cannot classify text with the model type {kind}"
+    return ""
+
+
 def choose_encoders(study: Study) -> None:
     """Download the encoders, and record their revisions in `encoders/<part>`."""
     settings, out = study.settings("encoders", EncoderSettings), study.output("encoders")
@@ -65,7 +104,7 @@ def choose_encoders(study: Study) -> None:
     def choose(wanted: str) -> dict[str, Any]:
         source, short = settings.source(wanted), wanted.casefold()
         try:
-            checkpoint = find_checkpoint(source)
+            checkpoint = fetch_weights(find_encoder(source))
         except UnavailableError:
             if not (settings.stand_ins and short in ARCHITECTURES):
                 raise

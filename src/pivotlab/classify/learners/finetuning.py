@@ -19,7 +19,7 @@ from pivotlab.classify.learners.base import (
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime import hardware
-from pivotlab.training.settings import model_width
+from pivotlab.runtime.console import log
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.classifier import Classifier
@@ -57,7 +57,9 @@ def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> T
     training_data = TrainingData(
         run.title, run.seed, steps, _batches(model, examples, settings, run.seed)
     )
-    recipe = settings.recipe.for_width(model_width(run.encoder.folder))
+    recipe = settings.recipe_for(run.encoder.folder)
+    if recipe.learning_rate != settings.recipe.learning_rate:
+        log.info("%s gets the learning rate %g, for its size", run.title, recipe.learning_rate)
     if held_out:
         rows = sorted(((model.encode(x), x.label) for x in held_out), key=lambda x: length(x[0]))
         valid = [model.collate(*zip(*part, strict=True)) for part in chunks(rows, settings.batch)]

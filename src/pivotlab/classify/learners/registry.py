@@ -17,7 +17,6 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.checkpoints import Checkpoint
-from pivotlab.training.settings import model_width
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.settings import FinetuneSettings
@@ -41,7 +40,7 @@ LEARNERS = {
         finetuning.finetune,
         CLASSIFIER,
         finetuning.load,
-        lambda settings, encoder: settings.recipe.for_width(model_width(encoder.folder)).precision,
+        lambda settings, encoder: settings.recipe_for(encoder.folder).precision,
         updates_encoder=True,
     ),
     "probe": Learner(

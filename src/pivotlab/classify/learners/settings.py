@@ -1,14 +1,19 @@
 """The `finetune` section of the settings, which every learner reads."""
 
-from dataclasses import field
+from dataclasses import field, replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from pivotlab.classify.learners.base import ClassifierRun
 from pivotlab.classify.learners.probe import ProbeSettings
 from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.tasks.plan import PlannedRun
-from pivotlab.core.settings import Count, Must, Section, Share, Whole, require_distinct
-from pivotlab.training.settings import OptimizerSettings
+from pivotlab.core.settings import Count, Must, Positive, Section, Share, Whole, require_distinct
+from pivotlab.training.settings import OptimizerSettings, model_width
+
+# The learning rate for encoders from each width on. These are the published rates of ELECTRA small,
+# BERT base, the large encoders of Artetxe et al., and DeBERTa xxlarge.
+_LEARNING_RATES = {0: 1e-4, 768: 2e-5, 1024: 6e-6, 1536: 3e-6}
 
 
 class FinetuneSettings(Section):
@@ -36,5 +41,25 @@ class FinetuneSettings(Section):
         require_distinct("seeds", self.seeds)
         require_distinct("gap_seeds", self.gap_seeds)
 
+    def recipe_for(self, encoder: Path) -> OptimizerSettings:
+        """Return the recipe as it applies to the encoder in a folder."""
+        return self.recipe.for_width(model_width(encoder))
+
     def epochs_for(self, run: ClassifierRun | PlannedRun[Any]) -> int:
         return self.epochs if len(run.train) == run.originals else self.augmented_epochs
+
+
+class SizedRecipe(OptimizerSettings):
+    learning_rate: Positive | None = None  # type: ignore[assignment]
+
+
+class SizedFinetuneSettings(FinetuneSettings):
+    """The commands' settings. Unless a learning rate is set, each encoder gets one for its size."""
+
+    recipe: SizedRecipe
+
+    def recipe_for(self, encoder: Path) -> OptimizerSettings:
+        width = model_width(encoder)
+        usual = _LEARNING_RATES[max(least for least in _LEARNING_RATES if least <= width)]
+        recipe = replace(self.recipe, learning_rate=self.recipe.learning_rate or usual)
+        return recipe.for_width(width)
