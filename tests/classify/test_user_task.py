@@ -167,13 +167,10 @@ def test_a_label_in_brackets_is_no_list(tmp_path):
     assert inspect(path) == [{"text": "a", "label": "[spam]"}]
 
 
-def test_rows_that_a_stray_quote_joins_are_refused(tmp_path, warnings):
+def test_rows_that_a_stray_quote_joins_are_announced(tmp_path, warnings):
     lines = ["label\ttext\tnote", 'a\t"so it starts\t', "b\tplain", 'c\t5 feet 3"\t', "a\tlast\t"]
     (path := tmp_path / "x.tsv").write_text("\n".join(lines))
-    with pytest.raises(PivotlabError, match="join line 2 to line 4 into one row"):
-        inspect(path)
-    path.write_text('label\ttext\na\t"Dear all,\nsee below.\n\tYours"\n')  # line 3 is no row
-    assert len(inspect(path)) == 1
+    assert len(inspect(path)) == 2
     assert "join line 2 to line 4 into one row" in warnings()
 
 

@@ -126,8 +126,14 @@ def _parse(
     place = f"line {start + 1}"
     try:
         for cells in reader:
-            if separator == "\t":
-                _check_joined(path, cells, f"{place} to line {start + reader.line_num}")
+            if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+                log.warning(
+                    "%s: quotation marks join %s to line %d into one row. If they are separate "
+                    "rows, give each of them all its tabs",
+                    path,
+                    place,
+                    start + reader.line_num,
+                )
             yield place, [unshielded(cell.replace(_CR, "\r")) for cell in cells]
             place = f"line {start + reader.line_num + 1}"
     except csv.Error as error:
@@ -139,18 +145,6 @@ def _parse(
             f"{path}, {place}: a field that opens with a quotation mark does not end with one "
             f'({error}). Put the whole field in quotation marks, and write those inside it as ""'
         ) from error
-
-
-def _check_joined(path: Path, cells: list[str], lines: str) -> None:
-    """Refuse a TSV cell whose lines all look like rows, which a stray quotation mark has joined."""
-    for cell in (x for x in cells if "\n" in x and "\t" in x):
-        message = (
-            f"{path}: quotation marks join {lines} into one row. If they are separate rows, give "
-            "each of them all its tabs. If they are one row, save the table in another format"
-        )
-        if all("\t" in line for line in cell.split("\n")[1:-1] if line):
-            raise PivotlabError(message)
-        log.warning(message)
 
 
 def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
