@@ -1,35 +1,27 @@
 """Count how often the checks of corpora and outputs fire on good data, and on planted faults.
 
-Give a folder with `wmt22/`, `ted-mqm/` and `massive/massive-1.1-rebuilt.tar.gz`. FLORES-200 and
-Tatoeba are downloaded, or read from PIVOTLAB_MIRROR. Each file is checked whole, and in up to ten
-runs of 20 lines, since a check has less to go on in a short file. People's translations of another
-part of a test set stand in for a fluent system that translates nothing.
+Give the folder of samples that `real_data.py` describes. Each file is checked whole, and in up to
+ten runs of 20 lines, since a check has less to go on in a short file. People's translations of
+another part of a test set stand in for a fluent system that translates nothing.
 """
 
-import csv
 import html
-import json
 import random
 import re
 import sys
-import tarfile
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from real_data import Text, corpora, outputs
 
-from pivotlab.core.files import read_lines
-from pivotlab.core.languages import EC40, ENGLISH, language_code
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.corpus import testsets
 from pivotlab.corpus.conventions import tokenise, unescape
 from pivotlab.corpus.plausibility import Pair, lacks_english, seems_swapped, seems_unaligned
-from pivotlab.corpus.sources.public import tatoeba
 from pivotlab.corpus.traces import (
     CONTROL_CODES,
     ENTITIES,
@@ -38,7 +30,6 @@ from pivotlab.corpus.traces import (
     TOKENISED,
     find_traces,
 )
-from pivotlab.runtime.downloads import fetch, read_pins
 from pivotlab.scoring.doubts import OutputChecks
 from pivotlab.scoring.metrics.chrf import Chrf
 
@@ -54,53 +45,11 @@ TRACES = {
 counts = defaultdict[tuple[str, str, str, str], Counter[bool]](Counter)
 
 
-class Text(NamedTuple):
-    data: str
-    language: str
-    lines: list[str]
-    others: list[str]  # the English side of a corpus, or the references of an output
-
-
-def corpora(samples: Path) -> Iterator[Text]:
-    pins = read_pins(testsets.__file__)
-    flores = {x: read_lines(fetch(pins[f"flores/{x}/devtest"])) for x in (ENGLISH, *EC40)}
-    for code in EC40:
-        yield Text("FLORES-200", code, flores[code], flores[ENGLISH])
-        for source in tatoeba(code):
-            pairs = list(islice(source.pairs, 2000))
-            yield Text("Tatoeba", code, [x for _, x in pairs], [x for x, _ in pairs])
-    locales = {}
-    with tarfile.open(samples / "massive" / "massive-1.1-rebuilt.tar.gz") as archive:
-        for member in archive:
-            if member.name.endswith(".jsonl") and (file := archive.extractfile(member)):
-                rows = (row for row in map(json.loads, file) if row["partition"] == "test")
-                locale = Path(member.name).stem
-                locales[language_code(locale) or locale] = {x["id"]: x["utt"] for x in rows}
-    english = locales.pop(ENGLISH)
-    for code, texts in locales.items():
-        yield Text("MASSIVE", code, [texts[key] for key in english], list(english.values()))
-
-
-def outputs(samples: Path) -> Iterator[Text]:
-    folder = samples / "wmt22" / "txt"
-    for path in sorted((folder / "system-outputs").iterdir()):
-        direction = path.name.split(".")[1]
-        reference = min((folder / "references").glob(f"*.{direction}.*"))
-        yield Text("WMT22", path.suffix[1:], read_lines(path), read_lines(reference))
-    systems = defaultdict[str, dict[int, str]](dict)
-    with (samples / "ted-mqm" / "mqm_ted_ende.tsv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            systems[row["system"]][int(row["seg_id"])] = re.sub("</?v>", "", row["target"])
-    references = systems.pop("ref")
-    for lines in systems.values():
-        yield Text("TED", "de", [lines[x] for x in references], list(references.values()))
-
-
 def parts(text: Text) -> Iterator[tuple[str, Text]]:
     yield "whole", text
     for start in evenly_spaced(range(0, len(text.lines) - SHORT + 1, SHORT), 10):
         run = slice(start, start + SHORT)
-        yield "short", text._replace(lines=text.lines[run], others=text.others[run])
+        yield "short", Text(text.data, text.language, *(lines[run] for lines in text[2:]))
 
 
 def shuffled(items: Sequence[T]) -> list[T]:
@@ -142,21 +91,21 @@ def check_traces(size: str, text: Text) -> None:
 
 
 def check_corpus(size: str, text: Text) -> None:
-    pairs = list(zip(text.others, text.lines, strict=True))
+    pairs = list(zip(text.sources, text.lines, strict=True))
     faults: dict[Callable[[Sequence[Pair]], bool], list[Pair]] = {
         seems_swapped: [(other, english) for english, other in pairs],
         lacks_english: [(other, other) for _, other in pairs],
     }
     if size == "whole":
-        faults[seems_unaligned] = list(zip(text.others, shuffled(text.lines), strict=True))
+        faults[seems_unaligned] = list(zip(text.sources, shuffled(text.lines), strict=True))
     for check, planted in faults.items():
         counts[check.__name__, "good", text.data, size][check(pairs)] += 1
         counts[check.__name__, "planted", text.data, size][check(planted)] += 1
 
 
 def check_output(size: str, text: Text, plant: bool = True) -> None:
-    chrf = Chrf(text.others, text.language)
-    checks = OutputChecks({Path(): text.others}, text.language)
+    chrf = Chrf(text.references, text.language)
+    checks = OutputChecks({Path(): text.references}, text.language)
 
     def fires(lines: list[str], words: str) -> bool:
         scores = chrf.from_many_sums(chrf.statistics(lines)).astype(np.float32)
@@ -176,14 +125,14 @@ def check_output(size: str, text: Text, plant: bool = True) -> None:
 if __name__ == "__main__":
     samples, entities, total = Path(sys.argv[1]), 0, 0
     for corpus in corpora(samples):
-        entities += sum(unescape(line) != line for line in (*corpus.lines, *corpus.others))
+        entities += sum(unescape(line) != line for line in (*corpus.lines, *corpus.sources))
         total += 2 * len(corpus.lines)
         for size, part in parts(corpus):
             check_traces(size, part)
             check_corpus(size, part)
         if half := min(500, len(corpus.lines) // 2):
             lines = evenly_spaced(corpus.lines, 2 * half)
-            unrelated = corpus._replace(lines=lines[:half], others=lines[half:])
+            unrelated = corpus._replace(lines=lines[:half], references=lines[half:])
             for size, part in parts(unrelated):
                 check_output(size, part, plant=False)
     for output in outputs(samples):

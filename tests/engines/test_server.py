@@ -140,8 +140,9 @@ def test_flagged_texts_are_named_and_the_others_translated_in_every_run(mock, fl
 def test_evaluate_says_in_its_result_that_a_line_got_no_translation(mock):
     write_references(mock, LINES)
     mock.otherwise = lambda request: 400 if request["text"] == LINES[6] else {}
-    assert "1 sentences got no translation, and were scored as empty" in refusal(EVALUATE)
+    assert "no translation for 1 of the sentences" in refusal(EVALUATE)
     assert list(table("directions").query("system == 'llm'").failed) == [1]
+    assert "llm gave no translation for 1 sentence in" in Path("out/index.html").read_text()
 
 
 def test_a_server_that_translates_nothing_is_given_up(mock):

@@ -7,7 +7,6 @@ import typer
 
 from pivotlab.cli import options
 from pivotlab.cli.output import show, show_json
-from pivotlab.core.errors import UntranslatedError
 from pivotlab.core.files import UTF8
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.mt.remedies.settings import WEIGHT
@@ -230,8 +229,3 @@ def evaluate(
             dry_run=dry_run,
         )
         show(result)
-        if result and (failed := result.tables["directions"].failed.sum()):
-            raise UntranslatedError(
-                f"{failed:.0f} sentences got no translation, and were scored as empty. Finished "
-                "translations are kept, so another run asks only for these."
-            )

@@ -11,20 +11,23 @@ import pandas as pd
 
 from pivotlab.analysis.translation.explanation import explanation
 from pivotlab.analysis.translation.variation import long_form
+from pivotlab.core.errors import UntranslatedError
 from pivotlab.core.files import UTF8, read_lines
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.corpus.conventions import in_study_script
-from pivotlab.corpus.references import find_references
+from pivotlab.corpus.references import find_references, read_references
 from pivotlab.engines.decoding import EngineName, from_options
 from pivotlab.engines.directions import (
     TranslateSettings,
     missing_directions,
     translate_systems,
 )
+from pivotlab.engines.engine import Engine
 from pivotlab.engines.external.missing import report_missing
 from pivotlab.engines.faults import Faults
 from pivotlab.engines.jobs import Translation, TranslationJob
 from pivotlab.engines.registry import open_engine, system_name
+from pivotlab.engines.spreading import runs_on_models
 from pivotlab.mt.model.layout import TRANSLATIONS
 from pivotlab.mt.remedies.registry import REMEDIES, describe_remedies, require_decoder, with_remedy
 from pivotlab.mt.remedies.settings import WEIGHT
@@ -66,7 +69,8 @@ def evaluate(
     `references` is a folder of line-aligned `<language>.txt` files. Each of the `remedies` for
     off-target output is scored as a further system, and naming any also adds pivot translation.
     The metric options are those of `score`. The report and the translations are written to `out`.
-    A dry run checks the input, lists what saved translations lack, and returns None.
+    A dry run checks the input, lists what saved translations lack, and returns None. If an engine
+    other than a model leaves lines untranslated, an `UntranslatedError` follows the report.
     """
     wanted = [remedy.lower() for remedy in comma_list(remedies)]
     for remedy in wanted:
@@ -86,7 +90,7 @@ def evaluate(
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder())
         texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
-        lines = {code: read_lines(path) for code, path in texts.items()}
+        lines = read_references(texts)
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
         missing = (missing_directions(x, lines, decoding).items() for x in engines.values())
@@ -112,7 +116,26 @@ def evaluate(
         facts = replace(
             facts, translations=TRANSLATIONS.read(outputs), remedies=describe_remedies(engines)
         )
-        return finish(folder, Path(out), tables, facts)
+        result = finish(folder, Path(out), tables, facts)
+    _require_translations(engines, tables["directions"], Path(out))
+    return result
+
+
+def _require_translations(engines: Mapping[str, Engine], scores: pd.DataFrame, out: Path) -> None:
+    """Raise an error if a server, command or function has left lines without a translation.
+
+    A model's empty output is no error: it is the model's own, and another run would repeat it.
+    """
+    failed = sum(
+        row.failed
+        for row in scores[scores.failed > 0].itertuples()
+        if not runs_on_models(engines[row.system], [(row.src, row.tgt)])
+    )
+    if failed:
+        raise UntranslatedError(
+            f"The engine gave no translation for {failed:.0f} of the sentences, so the scores in "
+            f"{out} are too low. Finished translations are kept: another run asks only for those"
+        )
 
 
 def _warn_of_losses(outputs: Path, files: Mapping[str, Path], lines: dict[str, list[str]]) -> None:
