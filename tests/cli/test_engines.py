@@ -1,6 +1,7 @@
 """`compare`, `diagnose` and `predict` with engines that are not models, and with several."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -78,6 +79,28 @@ def test_an_engine_that_lacks_a_language_is_ranked_and_can_be_kept_in_the_others
     kept = table("choice").set_index("language").method
     assert kept["hi"] == "translate-test@hindi" != kept["de"]
     assert "--keep must name" in refusal(f"compare {options} --keep translate-test@hindi")
+
+
+def test_a_text_without_a_translation_is_never_classified_in_silence(options):
+    texts = list(labelled("de", 80, 2).text)
+    known = read_json(Path("right.json"))
+    write_json(Path("right.json"), known | {f"en {texts[1]}": ""})
+    said = pivotlab(f"compare {options} --engine tool.yaml --methods translate-test").stdout
+    assert "Caution: the engine tool.yaml gave no translation for" in " ".join(said.split())
+
+    write_lines(Path("new.txt"), texts[:3])
+    predict = "predict out new.txt --from de --engine tool.yaml --out"
+    assert "there is no prediction, for line 2" in refusal(f"{predict} out/new.csv")
+    assert list(pd.read_csv("out/new.csv").prediction.isna()) == [False, True, False]
+    found = api.Predictor("out", engine="tool.yaml").predict(texts[:3], "de")
+    assert [x.label is None for x in found] == [False, True, False]
+
+
+def test_predict_replaces_no_file_of_its_run_or_its_engine(compared, own_data, options):
+    shutil.copytree(compared, "run")
+    predict = f"predict run {own_data.folder / 'test.csv'} --engine human.yaml --out"
+    for read in ("run/tables/predictions.csv", "run/metrics.json", "right.csv"):
+        assert f"this command reads {read}" in refusal(f"{predict} {read}")
 
 
 def test_a_stored_folder_cannot_name_an_engine_file(own_data, options):

@@ -1,6 +1,7 @@
 """The language table. To add a language, add a row to languages.csv."""
 
 import csv
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -52,7 +53,8 @@ def register(languages: Iterable[Language]) -> None:
 
 
 def _key(spelling: str) -> str:
-    return spelling.strip().casefold().replace("_", "-")
+    """Ignore case and Unicode form, so that full-width letters and separate accents match too."""
+    return unicodedata.normalize("NFKC", spelling).strip().casefold().replace("_", "-")
 
 
 class Tag(NamedTuple):

@@ -1,13 +1,12 @@
 """Check that a user's parallel text is what its names say, before a model is trained on it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.identification import langid
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.corpus.traces import CONTROL_CODES, MOJIBAKE, SUBWORD_MARKS, find_traces
@@ -74,11 +73,4 @@ def seems_unaligned(pairs: Sequence[Pair]) -> bool:
 def _is_english(lines: Sequence[str]) -> bool:
     text = " ".join(line[:200] for line in evenly_spaced(lines, _IDENTIFIED))
     # Nigerian Pidgin shares most of its words with English, and often outranks it.
-    return _identifier().classify(text.lower())[0] in (ENGLISH, "pcm")
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    return langid(probabilities=False).classify(text.lower())[0] in (ENGLISH, "pcm")

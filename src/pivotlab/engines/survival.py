@@ -8,10 +8,10 @@ import math
 import unicodedata
 from collections import Counter
 from functools import cache
-from typing import Any
 
 import regex
 
+from pivotlab.core.identification import langid
 from pivotlab.core.varieties import bcp47
 from pivotlab.engines.layout import without_code
 from pivotlab.engines.spans import find_spans, hide_spans
@@ -63,7 +63,9 @@ def is_other_language(translation: str, target: str) -> bool:
     labels = _labels(target)
     if not labels or not any(map(str.isalpha, words)):
         return False
-    scores = {label: score for label, score in _identifier().rank(words) if label != "zxx"}
+    scores = {
+        label: score for label, score in langid(probabilities=False).rank(words) if label != "zxx"
+    }
     lead = max(scores.values()) - max(scores[label] for label in labels)
     return bool(lead > _CLEAR_LEAD * math.sqrt(len(words.encode(errors="replace"))))
 
@@ -84,18 +86,11 @@ def _decimals(text: str) -> set[tuple[str, str]]:
 
 
 @cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=False)
-
-
-@cache
 def _labels(language: str) -> list[str]:
     """Return the identifier's labels for a language and its varieties, such as Egyptian Arabic."""
     from langcodes.data_dicts import MACROLANGUAGES
 
-    code, known = bcp47(language).partition("-")[0], _identifier().labels
+    code, known = bcp47(language).partition("-")[0], langid(probabilities=False).labels
     if code not in known:
         return []
     family = MACROLANGUAGES.get(code, code)

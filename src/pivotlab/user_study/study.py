@@ -94,6 +94,7 @@ class UserStudy:
             names = [how.engine]
         needed = planned.gap or any(STRATEGIES[name].translates for name in planned.methods)
         engines = [open_engine(name, how.runtime) for name in dict.fromkeys(names) if needed]
+        self.engine_files = [path for engine in engines for path in engine.files()]
         assignments = assign(engines, planned, is_default)
         methods = [name for name in STRATEGIES if any(name in x.task.methods for x in assignments)]
         self.task, self.planned, self.scratch = task, replace(planned, methods=methods), scratch

@@ -11,7 +11,7 @@ from pivotlab.core.cells import as_text, column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import MAX_LINE, UTF8
 from pivotlab.core.languages import find_language
-from pivotlab.core.varieties import group_names, language_tag
+from pivotlab.core.varieties import language_tag
 from pivotlab.userfiles import limits
 from pivotlab.userfiles.formats import TableSource, log, open_source, sheet_of
 from pivotlab.userfiles.workbooks import UnsavedFormula
@@ -135,11 +135,6 @@ def read_user_table(path: Path, required: Sequence[str], encoding: str = UTF8) -
     if path.is_file():  # refuse a huge file before searching it for a header
         limits.require_holdable(path, path.stat().st_size)
     return open_table(path, required, encoding).whole()
-
-
-def language_groups(rows: Sequence[Row], *columns: str) -> dict[str, str]:
-    """Map each spelling in the columns to its language, or its variety if several occur."""
-    return group_names({row[name] for row in rows for name in columns}, keep_script=False)
 
 
 def comma_list(names: str | Sequence[str]) -> list[str]:

@@ -84,6 +84,7 @@ def compare(
     with scratch_folder() as scratch:
         is_default = methods == list(COMPARE_DEFAULT)
         own = UserStudy(task, task.planned(methods), models, changes, scratch, is_default)
+        run.protect(own.engine_files)
         comparison = Comparison(own, wishes)
         (print if dry_run else log.info)(comparison.describe())
         own.check_engines(dry_run)

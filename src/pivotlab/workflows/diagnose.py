@@ -67,6 +67,7 @@ def diagnose(
 
     with scratch_folder() as scratch:
         own = UserStudy(task, task.planned([], targets), models, settings or {}, scratch)
+        run.protect(own.engine_files)
         learner = own.settings.finetune.learner
         (print if dry_run else log.info)(describe(own, {learner: ""}))
         own.check_engines(dry_run)

@@ -13,7 +13,7 @@ from pivotlab.classify.serving.deployment import STRATEGY, Deployment
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.classify.user_data.examples import Columns, naming_columns
 from pivotlab.core.cells import as_text
-from pivotlab.core.errors import PivotlabError
+from pivotlab.core.errors import PivotlabError, UntranslatedError
 from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
 from pivotlab.core.varieties import any_language, find_group, language_tag
@@ -24,6 +24,7 @@ from pivotlab.runtime.console import log, progress
 from pivotlab.scoring.detection.identifiers import Identifier
 from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.output import output_file, write_rows
+from pivotlab.userfiles.run_folder import result_files
 from pivotlab.userfiles.tables import Row, Table, comma_list
 from pivotlab.userfiles.texts import CHUNK, open_texts, rereadable
 
@@ -37,7 +38,8 @@ class Prediction:
     """The predicted label of a text, its probability, and the text's given or identified language.
 
     For multiple choice, `label` is the chosen candidate's text. It is None for an empty text, for
-    one identified as a language that the engine cannot translate, and below `min_probability`.
+    one that got no translation or is identified as a language that the engine cannot translate,
+    and below `min_probability`.
     """
 
     label: str | None
@@ -95,8 +97,10 @@ class Predictor:
         given = _for_each(language, len(examples))
         codes = [find_group(x or y, self._languages) for x, y in zip(named, given, strict=True)]
         self._require({x for x, y in zip(codes, examples, strict=True) if y}, min_probability)
-        found = self._predict(examples, codes, n, min_probability)
+        found, untranslated = self._predict(examples, codes, n, min_probability)
         self._warn_of_faults()
+        if untranslated:
+            log.warning("%s", _without_translation([f"text {x + 1}" for x in untranslated]))
         return found
 
     def predict_file(
@@ -117,7 +121,8 @@ class Predictor:
 
         Columns have the names that `compare` was given, unless others are given here. `top` adds
         the next likeliest labels. A label below `min_probability` is left empty. A dry run only
-        checks the file, and lists what saved translations lack.
+        checks the file, and lists what saved translations lack. If a row needs a translation and
+        gets none, it has no prediction, and an `UntranslatedError` follows the output.
         """
         _require_limits(top, min_probability)
         names: dict[str, Any] = {"text": text, "choices": choices, "language": language_column}
@@ -141,7 +146,7 @@ class Predictor:
                     path, [*columns.fields, *filter(None, [language_column])], encoding
                 )
             languages = Counter(language_of(row) if columns.example(row) else None for row in table)
-            destination = output_file(out, languages.total(), path, self._run, self._detector)
+            destination = output_file(out, languages.total(), path, self._inputs())
             self._require({code for code in languages if code is not None}, min_probability)
             possible = {code for code in languages if code} | set(
                 self._languages * ("" in languages)
@@ -161,13 +166,16 @@ class Predictor:
             if "" in languages:
                 added.append(_free(table, "language", "identified_language"))
             seen, unserved = Counter[str | None](), Counter[str | None]()
+            untranslated: list[str] = []
 
             def rows() -> Iterator[list[object]]:
                 with progress("Predicting", languages.total()) as bar:
                     for chunk in chunks(table, CHUNK):
                         given = list(map(language_of, chunk))
                         examples = list(map(columns.example, chunk))
-                        found = self._predict(examples, given, top, min_probability)
+                        found, failed = self._predict(examples, given, top, min_probability)
+                        untranslated.extend(chunk[place].place for place in failed)
+                        unserved.subtract(found[place][0].language for place in failed)
                         for row, named, best in zip(chunk, given, found, strict=True):
                             language = best[0].language
                             (unserved if best[0].probability is None else seen)[language] += 1
@@ -184,12 +192,22 @@ class Predictor:
             log.warning("%d rows have no text, and so no prediction", empty)
         untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
         for counts, remark in (
-            (unserved, "have no prediction: the engine lacks the language that they seem to be in"),
+            (
+                +unserved,
+                "have no prediction: the engine lacks the language that they seem to be in",
+            ),
             (untested, "are in languages that `compare` did not test"),
         ):
             if counts:
                 listed = ", ".join(f"{code} {n}" for code, n in counts.most_common(8))
                 log.warning("%d rows %s (%s)", counts.total(), remark, listed)
+        if untranslated:
+            raise UntranslatedError(_without_translation(untranslated))
+
+    def _inputs(self) -> list[object]:
+        """Return what no output may replace: the run's own files, the engines' and the detector."""
+        run = [self._run, result_files(self._run.parent)]
+        return [run, self._strategy.engine_files, self._detector]
 
     @cached_property
     def _identifier(self) -> Identifier:
@@ -218,9 +236,7 @@ class Predictor:
     def _warn_of_faults(self) -> None:
         if count := self._strategy.too_long:
             log.warning("%d texts are longer than the classifier reads; it saw their start", count)
-        if count := self._strategy.failed:
-            log.warning("%d sentences got no translation, and were classified as they were", count)
-        self._strategy.too_long = self._strategy.failed = 0
+        self._strategy.too_long = 0
 
     def _missing(self, examples: Sequence[Example | None], given: Sequence[str]) -> Missing:
         """Return the examples' texts that an engine of saved translations lacks."""
@@ -294,7 +310,8 @@ class Predictor:
 
     def _predict(
         self, examples: Sequence[Example | None], given: Sequence[str], top: int, least: float
-    ) -> list[list[Prediction]]:
+    ) -> tuple[list[list[Prediction]], list[int]]:
+        """Return each example's predictions, and the places of those that got no translation."""
         present = {place: example for place, example in enumerate(examples) if example}
         languages = self._identified(examples, given)
         possible = set(filter(self._strategy.serves, set(languages.values())))
@@ -303,13 +320,21 @@ class Predictor:
             [present[place] for place in served], [languages[place] for place in served]
         )
         results = [[Prediction(None, None, languages.get(place))] for place in range(len(examples))]
+        untranslated = []
         for place, chance in zip(served, chances, strict=True):
+            if chance is None:
+                untranslated.append(place)
+                continue
             results[place], choices = [], present[place].choices
             for key in nlargest(top, chance, key=chance.__getitem__):
                 label, probability = choices[int(key)] if choices else key, round(chance[key], 4)
                 shown = label if probability >= least else None
                 results[place].append(Prediction(shown, probability, languages[place]))
-        return results
+        return results, untranslated
+
+
+def _without_translation(places: list[str]) -> str:
+    return f"The engine gave no translation, so there is no prediction, for {', '.join(places)}"
 
 
 def _for_each(language: Languages, examples: int) -> list[str]:

@@ -1,7 +1,7 @@
 """Translating a user's texts and files."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -61,8 +61,8 @@ class Translator:
 
         If any gets no translation, raise an `UntranslatedError` that holds the others.
         """
-        if isinstance(texts, str):
-            raise PivotlabError("translate takes a list of texts, not a single string")
+        if isinstance(texts, str | Mapping) or hasattr(texts, "columns"):
+            raise PivotlabError("translate takes a list of texts, not a single string or a table")
         if without_region(source) == without_region(target):
             return list(texts)
         job = TranslationJob(list(texts), language_tag(source), language_tag(target))

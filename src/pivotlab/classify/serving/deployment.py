@@ -48,10 +48,10 @@ class Deployment:
     # Temperatures that calibrate the probabilities: by language, and under "" for any other.
     temperatures: Mapping[str, float] = field(default_factory=dict)
     exact: bool = False  # whether to run the classifiers as they were scored, not in int8
+    engine_files: Sequence[Path] = ()  # what the engines read that the user has given again
 
     def __post_init__(self) -> None:
         self.too_long = 0  # the number of texts so far that a classifier could not read to the end
-        self.failed = 0  # and of sentences for which an engine gave no translation
         self.classifier = cache(lambda name: open_classifier(self.folders[name], self.exact))
         self.engine = cache(lambda key: open_kept(self.engines[key], self.runtime))
 
@@ -87,6 +87,7 @@ class Deployment:
             decoding=Decoding(**facts["decoding"]),
             sampling=Decoding(**facts["sampling"]),
             exact=exact,
+            engine_files=[path for engine in given for path in engine.files()],
             method=facts["method"],
             # A language that an earlier language table lacked was stored as it was spelt.
             source=language_tag(facts["source"]),
@@ -120,31 +121,45 @@ class Deployment:
         keys = [] if language == self.source else engines_of([self.method_for(language)])
         return list(map(self.engine, keys))
 
-    def translated(self, language: str, vote: Vote, examples: list[Example]) -> list[Example]:
+    def translated(
+        self,
+        language: str,
+        vote: Vote,
+        examples: list[Example],
+        untranslated: set[Example] | None = None,
+    ) -> list[Example]:
+        """Return what a vote's classifier reads. Add the examples that fail to `untranslated`."""
         if vote.way == ORIGINAL:
             return examples
         split = TaskSplit("", "test", language, vote.way, self.source)
         engine = self.engine(with_engine(split.method.engine, vote.engine))
-        fallback = partial(self.translated, language, vote._replace(way=VANILLA))
+        vanilla = vote._replace(way=VANILLA)
+        fallback = partial(self.translated, language, vanilla, untranslated=untranslated)
         result = ExampleTranslator(engine, self.decoding, self.sampling)(split, examples, fallback)
-        self.failed += result.counts.failed if result.counts else 0
+        if untranslated is not None:
+            untranslated.update(result.untranslated)
         return result.examples
 
-    def _in_language(self, examples: list[Example], language: str) -> Iterator[Probabilities]:
-        found, too_long = [], set()
+    def _in_language(
+        self, examples: list[Example], language: str
+    ) -> Iterator[Probabilities | None]:
+        found, too_long, untranslated = [], set(), set[Example]()
         for vote in Method.parse(self.method_for(language)).votes(language == self.source):
-            inputs = self.translated(language, vote, examples)
+            inputs = self.translated(language, vote, examples, untranslated)
             classifier = self.classifier(vote.classifier)
             found.append(classifier.probabilities(inputs, BATCH))
             too_long |= {place for place, x in enumerate(inputs) if classifier.too_long(x)}
         self.too_long += len(too_long)
         temperature = self.temperature_for(language)
         means = map(mean, zip(*found, strict=True))
-        return (tempered(x, temperature) for x in means) if temperature else means
+        calibrated = (tempered(x, temperature) if temperature else x for x in means)
+        pairs = zip(examples, calibrated, strict=True)
+        return (None if example in untranslated else x for example, x in pairs)
 
     def probabilities(
         self, examples: Sequence[Example], languages: Sequence[str]
-    ) -> list[Probabilities]:
+    ) -> list[Probabilities | None]:
+        """Return each example's probabilities, or None if it needs a translation and got none."""
         groups = defaultdict(list)
         for example, language in zip(examples, languages, strict=True):
             groups[language].append(example)

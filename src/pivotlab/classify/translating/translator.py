@@ -23,6 +23,7 @@ class TranslatedExamples:
     counts: TranslationCounts | None = None
     sentences: Sequence[tuple[str, str]] = ()  # pairs of a source sentence and its translation
     fell_back: float | None = None  # percentage of documents whose translation lost a field
+    untranslated: Sequence[Example] = ()  # the given examples with a sentence left as it was
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,11 @@ class ExampleTranslator:
             (result,) = self.engine.translate([job], decoding, advance)
             fields = iter(result.texts)
             translated = [example.with_fields(fields) for example in examples]
-            return TranslatedExamples(translated, result.counts, result.sentences)
+            owners = [example for example in examples for _ in example.fields]
+            untranslated = [owners[index] for index, x in result.faults.items() if x.failed]
+            return TranslatedExamples(
+                translated, result.counts, result.sentences, untranslated=untranslated
+            )
         outputs = translate_documents(cast(ModelEngine, self.engine), job, decoding, advance)
         pairs = list(zip(examples, outputs, strict=True))
         failed = [example for example, text in pairs if text is None]
@@ -80,7 +85,7 @@ class ExampleTranslator:
             result = self.write(split, data)
             if split in with_pairs:
                 write_pairs(split.sentence_pairs(data), result.sentences)
-            return replace(result, examples=[], sentences=())
+            return replace(result, examples=[], sentences=(), untranslated=())
 
         sizes = {split: origin_file(split, data).stat().st_size for split in splits}
         return spread(self.engine, title, job, splits, sizes.__getitem__, lambda x: [x.direction])

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
+from pivotlab.core.identification import langid
 from pivotlab.core.sampling import chunks, evenly_spaced
 from pivotlab.core.varieties import any_language
 
@@ -23,7 +22,9 @@ def other_languages(texts: Sequence[str]) -> list[str]:
     joined into each passage.
     """
     sample = [text[:_CHARACTERS] for text in evenly_spaced(list(dict.fromkeys(texts)), _TEXTS)]
-    passages = [dict(_identifier().rank(" ".join(part))) for part in chunks(sample, _PASSAGE)]
+    passages = [
+        dict(langid(probabilities=True).rank(" ".join(part))) for part in chunks(sample, _PASSAGE)
+    ]
     foreign = [x for x in passages if sum(x[code] for code in _LIKE_ENGLISH) < _UNLIKELY]
     if len(foreign) <= len(passages) / 2:
         return []
@@ -32,10 +33,3 @@ def other_languages(texts: Sequence[str]) -> list[str]:
         sums.update(probabilities)
     likely = [code for code, total in sums.most_common() if total >= _LIKELY * len(foreign)]
     return list(map(any_language, likely))
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

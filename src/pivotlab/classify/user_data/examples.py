@@ -1,7 +1,6 @@
 """Reading a user's table as examples, given which columns hold the text, label and language."""
 
 import json
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,14 +70,9 @@ class Columns:
         return example if example.has_text else None
 
     def language_of(self, row: Row) -> str:
-        if not is_language_name(code := _language_tag(row[self.language])):
+        if not is_language_name(code := language_tag(row[self.language])):
             raise row.error(f"{row[self.language][:40]!r} is not a language")
         return code
-
-
-def _language_tag(cell: str) -> str:
-    """Read a language, also if it is typed in full-width letters or with separate accents."""
-    return language_tag(unicodedata.normalize("NFKC", cell))
 
 
 @contextmanager
@@ -105,7 +99,7 @@ def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Label
     """Read a table's rows as examples, skipping those without a usable text or label."""
     found, skipped, positions = [], [], Counter[str]()
     for row in rows:
-        language = _language_tag(row[columns.language])
+        language = language_tag(row[columns.language])
         positions[language] += 1
         has_label = label_key(row[columns.label]) or columns.label not in table
         if has_label and not row.is_broken(columns.language) and (example := columns.example(row)):

@@ -9,7 +9,7 @@ from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.core.significance import BETTER, LEVEL, UNCLEAR, WORSE
 from pivotlab.core.thresholds import ALARMING, FITTED
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED, interval, label, listed, number
+from pivotlab.report.wording import SIGNED, counted, interval, label, listed, number
 
 # For each source of the transfer gap: its description, and the advice that follows from it.
 ADVICE = {
@@ -142,6 +142,7 @@ def cautions(results: Results) -> Iterator[str]:
                     f"Caution: the {which} {fault} in up to {listed(where)}, which holds "
                     "back every figure that rests on those translations."
                 )
+        yield from _untranslated(results[name])
     if "classifiers" in results:
         fits = results["classifiers"].groupby(["task", "method"], sort=False).train_accuracy.min()
         for task, lowest in fits[fits < FITTED].groupby("task", sort=False):
@@ -152,6 +153,18 @@ def cautions(results: Results) -> Iterator[str]:
             )
     if "tasks" in results:
         yield from _also_in_train(results)
+
+
+def _untranslated(table: pd.DataFrame) -> Iterator[str]:
+    """Name each engine whose output, as the classifiers read it, is partly not its own work."""
+    if "failed" not in table:  # the first release did not count them
+        return
+    for engine, rows in table[table.failed > 0].groupby("engine", sort=False):
+        yield (
+            f"Caution: the engine {engine} gave no translation for "
+            f"{counted(int(rows.failed.sum()), 'sentence')}. The classifiers read the "
+            "untranslated source, or nothing, in their place."
+        )
 
 
 def _also_in_train(results: Results) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.identification import langid
 from pivotlab.core.varieties import any_language
 from pivotlab.corpus.conventions import normalise
 
@@ -53,9 +54,7 @@ class Langid(Identifier):
     """The py3langid identifier, which needs no download. It favours the `expected` languages."""
 
     def __init__(self, expected: Collection[str]) -> None:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-        self._model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        self._model = langid(probabilities=True)
         self._codes = {x: any_language(x) for x in self._model.labels if x != "zxx"}
         self._expected, self.known = set(map(any_language, expected)), set(self._codes.values())
 
