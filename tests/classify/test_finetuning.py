@@ -197,3 +197,19 @@ def test_every_label_keeps_an_example_to_learn_from(labels, share, seed):
     aside = set_aside(examples, share, seed)
     assert {x.label for x in examples if x.id not in aside} == set(labels)
     assert len(aside) == min(round(share * len(labels)), len(labels) - len(set(labels)))
+
+
+def test_a_classifier_whose_batches_were_split_is_not_reused_where_they_fit(tmp_path, monkeypatch):
+    """A split batch draws other dropout masks."""
+    run, _ = make_run(tmp_path, one_text, size=16)
+    settings, forward = replace(SETTINGS, dropout=0.1, epochs=2), Classifier.forward
+
+    def cramped(self, label, **inputs):
+        if len(label) > 4:
+            raise RuntimeError("CUDA out of memory")
+        return forward(self, label, **inputs)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Classifier, "forward", cramped)
+        split = RunResult.read(train_classifier(settings, run))
+    assert RunResult.read(train_classifier(settings, run)).predictions != split.predictions

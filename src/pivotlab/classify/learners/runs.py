@@ -16,6 +16,7 @@ from pivotlab.core.files import read_json, write_json
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.console import log
+from pivotlab.runtime.splits import cached_training, read_halvings
 from pivotlab.training.curves import Point
 
 
@@ -61,9 +62,8 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
             def write(entry: Path) -> None:
                 write_json(entry / "part.json", compute())
 
-            return read_json(
-                cached("predictions", __name__, [training, subject], write) / "part.json"
-            )
+            inputs = [training, read_halvings(state), subject]
+            return read_json(cached("predictions", __name__, inputs, write) / "part.json")
 
         def predict(path: Path) -> list[Probabilities]:
             return trained().classifier.probabilities(read_examples(path), settings.batch)
@@ -82,4 +82,4 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
         if learner.updates_encoder:
             gc.collect()  # accelerate leaves a reference cycle that would keep the model in memory
 
-    return cached("classifiers", __name__, [training, run.tests, run.keep], build, resumes=True)
+    return cached_training("classifiers", __name__, [training, run.tests, run.keep], build)
