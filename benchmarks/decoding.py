@@ -16,6 +16,7 @@ from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, from_options
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.spreading import spread
 from pivotlab.mt.model.layout import MODELS
 from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime.checkpoints import find_checkpoint
@@ -65,7 +66,8 @@ def our_rate(precision: str, shortlist: bool = False) -> float:
     model, jobs = large(precision), work()
     by_source = [[job for job in jobs if job.source == code] for code in _LANGUAGES]
     translate = partial(_translate, model, replace(_DECODING, shortlist=shortlist))
-    starts, ends = zip(*model.fan_out(precision, translate, by_source, len), strict=True)
+    times = spread(model, precision, translate, by_source, len, lambda x: [x[0].direction])
+    starts, ends = zip(*times, strict=True)
     return float(len(jobs) * LINES / (max(ends) - min(starts)))
 
 

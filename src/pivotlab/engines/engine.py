@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import parse_tag
@@ -19,10 +18,6 @@ from pivotlab.engines.jobs import (
     by_share,
 )
 from pivotlab.engines.segmenting import SegmentedJob
-from pivotlab.runtime.jobs import run_in_place
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Engine(ABC):
@@ -87,12 +82,6 @@ class Engine(ABC):
     def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
         """Return the texts that a fixed engine lacks, each with the file that should list it."""
         return {}
-
-    def fan_out(
-        self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
-    ) -> list[R]:
-        """Run `function`, which uses the engine, on each item, in parallel if that is of use."""
-        return run_in_place(title, function, items, size)
 
     def start_timing(self) -> None:  # noqa: B027
         """Make the time of later translations, plus `recalled_seconds`, that of new text."""

@@ -6,12 +6,10 @@ from dataclasses import asdict
 from pivotlab.engines.checkpoints.families import Ids, open_family
 from pivotlab.engines.checkpoints.shards import Request, ShardDecoder, room
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import R, SegmentEngine, T
+from pivotlab.engines.engine import SegmentEngine
 from pivotlab.engines.jobs import Output, Segment, TranslationCounts
 from pivotlab.engines.sentences import join_sentences
-from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
-from pivotlab.runtime.jobs import run_jobs
-from pivotlab.runtime.memory import TO_DECODE, gigabytes_for
+from pivotlab.runtime.checkpoints import Checkpoint
 
 _LONGEST_PIECE = 16  # letters, as SentencePiece limits them
 
@@ -48,14 +46,6 @@ class ModelEngine(SegmentEngine):
             segment: self._output(parts[segment[:2]], [outputs[x] for x in own], segment.target)
             for segment, own in requests.items()
         }
-
-    def fan_out(
-        self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
-    ) -> list[R]:
-        """Run `function` on each item in parallel jobs, as far as memory holds the model."""
-        self.checkpoint = fetch_weights(self.checkpoint)
-        gigabytes = gigabytes_for(self.checkpoint.folder, TO_DECODE)
-        return run_jobs(title, function, items, size, model=True, gigabytes=gigabytes)
 
     def start_timing(self) -> None:
         self.generate.caches = False

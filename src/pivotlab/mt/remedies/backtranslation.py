@@ -17,6 +17,7 @@ from pivotlab.corpus.layout import sides
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.spreading import spread
 from pivotlab.mt.remedies.baseline import Baseline, Candidate, Pair
 from pivotlab.mt.remedies.monolingual import monolingual
 from pivotlab.mt.remedies.settings import BacktranslationSettings
@@ -73,7 +74,14 @@ def _corpus_pairs(baseline: Baseline, target: str, count: int, rng: random.Rando
 
 def _translate(baseline: Baseline, jobs: list[TranslationJob]) -> list[list[str]]:
     work = partial(_texts, baseline.engine, baseline.translate.decoding)
-    return baseline.engine.fan_out("Back-translating", work, jobs, lambda job: len(job.texts))
+    return spread(
+        baseline.engine,
+        "Back-translating",
+        work,
+        jobs,
+        size=lambda job: len(job.texts),
+        directions=lambda job: [job.direction],
+    )
 
 
 def _texts(engine: Engine, decoding: Decoding, job: TranslationJob) -> list[str]:

@@ -1,14 +1,14 @@
 """Pivot translation through English, which every other remedy is compared with."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import without_region
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.engine import Engine, R, T
+from pivotlab.engines.engine import Engine
 from pivotlab.engines.external.missing import Missing, missing_in_two_legs
 from pivotlab.engines.jobs import Advance, Direction, Translation, TranslationCounts, TranslationJob
 
@@ -69,11 +69,6 @@ class Pivot(Engine):
             else first or Translation(list(job.texts))
             for job, first in zip(jobs, firsts, strict=True)
         ]
-
-    def fan_out(
-        self, title: str, function: Callable[[T], R], items: Sequence[T], size: Callable[[T], float]
-    ) -> list[R]:
-        return self._inner.fan_out(title, function, items, size)
 
     def describe(self) -> dict[str, object]:
         return self._inner.describe()

@@ -13,6 +13,7 @@ from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.spreading import spread
 from pivotlab.mt.remedies.settings import ValidationSettings
 from pivotlab.scoring.metrics.chrf import Chrf
 
@@ -41,7 +42,8 @@ class ValidationScorer:
     def __call__(self, name: str, engine: Engine) -> dict[str, float]:
         """Return the engine's mean chrF++ on the zero-shot and on the supervised directions."""
         work = partial(self._mean, engine)
-        (means,) = engine.fan_out(f"Validating {name}", work, [self._groups], len)
+        pairs = [pair for group in self._groups.values() for pair in group]
+        (means,) = spread(engine, f"Validating {name}", work, [self._groups], len, lambda _: pairs)
         return means
 
     def _mean(self, engine: Engine, groups: dict[str, list[tuple[str, str]]]) -> dict[str, float]:
