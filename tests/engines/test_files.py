@@ -60,6 +60,7 @@ def test_a_command_gets_its_arguments_as_they_are_and_runs_again_only_if_it_chan
     engine = command("print(x and ' '.join(sys.argv[1:]))", *arguments, codes={"Spanish": "spa"})
     for _ in range(2):
         assert translated(engine)[2] == "spa>en $HOME;"
+    assert "from an earlier run are reused" in pivotlab(f"{TRANSLATE} {engine}").stderr
     assert Path("engines/runs").read_text() == "."
     assert translated(command("print(x[::-1])", *arguments, codes={"es": "spa"}))[2] == "sert="
 

@@ -88,7 +88,7 @@ def doctor() -> None:
 def diff(
     revision: Annotated[str, typer.Argument(help="git revision to compare with.")] = "HEAD",
 ) -> None:
-    """Test which results have changed beyond noise since a revision, and print that as Markdown."""
+    """Test which results have changed since a revision, and print that as Markdown."""
     with terminal():
         from pivotlab.pipeline.diff import diff as compared
 

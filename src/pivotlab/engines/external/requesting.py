@@ -37,6 +37,7 @@ class RequestingEngine(SegmentEngine):
         self._languages = settings
         self._stores: dict[tuple[Direction, Decoding], Store] = {}
         self._latest_failures: list[str] = []  # the reasons since the last success
+        self._has_recalled = False
 
     @abstractmethod
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
@@ -61,9 +62,17 @@ class RequestingEngine(SegmentEngine):
         for segment in segments:
             by_direction[segment.source, segment.target].append(segment.text)
         for direction, texts in by_direction.items():
+            is_first_use = (direction, decoding) not in self._stores
             store = self._store(direction, decoding)
             known = store.find(texts)
             self.recalled_seconds += sum(seconds for _, seconds in known.values())
+            if known and is_first_use and not self._has_recalled:
+                self._has_recalled = True
+                log.info(
+                    "%s: translations from an earlier run are reused. If the engine has changed "
+                    "since, give its file another `version`",
+                    self.name,
+                )
             new = [x for x in texts if x not in known]
             advance((len(texts) - len(new)) / len(segments))
             self._request_all(new, direction, decoding, lambda done: advance(done / len(segments)))
