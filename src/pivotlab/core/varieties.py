@@ -1,5 +1,6 @@
 """Language tags that keep a script or a region, such as `sr_latn` or `pt_br`, and their names."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from pivotlab.core.languages import LANGUAGES, SERBIAN, Tag, language_code, parse_tag
@@ -10,7 +11,9 @@ _UNSPACED = {"Hans", "Hant", "Jpan", "Thai", "Khmr", "Laoo", "Mymr", "Tibt"}
 
 def language_tag(spelling: str) -> str:
     """Return a language's code with its script and region, or an unknown spelling in lower case."""
-    return str(parse_tag(spelling) or spelling.strip().lower().replace("-", "_"))
+    if tag := parse_tag(spelling):
+        return str(tag)
+    return unicodedata.normalize("NFKC", spelling).strip().lower().replace("-", "_")
 
 
 def without_region(spelling: str) -> str:
