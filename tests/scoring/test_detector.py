@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
 from pivotlab.corpus.conventions import tokenise
 from pivotlab.corpus.layout import CORPUS, read_testset, sides
@@ -31,6 +32,14 @@ def test_any_text_gets_an_answer(run):
     assert FastText(run / "detector" / WEIGHTS, True).languages(texts) == ["de", None, None, "en"]
     assert Detector.read(run / "detector").off_target(texts, "de") == 75
     assert Detector.read(run / "detector").off_target(texts, "de", genuine=texts) is None
+
+
+@pytest.mark.parametrize("share", [0.5, 0.99999])
+def test_a_truncated_model_is_named(run, tmp_path, share):
+    weights = (run / "detector" / WEIGHTS).read_bytes()
+    (tmp_path / "lid.bin").write_bytes(weights[: int(share * len(weights))])
+    with pytest.raises(PivotlabError, match=r"lid\.bin is damaged or incomplete"):
+        FastText(tmp_path / "lid.bin", True)
 
 
 def test_a_language_that_fails_on_its_references_gets_no_rate(study, run, tmp_path):

@@ -1,5 +1,6 @@
 """Identify a text's language with a fastText model, or with the model bundled in py3langid."""
 
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -11,6 +12,9 @@ from pivotlab.corpus.conventions import normalise
 
 LABEL = "__label__"
 _EXPECTED = 20  # prior odds of an expected language against any other
+# The start of a fastText file: its magic number, its width and its number of labels.
+_HEADER, _MAGIC = struct.Struct("<i4xi60xi"), 793712314
+_SHAPE = struct.Struct("<qq")  # the rows and columns that precede a matrix of 4-byte floats
 
 
 def as_input(text: str, lowercase: bool = True) -> str:
@@ -34,6 +38,8 @@ class FastText(Identifier):
     def __init__(self, weights: Path, lowercase: bool) -> None:
         import fasttext
 
+        if weights.is_file():
+            _require_whole(weights)
         try:
             self._model = fasttext.load_model(str(weights))
         except ValueError as error:
@@ -48,6 +54,17 @@ class FastText(Identifier):
             self._codes[best[0]] if line and best else None
             for line, best in zip(lines, labels, strict=True)
         ]
+
+
+def _require_whole(weights: Path) -> None:
+    """Look for the matrix with which a fastText model ends. fastText loads a file without it."""
+    with weights.open("rb") as file:
+        magic, width, labels = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size, b"\0"))
+        if magic != _MAGIC or weights.suffix == ".ftz":  # which may have compressed that matrix
+            return
+        file.seek(max(0, weights.stat().st_size - 4 * labels * width - _SHAPE.size))
+        if file.read(_SHAPE.size) != _SHAPE.pack(labels, width):
+            raise PivotlabError(f"{weights} is damaged or incomplete. Copy or download it again.")
 
 
 class Langid(Identifier):
