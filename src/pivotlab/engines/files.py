@@ -1,8 +1,5 @@
 """Engine files: YAML files that describe a server, a command, saved translations or routes."""
 
-import glob
-import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,11 +57,3 @@ def covers(listed: Direction, source: str, target: str) -> bool:
     """Say whether a listed direction holds for a pair of languages, whatever their regions."""
     pairs = zip(listed, (source, target), strict=True)
     return all(x == ANY or without_region(x) == without_region(y) for x, y in pairs)
-
-
-def matching_paths(folder: Path, name: str) -> list[Path]:
-    """Return the existing paths that a name in an engine file stands for, in any direction."""
-    pattern = re.sub(r"\{(source|target)(_name)?\}", "*", glob.escape(os.path.expanduser(name)))  # noqa: PTH111
-    if not pattern.strip("*-_"):  # a language's code or a direction, which would match any file
-        return []
-    return [folder / found for found in sorted(glob.glob(pattern, root_dir=folder))]  # noqa: PTH207

@@ -9,11 +9,12 @@ from typing import Any
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, Code, parse_tag
+from pivotlab.core.templates import matching_paths
 from pivotlab.core.varieties import any_language, find_group, language_tag
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine, is_same_language
-from pivotlab.engines.files import EngineFile, LanguageSettings, matching_paths
+from pivotlab.engines.files import EngineFile, LanguageSettings
 from pivotlab.engines.jobs import Advance, Direction, Segment, Translation, TranslationJob
 from pivotlab.runtime.checkpoints import UnavailableError
 from pivotlab.runtime.console import log

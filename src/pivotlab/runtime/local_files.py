@@ -4,9 +4,6 @@ inputs/dvc.yaml has the stages that call this module. It imports no large librar
 them runs at every `dvc repro` of a profile that names a local model.
 """
 
-import glob
-import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, visible_files, write_json, write_text
 from pivotlab.core.settings import read_params
+from pivotlab.core.templates import matching_paths
 from pivotlab.runtime.cache import keyed
 
 # The sections whose settings may name a file. A stage that reads such a section may already
@@ -34,7 +32,6 @@ SECTIONS: dict[str, str | None] = {
 _SWITCH = Path("inputs", "watched", "switch.json")
 _DIGEST = _SWITCH.with_name("digest.txt")
 _OUTPUTS = Path("data"), Path("reports")
-_PLACEHOLDER = re.compile(r"\{(source|target)(_name)?\}")
 
 
 def record_local_files(params: Mapping[str, Any], profile: str) -> None:
@@ -94,18 +91,11 @@ def _named_paths(value: object, folder: Path, opened: set[Path]) -> Iterator[Pat
         for item in value:
             yield from _named_paths(item, folder, opened)
     elif isinstance(value, str) and value:
-        for path in _matches(value, folder):
+        for path in matching_paths(folder, value):
             # A column called `data`, for one, does not stand for the pipeline's own outputs.
             if not any(_is_within(output, path) for output in _OUTPUTS):
                 yield path
                 yield from _paths_behind(path, opened)
-
-
-def _matches(name: str, folder: Path) -> list[Path]:
-    """Return the paths that a name stands for. A template stands for one in each direction."""
-    pattern = _PLACEHOLDER.sub("*", glob.escape(os.path.expanduser(name)))  # noqa: PTH111
-    found = glob.glob(pattern, root_dir=folder)  # noqa: PTH207
-    return [folder / match for match in found if (folder / match).exists()]
 
 
 def _paths_behind(path: Path, opened: set[Path]) -> Iterator[Path]:

@@ -12,14 +12,13 @@ import sys
 import time
 import traceback
 import uuid
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
@@ -58,17 +57,21 @@ def _describe_nodes(*options: str) -> list[_Nodes]:
     ]
 
 
-def _outside_any_job() -> AbstractContextManager[object]:
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
     """Hide the variables that describe the job in which this process may itself be running.
 
     sbatch would pass them on, and srun would then ask for that job's memory, cores and GPUs.
     submitit's `clean_env` would also hide SLURM_CONF, and the user's own SBATCH_ACCOUNT.
     """
-    kept = dict(os.environ)
-    if "SLURM_JOB_ID" in kept:
-        inherited = {name for name in kept if name.startswith(_OF_A_JOB)} - _OF_THE_CLUSTER
-        kept = {name: value for name, value in kept.items() if name not in inherited}
-    return patch.dict(os.environ, kept, clear=True)
+    hidden = {}
+    if "SLURM_JOB_ID" in os.environ:
+        inherited = {name for name in os.environ if name.startswith(_OF_A_JOB)} - _OF_THE_CLUSTER
+        hidden = {name: os.environ.pop(name) for name in inherited}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 class Slurm:

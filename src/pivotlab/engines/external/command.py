@@ -11,9 +11,10 @@ from pathlib import Path
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import parse_direction
 from pivotlab.core.settings import Count, Positive
+from pivotlab.core.templates import LANGUAGE_FIELD, matching_paths
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
-from pivotlab.engines.files import EngineFile, covers, matching_paths
+from pivotlab.engines.files import EngineFile, covers
 from pivotlab.engines.jobs import Direction
 
 _LONGEST_NAME = 250  # bytes; the system refuses to look a longer file name up
@@ -42,6 +43,8 @@ class Command(RequestingEngine):
 
     def files(self) -> list[Path]:
         named = _named_files(list(map(str, self._settings.command)))
+        # An argument that is only a language or a direction would match any file.
+        named = [name for name in named if LANGUAGE_FIELD.sub("", name).strip("-_")]
         paths = (path for name in named for path in matching_paths(self._folder, name))
         return [*super().files(), *filter(Path.is_file, paths)]
 
