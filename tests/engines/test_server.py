@@ -198,6 +198,17 @@ def test_an_outage_stops_the_run_and_keeps_what_is_finished(mock):
     assert mock.served == Counter(LINES)
 
 
+@pytest.mark.parametrize("status", [401, 402, 404])
+def test_an_error_that_no_text_can_cause_stops_the_job_at_once(mock, status):
+    mock.file(concurrency=1)
+    mock.retry_after, mock.otherwise = None, lambda request: status
+    assert f"status {status}" in refusal(TRANSLATE)
+    assert len(mock.requests) == 1
+    mock.retry_after, mock.otherwise = "0", lambda request: {}
+    mock.faults[LINES[0]] = [402]  # with Retry-After, it only asks for a pause
+    pivotlab(TRANSLATE)
+
+
 def test_a_kill_half_way_loses_nothing(mock):
     mock.file(concurrency=1)
     mock.faults[LINES[10]] = [lambda: process.kill()]

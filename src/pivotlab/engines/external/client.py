@@ -47,6 +47,8 @@ class ErrorReply:
 
     @property
     def is_transient(self) -> bool:
+        if self.status == 402:  # OpenRouter's limit on requests under way has this status too
+            return self.retry_after is not None
         return self.status in (408, 409, 429) or self.status >= 500
 
 
