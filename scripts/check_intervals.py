@@ -105,7 +105,7 @@ def translation_intervals(rng: Random) -> Iterator[Interval]:
 
     def scored(name: str) -> pd.DataFrame:
         own = {"score": columns[name], f"score{BLOCKS}": columns[name + BLOCKS]}
-        return pd.DataFrame(columns | own).assign(src_tier="", tgt_tier="")
+        return pd.DataFrame(columns | own).assign(system=name, src_tier="", tgt_tier="")
 
     table = scored("base")
     sample = [Sample({"system": "", "metric": "chrf"}, table, FEATURES, {})]
