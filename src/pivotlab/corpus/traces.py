@@ -18,6 +18,8 @@ _AS_LATIN_1 = {
     for byte in range(0x80, 0xA0)
     if (letter := bytes([byte]).decode("cp1252", "ignore"))
 }
+# The first two bytes of a letter in UTF-8, as those encodings show them.
+_TWO_BYTES = re.compile(f"[\xc2-\xf4][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]")
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,14 @@ def _spaced_stops(lines: Sequence[str]) -> list[int]:
     return spaced if len(spaced) >= _FEWEST_STOPS and 2 * len(spaced) > len(stops) else []
 
 
+def _has_subword_mark(line: str) -> bool:
+    has_sign = "@" in line or "▁" in line or "Ġ" in line or "#" in line  # far faster to rule out
+    return has_sign and bool(_SUBWORD_MARK.search(line))
+
+
 def _is_mojibake(line: str) -> bool:
     """Say whether a line's letters, taken as bytes, spell other text in UTF-8."""
-    if line.isascii():
+    if not _TWO_BYTES.search(line):
         return False
     try:
         line.translate(_AS_LATIN_1).encode("latin-1").decode("utf-8")
@@ -67,7 +74,7 @@ def _is_mojibake(line: str) -> bool:
 SUBWORD_MARKS = Trace(
     "has subword marks such as @@ or ▁",
     "Join the pieces into words",
-    _where(_SUBWORD_MARK.search),
+    _where(_has_subword_mark),
 )
 MOJIBAKE = Trace(
     "has mojibake, such as Ã¤ for ä",

@@ -64,7 +64,7 @@ class OutputChecks:
         """
         numbers, has_nfd = [], False
         for number, (line, reference) in enumerate(zip(lines, self._first, strict=True), 1):
-            if self._all_composed and unicodedata.is_normalized("NFC", line):
+            if not _is_nfd(reference) and self._is_surely_alike(line):
                 continue
             written, composed = _letters(reference) if _is_nfd(reference) else self._all_letters
             unmatched = set(_LETTER.findall(line)) - written
@@ -74,9 +74,18 @@ class OutputChecks:
         is_common = len(numbers) >= max(_FEWEST_MIXED, _SHARE_MIXED * len(lines))
         return numbers if has_nfd or is_common else []
 
+    def _is_surely_alike(self, line: str) -> bool:
+        """Pass most lines without splitting them into letters, which is slow."""
+        is_composed = unicodedata.is_normalized("NFC", line)
+        return is_composed and not any(letter in line for letter in self._never_composed)
+
     @cached_property
-    def _all_composed(self) -> bool:
-        return all(unicodedata.is_normalized("NFC", line) for line in self._references)
+    def _never_composed(self) -> set[str]:
+        """Return the letters, in NFC, that the references write only in another form."""
+        if all(unicodedata.is_normalized("NFC", line) for line in self._references):
+            return set()
+        written, composed = self._all_letters
+        return composed - written
 
     @cached_property
     def _all_letters(self) -> tuple[set[str], set[str]]:
@@ -85,8 +94,9 @@ class OutputChecks:
 
 def _is_nfd(text: str) -> bool:
     """Say whether a text has letters that could be composed, and none that is."""
-    is_decomposed = unicodedata.is_normalized("NFD", text)
-    return is_decomposed and len(unicodedata.normalize("NFC", text)) < len(text)
+    if not unicodedata.is_normalized("NFD", text) or unicodedata.is_normalized("NFC", text):
+        return False
+    return len(unicodedata.normalize("NFC", text)) < len(text)
 
 
 def _letters(text: str) -> tuple[set[str], set[str]]:
