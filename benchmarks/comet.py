@@ -48,7 +48,10 @@ if __name__ == "__main__":
     worst = max(abs(a - b) for a, b in zip(scores, json.loads(printed), strict=True))
     sentences = len(directions) * LINES
     report(
-        *("comet", "sentences a second", sentences / our_time, sentences / peer_time),
+        "comet",
+        "sentences a second",
+        sentences / our_time,
+        sentences / peer_time,
         f"largest difference over {len(directions)} directions, on COMET's scale: {worst:.0e}",
         precision="float32 on both sides",
     )

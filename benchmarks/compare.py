@@ -124,7 +124,9 @@ def run(task: str, engine: str, quick: bool, release: str | None) -> None:
         print(pd.concat({"compare": ours, "script": theirs}, axis="columns").round(1))
         gains = (ours - theirs).round(1)
         report(
-            *(f"compare_{task}", "% right on fresh examples", ours.accuracy.mean()),
+            f"compare_{task}",
+            "% right on fresh examples",
+            ours.accuracy.mean(),
             theirs.accuracy.mean(),
             f"macro-F1 {ours.macro_f1.mean():.1f} against {theirs.macro_f1.mean():.1f}",
             expected=metrics["accuracy_as_kept"],

@@ -37,7 +37,11 @@ if __name__ == "__main__":
     check = quality_check(__doc__)
     ours, peer = around(lambda: our_rate("int8", True), peer_rate)
     report(
-        *("decode_ctranslate2", "sentences a second", ours, peer, check),
+        "decode_ctranslate2",
+        "sentences a second",
+        ours,
+        peer,
+        check,
         precision="int8 on both sides",
         shortlist=f"{shortlist_size():,} of 64,000 subwords",
         ratio_without_shortlist=our_rate("int8") / peer,

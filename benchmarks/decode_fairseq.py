@@ -52,7 +52,11 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         peer = peer_rate(Path(scratch))
     report(
-        *("decode_fairseq", "sentences a second", our_rate("int8", True), peer, check),
+        "decode_fairseq",
+        "sentences a second",
+        our_rate("int8", True),
+        peer,
+        check,
         precision="int8 with the shortlist against float32",
         ratio_without_shortlist=our_rate("int8") / peer,
         ratio_in_float32=our_rate("float32") / peer,

@@ -90,7 +90,10 @@ if __name__ == "__main__":
 
     rates = around(lambda: rate(lambda: ours(run, SETTINGS)), lambda: rate(lambda: peer(run)))
     report(
-        *("finetune", "classifiers an hour", rates[0], rates[1]),
+        "finetune",
+        "classifiers an hour",
+        rates[0],
+        rates[1],
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",
         precision="float32 on both sides",
     )

@@ -50,7 +50,10 @@ def main(folder: Path, release: str) -> None:
         return round(min(command(*arguments, **how) for _ in range(2)), 2)
 
     report(
-        *("predict", "rows a second", len(texts) / seconds, len(texts) / min(batched, singly)),
+        "predict",
+        "rows a second",
+        len(texts) / seconds,
+        len(texts) / min(batched, singly),
         f"{same:.1f}% of {len(texts)} predictions are the same",
         three_rows={"ours": start("run"), release: start("released", source=source)},
         wrong_column={

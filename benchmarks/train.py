@@ -85,7 +85,10 @@ if __name__ == "__main__":
     tokens = round(sum(size for _, size in clock) / len(clock))
     our_rate, loss = ours(large_model.data(), tokens, RECIPE)
     report(
-        *("train", "target tokens a second", our_rate, rate(clock)),
+        "train",
+        "target tokens a second",
+        our_rate,
+        rate(clock),
         f"validation loss after {len(clock)} updates of {tokens} tokens: {loss:.2f} against "
         f"{peer_loss:.2f}",
         precision="float32 on both sides",

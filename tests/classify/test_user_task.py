@@ -94,8 +94,13 @@ def test_every_form_of_data_gives_the_same_task(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         by_language[code].to_csv(tmp_path / name, index=False)
     forms = [
-        *(rows, rows.convert_dtypes(), rows.to_dict("records"), rows.to_dict("list")),
-        *(rows.values.tolist(), by_language, [tmp_path / name for name in names.values()]),
+        rows,
+        rows.convert_dtypes(),
+        rows.to_dict("records"),
+        rows.to_dict("list"),
+        rows.values.tolist(),
+        by_language,
+        [tmp_path / name for name in names.values()],
     ]
     found = [{k: [x.example for x in rows] for k, rows in task(x).tests.items()} for x in forms]
     assert all(tests == found[0] for tests in found)

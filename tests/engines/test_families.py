@@ -166,8 +166,11 @@ def test_nllb_keeps_quotation_marks_and_unknown_pieces_are_counted(folders):
         ("t5", "de", "fr"),
         *[(name, "en", "sr_latn") for name in ("nllb", "m2m100", "madlad")],
         *[(name, "en", "zh_hant") for name in ("m2m100", "mbart50")],
-        *[("nllb", "en", "hi_latn"), ("madlad", "en", "nl"), ("marian", "en", "zh")],
-        *[("marian-de-en", "fr", "en"), ("marian-de-en", "en", "de")],
+        ("nllb", "en", "hi_latn"),
+        ("madlad", "en", "nl"),
+        ("marian", "en", "zh"),
+        ("marian-de-en", "fr", "en"),
+        ("marian-de-en", "en", "de"),
     ],
 )
 def test_a_direction_that_the_model_lacks_is_refused(folders, name, source, target):

@@ -53,7 +53,12 @@ def test_the_page_stands_alone_and_keeps_text_as_text(finished):
     assert all(path.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for path in figures)
     assert {path.stem for path in figures} >= {  # scatter plots need scores that vary
         *(f"heat_map-{x}-{y}" for x in ("tiny", "copy") for y in ("bleu", "chrf")),
-        *("distributions", "curves-tiny", "remedies-chrf", "accuracy", "gap-group", "gap-language"),
+        "distributions",
+        "curves-tiny",
+        "remedies-chrf",
+        "accuracy",
+        "gap-group",
+        "gap-language",
     }
     assert re.findall(r'<img src="(data:image/png)', page) == ["data:image/png"] * len(figures)
     assert "minilm-stand-in is a miniature" in page

@@ -180,8 +180,14 @@ def test_each_stage_with_a_model_names_its_device_and_the_last_one_the_report(pa
 def test_the_page_has_every_figure_and_marks_what_is_published(paper):
     folder = paper.folder / "reports" / "paper"
     assert {path.stem.partition("-")[0] for path in (folder / "figures").iterdir()} == {
-        *("distributions", "heat_map", "english_sides", "off_target"),
-        *("curves", "seen_languages", "accuracy", "gap"),
+        "distributions",
+        "heat_map",
+        "english_sides",
+        "off_target",
+        "curves",
+        "seen_languages",
+        "accuracy",
+        "gap",
     }
     page = (folder / "index.html").read_text()
     assert re.search(r"mT-big \(published\)</td><td[^>]*>23\.1<", page)

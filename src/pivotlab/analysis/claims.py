@@ -13,8 +13,16 @@ SHOWN, CONTRADICTED, UNCLEAR, NOT_RUN = "shown", "contradicted", "cannot tell", 
 # Each translation system was trained once, so a test between two says nothing about the seed.
 TWO_RUNS = "on these test lines, for these two runs"
 COLUMNS = [
-    *("paper", "claim", "published", "ours", "ours_low", "ours_high", "verdict"),
-    *("p_adjusted", "measure", "note"),
+    "paper",
+    "claim",
+    "published",
+    "ours",
+    "ours_low",
+    "ours_high",
+    "verdict",
+    "p_adjusted",
+    "measure",
+    "note",
 ]
 
 

@@ -51,12 +51,20 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         classification.inspect,
     ],
     "Translation": [
-        *(translation.translate, translation.score, translation.explain, translation.evaluate),
-        *(fairseq.import_fairseq, fairseq.export_fairseq),
+        translation.translate,
+        translation.score,
+        translation.explain,
+        translation.evaluate,
+        fairseq.import_fairseq,
+        fairseq.export_fairseq,
     ],
     "The pipeline": [
-        *(pipeline.init, pipeline.doctor, pipeline.plan, pipeline.fetch),
-        *(pipeline.diff, pipeline.cache),
+        pipeline.init,
+        pipeline.doctor,
+        pipeline.plan,
+        pipeline.fetch,
+        pipeline.diff,
+        pipeline.cache,
     ],
 }
 for _panel, _commands in _PANELS.items():

@@ -10,10 +10,32 @@ from pivotlab.core.files import atomic
 
 # Columns that are read as strings, so that a system `007` or a label `NA` stays as it was written.
 _TEXT = [
-    *("system", "according_to", "baseline", "src", "tgt", "metric", "piece", "language", "source"),
-    *("task", "encoder", "id", "label", "prediction"),
-    *("name", "engine", "baseline_encoder", "group", "text", "translation"),
-    *("carried_by", "against", "reference", "baseline_text", "unit", "key"),
+    "system",
+    "according_to",
+    "baseline",
+    "src",
+    "tgt",
+    "metric",
+    "piece",
+    "language",
+    "source",
+    "task",
+    "encoder",
+    "id",
+    "label",
+    "prediction",
+    "name",
+    "engine",
+    "baseline_encoder",
+    "group",
+    "text",
+    "translation",
+    "carried_by",
+    "against",
+    "reference",
+    "baseline_text",
+    "unit",
+    "key",
 ]
 
 

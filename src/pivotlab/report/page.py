@@ -31,8 +31,18 @@ from pivotlab.report.wording import label
 RUN = Format("run", 1)
 _TEMPLATES = Path(__file__).with_name("templates")
 _LIBRARIES = [
-    *("pivotlab", "torch", "transformers", "ctranslate2", "sentencepiece"),
-    *("sacrebleu", "sacremoses", "fasttext-numpy2", "babel", "peft", "py3langid", "scikit-learn"),
+    "pivotlab",
+    "torch",
+    "transformers",
+    "ctranslate2",
+    "sentencepiece",
+    "sacrebleu",
+    "sacremoses",
+    "fasttext-numpy2",
+    "babel",
+    "peft",
+    "py3langid",
+    "scikit-learn",
 ]
 
 

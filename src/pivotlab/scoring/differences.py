@@ -14,8 +14,16 @@ from pivotlab.scoring.targets import LENGTHS, Output, Scored
 from pivotlab.scoring.testsets import Direction, DirectionSet
 
 SENTENCES = [
-    *("system", "baseline", "src", "tgt", "line", "difference"),
-    *("source", "reference", "baseline_text", "text"),
+    "system",
+    "baseline",
+    "src",
+    "tgt",
+    "line",
+    "difference",
+    "source",
+    "reference",
+    "baseline_text",
+    "text",
 ]
 _QUOTED = 5  # gains, and as many losses, for each system
 

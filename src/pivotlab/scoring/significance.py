@@ -23,8 +23,17 @@ from pivotlab.scoring.metrics.registry import lower_is_better
 from pivotlab.scoring.testsets import Direction, DirectionSet
 
 SIGNIFICANCE = [
-    *("system", "baseline", "src", "tgt", "metric"),
-    *("difference", "difference_low", "difference_high", "p", "p_adjusted", "verdict"),
+    "system",
+    "baseline",
+    "src",
+    "tgt",
+    "metric",
+    "difference",
+    "difference_low",
+    "difference_high",
+    "p",
+    "p_adjusted",
+    "verdict",
     "directions",
 ]
 _SIGNS = np.array(list(product((-1, 1), repeat=8)))

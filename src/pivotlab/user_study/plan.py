@@ -154,7 +154,10 @@ def _measure(name: str, own: UserStudy) -> _Encoder:
         log.warning(
             "%d of %d examples are longer than the %d tokens that %s reads, so their ends are "
             "ignored. The setting finetune.max_tokens raises that, up to the encoder's own limit",
-            *(count, len(examples), limit, name),
+            count,
+            len(examples),
+            limit,
+            name,
         )
     tokens = fmean(sum(lengths(example.inputs)) for example in evenly_spaced(examples, 200))
     return _Encoder(_weights(config := _config(name)), config.hidden_size, tokens)

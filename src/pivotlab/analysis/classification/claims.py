@@ -43,7 +43,8 @@ _CONTRASTS = [
     ),
     _Contrast(
         "Where translate-train helps, sampling is better than beam search",
-        *(_TRAIN, f"{_TRAIN}-beam"),
+        _TRAIN,
+        f"{_TRAIN}-beam",
         above="zero-shot",
         tasks=("xnli", "pawsx", "xstorycloze"),
     ),

@@ -13,9 +13,17 @@ from pivotlab.core.significance import holm, verdict
 SYSTEM = ["task", "encoder", "method"]
 METHODS = [*SYSTEM, "accuracy", *intervals.columns("accuracy"), "sd", "seeds", "languages", "role"]
 DIFFERENCES = [
-    *(*SYSTEM, "baseline_encoder", "baseline_method"),
-    *("difference", *intervals.columns("difference"), "p", "p_adjusted", "verdict"),
-    *("in_english", "carried_by", "against"),
+    *SYSTEM,
+    "baseline_encoder",
+    "baseline_method",
+    "difference",
+    *intervals.columns("difference"),
+    "p",
+    "p_adjusted",
+    "verdict",
+    "in_english",
+    "carried_by",
+    "against",
 ]
 
 

@@ -13,8 +13,20 @@ from pivotlab.analysis.translation.variation import ANY
 from pivotlab.core.languages import TIERS
 
 _COLUMNS = [
-    *("system", "metric", "feature", "side", "tier", "same", "different", "difference"),
-    *("t", "p", "n_same", "n_different", *intervals.columns("difference"), *controls.COLUMNS),
+    "system",
+    "metric",
+    "feature",
+    "side",
+    "tier",
+    "same",
+    "different",
+    "difference",
+    "t",
+    "p",
+    "n_same",
+    "n_different",
+    *intervals.columns("difference"),
+    *controls.COLUMNS,
     "reason",
 ]
 

@@ -18,8 +18,17 @@ from pivotlab.scoring.metrics.registry import OFF_TARGET
 
 PIVOT = "pivot"
 _ESTIMATES = [
-    *("zero_shot", "gain", "over_pivot", "gap_closed", OFF_TARGET, "supervised_change"),
-    *("sd", "cv", "on_target", "cv_change", *LEADS),
+    "zero_shot",
+    "gain",
+    "over_pivot",
+    "gap_closed",
+    OFF_TARGET,
+    "supervised_change",
+    "sd",
+    "cv",
+    "on_target",
+    "cv_change",
+    *LEADS,
 ]
 
 

@@ -111,7 +111,9 @@ def choose_encoders(study: Study) -> None:
             log.warning(
                 "%s could not be downloaded. %s, a miniature with random weights, takes its place, "
                 "and its accuracy says nothing about the real model. To try again: %s",
-                *(source, short + SUFFIX, retry),
+                source,
+                short + SUFFIX,
+                retry,
             )
             return {"name": short + SUFFIX, "revision": None, "stands_in_for": source}
         return {"name": checkpoint.name, "revision": checkpoint.revision}

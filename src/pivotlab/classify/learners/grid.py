@@ -89,7 +89,8 @@ def _warn_unless_fitted(planned: PlannedRun[Checkpoint], summary: TrainingSummar
     if summary.train_accuracy < FITTED:
         log.warning(
             "%s has not fitted its training data: it gets only %.0f%% of those examples right",
-            *(_name(planned), summary.train_accuracy),
+            _name(planned),
+            summary.train_accuracy,
         )
     elif summary.converged is False:
         log.warning(

@@ -87,7 +87,10 @@ def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequenc
     log.warning(
         "%s is served in float32: in int8 it repeats %.1f%% of %d predictions, and its accuracy "
         "changes by %+.1f points",
-        *(name, agreement, len(rows), -lost),
+        name,
+        agreement,
+        len(rows),
+        -lost,
     )
     return Export("float32", agreement, len(rows))
 

@@ -12,14 +12,32 @@ from pivotlab.core.tables import for_spreadsheets, read_table
 
 PREDICTIONS = Format("predictions", 1)
 COLUMNS = [
-    *("task", "encoder", "method", "language", "seed"),
-    *("id", "label", "prediction", "probabilities", "role", "precision"),
+    "task",
+    "encoder",
+    "method",
+    "language",
+    "seed",
+    "id",
+    "label",
+    "prediction",
+    "probabilities",
+    "role",
+    "precision",
 ]
 PARTS = ("fixed", "english")  # folders; only the second depends on the `model` setting
 FITS = "classifiers.csv"  # the training summaries, stored beside the tasks' predictions
 FIT_COLUMNS = [
-    *("task", "encoder", "method", "seed", "role", "learner"),
-    *("examples", "train_accuracy", "c", "updates", "converged"),
+    "task",
+    "encoder",
+    "method",
+    "seed",
+    "role",
+    "learner",
+    "examples",
+    "train_accuracy",
+    "c",
+    "updates",
+    "converged",
 ]
 
 

@@ -88,7 +88,13 @@ def quality_table(
             if rate is not None and rate > ALARMING:
                 log.warning(
                     "%s, the %s set translated %s→%s (%s): %.0f%% of the output %s",
-                    *(split.name, split.split, source, target, split.way, rate, _FAULTS[fault]),
+                    split.name,
+                    split.split,
+                    source,
+                    target,
+                    split.way,
+                    rate,
+                    _FAULTS[fault],
                 )
         row = asdict(split) | dict(runtime) | rates
         row |= {"src": source, "tgt": target, "engine": engine, "texts": len(texts)}
@@ -97,8 +103,13 @@ def quality_table(
             if counts.failed:
                 log.warning(
                     "%s, the %s set translated %s→%s (%s): %d of %d sentences got no translation",
-                    *(split.name, split.split, source, target, split.way),
-                    *(counts.failed, counts.sentences),
+                    split.name,
+                    split.split,
+                    source,
+                    target,
+                    split.way,
+                    counts.failed,
+                    counts.sentences,
                 )
         rows.append(row)
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -130,7 +130,11 @@ def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Label
     return [
         Labelled(
             replace(example, label=usual[label_key(label)]),
-            *(columns.language_of(row), table.path, row.place, position, example.id),
+            columns.language_of(row),
+            table.path,
+            row.place,
+            position,
+            example.id,
         )
         for (row, example, position), label in zip(found, labels, strict=True)
     ]

@@ -93,6 +93,8 @@ def _warn(tests: Mapping[str, Rows], ids: Mapping[str, list[str]], by_order: lis
                 "%s and %s %s, so their rows count as different examples. If they are "
                 "translations, give each example one id in all languages, or the intervals will be "
                 "too narrow",
-                *(one, other, sign),
+                one,
+                other,
+                sign,
             )
             return

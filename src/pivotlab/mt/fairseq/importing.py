@@ -21,12 +21,19 @@ _TASK = "translation_multi_simple_epoch"
 _TAG_STYLES = {"multilingual": "__{}__", "mbart": "[{}]"}
 _TAG_SIDES: dict[str | None, Any] = {"src": "source", "tgt": "target", None: None}
 _NEEDED = (
-    *("encoder_normalize_before", "decoder_normalize_before"),
-    *("layernorm_embedding", "share_all_embeddings"),
+    "encoder_normalize_before",
+    "decoder_normalize_before",
+    "layernorm_embedding",
+    "share_all_embeddings",
 )
 _REFUSED = (
-    *("no_token_positional_embeddings", "no_decoder_final_norm", "lang_tok_replacing_bos_eos"),
-    *("adaptive_input", "adaptive_softmax_cutoff", "cross_self_attention", "no_cross_attention"),
+    "no_token_positional_embeddings",
+    "no_decoder_final_norm",
+    "lang_tok_replacing_bos_eos",
+    "adaptive_input",
+    "adaptive_softmax_cutoff",
+    "cross_self_attention",
+    "no_cross_attention",
 )
 _BOOKKEEPING = ("version", "_float_tensor", "output_projection.weight")
 

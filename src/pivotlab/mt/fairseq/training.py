@@ -65,7 +65,10 @@ def train_with_fairseq(
     facts = FAIRSEQ_DATA.read(binary)
     flags = [
         *arguments(shape, data, recipe, max(gpus, 1)),
-        *("--langs", facts["langs"], "--lang-pairs", facts["lang_pairs"]),
+        "--langs",
+        facts["langs"],
+        "--lang-pairs",
+        facts["lang_pairs"],
         *_PRECISION_FLAGS[precision],
         *([] if gpus else ["--cpu", "--num-workers", "0"]),
     ]
@@ -78,7 +81,9 @@ def train_with_fairseq(
         best = min(curve, key=lambda point: point["valid_loss"])
         shutil.rmtree(folder / "model", ignore_errors=True)
         import_fairseq(
-            *(folder / "checkpoint_best.pt", binary / DICTIONARY, binary / SUBWORD_MODEL),
+            folder / "checkpoint_best.pt",
+            binary / DICTIONARY,
+            binary / SUBWORD_MODEL,
             out=folder / "model",
             convention=facts["convention"],
             lang_dict=None,
