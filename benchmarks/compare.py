@@ -102,7 +102,9 @@ def run(task: str, engine: str, quick: bool, release: str | None) -> None:
 
         files = ["--train", folder / "train.csv", "--test", folder / "test.csv", "--text", columns]
         compare = ["compare", *files, "--engine", engine, "--out", folder / "run"]
-        options = ["--drop-unknown-labels", *["--quick"] * quick]
+        options = ["--drop-unknown-labels"]
+        if quick:
+            options.append("--quick")
         seconds = {"script": script}
         seconds["compare"] = command(*compare, *options)
         command("predict", folder / "run", folder / "fresh.csv", "--out", folder / "ours.csv")

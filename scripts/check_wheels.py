@@ -36,5 +36,6 @@ if __name__ == "__main__":
             usable |= {*tags.compatible_tags(python, abi, places)}
             lacking = [name for name, found in wheels.items() if found and not found & usable]
             print(f"{system} {machine}, Python 3.{minor}, lacks:", *lacking or ["nothing"])
-            is_right &= lacking == ["fasttext-numpy2"] * compiles_fasttext(python, machine)
+            expected = ["fasttext-numpy2"] if compiles_fasttext(python, machine) else []
+            is_right &= lacking == expected
     sys.exit(0 if is_right else "scripts/supported.py is out of date")

@@ -99,7 +99,7 @@ class Estimate:
             return math.nan
         distance = np.ptp(self.scale.forward(np.array([self.value, null])))
         t = 0 if distance <= NOISE else distance / (error or NOISE)
-        return max(2 * float(stdtr(freedom, -t)), self.exact_p * (null == 0))
+        return max(2 * float(stdtr(freedom, -t)), self.exact_p if null == 0 else 0.0)
 
     def columns(self, name: str) -> dict[str, float]:
         return dict(zip([name, *columns(name)], [self.value, *self.interval], strict=True))

@@ -79,8 +79,11 @@ class Sentence:
             last -= 1
         whole = [part for pair in zip(texts, [*own, ""], strict=True) for part in pair]
         kept = texts[first : last + 1]
-        before = "".join(whole[: 2 * first]) + " " * kept[0].startswith(" ")
-        after = " " * kept[-1].endswith(" ") + "".join(whole[2 * last + 1 :])
+        before, after = "".join(whole[: 2 * first]), "".join(whole[2 * last + 1 :])
+        if kept[0].startswith(" "):
+            before += " "
+        if kept[-1].endswith(" "):
+            after = " " + after
         kept[0] = kept[0].lstrip()
         kept[-1] = kept[-1].rstrip()
         return cls(tuple(kept), tuple(own[first:last]), before, after)
@@ -97,7 +100,7 @@ class Sentence:
             return self.texts[0]
         parts = [self.texts[0]]
         for number, text in zip(self._numbers(), self.texts[1:], strict=True):
-            parts += [" ", _MARK.format(number), " " * text[:1].isalnum(), text]
+            parts += [" ", _MARK.format(number), " " if text[:1].isalnum() else "", text]
         return " ".join("".join(parts).split())
 
     def restored(self, translation: str) -> str | None:
@@ -115,8 +118,9 @@ class Sentence:
                 return str(match[0])
             # A tag clings to the words that it did in the source.
             own, left, right = self.spans[place], self.texts[place], self.texts[place + 1]
-            clings = own[0] == "<" and left[-1:] != " ", own[-1] == ">" and right[:1].isalnum()
-            return str(match[1] * (not clings[0]) + own + match[3] * (not clings[1]))
+            space_before = "" if own[0] == "<" and left[-1:] != " " else match[1]
+            space_after = "" if own[-1] == ">" and right[:1].isalnum() else match[3]
+            return f"{space_before}{own}{space_after}"
 
         return self.before + str(_MARKED.sub(span, translation)) + self.after
 

@@ -72,7 +72,9 @@ def announced_device() -> str:
 
 @cache
 def announce() -> None:
-    where = describe() + f" in each of {processes} processes" * (processes > 1)
+    where = describe()
+    if processes > 1:
+        where += f" in each of {processes} processes"
     if unused := unused_gpu():
         log.warning("Running on %s, not on the GPU: %s", where, unused)
     else:
@@ -114,4 +116,4 @@ def describe() -> str:
         import torch
 
         return torch.cuda.get_device_name()
-    return f"{cores()} CPU core{'s' * (cores() > 1)}"
+    return "1 CPU core" if cores() == 1 else f"{cores()} CPU cores"

@@ -80,7 +80,9 @@ class Comparison:
             return ""
         if self.wishes.quick:
             return "because of --quick"
-        return f"because there are fewer than {needed:,} training examples" * (len(labels) < needed)
+        if len(labels) < needed:
+            return f"because there are fewer than {needed:,} training examples"
+        return ""
 
     def rounds(self) -> Iterator[bool]:
         """Train, and after each round yield whether it was the last."""

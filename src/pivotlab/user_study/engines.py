@@ -41,7 +41,7 @@ def assign(engines: Sequence[Engine], task: Task, is_default: bool) -> list[Assi
     if len(engines) == 1:
         methods, notes = _runnable(engines[0], task, wanted, is_default)
         return [Assignment(engines[0], "", replace(task, methods=plain + methods), notes)]
-    found = [Assignment(None, "", replace(task, methods=plain))] * bool(plain)
+    found = [Assignment(None, "", replace(task, methods=plain))] if plain else []
     for engine, label, own in zip(engines, _labels(engines), tasks, strict=True):
         methods, notes = _runnable(engine, own, wanted, is_default)
         if lacking := [code for code in task.languages if code not in own.languages]:
@@ -86,4 +86,7 @@ def _labels(engines: Sequence[Engine]) -> list[str]:
     if len(engines) == 1:
         return [""]
     names = [re.sub(r"[^\w.-]+", "-", system_name(engine.name)).lower() for engine in engines]
-    return [x + f"-{names[: n + 1].count(x)}" * (names.count(x) > 1) for n, x in enumerate(names)]
+    return [
+        f"{name}-{names[: place + 1].count(name)}" if names.count(name) > 1 else name
+        for place, name in enumerate(names)
+    ]

@@ -19,6 +19,7 @@ from pivotlab.classify.workload import Workload
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import language_name
 from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.report.wording import counted
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
@@ -52,13 +53,16 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
     encoders = {name: _measure(name, own) for name in dict.fromkeys(run.encoder for run in runs)}
     labels = Counter(row.example.label for rows in task.train.values() for row in rows)
     source = language_name(task.source)
-    further = _sizes({code: task.train[code] for code in own.planned.labelled})
+    training, test = f"{len(task.train[task.source]):,} {source} examples", _sizes(task.tests)
+    if further := _sizes({code: task.train[code] for code in own.planned.labelled}):
+        training += f", and {further}"
+    if len(task.tests) > 1:
+        test += f"; {task.linked}"
     about = {
-        "Training": f"{len(task.train[task.source]):,} {source} examples"
-        + f", and {further}" * bool(further),
+        "Training": training,
         "Labels": ", ".join(f"{label!r} {count:,}" for label, count in labels.most_common()),
         "Dev": _sizes(task.dev),
-        "Test": _sizes(task.tests) + f"; {task.linked}" * (len(task.tests) > 1),
+        "Test": test,
         "Methods": ", ".join(own.planned.methods),
         "The gap for": ", ".join(own.planned.gap),
         "Encoders": ", ".join(encoders),
@@ -85,9 +89,10 @@ def describe(own: UserStudy, learners: Mapping[str, str], leaders: int | None = 
         works = list(map(finetuning if learner.updates_encoder else probing, runs))
         if learner.updates_encoder and leaders is not None:
             count = min(count, leaders * len(tune.seeds))
-        work_done = remark or f"{count} classifier{'s' * (count != 1)}"
-        took = _time(count * fmean(works), count)
-        lines.append((learner.activity, work_done + f"; {took}" * bool(count)))
+        work_done = remark or counted(count, "classifier")
+        if count:
+            work_done += f"; {_time(count * fmean(works), count)}"
+        lines.append((learner.activity, work_done))
     return "\n".join(f"{title:<13}{text}" for title, text in lines if text)
 
 
@@ -99,7 +104,7 @@ def _engine_lines(
     if not (engine and splits):
         return
     label, sentences = part.assignment.label, f"about {load.sentences(splits):,.0f} sentences"
-    yield "Engine", engine.name + f", as @{label}" * bool(label)
+    yield "Engine", f"{engine.name}, as @{label}" if label else engine.name
     yield from (("", note) for note in part.assignment.notes)
     if not isinstance(engine, ModelEngine):
         yield "Translating", sentences

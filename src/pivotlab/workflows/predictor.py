@@ -148,9 +148,9 @@ class Predictor:
             languages = Counter(language_of(row) if columns.example(row) else None for row in table)
             destination = output_file(out, languages.total(), path, self._inputs())
             self._require({code for code in languages if code is not None}, min_probability)
-            possible = {code for code in languages if code} | set(
-                self._languages * ("" in languages)
-            )
+            possible = {code for code in languages if code}
+            if "" in languages:  # such a row may turn out to be in any of the run's languages
+                possible.update(self._languages)
             missing = Missing()
             for chunk in (
                 chunks(table, CHUNK) if any(map(self._strategy.is_fixed, possible)) else ()

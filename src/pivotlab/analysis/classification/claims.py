@@ -78,10 +78,11 @@ def classification_claims(
     claims = [
         claim(
             x.statement,
-            f"accuracy, {x.method} less {x.baseline}" + f", within ±{x.margin}" * bool(x.margin),
+            f"accuracy, {x.method} less {x.baseline}"
+            + (f", within ±{x.margin}" if x.margin else ""),
             _published(x.method, x.tasks) - _published(x.baseline, x.tasks),
             f"{x.method} and {x.baseline}"
-            + f", on a task where they beat {x.above}" * bool(x.above),
+            + (f", on a task where they beat {x.above}" if x.above else ""),
             x.margin,
         )
         for x in _CONTRASTS
@@ -156,6 +157,9 @@ def _over_tasks(estimates: dict[str, Estimate], needs: str) -> Evidence:
     exact_p = min(task.exact_p for task in tasks)
     mean = Estimate(fmean(task.value for task in tasks), variances, exact_p=exact_p)
     by_task = ", ".join(f"{name} {x.value:+z.1f}" for name, x in estimates.items())
-    notes = [f"By task: {by_task}."] * (len(tasks) > 1)
-    notes += ["The interval is for one seed."] * ("seeds" not in variances)
+    notes = []
+    if len(tasks) > 1:
+        notes.append(f"By task: {by_task}.")
+    if "seeds" not in variances:
+        notes.append("The interval is for one seed.")
     return Evidence(mean, " ".join(notes))

@@ -22,7 +22,7 @@ class Resamples:
         sides = [set(table[side]) - {ENGLISH} for side in ("src", "tgt")]
         varied = [side for side in sides if len(side) > 1]  # a sole source or target is fixed
         languages = sorted(set().union(*varied))
-        self._languages = len(languages) * (len(languages) >= FEWEST)
+        self._languages = len(languages) if len(languages) >= FEWEST else 0
         self.languages = languages[: self._languages]  # those that are left out in turn
         self._freedom = min(map(len, varied), default=1) - 1  # from the side with fewer languages
         known = table.get(f"score{BLOCKS}", pd.Series()).dropna()

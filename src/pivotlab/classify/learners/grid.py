@@ -56,7 +56,7 @@ def train_classifiers(study: Study, part: str) -> None:
     ]
     in_place = not LEARNERS[settings.learner].updates_encoder and len(runs) <= _FEW_PROBES
     entries = run_jobs(
-        f"Training {len(runs)} classifier{'s' * (len(runs) != 1)}",
+        "Training 1 classifier" if len(runs) == 1 else f"Training {len(runs)} classifiers",
         partial(train_classifier, settings),
         runs,
         size=lambda run: settings.epochs_for(run) * sum(x.stat().st_size for x in run.train),

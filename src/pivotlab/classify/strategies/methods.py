@@ -54,5 +54,6 @@ class Method:
     def engines(self) -> list[str]:
         """Name the engines that it predicts with, and the unadapted fallback for documents."""
         kinds = [TRANSLATION_METHODS[x.way].engine for x in self.votes() if x.way != ORIGINAL]
-        kinds += [VANILLA] * (DOCUMENT in kinds)
+        if DOCUMENT in kinds:
+            kinds.append(VANILLA)
         return [with_engine(kind, self.engine) for kind in dict.fromkeys(kinds)]

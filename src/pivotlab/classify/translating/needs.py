@@ -31,7 +31,9 @@ def obstacle(engine: Engine, task: Task, method: str | None) -> str:
     except PivotlabError as error:
         return str(error)
     is_adapted = any(split.method.engine != VANILLA for split in splits)
-    return f"{engine.name} cannot be fine-tuned" * (is_adapted and not engine.adapts)
+    if is_adapted and not engine.adapts:
+        return f"{engine.name} cannot be fine-tuned"
+    return ""
 
 
 def require_abilities(engine: Engine, plan: Plan) -> None:

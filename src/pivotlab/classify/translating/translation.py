@@ -58,8 +58,8 @@ def translate_tasks(
         with_pairs = {x for y in plan.adapted_engines() if y.way == DOMAIN for x in y.learns_from}
         for way_back in (False, True):  # a round trip's second leg needs its first
             wave = [split for split in splits if (split.origin in splits) == way_back]
-            title = f"Translating the tasks {'back ' * way_back}with {name}"
-            found = translator.write_all(title, wave, study.data, with_pairs)
+            activity = "Translating the tasks back" if way_back else "Translating the tasks"
+            found = translator.write_all(f"{activity} with {name}", wave, study.data, with_pairs)
             results |= dict(zip(wave, found, strict=True))
         engine.close()
     runtime = engine.describe() if engine else {}

@@ -168,7 +168,7 @@ def massive_sources(settings: MassiveSettings, languages: Sequence[str]) -> list
     return [
         ParallelSource(
             code,
-            "MASSIVE 1.1" + f" (the copy in {FOLDER.as_posix()})" * copied,
+            f"MASSIVE 1.1 (the copy in {FOLDER.as_posix()})" if copied else "MASSIVE 1.1",
             "CC BY 4.0",
             _TrainingPairs(_find(ENGLISH), _find(code), withheld),
             url="" if copied else ARCHIVE.url,

@@ -79,7 +79,12 @@ def _is_foreign(language: str) -> bool:
 
 
 def _legs(source: str, target: str) -> list[Direction]:
-    return [(source, ENGLISH)] * _is_foreign(source) + [(ENGLISH, target)] * _is_foreign(target)
+    legs = []
+    if _is_foreign(source):
+        legs.append((source, ENGLISH))
+    if _is_foreign(target):
+        legs.append((ENGLISH, target))
+    return legs
 
 
 def _joined(job: TranslationJob, first: Translation | None, second: Translation) -> Translation:

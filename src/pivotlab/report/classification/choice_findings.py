@@ -35,9 +35,9 @@ def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
     first = ranked[~ranked.method.isin(facts.not_keepable)].iloc[0]
     own = select(ranked, method=facts.kept).iloc[0]
     others = {code: x for code, x in facts.kept_by_language.items() if x != facts.kept}
-    reason = f"it has the highest {label(str(facts.rank_by))}" + " on the dev data" * bool(
-        facts.dev
-    )
+    reason = f"it has the highest {label(str(facts.rank_by))}"
+    if facts.dev:
+        reason += " on the dev data"
     if facts.asked:
         reason = "you asked for it"
     elif len(ranked) == 1:
@@ -48,10 +48,11 @@ def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
     if not facts.asked and (best := ranked.method.iloc[0]) in facts.not_keepable:
         reason = f"{best} has no translations of new text, and among the rest {reason}"
     expected = together.iloc[0]
-    f1 = f" and a macro-F1 of {expected.macro_f1:.1f}" * ("classes" in results)
+    f1 = f" and a macro-F1 of {expected.macro_f1:.1f}" if "classes" in results else ""
     how = "On the test data, the choice gets" if facts.dev else "On new examples, expect"
+    kept = "is kept as the default" if others else "is kept"
     yield (
-        f"{facts.kept} is kept{' as the default' * bool(others)}, at {_seconds(own)} for 1,000 "
+        f"{facts.kept} {kept}, at {_seconds(own)} for 1,000 "
         f"predictions: {reason}. {how} {interval(expected, 'accuracy', unit='%')} right{f1}."
     )
     if others:
@@ -92,7 +93,7 @@ def _labelled_rows(results: Results, facts: RunFacts) -> str:
     kept = results.rows("ranking", method=facts.kept).iloc[0]
     strategy = kept.strategy + "".join(kept.method.partition("@")[1:])
     row = select(table, method=strategy).iloc[0]
-    doubt = ", which the data cannot tell from nothing" * (row.verdict == UNCLEAR)
+    doubt = ", which the data cannot tell from nothing" if row.verdict == UNCLEAR else ""
     return (
         f"The {sizes.examples.sum():,} training rows in {listed(list(sizes.language))} are worth "
         f"{interval(row, 'difference', '+', ' points')} to the probe of {strategy}{doubt}."

@@ -24,7 +24,7 @@ def accuracy(results: Results) -> Figure:
         axes = plots[number]
         for row in rows.itertuples():
             y, style = methods.index(row.method), look(roles.index(row.role))
-            name = label(row.role) + " encoder" * (row.role in _ROLES)
+            name = f"{label(row.role)} encoder" if row.role in _ROLES else label(row.role)
             axes.hlines(y, row.accuracy_low, row.accuracy_high, color=style["color"])
             axes.plot(row.accuracy, y, linestyle="", label=name, **style)
             printed = select(theirs, task=task, method=row.method)

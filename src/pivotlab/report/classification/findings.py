@@ -135,9 +135,11 @@ def cautions(results: Results) -> Iterator[str]:
             for engine, rows in table.groupby("engine", sort=False):
                 worst = rows.groupby(["src", "tgt"], sort=False)[column].max()
                 where = [f"{x:.0f}% of {src}→{tgt}" for (src, tgt), x in worst.nlargest(5).items()]
-                where += [f"{len(worst) - 5} more directions"] * (len(worst) > 5)
-                which = "adapted " * (name == "adapted_tasks") + "engine"
-                which += f" {engine}" * (results[name].engine.nunique() > 1)
+                if len(worst) > 5:
+                    where.append(f"{len(worst) - 5} more directions")
+                which = "adapted engine" if name == "adapted_tasks" else "engine"
+                if results[name].engine.nunique() > 1:
+                    which += f" {engine}"
                 yield (
                     f"Caution: the {which} {fault} in up to {listed(where)}, which holds "
                     "back every figure that rests on those translations."

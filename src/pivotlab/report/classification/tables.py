@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -117,7 +118,8 @@ class Comparison:
             means = ours.groupby(["method", "encoder"], sort=False).accuracy.agg(["mean", "size"])
             complete = means[means["size"] == len(tasks)]["mean"].rename("accuracy")
             ours = pd.concat([ours, complete.reset_index().assign(task=_AVERAGE)])
-            tasks += [_AVERAGE] * bool(len(complete))
+            if len(complete):
+                tasks.append(_AVERAGE)
         cells = {
             (row.method, row.encoder, row.task): Cell(
                 f"{row.accuracy:.1f}", "" if pd.isna(row.sd) else f"± {row.sd:.1f}"
@@ -133,12 +135,7 @@ class Comparison:
         base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
         table = ours.merge(base).merge(self.results["differences"]) if len(ours) > 1 else ours[:0]
         cells = {
-            (row.method, row.encoder, row.task): Cell(
-                f"{row.difference:+z.1f}" + "*" * (row.verdict != UNCLEAR),
-                f"{row.difference_low:+z.1f} to {row.difference_high:+z.1f}"
-                * pd.notna(row.difference_low),
-            )
-            for row in table.itertuples()
+            (row.method, row.encoder, row.task): _difference(row) for row in table.itertuples()
         }
         return _by_task(cells, self._tasks(table))
 
@@ -174,3 +171,13 @@ def _by_task(cells: dict[tuple[str, str, str], Cell], tasks: list[str]) -> Grid:
         for key in dict.fromkeys(key[:2] for key in cells)
     ]
     return Grid([], [("method", False), ("encoder", False), *((x, True) for x in tasks)], rows)
+
+
+def _difference(row: Any) -> Cell:
+    """Format a difference with its interval, and with a star if its verdict is clear."""
+    text = f"{row.difference:+z.1f}"
+    if row.verdict != UNCLEAR:
+        text += "*"
+    if pd.isna(row.difference_low):
+        return Cell(text)
+    return Cell(text, f"{row.difference_low:+z.1f} to {row.difference_high:+z.1f}")

@@ -130,7 +130,10 @@ def english_centric(results: Results, system: str, metric: str) -> Figure:
         axes.plot(places, rows.score, linestyle="", markersize=4, label=label(group), **style)
         axes.plot(places, rows.expected, "_", color=style["color"])
     axes.set_xticks(
-        range(len(codes)), codes, rotation=90 * (len(codes) > 25), fontsize=min(9, 450 / len(codes))
+        range(len(codes)),
+        codes,
+        rotation=90 if len(codes) > 25 else 0,
+        fontsize=min(9, 450 / len(codes)),
     )
     axes.set(ylabel=label(metric))
     legend_above(figure)
