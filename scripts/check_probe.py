@@ -12,7 +12,8 @@ import pandas as pd
 from pivotlab.analysis.published import published
 from pivotlab.classify.benchmarks.labelled import massive
 from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.learners.probe import Probe, ProbeSettings
+from pivotlab.classify.learners.probe import Probe
+from pivotlab.classify.learners.settings import ProbeSettings
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.entry import entry_point
 

@@ -8,7 +8,8 @@ from transformers import AutoConfig, AutoModel
 
 from pivotlab.classify.learners.classifier import Classifier
 from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.learners.probe import Probe, ProbeSettings
+from pivotlab.classify.learners.probe import Probe
+from pivotlab.classify.learners.settings import ProbeSettings
 from pivotlab.classify.learners.stand_ins import stand_in
 from pivotlab.classify.serving.export import Export, export, open_classifier
 from pivotlab.classify.tasks.examples import Example

@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from transformers import AutoModel, AutoTokenizer
 
 from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.learners.probe import Probe, ProbeSettings
+from pivotlab.classify.learners.probe import Probe
 from pivotlab.classify.learners.runs import RunResult, train_classifier
+from pivotlab.classify.learners.settings import ProbeSettings
 from pivotlab.classify.learners.stand_ins import stand_in
 from pivotlab.classify.tasks.examples import Example
 from tests.classify.test_finetuning import SETTINGS, choice, make_run, one_text, pair

@@ -12,10 +12,11 @@ import pytest
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
+from pivotlab.runtime.allocation import Allocation
 from pivotlab.runtime.console import log, progress
 from pivotlab.runtime.jobs import run_group, run_jobs, use_cluster
 from pivotlab.runtime.local import Local
-from pivotlab.runtime.workers import Allocation, JobSettings
+from pivotlab.runtime.workers import JobSettings
 
 
 @pytest.fixture(autouse=True)

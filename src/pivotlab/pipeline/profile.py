@@ -6,6 +6,7 @@ from pivotlab.analysis.classification.comparison import AccuracySettings
 from pivotlab.analysis.translation.background import AnalysisSettings, read_seen_pairs
 from pivotlab.classify.benchmarks.settings import GapSettings, Tasks, plan_tasks
 from pivotlab.classify.learners.encoders import EncoderSettings
+from pivotlab.classify.learners.registry import require_learner
 from pivotlab.classify.learners.settings import FinetuneSettings
 from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.classify.translating.needs import require_abilities
@@ -61,6 +62,9 @@ class Profile(Section):
     finetune: FinetuneSettings
     accuracy: AccuracySettings
     report: ReportSettings
+
+    def __post_init__(self) -> None:
+        require_learner(self.finetune)
 
 
 def read_profile(params: dict[str, object], name: str) -> Profile:

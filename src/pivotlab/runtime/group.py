@@ -12,8 +12,8 @@ import torch
 from torch import distributed
 
 from pivotlab.runtime import hardware, memory
+from pivotlab.runtime.allocation import GroupMember
 from pivotlab.runtime.splits import BatchTooLargeError, cached_training
-from pivotlab.runtime.workers import GroupMember
 
 _PATIENCE = timedelta(days=7)  # rank 0 may be waiting for another run's lock on the cache
 

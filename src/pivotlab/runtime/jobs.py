@@ -9,10 +9,11 @@ from typing import TypeVar
 
 from psutil import virtual_memory
 
+from pivotlab.runtime.allocation import Allocation
 from pivotlab.runtime.console import log, progress, relayed
 from pivotlab.runtime.local import Local
 from pivotlab.runtime.slurm import Slurm
-from pivotlab.runtime.workers import Allocation, Event, JobSettings, Send, Worker
+from pivotlab.runtime.workers import Event, JobSettings, Send, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")

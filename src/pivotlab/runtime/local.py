@@ -19,7 +19,8 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES, register
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.runtime import hardware
-from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
+from pivotlab.runtime.allocation import Allocation, GroupMember
+from pivotlab.runtime.workers import JobSettings, Send, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -22,8 +22,9 @@ from typing import Any
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
+from pivotlab.runtime.allocation import Allocation, GroupMember
 from pivotlab.runtime.console import log
-from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
+from pivotlab.runtime.workers import JobSettings, Send, Worker
 
 _WORKERS = 16
 _CORES_FOR_A_GPU = 4

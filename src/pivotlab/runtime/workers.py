@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pivotlab.core.languages import LANGUAGES, Language, register
 from pivotlab.core.settings import Count, Section, Whole
 from pivotlab.runtime import hardware
+from pivotlab.runtime.allocation import Allocation, GroupMember
 from pivotlab.runtime.console import log, quiet_libraries, relayed
 
 # A worker's message to the main process: ("log", level, message), ("done", item, fraction done),
@@ -35,27 +36,6 @@ class JobSettings(Section):
     def __post_init__(self) -> None:
         if self.nodes > 1 and self.cluster != "slurm":
             raise ValueError("several nodes need cluster: slurm")
-
-
-@dataclass(frozen=True)
-class Allocation:
-    processes: int  # on each node
-    cores: int  # for each process
-    gpu: bool
-    nodes: int = 1
-    group: bool = False  # whether the processes train one model, and so must all run at once
-    gigabytes: float = 0  # an estimate of the main memory that each needs for its model
-
-
-@dataclass(frozen=True)
-class GroupMember:
-    """One process's place in a torch.distributed group."""
-
-    rank: int
-    local_rank: int
-    allocation: Allocation
-    host: str  # the host name of rank 0
-    rendezvous: str  # the URI of a file that all ranks can access
 
 
 @dataclass

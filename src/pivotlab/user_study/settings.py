@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pivotlab.classify.learners.encoders import EncoderSettings
+from pivotlab.classify.learners.registry import require_learner
 from pivotlab.classify.learners.settings import SizedFinetuneSettings
 from pivotlab.classify.translating.translation import TranslateTasksSettings
 from pivotlab.classify.user_data.task import UserTask
@@ -33,6 +34,9 @@ class StudySettings(Section):
     encoders: EncoderSettings
     finetune: SizedFinetuneSettings
     leaders: LeaderSettings
+
+    def __post_init__(self) -> None:
+        require_learner(self.finetune)
 
 
 def study_settings(changes: Mapping[str, object], task: UserTask, targets: int) -> StudySettings:

@@ -16,6 +16,7 @@ from pivotlab.classify.learners.base import (
     TrainingSummary,
     training_accuracy,
 )
+from pivotlab.classify.learners.settings import FinetuneSettings
 from pivotlab.classify.tasks.examples import Example
 from pivotlab.core.sampling import chunks
 from pivotlab.runtime import hardware
@@ -23,7 +24,6 @@ from pivotlab.runtime.console import log
 
 if TYPE_CHECKING:
     from pivotlab.classify.learners.classifier import Classifier
-    from pivotlab.classify.learners.settings import FinetuneSettings
     from pivotlab.training.loop import Batch
 
 _PATIENCE = 3  # validations without improvement before stopping, unless `recipe` sets it
@@ -36,7 +36,7 @@ def load(folder: Path) -> "Classifier":
     return Classifier.load(folder).to(hardware.announced_device())
 
 
-def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> Trained:
+def finetune(run: ClassifierRun, settings: FinetuneSettings, state: Path) -> Trained:
     """Fine-tune the encoder and a new head, resuming from the checkpoint `state` if it exists."""
     import torch
 
@@ -79,7 +79,7 @@ def finetune(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> T
 
 
 def _batches(
-    model: "Classifier", examples: list[Example], settings: "FinetuneSettings", seed: int
+    model: "Classifier", examples: list[Example], settings: FinetuneSettings, seed: int
 ) -> Callable[[int], list["Batch"]]:
     from pivotlab.classify.learners.classifier import length
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -20,27 +20,12 @@ from pivotlab.classify.learners.base import (
 from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
 from pivotlab.classify.learners.head import Head, Vectors
 from pivotlab.classify.learners.int8 import can_quantise
+from pivotlab.classify.learners.settings import FinetuneSettings, ProbeSettings
 from pivotlab.classify.tasks.examples import Example, Probabilities
-from pivotlab.core.settings import Count, Must, Positive, Section, require_distinct
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 
-if TYPE_CHECKING:
-    from pivotlab.classify.learners.settings import FinetuneSettings
-
 WEIGHTS = "probe.safetensors"
-
-
-class ProbeSettings(Section):
-    c: tuple[Positive, ...] = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)  # scikit-learn's C
-    folds: Annotated[int, Must(strict=True, ge=2)] = 3  # cross-validation folds for choosing C
-    normalise: bool = True  # whether to scale each embedding to unit length
-    sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # the share each seed trains on
-    tuned_on: Count | None = None  # about the most examples on which C is chosen; all by default
-    precision: Literal["float32", "int8"] = "float32"  # of the encoder; int8 only on a CPU
-
-    def __post_init__(self) -> None:
-        require_distinct("c", self.c)
 
 
 @dataclass(frozen=True)
@@ -80,7 +65,7 @@ class Probe:
         return cls(Embedder(folder, facts["max_tokens"]), facts["normalise"], head)
 
 
-def train_probe(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -> Trained:
+def train_probe(run: ClassifierRun, settings: FinetuneSettings, state: Path) -> Trained:
     examples, originals, _ = run.examples(1 - settings.probe.sample)
     embedder = CachedEmbedder(run.encoder, settings.max_tokens, precision(settings, run.encoder))
     probe = Probe.fit(embedder, examples, settings.probe, run.seed)
@@ -88,12 +73,12 @@ def train_probe(run: ClassifierRun, settings: "FinetuneSettings", state: Path) -
     return Trained(probe, [], TrainingSummary(len(examples), accuracy, c=probe.head.c))
 
 
-def precision(settings: "FinetuneSettings", encoder: Checkpoint) -> str:
+def precision(settings: FinetuneSettings, encoder: Checkpoint) -> str:
     possible = hardware.device() == "cpu" and can_quantise(encoder.folder)
     return settings.probe.precision if possible else "float32"
 
 
-def describe(settings: "FinetuneSettings") -> str:
+def describe(settings: FinetuneSettings) -> str:
     drawn = f", and each seed draws its own {settings.probe.sample:.0%} of the training examples"
     drawn *= settings.probe.sample < 1
     return f"Each classifier is a linear probe on a frozen encoder{drawn}."

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pivotlab.classify.learners import finetuning, probe
 from pivotlab.classify.learners.base import (
@@ -13,23 +12,21 @@ from pivotlab.classify.learners.base import (
     Trained,
     TrainedClassifier,
 )
+from pivotlab.classify.learners.settings import FinetuneSettings
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.checkpoints import Checkpoint
 
-if TYPE_CHECKING:
-    from pivotlab.classify.learners.settings import FinetuneSettings
-
 
 @dataclass(frozen=True)
 class Learner:
     activity: str  # the heading for its runs in the printed plan
-    describe: Callable[["FinetuneSettings"], str]  # a sentence for the report
-    train: Callable[[ClassifierRun, "FinetuneSettings", Path], Trained]  # the path is for resuming
+    describe: Callable[[FinetuneSettings], str]  # a sentence for the report
+    train: Callable[[ClassifierRun, FinetuneSettings, Path], Trained]  # the path is for resuming
     stored_as: Format
     load: Callable[[Path], TrainedClassifier]
-    precision: Callable[["FinetuneSettings", Checkpoint], str]  # in which it runs an encoder
+    precision: Callable[[FinetuneSettings, Checkpoint], str]  # in which it runs an encoder
     updates_encoder: bool  # whether it trains the encoder
 
 
@@ -53,6 +50,12 @@ LEARNERS = {
         updates_encoder=False,
     ),
 }
+
+
+def require_learner(settings: FinetuneSettings) -> None:
+    """Raise ValueError if the settings name no known learner. Use it in `__post_init__`."""
+    if settings.learner not in LEARNERS:
+        raise ValueError(f"finetune.learner must be one of {', '.join(LEARNERS)}")
 
 
 def load_classifier(folder: Path) -> TrainedClassifier:

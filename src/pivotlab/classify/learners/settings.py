@@ -2,11 +2,9 @@
 
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pivotlab.classify.learners.base import ClassifierRun
-from pivotlab.classify.learners.probe import ProbeSettings
-from pivotlab.classify.learners.registry import LEARNERS
 from pivotlab.classify.tasks.plan import PlannedRun
 from pivotlab.core.settings import Count, Must, Positive, Section, Share, Whole, require_distinct
 from pivotlab.training.settings import OptimizerSettings, model_width
@@ -14,6 +12,18 @@ from pivotlab.training.settings import OptimizerSettings, model_width
 # The learning rate for encoders from each width on. These are the published rates of ELECTRA small,
 # BERT base, the large encoders of Artetxe et al., and DeBERTa xxlarge.
 _LEARNING_RATES = {0: 1e-4, 768: 2e-5, 1024: 6e-6, 1536: 3e-6}
+
+
+class ProbeSettings(Section):
+    c: tuple[Positive, ...] = (1, 3, 10, 30, 100, 300, 1000, 3000, 10000)  # scikit-learn's C
+    folds: Annotated[int, Must(strict=True, ge=2)] = 3  # cross-validation folds for choosing C
+    normalise: bool = True  # whether to scale each embedding to unit length
+    sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # the share each seed trains on
+    tuned_on: Count | None = None  # about the most examples on which C is chosen; all by default
+    precision: Literal["float32", "int8"] = "float32"  # of the encoder; int8 only on a CPU
+
+    def __post_init__(self) -> None:
+        require_distinct("c", self.c)
 
 
 class FinetuneSettings(Section):
@@ -36,8 +46,6 @@ class FinetuneSettings(Section):
     dropout: Share | None = None  # the checkpoint's own by default
 
     def __post_init__(self) -> None:
-        if self.learner not in LEARNERS:
-            raise ValueError(f"learner must be one of {', '.join(LEARNERS)}")
         require_distinct("seeds", self.seeds)
         require_distinct("gap_seeds", self.gap_seeds)
 
