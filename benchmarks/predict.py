@@ -31,6 +31,7 @@ def main(folder: Path, release: str) -> None:
     for name, table in files.items():
         table.to_csv(folder / f"{name}.csv", index=False)
     compare = ["compare", "--train", folder / "train.csv", "--test", folder / "test.csv"]
+    compare += ["--set=finetune.learner=finetune", "--set=finetune.held_out=null"]
     compare += ["--methods=zero-shot", "--set=finetune.epochs=3", "--out"]
     command(*compare, folder / "run")
     command(*compare, folder / "released", source=source)

@@ -9,6 +9,7 @@ from pivotlab.classify.learners.stand_ins import stand_in
 from pivotlab.corpus.sources.phrases import draw_item, render
 
 SCRIPT, FORMULA, ARABIC = "<script>alert(1)</script>", "=1+1", "بلد!"
+EVERY_EXAMPLE = "-S finetune.learner=finetune -S finetune.held_out=null"
 LABELS = {"date": SCRIPT, "amount": FORMULA, "country": ARABIC}
 
 
@@ -55,5 +56,6 @@ class OwnData:
         return (
             f"{self.models(test, train)} "
             "-S finetune.recipe.learning_rate=0.001 -S finetune.freeze_embeddings=false "
+            f"{EVERY_EXAMPLE} "
             "-S finetune.accumulate=1 -S finetune.epochs=10 -S finetune.augmented_epochs=10"
         )

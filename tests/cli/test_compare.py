@@ -20,7 +20,7 @@ from pivotlab.core.tables import read_table
 from pivotlab.corpus.sources.phrases import draw_item, render
 from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.miniatures import pretrained
-from tests.own_data import SCRIPT, labelled, unseen
+from tests.own_data import EVERY_EXAMPLE, SCRIPT, labelled, unseen
 
 
 def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(compared):
@@ -115,7 +115,7 @@ def test_stopping_during_fine_tuning_keeps_the_probes_as_a_run(own_data, monkeyp
 
 def test_a_model_that_has_not_fitted_its_data_is_reported(own_data):
     options = "--methods zero-shot -S finetune.epochs=1 -S finetune.recipe.learning_rate=1e-7"
-    result = pivotlab(f"compare {own_data.models()} {options} --out out")
+    result = pivotlab(f"compare {own_data.models()} {EVERY_EXAMPLE} {options} --out out")
     assert "has not fitted its training data" in result.stderr
     assert "have not fitted their training data" in " ".join(result.stdout.split())
     assert table("classifiers")[["examples", "updates"]].values.tolist() == [[160, 10]]

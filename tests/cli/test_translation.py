@@ -51,7 +51,7 @@ def test_explain_takes_each_factor_from_a_file(tmp_path):
     pieces = [f"{code},{piece}" for code in CODES for piece in {*code, "a", *"bc"[: code > "o"]}]
     write_lines(tmp_path / "p.csv", ["language,piece", *pieces])
     write_lines(tmp_path / "seen.txt", ["de-nl,nl-de, en-ve"])
-    files = "--languages l.csv --sizes s.csv --pieces p.csv --seen-pairs seen.txt"
+    files = "--language-table l.csv --sizes s.csv --pieces p.csv --seen-pairs seen.txt"
     pivotlab(f"explain scores.csv --out out {files}")
     assert list(table("omitted").factor) == ["off_target", "test lines in the intervals"]
     assert len(table("correlations")) == 7

@@ -1,15 +1,11 @@
 """A wheel, installed outside the checkout, and the pipeline that it writes."""
 
-import re
 import subprocess
 import sys
 
 import pytest
 from ruamel.yaml import YAML
 
-from pivotlab.api import init
-from pivotlab.core.settings import read_params
-from pivotlab.pipeline.profile import read_profile
 from tests.commands import refusal
 from tests.conftest import ROOT
 from tests.pipeline.projects import Project, shrunk
@@ -51,18 +47,6 @@ def test_another_installed_version_stops_the_pipeline_until_it_is_upgraded(new):
     new.run("pivotlab init --upgrade .")
     assert (new.folder / "params.yaml").read_text() == settings
     assert new.stages_run("dvc repro check") == {"check"}
-
-
-def test_an_upgrade_gives_a_profile_without_remedies_an_empty_section(tmp_path):
-    init(tmp_path)
-    path = tmp_path / "params.yaml"
-    path.write_text(re.sub(r"  remedies:.*\n(    .*\n)+", "", path.read_text()))
-    before = read_params(path)
-    init(tmp_path, upgrade=True)
-    profiles = ("demo", "small", "paper")
-    assert read_params(path) == before | {x: before[x] | {"remedies": {}} for x in profiles}
-    assert "# Every setting is described in docs/settings.md." in path.read_text()
-    assert read_profile(read_params(path), "demo").remedies.names == []
 
 
 def test_a_folder_with_files_is_left_alone(tmp_path):

@@ -14,6 +14,9 @@ from tests.release.interface import command_interface, python_interface
 
 documented = pytest.mark.parametrize("release", ["96daa05", "418328a"], indirect=True)
 
+# Spellings that were withdrawn on purpose. CHANGELOG.md has the upgrade step for each.
+RENAMED = {(x, "--languages"): "--language-table" for x in ("score", "explain", "evaluate")}
+
 
 def flattened(values, prefix=""):
     if not isinstance(values, dict):
@@ -30,7 +33,8 @@ def test_every_argument_and_option_is_kept_and_no_new_one_is_required(release, k
     today = describe()
     for name, arguments in release[kind].items():
         for key, was in arguments.items():  # one that was required may have become optional
-            assert today[name].get(key) in (was, was | {"required": False}), (name, key)
+            spelling = RENAMED.get((name, key), key)
+            assert today[name].get(spelling) in (was, was | {"required": False}), (name, key)
         added = {key: value for key, value in today[name].items() if key not in arguments}
         assert not [key for key, value in added.items() if value["required"]], name
 

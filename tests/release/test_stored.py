@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 from pivotlab import api
+from pivotlab.core.files import write_json
+from pivotlab.core.settings import read_params
 from tests.commands import pivotlab, table
 from tests.conftest import ROOT
 from tests.release import later_program, program
@@ -76,10 +78,10 @@ def test_stored_translations_and_predictions_give_the_same_report(release, monke
     reports = Path("reports/demo")
     columns = {path.stem: set(pd.read_csv(path)) for path in (reports / "tables").glob("*.csv")}
     metrics = flattened(json.loads((reports / "metrics.json").read_text()))
-    if "remedies" not in release["stages"]:  # such a pipeline is upgraded first
-        for name in ("installed.txt", "dvc.yaml"):
-            Path(name).write_text("an earlier one")
-        api.init(".", upgrade=True)
+    if "remedies" not in release["stages"]:  # the changelog's upgrade step for such a pipeline
+        params = read_params(Path("params.yaml"))
+        params["demo"]["remedies"] = {}
+        write_json(Path("params.yaml"), params)
         run_stages(monkeypatch, "remedies")
     run_stages(monkeypatch, "check", "detector", "score", "analyse", "accuracy", "report")
 

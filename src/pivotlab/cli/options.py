@@ -14,10 +14,12 @@ Out = Annotated[
 References = Annotated[
     Path, Option(metavar="DIR", help="Folder of line-aligned references, named <language>.txt.")
 ]
-_TABLE = "Table of extra languages, with the columns code, name, flores, family and script."
-LanguageTable = Annotated[Path | None, Option(metavar="FILE", help=_TABLE)]
-Languages = Annotated[
-    Path | None, Option("--language-table", "--languages", metavar="FILE", help=_TABLE)
+LanguageTable = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Table of extra languages, with the columns code, name, flores, family and script.",
+    ),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="Encoding of the input, such as cp1252.")]
 Model = Annotated[

@@ -116,7 +116,7 @@ def score(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the scores, signatures and tests as JSON.")
     ] = False,
-    languages: options.Languages = None,
+    language_table: options.LanguageTable = None,
     ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -125,7 +125,7 @@ def score(
     encoding: options.Encoding = UTF8,
 ) -> None:
     """Score translations with BLEU, chrF++ and further metrics, and test whether systems differ."""
-    with entry_point(languages):
+    with entry_point(language_table):
         from pivotlab.workflows.score import score as run
 
         result = run(
@@ -155,7 +155,7 @@ def explain(
             help="Score column to explain; repeatable. By default bleu, chrf, spbleu, comet."
         ),
     ] = None,
-    languages: options.Languages = None,
+    language_table: options.LanguageTable = None,
     sizes: options.Sizes = None,
     temperature: options.Temperature = 1,
     overlap: options.Overlap = None,
@@ -165,7 +165,7 @@ def explain(
     encoding: options.Encoding = UTF8,
 ) -> None:
     """Explain why the translation directions in a table of scores differ in quality."""
-    with entry_point(languages):
+    with entry_point(language_table):
         from pivotlab import api
 
         factors = api.Factors(sizes, temperature, overlap, pieces, seen_pairs, labels)
@@ -190,7 +190,7 @@ def evaluate(
     ] = "",
     contrast: options.Contrast = WEIGHT,
     dry_run: options.DryRun = False,
-    languages: options.Languages = None,
+    language_table: options.LanguageTable = None,
     ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -205,7 +205,7 @@ def evaluate(
     encoding: options.Encoding = UTF8,
 ) -> None:
     """Translate the references in every direction with an engine, then score and analyse it."""
-    with entry_point(languages):
+    with entry_point(language_table):
         from pivotlab import api
 
         result = api.evaluate(

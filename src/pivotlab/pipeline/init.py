@@ -11,8 +11,7 @@ from pathlib import Path
 
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import atomic, write_text
-from pivotlab.core.settings import read_params
+from pivotlab.core.files import write_text
 from pivotlab.pipeline.own_files import hand_over_to_dvc
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import PACKAGE
@@ -74,21 +73,6 @@ def _write_input_stages(folder: Path) -> None:
         write_text(path, rules + own)
 
 
-def _add_remedies(path: Path) -> None:
-    """Add an empty `remedies` section, which runs none, wherever it is missing: DVC needs one."""
-    from ruamel.yaml import YAML
-
-    profiles = {x: y for x, y in read_params(path).items() if isinstance(y, dict) and "train" in y}
-    if lacking := [name for name, sections in profiles.items() if "remedies" not in sections]:
-        yaml = YAML()
-        yaml.width, yaml.preserve_quotes = 1000, True
-        params = yaml.load(path)
-        for name in lacking:
-            params[name].insert(0, "remedies", {})
-        with atomic(path) as scratch:
-            yaml.dump(params, scratch)
-
-
 def init(folder: str | Path, *, upgrade: bool = False) -> None:
     """Write the pipeline into an empty folder, and make it a git repository unless it is in one.
 
@@ -100,7 +84,6 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
     if upgrade:
         if not (folder / _PIN).is_file():
             raise PivotlabError(f"{folder} was not made by `pivotlab init`")
-        _add_remedies(folder / "params.yaml")
     elif folder.exists():
         ignored = (".git", ".DS_Store")
         names = (path.name for path in folder.iterdir())

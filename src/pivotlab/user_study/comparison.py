@@ -23,7 +23,6 @@ from pivotlab.runtime.console import log
 from pivotlab.user_study import plan
 from pivotlab.user_study.costs import Stopwatch
 from pivotlab.user_study.parts import choose_and_report, example_table
-from pivotlab.user_study.settings import EPOCHS
 from pivotlab.user_study.study import EngineStudy, UserStudy
 
 PROBE, FINETUNE = "probe", "finetune"
@@ -39,8 +38,7 @@ class Wishes:
 
     @classmethod
     def of(cls, metric: str, keep: str | None, quick: bool, changes: Mapping[str, object]) -> Self:
-        """Read a user's options. A number of epochs asks for fine-tuning of every strategy."""
-        learner = changes.get("finetune.learner", FINETUNE if EPOCHS & set(changes) else None)
+        learner = changes.get("finetune.learner")
         if quick and learner not in (None, PROBE):
             raise PivotlabError("--quick trains only probes. Leave it out, or the finetune setting")
         return cls(metric, keep, str(learner) if learner else None, quick)

@@ -1,6 +1,5 @@
 """The settings of `compare` and `diagnose`: the defaults in settings.yaml, and a user's changes."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,10 +13,6 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Section, Whole, read_params, validate
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.mt.adapt.adaptation import AdaptSettings
-
-EPOCHS = {"finetune.epochs", "finetune.augmented_epochs"}
-_UPDATES = 100  # if a user sets only one epoch count, the other gives about this many updates
-_MOST_EPOCHS = 20
 
 
 class LeaderSettings(Section):
@@ -39,21 +34,14 @@ class StudySettings(Section):
         require_learner(self.finetune)
 
 
-def study_settings(changes: Mapping[str, object], task: UserTask, targets: int) -> StudySettings:
+def study_settings(changes: Mapping[str, object], task: UserTask) -> StudySettings:
     values = read_params(Path(__file__).with_suffix(".yaml"))
-    encoders, tune, examples = values["encoders"], values["finetune"], len(task.train[task.source])
-
-    def epochs(size: int, fewest: int) -> int:
-        return min(_MOST_EPOCHS, max(fewest, round(_UPDATES / math.ceil(size / tune["batch"]))))
-
+    encoders, tune = values["encoders"], values["finetune"]
     values["translate_tasks"]["engine"] = DEFAULT_ENGINE
     if task.source != ENGLISH:
         encoders["english"] = changes.get("encoders.multilingual", encoders["multilingual"])
     if any(key.startswith("encoders") for key in changes):  # int8 is measured on the defaults only
         tune["probe"]["precision"] = "float32"
-    if EPOCHS & set(changes):  # no early stopping
-        tune |= {"held_out": None, "epochs": epochs(examples, 2)}
-        tune["augmented_epochs"] = epochs(examples * (targets + 1), 1)
     for key, value in changes.items():
         *sections, last = key.split(".")
         branch = values

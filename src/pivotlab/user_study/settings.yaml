@@ -20,7 +20,7 @@ finetune:
   learner: finetune  # for `diagnose`; if --set names one, `compare` uses only that one too
   probe: {precision: int8, tuned_on: 2000}
   seeds: [1]
-  held_out: 0.1  # its loss stops the training, unless --set gives a number of epochs
+  held_out: 0.1  # its loss stops the training, so the epochs are a maximum
   epochs: 30
   augmented_epochs: 30
   batch: 16

@@ -88,7 +88,7 @@ class UserStudy:
         scratch: Path,
         is_default: bool = False,
     ) -> None:
-        settings = study_settings({**models.as_settings(), **changes}, task, len(planned.languages))
+        settings = study_settings({**models.as_settings(), **changes}, task)
         how, names = settings.translate_tasks, engine_list(models.engine)
         if not names or "translate_tasks.engine" in changes:
             names = [how.engine]
