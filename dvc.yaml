@@ -455,6 +455,7 @@ stages:
         - reports/${item}/metrics.json: {cache: false}
         - reports/${item}/index.html: {cache: false}
         - reports/${item}/figures: {cache: false}
+        - reports/${item}/csv: {cache: false}
         - reports/${item}/latex: {cache: false}
         - reports/${item}/pivotlab.json: {cache: false}
         - reports/${item}/tables/samples.csv: {cache: false}

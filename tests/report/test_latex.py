@@ -4,7 +4,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from pivotlab.report.grids import plain
+from pivotlab.report.grids import as_frame, folded, plain
 from pivotlab.report.latex import escape, tabular
 from tests.conftest import ROOT
 
@@ -44,3 +44,11 @@ def test_every_committed_table_and_a_users_text_compile(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_a_tables_csv_has_its_groups_intervals_and_plain_numbers():
+    rows = [("a, b", "de", 1560, 1.25, 1.0, 2.0), ("a, b", "fr", 3, -4.0, None, None)]
+    table = pd.DataFrame(rows, columns=["system", "language", "n", "mean", "mean_low", "mean_high"])
+    found = as_frame(folded(table, ["system"], "language", ["n", "mean"]))
+    assert found.iloc[0].tolist() == ["a, b", "1560", "1.2", "1.0", "2.0", "3", "-4.0"]
+    assert list(found)[1:5] == ["de n", "de mean", "de mean low", "de mean high"]

@@ -13,23 +13,14 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, write_text
+from pivotlab.core.tables import write_table
 from pivotlab.report.classification import figures as classification_figures
-from pivotlab.report.grids import Grid
+from pivotlab.report.grids import Grid, as_frame
 from pivotlab.report.latex import tabular
 from pivotlab.report.results import Results
 from pivotlab.report.style import STYLE
 from pivotlab.report.translation import figures as translation_figures
 
-# The result table behind each of the page's tables that has another name.
-_SOURCES = {
-    **dict.fromkeys(("pearson", "spearman"), "correlations"),
-    **dict.fromkeys(("same_family", "same_script"), "groups"),
-    **dict.fromkeys(("scores", "faults"), "directions"),
-    **dict.fromkeys(
-        ("main", "engines", "training_data", "translate_train", "ensembles"), "methods"
-    ),
-    **{"leads": "variation", "symptom": "remedies", "by_language": "accuracy"},
-}
 _UNDATED = {"pdf": ("CreationDate", "Creator", "Producer"), "svg": ("Date", "Creator")}
 _DPI = 130  # of the PNG
 _LONGEST = 150  # characters of a file's name
@@ -47,10 +38,11 @@ class Exports:
     results: Results
 
     def table(self, grid: Grid, *name: str) -> dict[str, str]:
-        """Save a table in `latex/`. Return the addresses of its data and of that file."""
-        write_text(self.folder / (path := f"latex/{_file_name(name)}.tex"), tabular(grid))
-        source = "differences" if name[-1] == "differences" else _SOURCES.get(name[0], name[0])
-        return {"CSV": f"tables/{source}.csv", "LaTeX": quote(path)}
+        """Save a table of the page as CSV and as LaTeX, and return the addresses of both."""
+        paths = {"CSV": f"csv/{_file_name(name)}.csv", "LaTeX": f"latex/{_file_name(name)}.tex"}
+        write_table(self.folder / paths["CSV"], as_frame(grid))
+        write_text(self.folder / paths["LaTeX"], tabular(grid))
+        return {kind: quote(path) for kind, path in paths.items()}
 
     def image(self, kind: str, *subject: str, **details: object) -> Image:
         """Draw a figure, and save it in `figures/` as PNG, PDF and SVG."""

@@ -35,6 +35,27 @@ class Grid:
         return any(cell.text.endswith(MARK) for cell in row)
 
 
+def as_frame(grid: Grid) -> pd.DataFrame:
+    """Return a grid's cells under one header row, with each interval's ends in columns of its own.
+
+    The numbers are rounded as on the page, but have no separator of thousands.
+    """
+    tops = [title for title, span in grid.groups for _ in range(span)] or [""] * len(grid.columns)
+    columns = {}
+    for place, (top, (title, is_number)) in enumerate(zip(tops, grid.columns, strict=True)):
+        name, cells = f"{top} {title}".strip(), [row[place] for row in grid.rows]
+        if name in columns or not name:
+            name = f"{name} ({place + 1})".strip()
+        parts = {name: [cell.text for cell in cells]}
+        if any(cell.interval for cell in cells):
+            ends = [cell.interval.partition(" to ") for cell in cells]
+            parts[f"{name} low"] = [low for low, _, _ in ends]
+            parts[f"{name} high"] = [high for _, _, high in ends]
+        for key, texts in parts.items():
+            columns[key] = [text.replace(",", "") for text in texts] if is_number else texts
+    return pd.DataFrame(columns, dtype=object)
+
+
 def plain(table: pd.DataFrame, kind: str | None = None) -> Grid:
     """Format a table without reshaping it. Two levels of column names make two header rows.
 

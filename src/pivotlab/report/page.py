@@ -54,7 +54,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     results = Results(folder, facts.tiers)
     stored = asdict(facts) | {"libraries": {name: metadata.version(name) for name in _LIBRARIES}}
     write_json(folder / "metrics.json", summarise(results, facts.kept))
-    for name in ("figures", "latex"):
+    for name in ("figures", "csv", "latex"):
         shutil.rmtree(folder / name, ignore_errors=True)
 
     templates = Environment(
