@@ -1,7 +1,7 @@
 """The layout of a text that no engine may touch: indentation, list marks and fenced code."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 _START = re.compile(r"\s*(?:(?:[-*+•>]|#{1,6})\s+)*")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
@@ -14,23 +14,21 @@ def margins(line: str) -> tuple[str, str, str]:
     return line[:start], line[start:end], line[end:]
 
 
-def code_blocks(lines: Iterable[str]) -> Iterator[range]:
-    """Yield the indices of each block of code that is fenced as in Markdown, with its fences.
+def code_lines(lines: Iterable[str]) -> set[int]:
+    """Return the indices of the lines of code that is fenced as in Markdown, with the fences.
 
     A fence that is never closed opens no block, so that it cannot keep the rest untranslated.
     """
+    code: set[int] = set()
     fence, first = "", 0
     for index, line in enumerate(lines):
         if not fence:
             if opening := _FENCE.match(line):
                 fence, first = opening[1], index
         elif line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-            yield range(first, index + 1)
+            code.update(range(first, index + 1))
             fence = ""
-
-
-def code_lines(lines: Iterable[str]) -> set[int]:
-    return {index for block in code_blocks(lines) for index in block}
+    return code
 
 
 def without_code(text: str) -> str:

@@ -175,13 +175,15 @@ class Predictor:
                         examples = list(map(columns.example, chunk))
                         found, failed = self._predict(examples, given, top, min_probability)
                         untranslated.extend(chunk[place].place for place in failed)
-                        unserved.subtract(found[place][0].language for place in failed)
+                        for place, best in enumerate(found):
+                            if best[0].probability is not None:
+                                seen[best[0].language] += 1
+                            elif place not in failed:
+                                unserved[best[0].language] += 1
                         for row, named, best in zip(chunk, given, found, strict=True):
-                            language = best[0].language
-                            (unserved if best[0].probability is None else seen)[language] += 1
                             values = [y for x in best for y in (x.label, x.probability)]
                             values += [None] * (2 * top - len(values))
-                            values.append(None if named else language)
+                            values.append(None if named else best[0].language)
                             yield [*row.values, *values[: len(added)]]
                         bar.update(len(chunk))
 
@@ -192,10 +194,7 @@ class Predictor:
             log.warning("%d rows have no text, and so no prediction", empty)
         untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
         for counts, remark in (
-            (
-                +unserved,
-                "have no prediction: the engine lacks the language that they seem to be in",
-            ),
+            (unserved, "have no prediction: the engine lacks the language that they seem to be in"),
             (untested, "are in languages that `compare` did not test"),
         ):
             if counts:

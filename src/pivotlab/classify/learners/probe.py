@@ -79,9 +79,10 @@ def precision(settings: FinetuneSettings, encoder: Checkpoint) -> str:
 
 
 def describe(settings: FinetuneSettings) -> str:
-    drawn = f", and each seed draws its own {settings.probe.sample:.0%} of the training examples"
-    drawn *= settings.probe.sample < 1
-    return f"Each classifier is a linear probe on a frozen encoder{drawn}."
+    text = "Each classifier is a linear probe on a frozen encoder"
+    if (share := settings.probe.sample) < 1:
+        text += f", and each seed draws its own {share:.0%} of the training examples"
+    return f"{text}."
 
 
 def features(embedder: Embedder, examples: Sequence[Example], normalise: bool) -> Vectors:
