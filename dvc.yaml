@@ -45,9 +45,10 @@ stages:
         - data/${item}/local_files/encoders.json
         - requirements.txt
         - stages/encoders.py
-        - src/pivotlab/classify/learners
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/learners
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/userfiles
@@ -68,14 +69,18 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/tasks.py
-        - src/pivotlab/classify/benchmarks
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
-        - src/pivotlab/classify/user_data
+        - src/pivotlab/classification/data/benchmarks
+        - src/pivotlab/classification/data/examples.py
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/data/user
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
-        - src/pivotlab/engines
+        - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/engines/punctuation.py
+        - src/pivotlab/engines/sentences.py
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
 
   testsets:
@@ -93,8 +98,9 @@ stages:
         - requirements.txt
         - stages/testsets.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
+        - src/pivotlab/engines/model/conventions.py
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
 
   corpus:
@@ -115,8 +121,9 @@ stages:
         - requirements.txt
         - stages/corpus.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
+        - src/pivotlab/engines/model/conventions.py
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
 
   subwords:
@@ -132,8 +139,10 @@ stages:
         - requirements.txt
         - stages/subwords.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
+        - src/pivotlab/engines/model/layout.py
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/corpus/subwords.py
         - src/pivotlab/userfiles
 
   detector:
@@ -152,9 +161,10 @@ stages:
         - requirements.txt
         - stages/detector.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
+        - src/pivotlab/engines/model/conventions.py
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring/detection
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/scoring/detection
         - src/pivotlab/userfiles
 
   train:
@@ -173,13 +183,13 @@ stages:
         - requirements.txt
         - stages/train.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
-        - src/pivotlab/mt/fairseq
-        - src/pivotlab/mt/model
-        - src/pivotlab/mt/train
-        - src/pivotlab/mt/trainers.py
+        - src/pivotlab/engines/model
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/fairseq
+        - src/pivotlab/translation/train
+        - src/pivotlab/translation/trainers.py
         - src/pivotlab/userfiles
 
   translate:
@@ -197,10 +207,10 @@ stages:
         - requirements.txt
         - stages/translate.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
         - src/pivotlab/engines
-        - src/pivotlab/mt/model
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/translate.py
         - src/pivotlab/userfiles
 
   remedies:
@@ -227,16 +237,16 @@ stages:
         - requirements.txt
         - stages/remedies.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
         - src/pivotlab/engines
-        - src/pivotlab/mt/fairseq
-        - src/pivotlab/mt/model
-        - src/pivotlab/mt/remedies
-        - src/pivotlab/mt/train
-        - src/pivotlab/mt/trainers.py
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring/metrics
         - src/pivotlab/training
+        - src/pivotlab/translation/corpus
+        - src/pivotlab/translation/fairseq
+        - src/pivotlab/translation/remedies
+        - src/pivotlab/translation/scoring/metrics
+        - src/pivotlab/translation/train
+        - src/pivotlab/translation/trainers.py
+        - src/pivotlab/translation/translate.py
         - src/pivotlab/userfiles
 
   score:
@@ -263,10 +273,12 @@ stages:
         - requirements.txt
         - stages/score.py
         - src/pivotlab/core
-        - src/pivotlab/corpus
-        - src/pivotlab/mt/model
+        - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/engines/model/layout.py
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring
+        - src/pivotlab/translation/corpus
+        - src/pivotlab/translation/scoring
+        - src/pivotlab/translation/shared_directions.py
         - src/pivotlab/userfiles
 
   analyse:
@@ -301,12 +313,13 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/analyse.py
-        - src/pivotlab/analysis
         - src/pivotlab/core
-        - src/pivotlab/mt/model
-        - src/pivotlab/mt/train
+        - src/pivotlab/engines/model/layout.py
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring
+        - src/pivotlab/translation/analysis
+        - src/pivotlab/translation/scoring/metrics
+        - src/pivotlab/translation/shared_directions.py
+        - src/pivotlab/translation/train/settings.py
         - src/pivotlab/userfiles
 
   translate_tasks:
@@ -327,16 +340,17 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/translate_tasks.py
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
-        - src/pivotlab/classify/translating
+        - src/pivotlab/classification/adapt/pairs.py
+        - src/pivotlab/classification/data/examples.py
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/strategies.py
+        - src/pivotlab/classification/translate
         - src/pivotlab/core
-        - src/pivotlab/corpus
         - src/pivotlab/engines
-        - src/pivotlab/mt/adapt
-        - src/pivotlab/mt/model
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring/detection
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/scoring/detection
         - src/pivotlab/userfiles
 
   adapt:
@@ -357,18 +371,19 @@ stages:
         - inputs/languages.csv
         - requirements.txt
         - stages/adapt.py
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
-        - src/pivotlab/classify/translating
+        - src/pivotlab/classification/adapt
+        - src/pivotlab/classification/data/examples.py
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/strategies.py
+        - src/pivotlab/classification/translate
         - src/pivotlab/core
-        - src/pivotlab/corpus
         - src/pivotlab/engines
-        - src/pivotlab/mt/adapt
-        - src/pivotlab/mt/model
-        - src/pivotlab/mt/train
         - src/pivotlab/pipeline/stage.py
-        - src/pivotlab/scoring/detection
         - src/pivotlab/training
+        - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/scoring/detection
+        - src/pivotlab/translation/train
         - src/pivotlab/userfiles
 
   finetune:
@@ -386,9 +401,13 @@ stages:
         - data/${item}/adapted_tasks
         - requirements.txt
         - stages/finetune.py
-        - src/pivotlab/classify/learners
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
+        - src/pivotlab/classification/data/examples.py
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/learners
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/predictions.py
+        - src/pivotlab/classification/probabilities.py
+        - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
@@ -411,9 +430,13 @@ stages:
         - data/${item}/adapted_tasks
         - requirements.txt
         - stages/finetune.py
-        - src/pivotlab/classify/learners
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
+        - src/pivotlab/classification/data/examples.py
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/learners
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/predictions.py
+        - src/pivotlab/classification/probabilities.py
+        - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
@@ -440,9 +463,12 @@ stages:
         - data/${item}/tasks/pivotlab.json
         - requirements.txt
         - stages/accuracy.py
-        - src/pivotlab/analysis
-        - src/pivotlab/classify/strategies
-        - src/pivotlab/classify/tasks
+        - src/pivotlab/classification/analysis
+        - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/predictions.py
+        - src/pivotlab/classification/probabilities.py
+        - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/userfiles

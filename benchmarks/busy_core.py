@@ -20,10 +20,10 @@ VOCABULARY, ROWS, LENGTH = 6000, 64, 16  # about the `small` profile's model and
 def updates_a_second() -> float:
     import torch
 
-    from pivotlab.mt.model.architecture import Architecture, build_model
-    from pivotlab.mt.train.loss import TranslationLoss
+    from pivotlab.engines.model.architecture import Architecture, build_model
     from pivotlab.training.loop import Batch, TrainingData, fit
     from pivotlab.training.settings import OptimizerSettings
+    from pivotlab.translation.train.loss import TranslationLoss
 
     shape = Architecture(encoder_layers=2, decoder_layers=2, width=128, feed_forward=256, heads=4)
     recipe = OptimizerSettings(

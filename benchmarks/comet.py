@@ -11,7 +11,7 @@ from harness import empty_cache, flores, report, timed
 
 from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.environments import find_environment
-from pivotlab.scoring.metrics.comet import Comet, CometSettings
+from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
 
 LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 16
 Sides = tuple[list[str], list[str], list[str]]

@@ -18,9 +18,9 @@ import pandas as pd
 from harness import PEERS_ENVIRONMENT, command, empty_cache, released_source, report
 from sklearn.metrics import accuracy_score, f1_score
 
-from pivotlab.classify.benchmarks.choices import xstorycloze
-from pivotlab.classify.benchmarks.labelled import massive, sib200
-from pivotlab.classify.tasks.examples import Example
+from pivotlab.classification.data.benchmarks.choices import xstorycloze
+from pivotlab.classification.data.benchmarks.labelled import massive, sib200
+from pivotlab.classification.data.examples import Example
 from pivotlab.core.files import read_json
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.runtime import cache

@@ -19,8 +19,8 @@ from pathlib import Path
 from harness import footprint, machine, print_growth
 
 from pivotlab.core.languages import TIERS
-from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.testsets import TestsetSettings, build_testsets
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
+from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
 
 
 def write_source(path: Path, pairs: int) -> None:

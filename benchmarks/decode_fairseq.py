@@ -11,9 +11,9 @@ from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, work
 from harness import PEERS_ENVIRONMENT, report
 
 from pivotlab.core.files import write_lines
-from pivotlab.mt.fairseq.exporting import FAIRSEQ_DATA
-from pivotlab.mt.fairseq.training import fairseq_environment
-from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.engines.model.vocabulary import Vocabulary
+from pivotlab.translation.fairseq.exporting import FAIRSEQ_DATA
+from pivotlab.translation.fairseq.training import fairseq_environment
 
 
 def peer_rate(folder: Path) -> float:

@@ -12,15 +12,15 @@ import large_model
 from harness import flores
 
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, from_options
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.model.layout import MODELS
+from pivotlab.engines.model.shortlist import read_shortlists
 from pivotlab.engines.spreading import spread
-from pivotlab.mt.model.layout import MODELS
-from pivotlab.mt.model.shortlist import read_shortlists
 from pivotlab.runtime.checkpoints import find_checkpoint
-from pivotlab.scoring.metrics.chrf import Chrf
+from pivotlab.translation.corpus.layout import read_testset
+from pivotlab.translation.scoring.metrics.chrf import Chrf
 
 BEAM, LENGTH, LINES = 5, 32, 24
 # An untrained model never ends a sentence, and sources of these lengths are cut at LENGTH tokens.

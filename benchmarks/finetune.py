@@ -13,13 +13,13 @@ from typing import Any
 import transformers as hf
 from harness import around, empty_cache, report, timed
 
-from pivotlab.classify.benchmarks.building import build_tasks
-from pivotlab.classify.benchmarks.settings import TaskSettings
-from pivotlab.classify.learners.base import ClassifierRun
-from pivotlab.classify.learners.runs import RunResult, train_classifier
-from pivotlab.classify.learners.settings import FinetuneSettings
-from pivotlab.classify.tasks.examples import read_examples
-from pivotlab.classify.tasks.splits import TaskSplit
+from pivotlab.classification.data.benchmarks.building import build_tasks
+from pivotlab.classification.data.benchmarks.settings import TaskSettings
+from pivotlab.classification.data.examples import read_examples
+from pivotlab.classification.data.splits import TaskSplit
+from pivotlab.classification.learners.base import ClassifierRun
+from pivotlab.classification.learners.runs import RunResult, train_classifier
+from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.core.settings import read_params, validate
 from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.checkpoints import find_checkpoint

@@ -18,10 +18,10 @@ from unittest.mock import patch
 import psutil
 
 from pivotlab.core.files import read_json, write_json
-from pivotlab.corpus.layout import read_testset
-from pivotlab.corpus.testsets import TestsetSettings, build_testsets
 from pivotlab.runtime import hardware
 from pivotlab.runtime.cache import keyed
+from pivotlab.translation.corpus.layout import read_testset
+from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
 
 R = TypeVar("R")
 RECORD = Path(__file__).parents[1] / "reports" / "benchmarks.json"

@@ -5,14 +5,14 @@ from pathlib import Path
 from harness import testsets
 
 from pivotlab.core.languages import TIERS
-from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.mt.fairseq.exporting import export_fairseq
-from pivotlab.mt.fairseq.training import train_with_fairseq
-from pivotlab.mt.model.architecture import Architecture
-from pivotlab.mt.train.settings import DataSettings
+from pivotlab.engines.model.architecture import Architecture
 from pivotlab.runtime.cache import keyed
 from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
+from pivotlab.translation.corpus.subwords import SubwordSettings, learn_subwords
+from pivotlab.translation.fairseq.exporting import export_fairseq
+from pivotlab.translation.fairseq.training import train_with_fairseq
+from pivotlab.translation.train.settings import DataSettings
 
 SHAPE = Architecture(width=512, feed_forward=2048, heads=8)
 

@@ -14,7 +14,7 @@ import transformers
 from harness import command, empty_cache, released_source, report, timed
 
 from pivotlab import api
-from pivotlab.classify.benchmarks.labelled import massive
+from pivotlab.classification.data.benchmarks.labelled import massive
 from pivotlab.core.sampling import evenly_spaced
 
 

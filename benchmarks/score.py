@@ -23,7 +23,7 @@ _OURS = """if True:
     import sys
     from pathlib import Path
     from pivotlab.core.tables import write_table
-    from pivotlab.workflows.score import score
+    from pivotlab.api.scoring import score
     folder = Path(sys.argv[1])
     tables = score(folder / "references", folder / "systems").tables
     write_table(folder / "scores.csv", tables["directions"])

@@ -19,8 +19,8 @@ from pathlib import Path
 import pandas as pd
 from harness import command, empty_cache, flores, report, timed
 
+from pivotlab.api.scoring import score
 from pivotlab.core.files import write_lines
-from pivotlab.workflows.score import score
 
 SOURCES, TARGETS = ("en", "fr", "ru", "hi", "ar", "sv", "pl", "es", "it", "nl"), ("de", "cs")
 TRIALS = 10_000

@@ -14,7 +14,7 @@ import pandas as pd
 from harness import empty_cache, footprint, machine, print_growth
 
 from pivotlab import api
-from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.translation.corpus.sources.phrases import draw_item, render
 
 ROWS = [10_000, 100_000]
 

@@ -13,16 +13,16 @@ import torch
 from harness import PEERS_ENVIRONMENT, report
 from large_model import SHAPE
 
-from pivotlab.mt.fairseq.exporting import FAIRSEQ_DATA
-from pivotlab.mt.fairseq.training import arguments, fairseq_environment
-from pivotlab.mt.model.architecture import build_model
-from pivotlab.mt.model.vocabulary import Vocabulary
-from pivotlab.mt.train.loss import TranslationLoss
-from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.train.training import build_training_data
+from pivotlab.engines.model.architecture import build_model
+from pivotlab.engines.model.vocabulary import Vocabulary
 from pivotlab.runtime import hardware
 from pivotlab.training.loop import TrainingState
 from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.fairseq.exporting import FAIRSEQ_DATA
+from pivotlab.translation.fairseq.training import arguments, fairseq_environment
+from pivotlab.translation.train.loss import TranslationLoss
+from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.train.training import build_training_data
 
 UNTIMED = 2  # initial updates that are left out of the timing
 DATA = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)

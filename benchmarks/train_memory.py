@@ -16,14 +16,14 @@ from time import perf_counter
 from harness import empty_cache, machine, print_growth
 
 from pivotlab.core.languages import TIERS
-from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.layout import sides
-from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.corpus.testsets import TestsetSettings, build_testsets
-from pivotlab.mt.model.architecture import Architecture
-from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.trainers import TrainSettings, train_models
+from pivotlab.engines.model.architecture import Architecture
 from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
+from pivotlab.translation.corpus.layout import sides
+from pivotlab.translation.corpus.subwords import SubwordSettings, learn_subwords
+from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
+from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.trainers import TrainSettings, train_models
 
 DISTINCT = 2000
 SETTINGS = TrainSettings(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from pivotlab.analysis.classification.choice import Rule, with_mean
-from pivotlab.analysis.classification.ranking import choice
+from pivotlab.classification.analysis.choice import Rule, with_mean
+from pivotlab.classification.analysis.ranking import choice
 from pivotlab.user_study.parts import FOLDS
 
 LANGUAGES, METHODS = ["de", "kn"], ["zero-shot", "translate-train", "translate-test", "ensemble"]

@@ -20,9 +20,14 @@ import pandas as pd
 from real_data import Text, corpora, outputs
 
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.corpus.conventions import tokenise, unescape
-from pivotlab.corpus.plausibility import Pair, lacks_english, seems_swapped, seems_unaligned
-from pivotlab.corpus.traces import (
+from pivotlab.engines.model.conventions import tokenise, unescape
+from pivotlab.translation.corpus.plausibility import (
+    Pair,
+    lacks_english,
+    seems_swapped,
+    seems_unaligned,
+)
+from pivotlab.translation.corpus.traces import (
     CONTROL_CODES,
     ENTITIES,
     MOJIBAKE,
@@ -30,8 +35,8 @@ from pivotlab.corpus.traces import (
     TOKENISED,
     find_traces,
 )
-from pivotlab.scoring.doubts import OutputChecks
-from pivotlab.scoring.metrics.chrf import Chrf
+from pivotlab.translation.scoring.doubts import OutputChecks
+from pivotlab.translation.scoring.metrics.chrf import Chrf
 
 T = TypeVar("T")
 SHORT = 20

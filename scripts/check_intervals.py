@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pivotlab.analysis.classification.comparison import AccuracySettings, compare
-from pivotlab.analysis.classification.gap import transfer_gap
-from pivotlab.analysis.intervals import Array
-from pivotlab.analysis.translation.factors import coefficients, correlations, regressions
-from pivotlab.analysis.translation.features import Sample
-from pivotlab.analysis.translation.groups import group_tests
-from pivotlab.analysis.translation.remedies import zero_shot_estimates
-from pivotlab.analysis.translation.resamples import BLOCKS
-from pivotlab.analysis.translation.variation import summary
+from pivotlab.classification.analysis.comparison import AccuracySettings, compare
+from pivotlab.classification.analysis.gap import transfer_gap
+from pivotlab.core.intervals import Array
+from pivotlab.translation.analysis.factors import coefficients, correlations, regressions
+from pivotlab.translation.analysis.features import Sample
+from pivotlab.translation.analysis.groups import group_tests
+from pivotlab.translation.analysis.remedies import zero_shot_estimates
+from pivotlab.translation.analysis.resamples import BLOCKS
+from pivotlab.translation.analysis.variation import summary
 
 Random = np.random.Generator
 Interval = tuple[str, float, float]  # its kind, and its ends

@@ -14,20 +14,20 @@ from logging.handlers import BufferingHandler
 
 import pandas as pd
 
-from pivotlab.classify.benchmarks.labelled import massive, sib200
-from pivotlab.classify.benchmarks.registry import BENCHMARKS
-from pivotlab.classify.tasks.examples import Example
-from pivotlab.classify.user_data.english import other_languages
-from pivotlab.classify.user_data.examples import Columns
-from pivotlab.classify.user_data.inputs import Input
-from pivotlab.classify.user_data.task import read_task
+from pivotlab.classification.data.benchmarks.labelled import massive, sib200
+from pivotlab.classification.data.benchmarks.registry import BENCHMARKS
+from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.user.english import other_languages
+from pivotlab.classification.data.user.examples import Columns
+from pivotlab.classification.data.user.inputs import Input
+from pivotlab.classification.data.user.task import read_task
 from pivotlab.core.files import UTF8
 from pivotlab.core.languages import EC40, ENGLISH
 from pivotlab.core.varieties import any_language
-from pivotlab.corpus.sources.massive import FOLDER, locales
-from pivotlab.corpus.sources.public import tatoeba
 from pivotlab.runtime.console import log
 from pivotlab.runtime.entry import entry_point
+from pivotlab.translation.corpus.sources.massive import FOLDER, locales
+from pivotlab.translation.corpus.sources.public import tatoeba
 
 Row = dict[str, str]
 Trial = tuple[str, bool, bool]  # the check, whether its fault is there, and whether it fired

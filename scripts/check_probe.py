@@ -9,11 +9,11 @@ from statistics import fmean
 
 import pandas as pd
 
-from pivotlab.analysis.published import published
-from pivotlab.classify.benchmarks.labelled import massive
-from pivotlab.classify.learners.embeddings import CachedEmbedder, Embedder
-from pivotlab.classify.learners.probe import Probe
-from pivotlab.classify.learners.settings import ProbeSettings
+from pivotlab.classification.data.benchmarks.labelled import massive
+from pivotlab.classification.learners.embeddings import CachedEmbedder, Embedder
+from pivotlab.classification.learners.probe import Probe
+from pivotlab.classification.learners.settings import ProbeSettings
+from pivotlab.core.published import published
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.entry import entry_point
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.published import published
-from pivotlab.classify.benchmarks.labelled import massive
-from pivotlab.classify.learners.base import ClassifierRun
-from pivotlab.classify.learners.runs import RunResult, train_classifier
-from pivotlab.classify.learners.settings import FinetuneSettings
-from pivotlab.classify.tasks.examples import write_examples
+from pivotlab.classification.data.benchmarks.labelled import massive
+from pivotlab.classification.data.examples import write_examples
+from pivotlab.classification.learners.base import ClassifierRun
+from pivotlab.classification.learners.runs import RunResult, train_classifier
+from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.core.published import published
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.entry import entry_point
 from pivotlab.training.settings import OptimizerSettings

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classify.benchmarks.labelled import massive
+from pivotlab.classification.data.benchmarks.labelled import massive
 from pivotlab.core.files import write_text
 from pivotlab.core.sampling import evenly_spaced
 

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from pivotlab.core.files import read_lines
 from pivotlab.core.languages import EC40, ENGLISH, language_code
-from pivotlab.corpus import testsets
-from pivotlab.corpus.sources.public import tatoeba
 from pivotlab.runtime.downloads import fetch, read_pins
+from pivotlab.translation.corpus import testsets
+from pivotlab.translation.corpus.sources.public import tatoeba
 
 
 class Text(NamedTuple):

@@ -1,10 +1,10 @@
 """Compare the strategies' accuracy, decompose the transfer gap, and test the paper's claims."""
 
-from pivotlab.analysis.classification.claims import classification_claims
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.classification.tables import classification_tables
-from pivotlab.classify.tasks.predictions import read_fits, read_predictions
-from pivotlab.classify.tasks.splits import TASKS
+from pivotlab.classification.analysis.claims import classification_claims
+from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.classification.analysis.tables import classification_tables
+from pivotlab.classification.data.splits import TASKS
+from pivotlab.classification.predictions import read_fits, read_predictions
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.stage import run

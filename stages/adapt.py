@@ -1,6 +1,6 @@
 """Fine-tune the translation engine for each task, and translate the task's test sets with it."""
 
-from pivotlab.classify.translating.adaptation import adapt_tasks
+from pivotlab.classification.adapt.tasks import adapt_tasks
 from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":

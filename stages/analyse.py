@@ -1,14 +1,14 @@
 """Explain why translation directions differ, measure the remedies, and test the paper's claims."""
 
-from pivotlab.analysis.translation.background import AnalysisSettings, study_background
-from pivotlab.analysis.translation.claims import translation_claims
-from pivotlab.analysis.translation.explanation import explanation
-from pivotlab.analysis.translation.variation import long_form
 from pivotlab.core.study import Study
 from pivotlab.core.tables import read_table, write_table
-from pivotlab.mt.model.layout import MODEL, MODELS
-from pivotlab.mt.train.settings import DataSettings
+from pivotlab.engines.model.layout import MODEL, MODELS
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.analysis.background import AnalysisSettings, study_background
+from pivotlab.translation.analysis.claims import translation_claims
+from pivotlab.translation.analysis.explanation import explanation
+from pivotlab.translation.analysis.variation import long_form
+from pivotlab.translation.train.settings import DataSettings
 
 
 def main(study: Study) -> None:

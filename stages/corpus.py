@@ -1,8 +1,8 @@
 """Clean the parallel text, and subsample each language to the size of its resource tier."""
 
 from pivotlab.core.study import Study
-from pivotlab.corpus.building import CorpusSettings, build_corpus
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
 
 
 def main(study: Study) -> None:

@@ -2,7 +2,7 @@
 
 from pivotlab.core.study import Study
 from pivotlab.pipeline.stage import run
-from pivotlab.scoring.detection.building import DetectorSettings, build_detector
+from pivotlab.translation.scoring.detection.building import DetectorSettings, build_detector
 
 
 def main(study: Study) -> None:

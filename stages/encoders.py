@@ -1,6 +1,6 @@
 """Download the classifiers' encoders and note their revisions."""
 
-from pivotlab.classify.learners.encoders import choose_encoders
+from pivotlab.classification.learners.encoders import choose_encoders
 from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import sys
 
-from pivotlab.classify.learners.grid import train_classifiers
+from pivotlab.classification.learners.grid import train_classifiers
 from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """Build each zero-shot translation remedy, tune it on validation data, and translate with it."""
 
 from pivotlab.core.study import Study
-from pivotlab.corpus.building import CorpusSettings
-from pivotlab.engines.directions import TranslateSettings
-from pivotlab.mt.remedies.baseline import Baseline
-from pivotlab.mt.remedies.registry import RemedySettings
-from pivotlab.mt.remedies.study import baseline_name, run_remedies
-from pivotlab.mt.trainers import TrainSettings
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.corpus.building import CorpusSettings
+from pivotlab.translation.remedies.baseline import Baseline
+from pivotlab.translation.remedies.registry import RemedySettings
+from pivotlab.translation.remedies.study import baseline_name, run_remedies
+from pivotlab.translation.trainers import TrainSettings
+from pivotlab.translation.translate import TranslateSettings
 
 
 def main(study: Study) -> None:

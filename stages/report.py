@@ -4,27 +4,27 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from pivotlab.analysis.left_out import left_out_table
-from pivotlab.analysis.translation.variation import long_form
-from pivotlab.classify.tasks.disagreements import DISAGREEMENTS, disagreements
-from pivotlab.classify.tasks.plan import Plan
-from pivotlab.classify.tasks.predictions import read_predictions
+from pivotlab.classification.disagreements import DISAGREEMENTS, disagreements
+from pivotlab.classification.plan import Plan
+from pivotlab.classification.predictions import read_predictions
 from pivotlab.core.digests import digest
 from pivotlab.core.files import read_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import validate
 from pivotlab.core.study import Study
 from pivotlab.core.tables import read_table
-from pivotlab.corpus.references import find_references
 from pivotlab.pipeline.facts import with_classification, with_translation
+from pivotlab.pipeline.left_out import left_out_table
 from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
 from pivotlab.pipeline.stage import run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
 from pivotlab.runtime.console import log
-from pivotlab.scoring.differences import SENTENCES
-from pivotlab.scoring.hypotheses import SAMPLES, find_hypotheses, samples
+from pivotlab.translation.analysis.variation import long_form
+from pivotlab.translation.corpus.references import find_references
+from pivotlab.translation.scoring.differences import SENTENCES
+from pivotlab.translation.scoring.hypotheses import SAMPLES, find_hypotheses, samples
 
 
 def main(study: Study) -> None:

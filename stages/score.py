@@ -2,9 +2,9 @@
 
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
-from pivotlab.corpus.layout import TESTSETS
 from pivotlab.pipeline.stage import run
-from pivotlab.scoring.directions import ScoreSettings, score_translations
+from pivotlab.translation.corpus.layout import TESTSETS
+from pivotlab.translation.scoring.directions import ScoreSettings, score_translations
 
 
 def main(study: Study) -> None:

@@ -2,8 +2,8 @@
 
 from pivotlab.core.study import Study
 from pivotlab.core.tables import write_table
-from pivotlab.corpus.subwords import SubwordSettings, count_pieces, learn_subwords
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.corpus.subwords import SubwordSettings, count_pieces, learn_subwords
 
 
 def main(study: Study) -> None:

@@ -1,7 +1,7 @@
 """Fetch and check the classification tasks."""
 
-from pivotlab.classify.benchmarks.building import build_tasks
-from pivotlab.classify.benchmarks.settings import GapSettings, Tasks
+from pivotlab.classification.data.benchmarks.building import build_tasks
+from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks
 from pivotlab.core.study import Study
 from pivotlab.pipeline.stage import run
 

@@ -1,8 +1,8 @@
 """Fetch the multi-parallel validation and test sets."""
 
 from pivotlab.core.study import Study
-from pivotlab.corpus.testsets import TestsetSettings, build_testsets
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
 
 
 def main(study: Study) -> None:

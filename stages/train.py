@@ -1,8 +1,8 @@
 """Train the translation models."""
 
 from pivotlab.core.study import Study
-from pivotlab.mt.trainers import TrainSettings, train_models
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.trainers import TrainSettings, train_models
 
 
 def main(study: Study) -> None:

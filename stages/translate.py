@@ -1,10 +1,10 @@
 """Translate the test set in every direction."""
 
 from pivotlab.core.study import Study
-from pivotlab.corpus.layout import read_testset
-from pivotlab.engines.directions import TranslateSettings, translate_directions
-from pivotlab.mt.model.layout import MODELS
+from pivotlab.engines.model.layout import MODELS
 from pivotlab.pipeline.stage import run
+from pivotlab.translation.corpus.layout import read_testset
+from pivotlab.translation.translate import TranslateSettings, translate_directions
 
 
 def main(study: Study) -> None:

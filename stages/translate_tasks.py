@@ -1,6 +1,6 @@
 """Translate the classification training sets out of English, and the test sets into English."""
 
-from pivotlab.classify.translating.translation import translate_tasks
+from pivotlab.classification.translate.translation import translate_tasks
 from pivotlab.pipeline.stage import run
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from collections import defaultdict
 
 import pandas as pd
 
-from pivotlab.classify.benchmarks.readers import FILES
-from pivotlab.classify.benchmarks.registry import BENCHMARKS
+from pivotlab.classification.data.benchmarks.readers import FILES
+from pivotlab.classification.data.benchmarks.registry import BENCHMARKS
 from pivotlab.core.languages import LANGUAGES
 
 ROWS = 4

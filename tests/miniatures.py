@@ -14,14 +14,14 @@ from tokenizers.models import Unigram
 
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import LANGUAGES
-from pivotlab.corpus import testsets
-from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.sources import phrases
-from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.mt.model.architecture import Architecture
-from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.trainers import TrainSettings, train_models
+from pivotlab.engines.model.architecture import Architecture
 from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.corpus import testsets
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
+from pivotlab.translation.corpus.sources import phrases
+from pivotlab.translation.corpus.subwords import SubwordSettings, learn_subwords
+from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.trainers import TrainSettings, train_models
 
 SHAPE = Architecture(
     encoder_layers=1,

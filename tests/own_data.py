@@ -5,8 +5,8 @@ import shutil
 
 import pandas as pd
 
-from pivotlab.classify.learners.stand_ins import stand_in
-from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.classification.learners.stand_ins import stand_in
+from pivotlab.translation.corpus.sources.phrases import draw_item, render
 
 SCRIPT, FORMULA, ARABIC = "<script>alert(1)</script>", "=1+1", "بلد!"
 EVERY_EXAMPLE = "-S finetune.learner=finetune -S finetune.held_out=null"

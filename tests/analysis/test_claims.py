@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.claims import Claim, Evidence, verdicts
-from pivotlab.analysis.classification.claims import classification_claims
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.intervals import Estimate, Variance
-from pivotlab.analysis.published import figure, published
-from pivotlab.analysis.translation.claims import translation_claims
-from pivotlab.analysis.translation.features import Background
-from pivotlab.analysis.translation.variation import long_form
+from pivotlab.classification.analysis.claims import classification_claims
+from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.core.claims import Claim, Evidence, verdicts
+from pivotlab.core.intervals import Estimate, Variance
 from pivotlab.core.languages import EC40, LANGUAGES
+from pivotlab.core.published import figure, published
+from pivotlab.translation.analysis.claims import translation_claims
+from pivotlab.translation.analysis.features import Background
+from pivotlab.translation.analysis.variation import long_form
 from tests.analysis.test_classification import rows
 
 

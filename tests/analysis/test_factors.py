@@ -9,11 +9,11 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from pivotlab.analysis.translation import features
-from pivotlab.analysis.translation.explanation import explanation
-from pivotlab.analysis.translation.factors import BLOCKS
-from pivotlab.analysis.translation.variation import is_zero_shot, long_form
 from pivotlab.core.languages import EC40, LANGUAGES
+from pivotlab.translation.analysis import features
+from pivotlab.translation.analysis.explanation import explanation
+from pivotlab.translation.analysis.factors import BLOCKS
+from pivotlab.translation.analysis.variation import is_zero_shot, long_form
 
 FULL = "english+overlap+linguistic"
 PLANTED = {"src_to_en": 0, "en_to_tgt": 0.5, "overlap": 40, "same_family": 3, "same_script": 0}

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pivotlab.analysis.intervals import Estimate, jackknife
-from pivotlab.analysis.translation import resamples
-from pivotlab.analysis.translation.resamples import Resamples
-from pivotlab.analysis.translation.variation import long_form, variation
-from pivotlab.core.significance import holm
+from pivotlab.core.intervals import Estimate, jackknife
+from pivotlab.core.verdicts import holm
+from pivotlab.translation.analysis import resamples
+from pivotlab.translation.analysis.resamples import Resamples
+from pivotlab.translation.analysis.variation import long_form, variation
 from scripts.check_intervals import coverage
 
 ROWS = st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.booleans()), max_size=20)

@@ -6,10 +6,10 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
-from pivotlab.analysis.classification.calibration import calibration, with_logits
-from pivotlab.analysis.classification.choice import Choice, Rule, held_out, with_mean
-from pivotlab.analysis.classification.f1 import MacroF1s, by_class
-from pivotlab.analysis.classification.ranking import choice, ranking, worth
+from pivotlab.classification.analysis.calibration import calibration, with_logits
+from pivotlab.classification.analysis.choice import Choice, Rule, held_out, with_mean
+from pivotlab.classification.analysis.f1 import MacroF1s, by_class
+from pivotlab.classification.analysis.ranking import choice, ranking, worth
 
 
 def scored(language="de", **right):

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.translation.explanation import explanation
-from pivotlab.analysis.translation.features import Background
-from pivotlab.analysis.translation.remedies import zero_shot_estimates
-from pivotlab.analysis.translation.variation import long_form
+from pivotlab.translation.analysis.explanation import explanation
+from pivotlab.translation.analysis.features import Background
+from pivotlab.translation.analysis.remedies import zero_shot_estimates
+from pivotlab.translation.analysis.variation import long_form
 
 LANGUAGES = ["en", "de", "nl", "sv", "da", "fr", "es", "hi"]
 SYSTEMS = pd.DataFrame({"system": ["base", "pivot", "cure"], "baseline": "base"})

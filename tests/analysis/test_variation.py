@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.translation.seen import by_seen
-from pivotlab.analysis.translation.variation import by_language, by_tier, long_form, variation
+from pivotlab.translation.analysis.seen import by_seen
+from pivotlab.translation.analysis.variation import by_language, by_tier, long_form, variation
 
 DIRECTIONS = pd.DataFrame(
     [

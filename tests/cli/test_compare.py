@@ -12,12 +12,12 @@ from sklearn.metrics import accuracy_score, f1_score
 from transformers import AutoConfig, AutoModel
 from typer.testing import CliRunner
 
-from pivotlab.analysis.classification.gap import SOURCES
 from pivotlab.api import Models, Predictor, compare
+from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.cli.main import app
 from pivotlab.core.files import write_lines
 from pivotlab.core.tables import read_table
-from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.translation.corpus.sources.phrases import draw_item, render
 from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.miniatures import pretrained
 from tests.own_data import EVERY_EXAMPLE, SCRIPT, labelled, unseen

@@ -25,7 +25,7 @@ def test_a_moved_run_folder_gives_the_scored_predictions(own_data, compared, tmp
         for old, new in hidden.items():
             old.rename(new)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("pivotlab.workflows.predictor.CHUNK", 50)
+            patch.setattr("pivotlab.api.predictor.CHUNK", 50)
             output = pivotlab(f"predict compared {own_data.folder / 'test.csv'} {exact}").stdout
     finally:
         for old, new in hidden.items():

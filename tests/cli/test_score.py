@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from pivotlab.analysis.translation.score_table import read_scores
 from pivotlab.core.files import write_lines
+from pivotlab.translation.analysis.score_table import read_scores
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import phrase_lines
 from tests.pages import opening

@@ -6,9 +6,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from pivotlab.analysis.translation.background import read_sizes
 from pivotlab.core.digests import digest
 from pivotlab.core.files import write_lines
+from pivotlab.translation.analysis.background import read_sizes
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import identifier, phrase_lines, pretrained
 

@@ -3,7 +3,6 @@ from itertools import permutations
 
 import pytest
 
-from pivotlab.analysis.translation.features import family_and_script
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import EC40, LANGUAGES, find_language, language_code
 from pivotlab.core.varieties import (
@@ -13,8 +12,9 @@ from pivotlab.core.varieties import (
     language_tag,
     script_of,
 )
-from pivotlab.corpus.sources import massive
-from pivotlab.scoring.metrics.bleu import Bleu
+from pivotlab.translation.analysis.features import family_and_script
+from pivotlab.translation.corpus.sources import massive
+from pivotlab.translation.scoring.metrics.bleu import Bleu
 from pivotlab.userfiles.language_table import add_languages
 
 

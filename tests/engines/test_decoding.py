@@ -15,12 +15,12 @@ from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.checkpoints.shards import Request
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.jobs import TranslationJob
-from pivotlab.mt.model.architecture import EOS, PAD
-from pivotlab.mt.model.shortlist import read_shortlists, write_shortlists
-from pivotlab.mt.model.vocabulary import Tagging, Vocabulary
-from pivotlab.mt.remedies.contrastive import Contrastive
+from pivotlab.engines.model.architecture import EOS, PAD
+from pivotlab.engines.model.shortlist import read_shortlists, write_shortlists
+from pivotlab.engines.model.vocabulary import Tagging, Vocabulary
 from pivotlab.runtime import cache
 from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.translation.remedies.contrastive import Contrastive
 from tests.commands import pivotlab
 from tests.miniatures import phrase_lines, pretrained
 

@@ -7,13 +7,13 @@ from safetensors.torch import load_file, save_file
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, write_json
-from pivotlab.corpus.layout import read_testset
 from pivotlab.engines.checkpoints import backends, families
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.jobs import TranslationJob
 from pivotlab.runtime import cache
 from pivotlab.runtime.checkpoints import find_checkpoint
+from pivotlab.translation.corpus.layout import read_testset
 
 GREEDY = Decoding(splitter=None)
 BACKENDS = pytest.mark.parametrize("backend", ["ctranslate2", "transformers"])

@@ -15,9 +15,9 @@ from pivotlab.api import Translator
 from pivotlab.core.files import read_lines, write_lines, write_text
 from pivotlab.engines import registry
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.directions import TranslateSettings, translate_systems
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
 from pivotlab.runtime.local import Local
+from pivotlab.translation.translate import TranslateSettings, translate_systems
 from tests.commands import pivotlab, refusal, table
 from tests.miniatures import phrase_lines
 

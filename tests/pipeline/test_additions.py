@@ -8,20 +8,20 @@ from ruamel.yaml import YAML
 
 from tests.pipeline.projects import Project, shrunk
 
-ADDITIONS = {  # a folder, its new file, and the entry in its registry.py
-    "scoring/metrics": (
+ADDITIONS = {  # a registry, the new file beside it, and the new entry
+    "translation/scoring/metrics/registry.py": (
         "exact_match.py",
-        "from pivotlab.scoring.metrics.exact_match import ExactMatch\n"
+        "from pivotlab.translation.scoring.metrics.exact_match import ExactMatch\n"
         'METRICS["exact"] = Metric("exact match %", ExactMatch)',
     ),
-    "classify/benchmarks": (
+    "classification/data/benchmarks/registry.py": (
         "units.py",
-        "from pivotlab.classify.benchmarks import units\n"
+        "from pivotlab.classification.data.benchmarks import units\n"
         'BENCHMARKS["units"] = Benchmark(\n'
         '    units.read, ("en", "de"), {"units": partial(units.read, "train", "en")}\n'
         ")",
     ),
-    "classify/strategies": (
+    "classification/strategies.py": (
         None,
         'STRATEGIES["translate-both"] = Strategy(\n'
         '    "translates the training and the test set.", MULTILINGUAL, "beam", VANILLA\n'
@@ -32,11 +32,11 @@ ADDITIONS = {  # a folder, its new file, and the entry in its registry.py
 
 def test_each_addition_reaches_the_tables_the_metrics_and_the_page(project, finished, tmp_path):
     project = Project(project.folder, shutil.copytree(finished.cache, tmp_path / "warm"))
-    for folder, (file, entry) in ADDITIONS.items():
+    for registry, (file, entry) in ADDITIONS.items():
         if file:
             source = Path(__file__).with_name("additions") / file
-            shutil.copyfile(source, project.folder / "src/pivotlab" / folder / file)
-        project.append(f"{folder}/registry.py", entry)
+            shutil.copyfile(source, (project.folder / "src/pivotlab" / registry).with_name(file))
+        project.append(registry, entry)
     params = shrunk()
     params["demo"]["tasks"] = {"units": {"methods": ["zero-shot", "translate-both"]}}
     params["demo"]["finetune"]["keep"] = {}

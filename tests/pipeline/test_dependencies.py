@@ -38,9 +38,9 @@ def test_a_stage_lists_all_the_code_that_it_imports_and_no_other_folder(graph, n
 
 
 def test_packages_hold_no_code_that_would_escape_the_cache_keys():
-    """The top one sets how threads wait, which changes no result."""
+    """The top one sets how threads wait, which changes no result. No cached work imports `api`."""
     for path in (ROOT / "src" / "pivotlab").glob("*/**/__init__.py"):
-        assert re.fullmatch(r'""".*"""\n', path.read_text())
+        assert path.parent.name == "api" or re.fullmatch(r'""".*"""\n', path.read_text())
     code = ast.parse((ROOT / "src" / "pivotlab" / "__init__.py").read_text()).body[1:]
     expected = ["import os", "os.environ.setdefault('OMP_WAIT_POLICY', 'PASSIVE')"]
     assert list(map(ast.unparse, code)) == expected

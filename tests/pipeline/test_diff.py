@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.changes import changes
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.left_out import left_out_table
+from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.core.files import write_json
 from pivotlab.core.tables import write_table
-from pivotlab.scoring.blocks import block_percentages
+from pivotlab.pipeline.changes import changes
+from pivotlab.pipeline.left_out import left_out_table
+from pivotlab.translation.scoring.blocks import block_percentages
 from tests.commands import pivotlab, refusal
 
 CODES = ["en", "de", "fr", "hi", "ru", "am", "is"]

@@ -8,11 +8,11 @@ import sys
 import pytest
 import torch
 
-from pivotlab.mt.model.architecture import Architecture, build_model
-from pivotlab.mt.trainers import parameters
+from pivotlab.engines.model.architecture import Architecture, build_model
 from pivotlab.pipeline.checks import CHECKS, Check
 from pivotlab.pipeline.doctor import FAILED, OK, SKIPPED, run_checks
 from pivotlab.runtime import cache, hardware
+from pivotlab.translation.trainers import parameters
 from scripts.supported import obstacle
 from tests.commands import pivotlab, refusal
 
@@ -99,7 +99,8 @@ def test_a_process_names_its_device_once_and_warns_if_it_was_given_a_gpu(
 )
 def test_transformers_fetches_no_kernels_unless_the_user_asks(given, enabled):
     code = (
-        "import pivotlab.mt.train.training; from transformers.utils import is_env_variable_true;"
+        "import pivotlab.translation.train.training;"
+        "from transformers.utils import is_env_variable_true;"
         "print(is_env_variable_true('USE_HUB_KERNELS', default='YES'))"
     )
     env = {x: y for x, y in os.environ.items() if x != "USE_HUB_KERNELS"} | given

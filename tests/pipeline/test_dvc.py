@@ -77,7 +77,7 @@ def test_another_encoder_reruns_only_its_classifiers_and_the_report(project):
 
 
 def test_editing_the_report_a_classifier_or_the_console_trains_no_translation_model(project):
-    for package in ("report", "classify/learners", "analysis", "runtime"):
+    for package in ("report", "classification/learners", "translation/analysis", "runtime"):
         for path in (project.folder / "src" / "pivotlab" / package).rglob("[a-z]*.py"):
             path.write_text(path.read_text() + "\nEDITED = True\n")
     ran = project.stages_run("dvc repro")
@@ -91,8 +91,13 @@ def test_editing_the_report_a_classifier_or_the_console_trains_no_translation_mo
 @pytest.mark.parametrize(
     ("file", "old", "new", "retrains"),
     [
-        ("mt/train/loss.py", "self.smoothing if self.training", "0.3 if self.training", True),
-        ("corpus/conventions.py", '_JOINER.sub(r"\\1", tokens)', "tokens.lower()", True),
+        (
+            "translation/train/loss.py",
+            "self.smoothing if self.training",
+            "0.3 if self.training",
+            True,
+        ),
+        ("engines/model/conventions.py", '_JOINER.sub(r"\\1", tokens)', "tokens.lower()", True),
         ("training/loop.py", "    with progress(", SPEAKS, False),
     ],
 )

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pivotlab.classify.benchmarks.settings import Tasks, plan_tasks
-from pivotlab.classify.tasks.examples import read_examples
+from pivotlab.classification.data.benchmarks.settings import Tasks, plan_tasks
+from pivotlab.classification.data.examples import read_examples
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import read_params, validate

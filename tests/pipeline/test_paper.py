@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from pivotlab.classify.learners.stand_ins import stand_in
+from pivotlab.classification.learners.stand_ins import stand_in
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
 from tests.benchmark_files import serve_all
@@ -81,7 +81,7 @@ def pin_test_sets(server, project):
             server.files[name] = body
             row = f"{name}\t{server.url(name)}\t{hashlib.sha256(body).hexdigest()}"
             rows += [row] * (name != "ntrex/kab")
-    write_lines(project.folder / "src/pivotlab/corpus/testsets.tsv", rows)
+    write_lines(project.folder / "src/pivotlab/translation/corpus/testsets.tsv", rows)
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,9 @@ def paper(tmp_path_factory, comet):
         project = Project.create(*map(tmp_path_factory.mktemp, ("project", "cache")), params)
         write_lines(project.folder / "inputs/seen/m2m.txt", ["de-hi,hi-de"])
         pin_test_sets(server, project)
-        serve_all(server, project.folder / "src/pivotlab/classify/benchmarks/readers.tsv")
+        serve_all(
+            server, project.folder / "src/pivotlab/classification/data/benchmarks/readers.tsv"
+        )
         for code in LANGUAGES:
             for corpus in ("Tatoeba", "WikiMatrix"):
                 texts = (phrase_lines(x, 200, corpus) for x in ("en", code))

@@ -22,7 +22,7 @@ import program
 import transformers
 from ruamel.yaml import YAML
 
-from pivotlab.classify.learners.stand_ins import stand_in
+from pivotlab.classification.learners.stand_ins import stand_in
 from pivotlab.core.settings import read_params
 from pivotlab.pipeline.profile import read_profile
 from tests.conftest import ROOT

@@ -3,7 +3,7 @@ from itertools import permutations
 import pandas as pd
 import pytest
 
-from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.tables import write_table
 from pivotlab.report import headlines
 from pivotlab.report.classification.tables import Comparison

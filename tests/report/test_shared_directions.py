@@ -9,13 +9,13 @@ import pytest
 import sacrebleu
 
 from pivotlab import api
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.left_out import left_out_table
-from pivotlab.analysis.translation.explanation import explanation
-from pivotlab.analysis.translation.features import Background
-from pivotlab.analysis.translation.variation import long_form
+from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.core.files import write_lines
+from pivotlab.pipeline.left_out import left_out_table
 from pivotlab.report.exports import Exports, Image
+from pivotlab.translation.analysis.explanation import explanation
+from pivotlab.translation.analysis.features import Background
+from pivotlab.translation.analysis.variation import long_form
 from tests.commands import pivotlab, table
 from tests.miniatures import phrase_lines
 

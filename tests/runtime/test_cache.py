@@ -63,7 +63,7 @@ def edit(tmp_path, monkeypatch):
         assert (package / name).is_file()
         with (package / name).open("a") as file:
             file.write(text)
-        return code_digest.__wrapped__("pivotlab.mt.train.training")
+        return code_digest.__wrapped__("pivotlab.translation.train.training")
 
     return append
 
@@ -71,19 +71,23 @@ def edit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "text", "matters"),
     [
-        ("mt/train/training.py", "X = 1\n", True),
+        ("translation/train/training.py", "X = 1\n", True),
         ("training/optimizers.py", "X = 1\n", True),  # imported by what a function imports
         ("core/languages.csv", "xx,X,,,,,,,,\n", True),
-        ("mt/train/training.py", "# a comment\n", False),
-        ("mt/train/training.py", "if start:\n    log.info('%d', start)\n", False),
-        ("mt/train/training.py", "if start:\n    log.info('')\nelse:\n    X = 1\n", True),
-        ("mt/train/training.py", "if X := 1:\n    log.info('')\n", True),
-        ("mt/train/training.py", "with progress('', 1) as bar:\n    bar.update()\n", False),
-        ("mt/train/training.py", "with progress('', 1) as bar:\n    X = 1\n", True),
+        ("translation/train/training.py", "# a comment\n", False),
+        ("translation/train/training.py", "if start:\n    log.info('%d', start)\n", False),
+        ("translation/train/training.py", "if start:\n    log.info('')\nelse:\n    X = 1\n", True),
+        ("translation/train/training.py", "if X := 1:\n    log.info('')\n", True),
+        (
+            "translation/train/training.py",
+            "with progress('', 1) as bar:\n    bar.update()\n",
+            False,
+        ),
+        ("translation/train/training.py", "with progress('', 1) as bar:\n    X = 1\n", True),
         ("runtime/console.py", "X = 1\n", False),
         ("core/digests.py", "X = 1\n", True),  # seeds come from it
         ("report/page.py", "X = 1\n", False),
-        ("classify/learners/finetuning.py", "X = 1\n", False),
+        ("classification/learners/finetuning.py", "X = 1\n", False),
     ],
 )
 def test_a_key_follows_the_code_that_makes_the_entry(edit, name, text, matters):
@@ -92,10 +96,10 @@ def test_a_key_follows_the_code_that_makes_the_entry(edit, name, text, matters):
 
 @pytest.mark.parametrize("library", ["torch", "sentencepiece", "tokenizers"])
 def test_a_key_follows_library_versions(monkeypatch, library):
-    before, real = code_digest("pivotlab.mt.train.training"), fingerprints._versions
+    before, real = code_digest("pivotlab.translation.train.training"), fingerprints._versions
     assert real(library)
     monkeypatch.setattr(fingerprints, "_versions", lambda x: {x: "0"} if x == library else real(x))
-    assert code_digest.__wrapped__("pivotlab.mt.train.training") != before
+    assert code_digest.__wrapped__("pivotlab.translation.train.training") != before
 
 
 def test_pruning_spares_what_is_recent_or_being_built():

@@ -132,7 +132,7 @@ def test_the_loop_and_the_back_ends_import_on_a_bare_node():
     absent = ["pydantic", "pandas", "dvclive", "ctranslate2", "spacy", "sacremoses", "ruamel"]
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}));"
-        "import pivotlab.training.loop, pivotlab.mt.train.batches;"
+        "import pivotlab.training.loop, pivotlab.translation.train.batches;"
         "import pivotlab.engines.checkpoints.backends"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from pivotlab.classify.strategies.registry import COMPARE_DEFAULT, STRATEGIES
-from pivotlab.classify.user_data.examples import Columns
+from pivotlab.classification.data.user.examples import Columns
+from pivotlab.classification.strategies import COMPARE_DEFAULT, STRATEGIES
 from pivotlab.cli import options
 from pivotlab.cli.output import show
 from pivotlab.core.files import UTF8
@@ -155,7 +155,7 @@ def compare(
 ) -> None:
     """Rank cross-lingual classification strategies on your data, and save each language's best."""
     with entry_point(language_table):
-        from pivotlab.workflows.compare import compare as run
+        from pivotlab.api.classification import compare as run
 
         result = run(
             train,
@@ -205,7 +205,7 @@ def diagnose(
 ) -> None:
     """Split the cross-lingual transfer gap into its sources, using only English labelled data."""
     with entry_point(language_table):
-        from pivotlab.workflows.diagnose import diagnose as run
+        from pivotlab.api.classification import diagnose as run
 
         result = run(
             train,
@@ -258,7 +258,7 @@ def predict(
 ) -> None:
     """Label new text with the strategy that `compare` kept for its language."""
     with entry_point(language_table):
-        from pivotlab.workflows.predictor import Predictor
+        from pivotlab.api.predictor import Predictor
 
         Predictor(run, detector=detector, exact=exact, engine=engine or ()).predict_file(
             file,
@@ -288,7 +288,7 @@ def inspect(
 ) -> None:
     """Print a labelled file's examples as pivotlab reads them, one JSON object per line."""
     with entry_point(language_table):
-        from pivotlab.workflows.inspect import inspect as read
+        from pivotlab.api.inspection import inspect as read
 
         columns = Columns(text or "", label, language_column or "", choices or ())
         for example in read(file, columns=columns, where=where or (), encoding=encoding):

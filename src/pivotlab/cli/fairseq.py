@@ -37,8 +37,8 @@ def import_fairseq(
     command = "import-fairseq"
     inputs = checkpoint, dictionary, spm, lang_dict
     with entry_point(), RunFolder(out, command, inputs).writing() as folder:
-        from pivotlab.mt.fairseq import importing
-        from pivotlab.mt.model.layout import MODEL
+        from pivotlab.engines.model.layout import MODEL
+        from pivotlab.translation.fairseq import importing
 
         importing.import_fairseq(
             checkpoint, dictionary, spm, folder, convention, lang_dict, command=command
@@ -54,7 +54,7 @@ def export_fairseq(
     """Write a pipeline's corpus as binary data for fairseq-train."""
     command = "export-fairseq"
     with entry_point(), RunFolder(out, command, data).writing() as folder:
-        from pivotlab.mt.fairseq import exporting
+        from pivotlab.translation.fairseq import exporting
 
         exporting.export_fairseq(data / "corpus", data / "subwords", folder, command=command)
         facts = exporting.FAIRSEQ_DATA.read(folder)

@@ -8,7 +8,7 @@ import typer
 from pivotlab.runtime.console import log
 
 if TYPE_CHECKING:
-    from pivotlab.workflows.result import Result
+    from pivotlab.api.result import Result
 
 
 def show(result: "Result | None") -> None:

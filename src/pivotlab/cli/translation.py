@@ -9,8 +9,8 @@ from pivotlab.cli import options
 from pivotlab.cli.output import show, show_json
 from pivotlab.core.files import UTF8
 from pivotlab.engines.decoding import DEFAULT_ENGINE
-from pivotlab.mt.remedies.settings import WEIGHT
 from pivotlab.runtime.entry import entry_point
+from pivotlab.translation.remedies.settings import WEIGHT
 
 
 def translate(
@@ -126,7 +126,7 @@ def score(
 ) -> None:
     """Score translations with BLEU, chrF++ and further metrics, and test whether systems differ."""
     with entry_point(language_table):
-        from pivotlab.workflows.score import score as run
+        from pivotlab.api.scoring import score as run
 
         result = run(
             references,

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
-from pivotlab.core.thresholds import ALARMING
-from pivotlab.corpus.cleaning import match_key
+from pivotlab.core.verdicts import ALARMING
 from pivotlab.engines.jobs import Translation, TranslationCounts, TranslationJob
+from pivotlab.engines.model.conventions import match_key
 from pivotlab.engines.survival import has_changed_numbers, has_lost_spans, is_other_language
 from pivotlab.runtime.console import log
 

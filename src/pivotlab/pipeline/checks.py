@@ -12,37 +12,37 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pivotlab.classify.learners.base import ClassifierRun
-from pivotlab.classify.learners.runs import RunResult, train_classifier
-from pivotlab.classify.learners.settings import FinetuneSettings
-from pivotlab.classify.learners.stand_ins import stand_in
-from pivotlab.classify.tasks.examples import Example, write_examples
+from pivotlab.classification.adapt.adaptation import Adaptation, AdaptSettings, adapt
+from pivotlab.classification.adapt.pairs import write_pairs
+from pivotlab.classification.data.examples import Example, write_examples
+from pivotlab.classification.learners.base import ClassifierRun
+from pivotlab.classification.learners.runs import RunResult, train_classifier
+from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.classification.learners.stand_ins import stand_in
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, TIERS
-from pivotlab.corpus.building import CorpusSettings, build_corpus
-from pivotlab.corpus.layout import read_testset
-from pivotlab.corpus.sources import phrases
-from pivotlab.corpus.subwords import SubwordSettings, learn_subwords
-from pivotlab.corpus.testsets import TestsetSettings, build_testsets
 from pivotlab.engines.checkpoints.backends import BACKENDS, DecodingBatch
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.model.architecture import EOS, Architecture, build_model
+from pivotlab.engines.model.layout import MODEL
 from pivotlab.engines.registry import open_engine
-from pivotlab.mt.adapt.adaptation import Adaptation, AdaptSettings, adapt
-from pivotlab.mt.adapt.pairs import write_pairs
-from pivotlab.mt.model.architecture import EOS, Architecture, build_model
-from pivotlab.mt.model.layout import MODEL
-from pivotlab.mt.train.settings import DataSettings
-from pivotlab.mt.trainers import TrainSettings, train_models
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
 from pivotlab.runtime.environments import find_environment
 from pivotlab.runtime.jobs import run_jobs, use_cluster
 from pivotlab.runtime.local import fresh_processes
 from pivotlab.runtime.workers import JobSettings
-from pivotlab.scoring.detection.building import DetectorSettings, build_detector
-from pivotlab.scoring.metrics.chrf import Chrf
 from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
+from pivotlab.translation.corpus.layout import read_testset
+from pivotlab.translation.corpus.sources import phrases
+from pivotlab.translation.corpus.subwords import SubwordSettings, learn_subwords
+from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
+from pivotlab.translation.scoring.detection.building import DetectorSettings, build_detector
+from pivotlab.translation.scoring.metrics.chrf import Chrf
+from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.trainers import TrainSettings, train_models
 
 _SHAPE = Architecture(encoder_layers=1, decoder_layers=1, width=64, feed_forward=128, heads=4)
 _RECIPE = OptimizerSettings(learning_rate=0.005, schedule="linear", warmup=10, interval=20)

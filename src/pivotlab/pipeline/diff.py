@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.changes import (
+from pivotlab.core.claims import TWO_RUNS
+from pivotlab.core.errors import PivotlabError
+from pivotlab.pipeline.changes import (
     BEYOND_NOISE,
     COLUMNS,
     INCOMPARABLE,
@@ -17,8 +19,6 @@ from pivotlab.analysis.changes import (
     UNCLEAR,
     changes,
 )
-from pivotlab.analysis.claims import TWO_RUNS
-from pivotlab.core.errors import PivotlabError
 from pivotlab.pipeline.stored_results import (
     LEFT_OUT_FILE,
     METRICS_FILE,

@@ -3,19 +3,19 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from pivotlab.analysis.translation.background import AnalysisSettings
-from pivotlab.classify.learners.encoders import ENCODERS
-from pivotlab.classify.learners.registry import LEARNERS
-from pivotlab.classify.learners.settings import FinetuneSettings
-from pivotlab.classify.strategies.registry import STRATEGIES
-from pivotlab.classify.tasks.plan import Plan
-from pivotlab.classify.tasks.predictions import PARTS
-from pivotlab.classify.tasks.splits import ADAPTED, TRANSLATED
+from pivotlab.classification.data.splits import ADAPTED, TRANSLATED
+from pivotlab.classification.learners.encoders import ENCODERS
+from pivotlab.classification.learners.registry import LEARNERS
+from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.classification.plan import Plan
+from pivotlab.classification.predictions import PARTS
+from pivotlab.classification.strategies import STRATEGIES
 from pivotlab.core.study import Study
-from pivotlab.corpus.layout import TESTSETS
-from pivotlab.mt.model.layout import MODEL, MODELS, TRANSLATIONS
-from pivotlab.mt.remedies.registry import describe_remedies
+from pivotlab.engines.model.layout import MODEL, MODELS, TRANSLATIONS
 from pivotlab.report.facts import RunFacts
+from pivotlab.translation.analysis.background import AnalysisSettings
+from pivotlab.translation.corpus.layout import TESTSETS
+from pivotlab.translation.remedies.registry import describe_remedies
 
 
 def with_translation(facts: RunFacts, study: Study) -> RunFacts:

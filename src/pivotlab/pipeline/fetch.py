@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 
-from pivotlab.classify.benchmarks.building import build_tasks
-from pivotlab.classify.tasks.plan import Plan
+from pivotlab.classification.data.benchmarks.building import build_tasks
+from pivotlab.classification.plan import Plan
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.scratch import scratch_folder
-from pivotlab.corpus.building import SOURCES
-from pivotlab.corpus.testsets import build_testsets
 from pivotlab.engines.checkpoints.engine import ModelEngine
-from pivotlab.engines.directions import served_directions
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import open_engine
 from pivotlab.pipeline.profile import Profile, check_profile
 from pivotlab.runtime.checkpoints import fetch_weights, find_checkpoint
+from pivotlab.translation.corpus.building import SOURCES
+from pivotlab.translation.corpus.testsets import build_testsets
+from pivotlab.translation.translate import served_directions
 
 
 def fetch_profile(profile: Profile, model: str) -> None:

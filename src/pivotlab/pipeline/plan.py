@@ -4,27 +4,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pivotlab.classify.benchmarks.building import build_tasks
-from pivotlab.classify.tasks.plan import Plan
-from pivotlab.classify.translating.needs import missing_texts, require_abilities
-from pivotlab.classify.translating.translator import ExampleTranslator
-from pivotlab.classify.workload import Workload
+from pivotlab.classification.data.benchmarks.building import build_tasks
+from pivotlab.classification.plan import Plan
+from pivotlab.classification.translate.needs import missing_texts, require_abilities
+from pivotlab.classification.translate.translator import ExampleTranslator
+from pivotlab.classification.workload import Workload
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.scratch import scratch_folder
-from pivotlab.corpus.sources.opus import opus_bytes
 from pivotlab.engines.external.missing import report_missing
+from pivotlab.engines.model.architecture import Architecture
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.routes import is_template
-from pivotlab.mt.model.architecture import Architecture
-from pivotlab.mt.remedies.registry import REMEDIES
-from pivotlab.mt.remedies.settings import ContinuedTrainingSettings
-from pivotlab.mt.train.starts import Finetuned
-from pivotlab.mt.trainers import parameters as count_parameters
 from pivotlab.pipeline.profile import Profile
 from pivotlab.runtime.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.runtime.memory import TO_DECODE, TO_TRAIN, gigabytes_for
 from pivotlab.runtime.slurm import requested_gigabytes
+from pivotlab.translation.corpus.sources.opus import opus_bytes
+from pivotlab.translation.remedies.registry import REMEDIES
+from pivotlab.translation.remedies.settings import ContinuedTrainingSettings
+from pivotlab.translation.train.starts import Finetuned
+from pivotlab.translation.trainers import parameters as count_parameters
 
 _BYTES = {"float32": 4, "bfloat16": 2, "float16": 2, "int8": 1}  # per parameter
 _PAIR = 700  # approximate bytes per pair: its text in data/ and in the work cache, and its ids

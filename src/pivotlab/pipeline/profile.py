@@ -2,41 +2,41 @@
 
 from pathlib import Path
 
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.translation.background import AnalysisSettings, read_seen_pairs
-from pivotlab.classify.benchmarks.settings import GapSettings, Tasks, plan_tasks
-from pivotlab.classify.learners.encoders import EncoderSettings
-from pivotlab.classify.learners.registry import require_learner
-from pivotlab.classify.learners.settings import FinetuneSettings
-from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
-from pivotlab.classify.translating.needs import require_abilities
-from pivotlab.classify.translating.translation import TranslateTasksSettings
+from pivotlab.classification.adapt.adaptation import AdaptSettings
+from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks, plan_tasks
+from pivotlab.classification.learners.encoders import EncoderSettings
+from pivotlab.classification.learners.registry import require_learner
+from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
+from pivotlab.classification.translate.needs import require_abilities
+from pivotlab.classification.translate.translation import TranslateTasksSettings
 from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section, validate
 from pivotlab.core.study import DEFAULT_MODEL
-from pivotlab.corpus.building import CorpusSettings
-from pivotlab.corpus.sources import massive
-from pivotlab.corpus.subwords import SubwordSettings
-from pivotlab.corpus.testsets import TestsetSettings
 from pivotlab.engines.decoding import Runtime
-from pivotlab.engines.directions import TranslateSettings, served_directions
 from pivotlab.engines.engine import Engine
+from pivotlab.engines.model.mbart50 import open_tokenizer
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.sentences import PUNCTUATION, RULES, split_sentences
-from pivotlab.mt.adapt.adaptation import AdaptSettings
-from pivotlab.mt.fairseq.training import fairseq_environment
-from pivotlab.mt.model.mbart50 import open_tokenizer
-from pivotlab.mt.remedies.monolingual import own_files
-from pivotlab.mt.remedies.registry import RemedySettings
-from pivotlab.mt.remedies.study import baseline_name
-from pivotlab.mt.trainers import TrainSettings
 from pivotlab.report.settings import ReportSettings
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
-from pivotlab.scoring.detection.building import DetectorSettings, open_identifier
-from pivotlab.scoring.directions import ScoreSettings
+from pivotlab.translation.analysis.background import AnalysisSettings, read_seen_pairs
+from pivotlab.translation.corpus.building import CorpusSettings
+from pivotlab.translation.corpus.sources import massive
+from pivotlab.translation.corpus.subwords import SubwordSettings
+from pivotlab.translation.corpus.testsets import TestsetSettings
+from pivotlab.translation.fairseq.training import fairseq_environment
+from pivotlab.translation.remedies.monolingual import own_files
+from pivotlab.translation.remedies.registry import RemedySettings
+from pivotlab.translation.remedies.study import baseline_name
+from pivotlab.translation.scoring.detection.building import DetectorSettings, open_identifier
+from pivotlab.translation.scoring.directions import ScoreSettings
+from pivotlab.translation.trainers import TrainSettings
+from pivotlab.translation.translate import TranslateSettings, served_directions
 
 ENGINES = Path("inputs", "engines")  # for engine files, and the tables and scripts that they name
 # The beginnings of the hub ids of the English encoders that the built-in profiles name.

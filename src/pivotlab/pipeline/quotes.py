@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pivotlab.engines.registry import is_engine_file
-from pivotlab.mt.remedies.monolingual import own_files
 from pivotlab.pipeline.profile import Profile
+from pivotlab.translation.remedies.monolingual import own_files
 
 _OWN_SOURCES = {"files", "ec40"}  # both read whatever the user has put in `corpus.folder`
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis.changes import LEFT_OUT, LINES, SEEDS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.manifests import MANIFEST
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.tables import read_table
+from pivotlab.pipeline.changes import LEFT_OUT, LINES, SEEDS
 
 METRICS_FILE, LEFT_OUT_FILE = "metrics.json", "tables/left_out.csv"
 

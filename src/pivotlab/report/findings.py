@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pivotlab.analysis.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
+from pivotlab.core.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
 from pivotlab.report.classification import choice_findings
 from pivotlab.report.classification import findings as classification_findings
 from pivotlab.report.facts import RunFacts

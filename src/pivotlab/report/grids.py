@@ -6,7 +6,7 @@ from itertools import groupby
 
 import pandas as pd
 
-from pivotlab.analysis.published import MARK
+from pivotlab.core.published import MARK
 from pivotlab.report.wording import decimals, label
 
 # Text in these columns may come from the user, so it is shown without relabelling.

@@ -5,18 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.claims import CONTRADICTED, SHOWN, TWO_RUNS
-from pivotlab.analysis.translation.remedies import PIVOT
+from pivotlab.core.claims import CONTRADICTED, SHOWN, TWO_RUNS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ALL, ENGLISH, NON_ENGLISH
-from pivotlab.core.significance import BETTER, LEVEL, UNCLEAR, WORSE
 from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import BETTER, LEVEL, UNCLEAR, WORSE
 from pivotlab.report.classification.findings import ADVICE, clear_losses
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.translation.comparison_findings import comparison
 from pivotlab.report.wording import Finding, chance, from_into, in_prose, label, listed, number
-from pivotlab.scoring.metrics.registry import lower_is_better
+from pivotlab.translation.analysis.remedies import PIVOT
+from pivotlab.translation.scoring.metrics.registry import lower_is_better
 
 MOST = 5
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.classification.choice import ALL
-from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.classification.analysis.choice import ALL
+from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.report.results import Results
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pivotlab.analysis.classification.gap import TESTS
+from pivotlab.classification.analysis.gap import TESTS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.analysis.translation.remedies import remedy_names
-from pivotlab.analysis.translation.variation import COMPLETE, long_form
 from pivotlab.core.languages import ENGLISH, TIERS
-from pivotlab.core.shared_directions import directions_differ
 from pivotlab.core.tables import read_table
-from pivotlab.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.analysis.remedies import remedy_names
+from pivotlab.translation.analysis.variation import COMPLETE, long_form
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.shared_directions import directions_differ
 
 
 class Results:

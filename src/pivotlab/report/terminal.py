@@ -5,12 +5,12 @@ from textwrap import fill
 
 import pandas as pd
 
-from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.analysis.intervals import columns
-from pivotlab.core.shared_directions import directions_differ
+from pivotlab.classification.analysis.gap import SOURCES
+from pivotlab.core.intervals import columns
 from pivotlab.report.grids import plain
 from pivotlab.report.translation.comparison_findings import mean_scores, overall
 from pivotlab.report.wording import label
+from pivotlab.translation.shared_directions import directions_differ
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pivotlab.core.varieties import language_name
-from pivotlab.scoring.metrics.registry import METRICS
+from pivotlab.translation.scoring.metrics.registry import METRICS
 
 INTERVAL = "95% interval"
 SIGNED = "+z.1f"  # the number format for differences

@@ -8,15 +8,14 @@ from typing import Self
 
 import pandas as pd
 
-from pivotlab.analysis.classification.choice import ALL, Rule, Standing
-from pivotlab.classify.serving.deployment import Deployment
-from pivotlab.classify.serving.engines import Kept
-from pivotlab.classify.serving.export import export
-from pivotlab.classify.strategies.methods import Method, with_engine
-from pivotlab.classify.strategies.registry import STRATEGIES
-from pivotlab.classify.tasks.examples import read_examples
-from pivotlab.classify.tasks.splits import VANILLA
-from pivotlab.classify.user_data.task import NAME
+from pivotlab.classification.analysis.choice import ALL, Rule, Standing
+from pivotlab.classification.data.examples import read_examples
+from pivotlab.classification.data.splits import VANILLA
+from pivotlab.classification.data.user.task import NAME
+from pivotlab.classification.serving.deployment import Deployment
+from pivotlab.classification.serving.engines import Kept
+from pivotlab.classification.serving.export import export
+from pivotlab.classification.strategies import STRATEGIES, Method, with_engine
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.runtime.console import log

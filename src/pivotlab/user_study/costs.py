@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any
 
-from pivotlab.analysis.classification.choice import Costs, with_mean
-from pivotlab.classify.serving.deployment import BATCH, Deployment, engines_of
-from pivotlab.classify.strategies.methods import Method
-from pivotlab.classify.tasks.examples import Example
-from pivotlab.classify.tasks.splits import ORIGINAL
-from pivotlab.classify.user_data.task import UserTask
+from pivotlab.classification.analysis.choice import Costs, with_mean
+from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.splits import ORIGINAL
+from pivotlab.classification.data.user.task import UserTask
+from pivotlab.classification.serving.deployment import BATCH, Deployment, engines_of
+from pivotlab.classification.strategies import Method
 from pivotlab.core.sampling import evenly_spaced
 
 _TIMED = 32  # test examples of each language

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from pivotlab.classify.strategies.registry import STRATEGIES, WITHOUT_SAMPLING
-from pivotlab.classify.tasks.plan import Plan, Task
-from pivotlab.classify.translating.needs import obstacle
-from pivotlab.classify.user_data.task import NAME
+from pivotlab.classification.data.user.task import NAME
+from pivotlab.classification.plan import Plan, Task
+from pivotlab.classification.strategies import STRATEGIES, WITHOUT_SAMPLING
+from pivotlab.classification.translate.needs import obstacle
 from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import system_name

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from pivotlab.classify.user_data.linking import has_ids
-from pivotlab.classify.user_data.task import UserTask, text_key
+from pivotlab.classification.data.user.linking import has_ids
+from pivotlab.classification.data.user.task import UserTask, text_key
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 

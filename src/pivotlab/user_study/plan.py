@@ -8,14 +8,14 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from pivotlab.classify.learners.encoders import find_encoder
-from pivotlab.classify.learners.int8 import shared_tokenizer
-from pivotlab.classify.learners.registry import LEARNERS
-from pivotlab.classify.serving.engines import location
-from pivotlab.classify.tasks.plan import PlannedRun
-from pivotlab.classify.tasks.splits import TaskSplit
-from pivotlab.classify.user_data.task import ByLanguage
-from pivotlab.classify.workload import Workload
+from pivotlab.classification.data.splits import TaskSplit
+from pivotlab.classification.data.user.task import ByLanguage
+from pivotlab.classification.learners.encoders import find_encoder
+from pivotlab.classification.learners.int8 import shared_tokenizer
+from pivotlab.classification.learners.registry import LEARNERS
+from pivotlab.classification.plan import PlannedRun
+from pivotlab.classification.serving.engines import location
+from pivotlab.classification.workload import Workload
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import language_name
 from pivotlab.engines.checkpoints.engine import ModelEngine

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pivotlab.analysis.classification import ranking
-from pivotlab.analysis.classification.calibration import calibration, with_logits
-from pivotlab.analysis.classification.choice import ALL, everywhere, rows_of
-from pivotlab.analysis.classification.comparison import AccuracySettings
-from pivotlab.analysis.classification.f1 import by_class
-from pivotlab.analysis.classification.tables import classification_tables
-from pivotlab.classify.serving.deployment import Deployment
-from pivotlab.classify.strategies.registry import STRATEGIES
-from pivotlab.classify.tasks.disagreements import disagreements
-from pivotlab.classify.user_data.task import UserTask
+from pivotlab.classification.analysis import ranking
+from pivotlab.classification.analysis.calibration import calibration, with_logits
+from pivotlab.classification.analysis.choice import ALL, everywhere, rows_of
+from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.classification.analysis.f1 import by_class
+from pivotlab.classification.analysis.tables import classification_tables
+from pivotlab.classification.data.user.task import UserTask
+from pivotlab.classification.disagreements import disagreements
+from pivotlab.classification.serving.deployment import Deployment
+from pivotlab.classification.strategies import STRATEGIES
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.pipeline.facts import with_classification
 from pivotlab.report.facts import RunFacts
 from pivotlab.runtime import hardware
-from pivotlab.scoring.detection.building import accuracy_table
+from pivotlab.translation.scoring.detection.building import accuracy_table
 from pivotlab.user_study.comparison import Comparison
 from pivotlab.user_study.parts import choose_and_report
 

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pivotlab.classify.learners.encoders import EncoderSettings
-from pivotlab.classify.learners.registry import require_learner
-from pivotlab.classify.learners.settings import SizedFinetuneSettings
-from pivotlab.classify.translating.translation import TranslateTasksSettings
-from pivotlab.classify.user_data.task import UserTask
+from pivotlab.classification.adapt.adaptation import AdaptSettings
+from pivotlab.classification.data.user.task import UserTask
+from pivotlab.classification.learners.encoders import EncoderSettings
+from pivotlab.classification.learners.registry import require_learner
+from pivotlab.classification.learners.settings import SizedFinetuneSettings
+from pivotlab.classification.translate.translation import TranslateTasksSettings
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Section, Whole, read_params, validate
 from pivotlab.engines.decoding import DEFAULT_ENGINE
-from pivotlab.mt.adapt.adaptation import AdaptSettings
 
 
 class LeaderSettings(Section):

@@ -6,24 +6,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classify.learners.encoders import choose_encoders
-from pivotlab.classify.learners.grid import train_classifiers
-from pivotlab.classify.serving.engines import location
-from pivotlab.classify.strategies.registry import MONOLINGUAL, MULTILINGUAL, STRATEGIES
-from pivotlab.classify.tasks.plan import GAP, GAP_MONOLINGUAL, Plan, Task
-from pivotlab.classify.tasks.predictions import PARTS, read_fits, read_predictions
-from pivotlab.classify.translating.adaptation import adapt_tasks
-from pivotlab.classify.translating.needs import missing_texts, require_abilities
-from pivotlab.classify.translating.quality import task_detector
-from pivotlab.classify.translating.translation import translate_tasks
-from pivotlab.classify.translating.translator import ExampleTranslator
-from pivotlab.classify.user_data.task import NAME, UserTask
+from pivotlab.classification.adapt.tasks import adapt_tasks
+from pivotlab.classification.data.user.task import NAME, UserTask
+from pivotlab.classification.learners.encoders import choose_encoders
+from pivotlab.classification.learners.grid import train_classifiers
+from pivotlab.classification.plan import GAP, GAP_MONOLINGUAL, Plan, Task
+from pivotlab.classification.predictions import PARTS, read_fits, read_predictions
+from pivotlab.classification.serving.engines import location
+from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
+from pivotlab.classification.translate.needs import missing_texts, require_abilities
+from pivotlab.classification.translate.quality import task_detector
+from pivotlab.classification.translate.translation import translate_tasks
+from pivotlab.classification.translate.translator import ExampleTranslator
 from pivotlab.core.study import DEFAULT_MODEL, Study
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import engine_list
 from pivotlab.engines.external.missing import Missing, report_missing
 from pivotlab.engines.registry import open_engine
-from pivotlab.scoring.detection.building import DetectorSettings
+from pivotlab.translation.scoring.detection.building import DetectorSettings
 from pivotlab.user_study.engines import Assignment, assign
 from pivotlab.user_study.models import Models
 from pivotlab.user_study.settings import study_settings

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pivotlab.scoring.metrics.base import CountingMetric
-from pivotlab.scoring.metrics.ngrams import Numbers
+from pivotlab.translation.scoring.metrics.base import CountingMetric
+from pivotlab.translation.scoring.metrics.ngrams import Numbers
 
 
 class ExactMatch(CountingMetric):

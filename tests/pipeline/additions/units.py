@@ -2,8 +2,8 @@
 
 import random
 
-from pivotlab.classify.tasks.examples import Example
-from pivotlab.corpus.sources.phrases import draw_item, render
+from pivotlab.classification.data.examples import Example
+from pivotlab.translation.corpus.sources.phrases import draw_item, render
 
 
 def read(split: str, language: str) -> list[Example]:

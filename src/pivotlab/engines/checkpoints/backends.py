@@ -15,7 +15,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.engines.checkpoints.converted import converted, end_for
 from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.mt.model.shortlist import read_shortlists
+from pivotlab.engines.model.shortlist import read_shortlists
 from pivotlab.runtime import hardware
 from pivotlab.runtime.checkpoints import Checkpoint
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pivotlab.core.files import read_json, write_lines
 from pivotlab.engines.checkpoints.conversion import convert
-from pivotlab.mt.model.shortlist import read_shortlists
+from pivotlab.engines.model.shortlist import read_shortlists
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.console import log

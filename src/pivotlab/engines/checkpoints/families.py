@@ -12,13 +12,13 @@ from pivotlab.core.files import read_json
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.manifests import MANIFEST
 from pivotlab.core.varieties import any_language, bcp47, without_region
-from pivotlab.corpus.conventions import detokenise, in_study_script, normalise, tokenise
 from pivotlab.engines.checkpoints.tags import Tags, is_group
-from pivotlab.mt.model.architecture import UNK
-from pivotlab.mt.model.layout import MODEL
-from pivotlab.mt.model.mbart50 import mbart50_tags
-from pivotlab.mt.model.shortlist import read_shortlists
-from pivotlab.mt.model.vocabulary import Vocabulary
+from pivotlab.engines.model.architecture import UNK
+from pivotlab.engines.model.conventions import detokenise, in_study_script, normalise, tokenise
+from pivotlab.engines.model.layout import MODEL
+from pivotlab.engines.model.mbart50 import mbart50_tags
+from pivotlab.engines.model.shortlist import read_shortlists
+from pivotlab.engines.model.vocabulary import Vocabulary
 from pivotlab.runtime.checkpoints import load_tokenizer
 from pivotlab.runtime.console import log
 

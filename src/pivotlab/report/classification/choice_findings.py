@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pivotlab.analysis.classification.choice import ALL
-from pivotlab.core.significance import BETTER, UNCLEAR, WORSE
+from pivotlab.classification.analysis.choice import ALL
+from pivotlab.core.verdicts import BETTER, UNCLEAR, WORSE
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import SIGNED, interval, label, listed

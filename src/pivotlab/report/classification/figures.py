@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pivotlab.analysis.classification.choice import ALL
-from pivotlab.analysis.classification.gap import SOURCES
+from pivotlab.classification.analysis.choice import ALL
+from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.report.classification.tables import Comparison, in_order
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import COLOURS, legend_above, look, panels

@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.classification.gap import SOURCES
-from pivotlab.core.significance import BETTER, LEVEL, UNCLEAR, WORSE
-from pivotlab.core.thresholds import ALARMING, FITTED
+from pivotlab.classification.analysis.gap import SOURCES
+from pivotlab.core.verdicts import ALARMING, BETTER, FITTED, LEVEL, UNCLEAR, WORSE
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import SIGNED, counted, interval, label, listed, number
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis import intervals
-from pivotlab.analysis.published import published
-from pivotlab.core.significance import UNCLEAR
+from pivotlab.core import intervals
+from pivotlab.core.published import published
+from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
 

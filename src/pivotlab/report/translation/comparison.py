@@ -10,7 +10,7 @@ from pivotlab.core.controls import CONTROLS
 from pivotlab.report.grids import Grid, folded, plain
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison_findings import main_metric, mean_scores, overall
-from pivotlab.scoring.metrics.registry import FAULTS, OFF_TARGET
+from pivotlab.translation.scoring.metrics.registry import FAULTS, OFF_TARGET
 
 _SHOWN = 5  # directions at each end, for each system
 _TOKEN = regex.compile(

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.claims import TWO_RUNS
+from pivotlab.core.claims import TWO_RUNS
 from pivotlab.core.controls import CONTROLS
-from pivotlab.core.shared_directions import directions_differ, on_shared_directions
-from pivotlab.core.significance import BETTER, UNCLEAR, WORSE
+from pivotlab.core.verdicts import BETTER, UNCLEAR, WORSE
 from pivotlab.report.wording import Finding, chance, counted, from_into, label, listed, number
-from pivotlab.scoring.metrics.registry import METRICS, OFF_TARGET
+from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
+from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
 _MAIN = ("comet", "chrf", "bleu")  # the first of these that has every direction leads
 _FAULTS = {"empty": "are empty", "copied": "copy the source", "repeating": "repeat themselves"}

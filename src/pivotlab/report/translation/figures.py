@@ -6,15 +6,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from pivotlab.analysis.translation.off_target import LOW, with_rates
-from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH, TIERS
-from pivotlab.core.shared_directions import on_shared_directions
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import WIDTH, legend_above, look, panels, short
 from pivotlab.report.wording import label
-from pivotlab.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.analysis.off_target import LOW, with_rates
+from pivotlab.translation.analysis.variation import is_zero_shot
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.shared_directions import on_shared_directions
 
 _DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0, "rasterized": True}
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from pivotlab.analysis.translation.variation import is_zero_shot
 from pivotlab.core.controls import CONTROLS, COPY, UNRELATED
-from pivotlab.core.significance import LEVEL
+from pivotlab.core.verdicts import LEVEL
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import counted, interval, label, listed, number
-from pivotlab.scoring.metrics.registry import OFF_TARGET, lower_is_better
+from pivotlab.translation.analysis.variation import is_zero_shot
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
 _CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
 _GROUPS = ["supervised", "zero_shot"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pivotlab.analysis import intervals
+from pivotlab.core import intervals
 from pivotlab.report.grids import Cell, Grid, plain
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import label

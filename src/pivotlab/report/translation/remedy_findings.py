@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.analysis.translation.off_target import LOW
-from pivotlab.analysis.translation.remedies import PIVOT
 from pivotlab.report.results import Results
 from pivotlab.report.translation.findings import factors
 from pivotlab.report.wording import SIGNED, interval, label, number
+from pivotlab.translation.analysis.off_target import LOW
+from pivotlab.translation.analysis.remedies import PIVOT
 
 
 def remedies(results: Results) -> Iterator[str]:

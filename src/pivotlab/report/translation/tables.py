@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pivotlab.analysis.published import MARK, published
-from pivotlab.analysis.translation.variation import ANY, COMPLETE, LEADS
 from pivotlab.core.languages import TIERS
+from pivotlab.core.published import MARK, published
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
 from pivotlab.report.wording import label, listed
+from pivotlab.translation.analysis.variation import ANY, COMPLETE, LEADS
 
 
 @dataclass(frozen=True)

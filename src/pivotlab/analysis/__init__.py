@@ -1,1 +1,0 @@
-"""Statistical analysis of both studies, which turns scores and predictions into result tables."""

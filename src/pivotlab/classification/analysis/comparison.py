@@ -1,0 +1,91 @@
+"""Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
+
+from itertools import combinations, permutations
+
+import pandas as pd
+
+from pivotlab.classification.analysis.accuracy import KEYS, Accuracies, accuracy, source_language
+from pivotlab.core import intervals
+from pivotlab.core.intervals import PERCENT
+from pivotlab.core.settings import Section
+from pivotlab.core.verdicts import holm, verdict
+
+SYSTEM = ["task", "encoder", "method"]
+METHODS = [*SYSTEM, "accuracy", *intervals.columns("accuracy"), "sd", "seeds", "languages", "role"]
+DIFFERENCES = [
+    *SYSTEM,
+    "baseline_encoder",
+    "baseline_method",
+    "difference",
+    *intervals.columns("difference"),
+    "p",
+    "p_adjusted",
+    "verdict",
+    "in_english",
+    "carried_by",
+    "against",
+]
+
+
+class AccuracySettings(Section):
+    with_english: bool = False  # include the source language in the mean, as the paper does
+
+    def counted(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        return predictions[
+            (predictions.language != source_language(predictions)) | self.with_english
+        ]
+
+
+def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
+    """Return the tables of accuracy per language, per method, and for each pair of methods.
+
+    Languages are macro-averaged, and `sd` is the sample standard deviation over seeds. Any two
+    methods might be reported as best and second, so Holm's correction covers all pairs.
+    """
+    counted, table = settings.counted(predictions), accuracy(predictions)
+    accuracies, source = Accuracies(counted, KEYS), source_language(predictions)
+    vectors = accuracies.means(*SYSTEM)
+    methods = []
+    for key, rows in accuracy(counted).groupby(SYSTEM, sort=False):
+        by_seed = rows.groupby("seed").accuracy.mean()
+        methods.append(
+            dict(zip(SYSTEM, key, strict=True), sd=by_seed.std(), seeds=len(by_seed))
+            | {"languages": rows.language.nunique(), "role": rows.role.iloc[-1]}
+            | accuracies.estimate(vectors[key], PERCENT).columns("accuracy")
+        )
+
+    pairs = {
+        (a, b): accuracies.estimate(vectors[a] - vectors[b]) for a, b in permutations(vectors, 2)
+    }
+    tests = {frozenset(pair): pairs[pair].p() for pair in combinations(vectors, 2)}
+    adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))
+    by_language = table.pivot_table("accuracy", "language", SYSTEM, sort=False)
+    differences = []
+    for (one, other), estimate in pairs.items():
+        p = adjusted[frozenset((one, other))]
+        differences.append(
+            dict(zip(DIFFERENCES, (*one, *other[1:]), strict=False))
+            | estimate.columns("difference")
+            | {"p": estimate.p(), "p_adjusted": p, "verdict": verdict(estimate.value, p)}
+            | _across_languages(by_language[one] - by_language[other], estimate.value, source)
+        )
+    return {
+        "accuracy": table,
+        "methods": pd.DataFrame(methods, columns=METHODS),
+        "differences": pd.DataFrame(differences, columns=DIFFERENCES),
+    }
+
+
+def _across_languages(differences: pd.Series, mean: float, source: str) -> dict[str, object]:
+    """Describe how the mean difference between two methods is spread over the languages.
+
+    `in_english` is the difference in the source language. `carried_by` is a language without which
+    less than half of the mean remains. `against` lists those where the sign is the opposite.
+    """
+    shares = differences.drop(source, errors="ignore").dropna() / (mean or float("nan"))
+    carried = len(shares) > 1 and mean and shares.drop(shares.idxmax()).mean() < 0.5
+    return {
+        "in_english": differences.get(source),
+        "carried_by": shares.idxmax() if carried else None,
+        "against": " ".join(shares.index[shares < -intervals.NOISE]) or None,
+    }

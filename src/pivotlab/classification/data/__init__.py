@@ -1,0 +1,1 @@
+"""Labelled examples: their splits, the benchmarks, and users' own files."""

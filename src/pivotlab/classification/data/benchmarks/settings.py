@@ -1,0 +1,103 @@
+"""The settings of the tasks, and the plan that follows from them."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pivotlab.classification.data.benchmarks.own import TaskFiles, own_benchmark
+from pivotlab.classification.data.benchmarks.registry import BENCHMARKS, Benchmark
+from pivotlab.classification.plan import Plan, Task
+from pivotlab.classification.strategies import STRATEGIES, with_members
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH, Code
+from pivotlab.core.settings import Count, Name, Section, require_distinct, validate
+
+
+class TaskSettings(Section):
+    languages: tuple[Code, ...] | None = None  # target languages; by default all the benchmark's
+    methods: tuple[str, ...] | None = None  # default: all that apply but ensemble-translations
+    gap: bool = False  # whether to decompose the transfer gap into its sources
+    train_on: tuple[str, ...] | None = None  # a subset of the benchmark's training sets
+    train: Count | None = None  # examples to take from each training set; all by default
+    test: Count | None = None  # examples to take from each test set; all by default
+    evaluate_on: Literal["test", "dev"] = "test"  # use dev when tuning settings
+    folder: str | None = None  # a folder with your own copy of MARC
+    files: TaskFiles | None = None  # the labelled files of a task of your own
+
+    def __post_init__(self) -> None:
+        for name in ("languages", "methods", "train_on"):
+            if values := getattr(self, name):
+                require_distinct(name, values)
+        if ENGLISH in (self.languages or ()) and not self.files:
+            raise ValueError("remove en from languages, which lists only the target languages")
+        sets = dict.fromkeys(name for x in BENCHMARKS.values() for name in x.training)
+        for kind, values, known in (
+            ("methods", self.methods, list(STRATEGIES)),
+            ("training sets", self.train_on, list(sets)),
+        ):
+            if unknown := sorted(set(values or ()) - set(known)):
+                raise ValueError(f"unknown {kind} {unknown}; known: {', '.join(known)}")
+
+
+Tasks = dict[str, TaskSettings]
+Groups = dict[Name, tuple[Code, ...]]
+
+
+class GapSettings(Section):
+    groups: Groups  # named groups of the languages that the English data is translated into
+
+    def __post_init__(self) -> None:
+        codes = [ENGLISH, *(code for group in self.groups.values() for code in group)]
+        if len(set(codes)) < len(codes):
+            raise ValueError("groups may name each language once, and English not at all")
+
+
+def find_benchmark(name: str, task: TaskSettings) -> Benchmark:
+    if task.files and name not in BENCHMARKS:
+        return own_benchmark(validate(Name, name, "tasks"), task.files)
+    if task.files:
+        raise PivotlabError(f"Rename your task {name}: a benchmark has that name")
+    if name not in BENCHMARKS:
+        raise PivotlabError(
+            f"Unknown task {name}. Known: {', '.join(BENCHMARKS)}. A task of your own needs `files`"
+        )
+    return BENCHMARKS[name]
+
+
+def training_sets(name: str, task: TaskSettings) -> tuple[str, ...]:
+    return task.train_on or tuple(find_benchmark(name, task).training)
+
+
+def plan_tasks(tasks: Mapping[str, TaskSettings], groups: Groups) -> Plan:
+    """Build the plan from the settings alone, so that mistakes show before any download."""
+    if not tasks:
+        raise PivotlabError(f"tasks needs at least one of {', '.join(BENCHMARKS)}")
+    gap = [code for group in groups.values() for code in group]
+    return Plan({name: _task(name, task, gap) for name, task in tasks.items()})
+
+
+def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
+    benchmark, sets = find_benchmark(name, task), training_sets(name, task)
+    offered = [code for code in benchmark.languages if code != benchmark.source]
+    languages = offered if task.languages is None else list(task.languages)
+    official = set(benchmark.official)
+    possible = [x for x, y in STRATEGIES.items() if languages and y.official_splits <= official]
+    usual = [method for method in possible if STRATEGIES[method].in_pipeline]
+    methods = with_members(usual if task.methods is None else task.methods)
+    english = benchmark.source in benchmark.languages
+    faults = {
+        "has no test set in {}": [x for x in languages if x not in offered],
+        "has no target language or no official translation for {}": set(methods) - set(possible),
+        "cannot train on {}": set(sets) - set(benchmark.training),
+        "has no English test set for the gap": task.gap and not english,
+        "must be trained on English for the gap": task.gap and benchmark.source != ENGLISH,
+        "has no language for the gap in gap.groups": task.gap and not gap,
+        "has neither a method nor `gap: true`": not methods and not task.gap,
+        "cannot be read from a folder": task.folder and not benchmark.own_copy,
+    }
+    for message, found in faults.items():
+        if found:
+            names = sorted(found) if isinstance(found, list | set) else []
+            raise PivotlabError(f"The task {name} {message.format(', '.join(names))}")
+    training = "+".join(sets) + (f".{task.train}" if task.train else "")
+    shape = english, benchmark.choices, gap if task.gap else []
+    return Task(training, languages, methods, *shape, benchmark.source, benchmark.labelled)

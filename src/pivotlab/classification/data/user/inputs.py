@@ -1,0 +1,178 @@
+"""Gathering a user's training, dev or test rows from files, DataFrames or lists."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pivotlab.classification.data.user.english import other_languages
+from pivotlab.classification.data.user.examples import (
+    Columns,
+    Labelled,
+    naming_columns,
+    read_labelled,
+)
+from pivotlab.classification.data.user.labels import refuse_tagging
+from pivotlab.core.cells import column_key
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import ENGLISH, language_code, parse_tag
+from pivotlab.core.varieties import any_language, language_name, language_tag
+from pivotlab.runtime.console import log
+from pivotlab.userfiles.formats import sheet_of
+from pivotlab.userfiles.in_memory import as_table
+from pivotlab.userfiles.selection import Where, conditions, selected
+from pivotlab.userfiles.tables import Row, Table, open_table
+
+# A file, a DataFrame or a list of rows; or a list of those; or a dictionary of them by language.
+Data = Any
+
+_PARTITIONS = ("partition", "split")  # the usual names of a column that says train, dev or test
+_TAG = re.compile(r"[a-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?|[A-Za-z]+")
+# Codes that in a file's name are more likely an ordinary word.
+_WORDS = {
+    "as",
+    "ban",
+    "bug",
+    "in",
+    "may",
+    "min",
+    "ml",
+    "mon",
+    "per",
+    "run",
+    "sat",
+    "sun",
+    "ts",
+    "vec",
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """The rows that a user gave for one purpose."""
+
+    role: Literal["train", "dev", "test"]
+    data: Data
+    where: Where = ()
+    language: str | None = None  # of rows that name none
+    english_only: bool = False  # whether rows that name no language can only be English
+
+    def title(self, columns: Columns) -> str:
+        """Name the input in messages and in the report."""
+        names = [x.name if isinstance(x, Path) else "" for x, _ in _parts(self.data, columns)]
+        return ", ".join(names) if all(names) else f"the {self.role} data"
+
+    def read(self, columns: Columns, encoding: str) -> list[Labelled]:
+        option = "--where" if self.role == "train" else f"--{self.role}-where"
+        wanted, parts = conditions(self.where, option), _parts(self.data, columns)
+        found: list[Labelled] = []
+        for part, language in parts:
+            table = self._open(part, columns, [*columns.fields, columns.label, *wanted], encoding)
+            rows = selected(table.path, table.whole(), wanted)
+            for name in _PARTITIONS:
+                if name not in map(column_key, wanted):
+                    self._require_one_part(rows, name, option)
+            read = read_labelled(table, columns, rows)
+            if unnamed := [row for row in read if not row.language]:
+                language = language or self._language(part, unnamed, several=len(parts) > 1)
+            ends = {row.language: row.position + 1 for row in found}
+            for row in read:
+                code = row.language or language_tag(language)
+                found.append(replace(row, language=code, position=ends.get(code, 0) + row.position))
+        return found
+
+    def _open(self, part: Data, columns: Columns, required: list[str], encoding: str) -> Table:
+        with naming_columns():
+            if isinstance(part, Path):
+                refuse_tagging(part, encoding)
+                return open_table(part, required, encoding)
+            order = [*columns.fields, columns.label, columns.language]
+            return as_table(f"the {self.role} data", part, required, order)
+
+    def _require_one_part(self, rows: list[Row], column: str, option: str) -> None:
+        """Refuse rows that a column marks as training rows and as rows of another part."""
+        parts = sorted({row[column].casefold() for row in rows} - {""})
+        training = [part for part in parts if part.startswith("train")]
+        if training and len(training) < len(parts):
+            raise PivotlabError(
+                f"{rows[0].path} mixes the parts {', '.join(parts[:5])}, so a classifier could be "
+                f"tested on what it was trained on. Select the {self.role} rows, as in "
+                f"{option} {column}={self.role}. Separate several parts with commas"
+            )
+
+    def _language(self, part: Data, rows: list[Labelled], several: bool) -> str:
+        """Find the language of rows that name none."""
+        if self.language:
+            return self.language
+        if self.english_only:
+            return _identified(rows, None, "Name their language in a column `language`")
+        named = _named_language(part, several) if isinstance(part, Path) else None
+        if self.role == "train" and not (named and several):
+            return _identified(rows, named, "Give their language with --train-language")
+        if not named:
+            raise PivotlabError(
+                f"{rows[0].path}, {rows[0].place}, has no language. Name its column with "
+                "--language-column, or give the language of all such rows with --from"
+            )
+        log.info("%s is read as %s, going by its name", part, language_name(named))
+        return named
+
+
+def _identified(rows: list[Labelled], named: str | None, advice: str) -> str:
+    """Return English if the rows' text may be English, or else the `named` language if it fits.
+
+    A file's name is no proof by itself: hr.csv and it.csv may hold a department's English tickets.
+    """
+    path = rows[0].path
+    likely = other_languages([" ".join(row.example.fields) for row in rows])
+    if not likely:
+        if named and language_code(named) != ENGLISH:
+            log.warning(
+                "%s is read as English, going by its text. If it is not, give --train-language",
+                path,
+            )
+        return ENGLISH
+    if named and any_language(named) in likely:
+        log.info("%s is read as %s, going by its name and its text", path, language_name(named))
+        return named
+    raise PivotlabError(
+        f"The rows of {path} that name no language seem to be {language_name(likely[0])}, "
+        f"not English. {advice}"
+    )
+
+
+def _parts(data: Data, columns: Columns) -> list[tuple[Data, str]]:
+    """Split an input into its files or tables, each with its language if the user gave one."""
+    if isinstance(data, str | Path):
+        return [(Path(data), "")]
+    if isinstance(data, Mapping) and column_key(columns.label) not in map(column_key, data):
+        return [(x, code) for code, value in data.items() for x, _ in _parts(value, columns)]
+    if isinstance(data, Sequence) and data and all(map(_is_whole_table, data)):
+        return [part for value in data for part in _parts(value, columns)]
+    return [(data, "")]
+
+
+def _is_whole_table(value: object) -> bool:
+    return isinstance(value, str | Path) or hasattr(value, "columns")
+
+
+def _is_language(word: str) -> bool:
+    return word.lower() not in _WORDS and parse_tag(word) is not None
+
+
+def _named_language(path: Path, several: bool) -> str | None:
+    """Return the language in a name such as de.csv, test.de-DE.csv, test_de.csv or de/test.csv."""
+
+    def endings(part: str) -> Iterator[str]:
+        yield part
+        yield from (part[mark.end() :] for mark in re.finditer("[-_]", part))
+
+    def language(part: str) -> str | None:
+        codes = (language_tag(x) for x in endings(part) if _TAG.fullmatch(x) and _is_language(x))
+        return next(filter(None, codes), None)
+
+    found = set(map(language, sheet_of(path)[0].stem.split("."))) - {None}
+    if not found and several:
+        found = {language(path.parent.name)}
+    return found.pop() if len(found) == 1 else None

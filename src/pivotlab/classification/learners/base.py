@@ -1,0 +1,83 @@
+"""The inputs and outputs that all learners share."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Protocol
+
+from pivotlab.classification.data.examples import Example, Probabilities, read_examples
+from pivotlab.core.manifests import Format
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.runtime.checkpoints import Checkpoint
+from pivotlab.training.curves import Point
+
+CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
+PROBE = Format("probe", 2)  # in version 1, the encoder is never in int8
+_CHECKED = 500  # the most examples on which training accuracy is measured
+
+
+class TrainedClassifier(Protocol):
+    def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]: ...
+
+    def too_long(self, example: Example) -> bool:
+        """Say whether the classifier reads only the start of this example."""
+
+    def save(self, folder: Path, start: Checkpoint) -> None: ...
+
+
+@dataclass(frozen=True)
+class ClassifierRun:
+    title: str
+    encoder: Checkpoint
+    train: list[Path]  # the originals, then any translations of them
+    tests: list[Path]
+    seed: int
+    keep: bool = False  # whether to store the classifier itself, and not only its predictions
+    originals: int = 1  # the number of files in `train` that hold examples of their own
+
+    def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
+        """Return the training examples, the untranslated ones among them, and the held-out ones."""
+        files = list(map(read_examples, self.train))
+        originals = [example for file in files[: self.originals] for example in file]
+        aside = set_aside(originals, share_aside, self.seed)
+        return (
+            [example for file in files for example in file if example.id not in aside],
+            [example for example in originals if example.id not in aside],
+            [example for file in files for example in file if example.id in aside],
+        )
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    examples: int  # the number trained on, translations included
+    train_accuracy: float  # in percent, on a sample of the untranslated examples
+    c: float | None = None  # the probe's inverse regularisation strength
+    updates: int | None = None  # the training step of the fine-tuned weights that were kept
+    converged: bool | None = None  # whether the held-out loss had stopped falling
+
+
+@dataclass(frozen=True)
+class Trained:
+    classifier: TrainedClassifier
+    curve: list[Point]
+    summary: TrainingSummary
+
+
+def set_aside(examples: Sequence[Example], share: float, seed: int) -> set[str]:
+    """Draw a share of the examples, stratified by label, and return their ids.
+
+    Every label keeps at least one example. Translations have their original's id, so filtering
+    by id sets them aside with it.
+    """
+    shuffled = random.Random(seed).sample(list(examples), len(examples))
+    kept = {example.label: example.id for example in shuffled}
+    spare = sorted((x for x in shuffled if x.id != kept[x.label]), key=lambda x: x.label)
+    return {example.id for example in evenly_spaced(spare, round(share * len(examples)))}
+
+
+def training_accuracy(classifier: TrainedClassifier, examples: list[Example], batch: int) -> float:
+    checked = evenly_spaced(examples, _CHECKED)
+    found = zip(checked, classifier.probabilities(checked, batch), strict=True)
+    return 100 * fmean(max(row, key=row.__getitem__) == example.label for example, row in found)

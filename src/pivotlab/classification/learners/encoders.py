@@ -1,0 +1,138 @@
+"""Resolving each encoder's name to a checkpoint and a revision, once, before any training."""
+
+from dataclasses import field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pivotlab.classification.learners.stand_ins import ARCHITECTURES, SUFFIX, stand_in
+from pivotlab.classification.plan import COMPARED, GAP, GAP_MONOLINGUAL
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json
+from pivotlab.core.manifests import Format
+from pivotlab.core.settings import Section
+from pivotlab.core.study import DEFAULT_MODEL, Study
+from pivotlab.runtime.checkpoints import (
+    Checkpoint,
+    UnavailableError,
+    fetch_weights,
+    find_checkpoint,
+)
+from pivotlab.runtime.console import log
+
+ENCODERS = Format("encoders", 1)
+Roles = dict[str, list[Checkpoint]]
+
+
+class MatchedEncoders(Section):
+    """The transfer gap's two encoders, which should differ in little but their languages."""
+
+    multilingual: str
+    monolingual: str
+
+
+class EncoderSettings(Section):
+    multilingual: str  # for zero-shot and translate-train
+    english: str  # for translate-test, unless the `model` setting names another
+    compared: tuple[str, ...] = ()  # extra encoders for translate-test, shown in the main table
+    # The transfer gap uses `multilingual` and `english` by default, whatever `model` names.
+    gap: MatchedEncoders | None = None
+    names: dict[str, str] = field(default_factory=dict)  # short names for hub ids or folders
+    stand_ins: bool = False  # whether an untrained miniature replaces a failed download
+
+    def roles(self, model: str) -> dict[str, dict[str, list[str]]]:
+        """Return the encoders by part and role. Only the part `english` depends on `model`."""
+        gap = self.gap or MatchedEncoders(multilingual=self.multilingual, monolingual=self.english)
+        return {
+            "fixed": {
+                "multilingual": [self.multilingual],
+                COMPARED: list(self.compared),
+                GAP: [gap.multilingual],
+                GAP_MONOLINGUAL: [gap.monolingual],
+            },
+            "english": {"english": [self.english if model == DEFAULT_MODEL else model]},
+        }
+
+    def source(self, wanted: str) -> str:
+        return self.names.get(wanted) or self.names.get(wanted.casefold()) or wanted
+
+    def sources(self, model: str) -> dict[str, list[str]]:
+        """Return the hub ids or folders of the encoders in each role."""
+        parts = self.roles(model).values()
+        return {role: list(map(self.source, x)) for part in parts for role, x in part.items()}
+
+
+def find_encoder(name: str) -> Checkpoint:
+    """Find a model without fetching its weights, and check that it can serve as an encoder."""
+    checkpoint = find_checkpoint(name, weights=False)
+    if fault := _why_no_encoder(checkpoint.folder):
+        raise PivotlabError(
+            f"{name} cannot serve as an encoder: {fault}. Choose an encoder-only model that "
+            "transformers includes, such as XLM-R, DeBERTa or LaBSE"
+        )
+    return checkpoint
+
+
+def _why_no_encoder(folder: Path) -> str:
+    import transformers
+    from transformers.models.auto import modeling_auto as auto
+
+    stated = read_json(folder / "config.json")
+    kind, own_class = stated.get("model_type"), stated.get("auto_map", {}).get("AutoModel")
+    # Without its own code, such a model may still open as a BERT, with random weights in places.
+    if own_class and not hasattr(transformers, own_class.rpartition(".")[2]):
+        return "it needs remote code from its own repository, which pivotlab never runs"
+    if kind not in transformers.CONFIG_MAPPING:
+        return f"transformers does not know the model type {kind}, and pivotlab runs no remote code"
+    seq2seq = auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES
+    if stated.get("is_encoder_decoder") or kind in seq2seq:
+        return "it is an encoder-decoder model, which is made to write text"
+    causal, masked = auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    if stated.get("is_decoder") or (kind in causal and kind not in masked):
+        return "it is a decoder-only model, whose first token does not see the rest of the text"
+    if kind not in auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES:
+        return f"transformers cannot classify text with the model type {kind}"
+    return ""
+
+
+def choose_encoders(study: Study) -> None:
+    """Download the encoders, and record their revisions in `encoders/<part>`."""
+    settings, out = study.settings("encoders", EncoderSettings), study.output("encoders")
+    retry = f"dvc repro --force --downstream encoders@{study.name}"
+
+    @cache
+    def choose(wanted: str) -> dict[str, Any]:
+        source, short = settings.source(wanted), wanted.casefold()
+        try:
+            checkpoint = fetch_weights(find_encoder(source))
+        except UnavailableError:
+            if not (settings.stand_ins and short in ARCHITECTURES):
+                raise
+            log.warning(
+                "%s could not be downloaded. %s, a miniature with random weights, takes its place, "
+                "and its accuracy says nothing about the real model. To try again: %s",
+                source,
+                short + SUFFIX,
+                retry,
+            )
+            return {"name": short + SUFFIX, "revision": None, "stands_in_for": source}
+        return {"name": checkpoint.name, "revision": checkpoint.revision}
+
+    for part, roles in settings.roles(study.model).items():
+        ENCODERS.write(out / part, roles={k: list(map(choose, v)) for k, v in roles.items()})
+
+
+def open_encoders(folder: Path) -> Roles:
+    """Open the encoders at the revisions that `choose_encoders` recorded."""
+
+    @cache
+    def reopen(name: str, revision: str | None, stands_in_for: str = "") -> Checkpoint:
+        if stands_in_for:
+            return stand_in(name.removesuffix(SUFFIX))
+        local = Path(name).expanduser().is_dir()
+        checkpoint = find_checkpoint(name if local else f"{name}@{revision}")
+        if checkpoint.revision != revision:
+            raise PivotlabError(f"{name} has changed; run the encoders stage again with --force")
+        return checkpoint
+
+    return {k: [reopen(**x) for x in v] for k, v in ENCODERS.read(folder)["roles"].items()}

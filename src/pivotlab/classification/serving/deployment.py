@@ -1,0 +1,167 @@
+"""Trained strategies applied to new text. Each model is loaded when a text first needs it."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Self
+
+from pivotlab.classification.data.examples import Example, Probabilities
+from pivotlab.classification.data.splits import (
+    ORIGINAL,
+    VANILLA,
+    TaskSplit,
+)
+from pivotlab.classification.probabilities import mean, tempered
+from pivotlab.classification.serving.damage import file_sizes, require_whole
+from pivotlab.classification.serving.engines import Kept, load_engines, open_kept, save_engine
+from pivotlab.classification.serving.export import open_classifier
+from pivotlab.classification.strategies import Method, Vote, with_engine
+from pivotlab.classification.translate.translator import ExampleTranslator
+from pivotlab.core.languages import ENGLISH
+from pivotlab.core.manifests import Format
+from pivotlab.core.varieties import any_language, language_tag
+from pivotlab.engines.decoding import Decoding, EngineName, Runtime
+from pivotlab.engines.engine import Engine
+from pivotlab.engines.registry import open_engine
+
+STRATEGY = Format("strategy", 4)  # 4 adds engines that are only named, and methods with an engine
+BATCH = 32
+
+
+def engines_of(methods: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(key for method in methods for key in Method.parse(method).engines))
+
+
+@dataclass
+class Deployment:
+    method: str  # for any language that is not in `by_language`
+    by_language: Mapping[str, str]
+    folders: Mapping[str, Path]  # the classifiers' folders, by method
+    engines: Mapping[str, Kept]  # by the keys of `Method.engines`
+    runtime: Runtime
+    decoding: Decoding
+    sampling: Decoding
+    source: str = ENGLISH
+    # Temperatures that calibrate the probabilities: by language, and under "" for any other.
+    temperatures: Mapping[str, float] = field(default_factory=dict)
+    exact: bool = False  # whether to run the classifiers as they were scored, not in int8
+    engine_files: Sequence[Path] = ()  # what the engines read that the user has given again
+
+    def __post_init__(self) -> None:
+        self.too_long = 0  # the number of texts so far that a classifier could not read to the end
+        self.classifier = cache(lambda name: open_classifier(self.folders[name], self.exact))
+        self.engine = cache(lambda key: open_kept(self.engines[key], self.runtime))
+
+    def save(self, out: Path, **facts: object) -> None:
+        """Copy the models that the kept methods need. A hub engine is only named."""
+        methods = [self.method, *self.by_language.values()]
+        classifiers = list(dict.fromkeys(str(y) for x in methods for y in Method.parse(x).parts))
+        for name in classifiers:
+            shutil.copytree(self.folders[name], out / "classifiers" / name)
+        engines = {key: save_engine(self.engine(key), out / key) for key in engines_of(methods)}
+        facts |= {name: asdict(getattr(self, name)) for name in ("runtime", "decoding", "sampling")}
+        facts |= {name: getattr(self, name) for name in ("by_language", "source", "temperatures")}
+        facts["sizes"] = file_sizes(out)
+        STRATEGY.write(out, method=self.method, classifiers=classifiers, engines=engines, **facts)
+
+    @classmethod
+    def load(cls, folder: Path, exact: bool = False, engines: Sequence[EngineName] = ()) -> Self:
+        """Open a saved strategy. `engines` are those that it only names."""
+        facts: dict[str, Any] = {"source": ENGLISH, "temperatures": {}}  # before version 3
+        facts |= STRATEGY.read(folder)
+        require_whole(folder, facts.get("sizes"))
+        if facts["version"] == 1:  # this version stored a single method and no sampling settings
+            facts |= {"by_language": {}, "sampling": facts["decoding"]}
+            folders = {facts["method"]: folder / "classifier"}
+        else:
+            folders = {method: folder / "classifiers" / method for method in facts["classifiers"]}
+        runtime = Runtime(**facts["runtime"])
+        given = [open_engine(name, runtime) for name in engines]
+        return cls(
+            folders=folders,
+            engines=load_engines(facts["engines"], folder, given),
+            runtime=runtime,
+            decoding=Decoding(**facts["decoding"]),
+            sampling=Decoding(**facts["sampling"]),
+            exact=exact,
+            engine_files=[path for engine in given for path in engine.files()],
+            method=facts["method"],
+            # A language that an earlier language table lacked was stored as it was spelt.
+            source=language_tag(facts["source"]),
+            **{
+                x: {language_tag(k): v for k, v in facts[x].items()}
+                for x in ("by_language", "temperatures")
+            },
+        )
+
+    def labels_alike(self, language: str, other: str) -> bool:
+        """Say whether a text gets the same label, whichever of two languages it is taken for."""
+        method = self.method_for(language)
+        if method != self.method_for(other):
+            return False
+        return not engines_of([method]) or any_language(language) == any_language(other)
+
+    def temperature_for(self, language: str) -> float | None:
+        return self.temperatures.get(language, self.temperatures.get(""))
+
+    def method_for(self, language: str) -> str:
+        return self.by_language.get(language, self.method)
+
+    def serves(self, language: str) -> bool:
+        return all(engine.serves(language, self.source) for engine in self.engines_for(language))
+
+    def is_fixed(self, language: str) -> bool:
+        """Say whether a language's texts are looked up in saved translations."""
+        return any(x.uses_saved([(language, self.source)]) for x in self.engines_for(language))
+
+    def engines_for(self, language: str) -> list[Engine]:
+        keys = [] if language == self.source else engines_of([self.method_for(language)])
+        return list(map(self.engine, keys))
+
+    def translated(
+        self,
+        language: str,
+        vote: Vote,
+        examples: list[Example],
+        untranslated: set[Example] | None = None,
+    ) -> list[Example]:
+        """Return what a vote's classifier reads. Add the examples that fail to `untranslated`."""
+        if vote.way == ORIGINAL:
+            return examples
+        split = TaskSplit("", "test", language, vote.way, self.source)
+        engine = self.engine(with_engine(split.method.engine, vote.engine))
+        vanilla = vote._replace(way=VANILLA)
+        fallback = partial(self.translated, language, vanilla, untranslated=untranslated)
+        result = ExampleTranslator(engine, self.decoding, self.sampling)(split, examples, fallback)
+        if untranslated is not None:
+            untranslated.update(result.untranslated)
+        return result.examples
+
+    def _in_language(
+        self, examples: list[Example], language: str
+    ) -> Iterator[Probabilities | None]:
+        found, too_long, untranslated = [], set(), set[Example]()
+        for vote in Method.parse(self.method_for(language)).votes(language == self.source):
+            inputs = self.translated(language, vote, examples, untranslated)
+            classifier = self.classifier(vote.classifier)
+            found.append(classifier.probabilities(inputs, BATCH))
+            too_long |= {place for place, x in enumerate(inputs) if classifier.too_long(x)}
+        self.too_long += len(too_long)
+        temperature = self.temperature_for(language)
+        means = map(mean, zip(*found, strict=True))
+        calibrated = (tempered(x, temperature) if temperature else x for x in means)
+        pairs = zip(examples, calibrated, strict=True)
+        return (None if example in untranslated else x for example, x in pairs)
+
+    def probabilities(
+        self, examples: Sequence[Example], languages: Sequence[str]
+    ) -> list[Probabilities | None]:
+        """Return each example's probabilities, or None if it needs a translation and got none."""
+        groups = defaultdict(list)
+        for example, language in zip(examples, languages, strict=True):
+            groups[language].append(example)
+        found = {language: self._in_language(group, language) for language, group in groups.items()}
+        return [next(found[language]) for language in languages]

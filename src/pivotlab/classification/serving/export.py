@@ -1,0 +1,117 @@
+"""int8 copies of trained classifiers, kept only if they predict as the scored ones did."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from pivotlab.classification.data.examples import Example, Probabilities
+from pivotlab.classification.learners import probe
+from pivotlab.classification.learners.base import CLASSIFIER, TrainedClassifier
+from pivotlab.classification.learners.head import Head
+from pivotlab.classification.learners.int8 import Int8Encoder, can_quantise, is_quantised, quantise
+from pivotlab.classification.learners.registry import load_classifier
+from pivotlab.core.manifests import MANIFEST, Format
+from pivotlab.runtime.console import log
+
+INT8_CLASSIFIER = Format("int8 classifier", 1)
+_COPY, _WEIGHTS = "int8", "head.safetensors"
+_AGREEMENT, _LOSS = 97, 1  # the least percentage of equal predictions; the most points lost
+# The hidden layer on the first token, its activation and the output layer, by transformers' names.
+_HEADS = {
+    "bert": ("bert.pooler.dense", "tanh", "classifier"),
+    "distilbert": ("pre_classifier", "relu", "classifier"),
+}
+_ROBERTA_HEAD = ("classifier.dense", "tanh", "classifier.out_proj")
+
+
+@dataclass(frozen=True)
+class Export:
+    precision: str  # in which `predict` runs the classifier
+    agreement: float | None = None  # the percentage of checked predictions that int8 repeats
+    n: int | None = None
+
+
+class Int8Classifier:
+    """A fine-tuned classifier whose encoder runs in int8, and whose head runs in NumPy."""
+
+    def __init__(self, folder: Path) -> None:
+        facts, self._weights = INT8_CLASSIFIER.read(folder), load_file(folder / _WEIGHTS)
+        self._encoder = Int8Encoder(folder, facts["max_tokens"])
+        self._head = Head(facts["labels"], self._weights["weight"], self._weights["bias"])
+        self._activation = facts["activation"]
+
+    def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]:
+        rows = self._encoder([texts for x in examples for texts in x.inputs], "first")
+        if self._activation:
+            rows = rows @ self._weights["hidden_weight"] + self._weights["hidden_bias"]
+            rows = np.tanh(rows) if self._activation == "tanh" else rows.clip(min=0)
+        return self._head.probabilities(examples, rows)
+
+    def too_long(self, example: Example) -> bool:
+        return any(self._encoder.too_long(example.inputs))
+
+
+def open_classifier(folder: Path, exact: bool = False) -> TrainedClassifier | Int8Classifier:
+    """Open a classifier's int8 copy if it has one, or else, or if `exact`, the scored model."""
+    if exact or not (folder / _COPY).is_dir():
+        return load_classifier(folder)
+    copy = folder / _COPY
+    return load_classifier(copy) if (copy / probe.WEIGHTS).exists() else Int8Classifier(copy)
+
+
+def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequence[str]) -> Export:
+    """Add an int8 copy to a classifier's folder, if it repeats the `scored` predictions."""
+    if is_quantised(folder):  # it was scored in int8
+        return Export("int8")
+    if not can_quantise(folder):
+        log.warning("%s is served in float32: CTranslate2 cannot run its kind of encoder", name)
+        return Export("float32")
+    quantise(folder, folder / _COPY)
+    if (folder / probe.WEIGHTS).exists():
+        for file in (probe.WEIGHTS, MANIFEST):
+            shutil.copyfile(folder / file, folder / _COPY / file)
+    else:
+        _export_head(folder, folder / _COPY)
+    found = open_classifier(folder).probabilities(examples, batch=0)
+    rows = list(zip((max(x, key=x.__getitem__) for x in found), scored, examples, strict=True))
+    agreement = 100 * fmean(new == old for new, old, _ in rows)
+    lost = 100 * fmean((old == x.label) - (new == x.label) for new, old, x in rows)
+    if agreement >= _AGREEMENT and lost <= _LOSS:
+        return Export("int8", agreement, len(rows))
+    shutil.rmtree(folder / _COPY)
+    log.warning(
+        "%s is served in float32: in int8 it repeats %.1f%% of %d predictions, and its accuracy "
+        "changes by %+.1f points",
+        name,
+        agreement,
+        len(rows),
+        -lost,
+    )
+    return Export("float32", agreement, len(rows))
+
+
+def _export_head(folder: Path, out: Path) -> None:
+    from pivotlab.classification.learners.classifier import Classifier
+
+    model, activation = Classifier.load(folder), None
+    if model.labels:
+        hidden, activation, last = _HEADS.get(model.encoder.config.model_type, _ROBERTA_HEAD)
+        names = {"hidden_": hidden, "": last}
+        layers = {key: model.encoder.get_submodule(name) for key, name in names.items()}
+    else:
+        layers = {"": model.head}
+    weights = {
+        key + name: np.array(tensor.detach().numpy().T, order="C")
+        for key, layer in layers.items()
+        for name, tensor in layer.named_parameters()
+    }
+    save_file(weights, out / _WEIGHTS)
+    facts = CLASSIFIER.read(folder)
+    INT8_CLASSIFIER.write(
+        out, labels=facts["labels"], max_tokens=facts["max_tokens"], activation=activation
+    )

@@ -1,0 +1,199 @@
+"""The strategies for classifying a language that has no labels. To add one, add an entry."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from pivotlab.classification.data.splits import (
+    DOCUMENT,
+    DOMAIN,
+    DRAWS,
+    OFFICIAL,
+    ORIGINAL,
+    TRANSLATION_METHODS,
+    VANILLA,
+)
+
+MULTILINGUAL, MONOLINGUAL = "multilingual", "english"  # the roles of the two main encoders
+
+
+@dataclass(frozen=True)
+class Member:
+    """One vote in an ensemble: a strategy's classifier, on one translation of the test set."""
+
+    method: str
+    test: str
+
+    @property
+    def name(self) -> str:
+        """Return the method name under which this member's predictions are stored."""
+        usual = self.test == STRATEGIES[self.method].test
+        return self.method if usual else f"{self.method}/{self.test}"
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """A way to classify target-language text. `train` and `test` name `TRANSLATION_METHODS`."""
+
+    description: str  # follows the strategy's name in the report and in the help
+    encoder: str = ""  # the encoder's role; empty for an ensemble
+    train: str | None = None  # the translation added to the English data, for each target language
+    test: str = ORIGINAL
+    members: tuple[Member, ...] = ()  # for an ensemble, which averages their probabilities
+    compared: bool = False  # whether the encoders in `encoders.compared` run it too
+    in_pipeline: bool = True  # whether the pipeline runs it for a task that lists no methods
+    in_compare: bool = False  # whether `compare` runs it by default
+
+    @property
+    def translates(self) -> bool:
+        return bool(self.train or self.members) or self.test != ORIGINAL
+
+    @property
+    def official_splits(self) -> set[str]:
+        """Return the splits for which the benchmark must provide its own translations."""
+        return {split for split in ("train", "test") if getattr(self, split) == OFFICIAL}
+
+
+STRATEGIES = {
+    "zero-shot": Strategy(
+        "trains a multilingual encoder on the source-language data alone.",
+        MULTILINGUAL,
+        in_compare=True,
+    ),
+    "translate-train-official": Strategy(
+        "is translate-train with the benchmark's own translations.", MULTILINGUAL, train=OFFICIAL
+    ),
+    "translate-train-beam": Strategy(
+        "is translate-train with translations from beam search.", MULTILINGUAL, train="beam"
+    ),
+    "translate-train": Strategy(
+        "trains a multilingual encoder on the source data and its sampled translation into each "
+        "target language.",
+        MULTILINGUAL,
+        train="sampled",
+        in_compare=True,
+    ),
+    "translate-test-official": Strategy(
+        "is translate-test with the benchmark's own translations.", MONOLINGUAL, test=OFFICIAL
+    ),
+    "translate-test": Strategy(
+        "trains a source-language encoder, and translates the test set for it.",
+        MONOLINGUAL,
+        test=VANILLA,
+        compared=True,
+        in_compare=True,
+    ),
+    "translate-test-domain": Strategy(
+        "is translate-test with an engine adapted to the task's sentences.",
+        MONOLINGUAL,
+        test=DOMAIN,
+    ),
+    "translate-test-document": Strategy(
+        "is translate-test with an engine adapted to translate each whole example at once.",
+        MONOLINGUAL,
+        test=DOCUMENT,
+    ),
+    "translate-test-roundtrip": Strategy(
+        "is translate-test, trained also on the source data translated into each target language "
+        "and back.",
+        MONOLINGUAL,
+        train="sampled-back",
+        test=VANILLA,
+    ),
+    "translate-test-roundtrip-document": Strategy(
+        "trains on round trips and translates whole examples. Artetxe et al. call it “ours”.",
+        MONOLINGUAL,
+        train="sampled-back",
+        test=DOCUMENT,
+        compared=True,
+    ),
+    "ensemble": Strategy(
+        "averages the probabilities of translate-train and translate-test.",
+        members=(Member("translate-train", ORIGINAL), Member("translate-test", VANILLA)),
+        in_compare=True,
+    ),
+    "ensemble-beam": Strategy(
+        "averages the probabilities of translate-train-beam and translate-test.",
+        members=(Member("translate-train-beam", ORIGINAL), Member("translate-test", VANILLA)),
+        in_pipeline=False,
+    ),
+    "ensemble-translations": Strategy(
+        "averages the probabilities of translate-test over its usual translation and three "
+        "sampled ones.",
+        members=tuple(Member("translate-test", way) for way in (VANILLA, *DRAWS)),
+        in_pipeline=False,  # it translates every test set three more times
+    ),
+}
+# What `compare` runs in place of a default strategy if the engine cannot sample.
+WITHOUT_SAMPLING = {"translate-train": "translate-train-beam", "ensemble": "ensemble-beam"}
+COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
+
+
+def members(method: str, in_source: bool = False) -> list[Member]:
+    """Return the votes behind a strategy's prediction. A plain strategy has one.
+
+    Text in the source language is not translated, so each classifier votes on it only once.
+    """
+    votes = STRATEGIES[method].members or [Member(method, STRATEGIES[method].test)]
+    if in_source:
+        return [Member(name, ORIGINAL) for name in dict.fromkeys(vote.method for vote in votes)]
+    return list(votes)
+
+
+def with_members(methods: Iterable[str]) -> list[str]:
+    """List each method once, and an ensemble after the strategies that it needs."""
+    needed = ([*(member.method for member in members(method)), method] for method in methods)
+    return list(dict.fromkeys(name for names in needed for name in names))
+
+
+FINETUNED = "-finetuned"  # follows a strategy's name where `compare` fine-tunes it after its probe
+
+
+def with_engine(name: str, engine: str) -> str:
+    return f"{name}@{engine}" if engine else name
+
+
+class Vote(NamedTuple):
+    classifier: str  # the name of the method that trained it
+    way: str  # in which the text is translated for it
+    engine: str
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method, whose name is like `translate-test`, or in full `translate-test-finetuned@nllb`."""
+
+    strategy: str
+    engine: str = ""  # a short name, if several engines are compared and the strategy needs one
+    finetuned: bool = False
+
+    @classmethod
+    def of(cls, strategy: str, engine: str, finetuned: bool = False) -> Self:
+        return cls(strategy, engine * STRATEGIES[strategy].translates, finetuned)
+
+    @classmethod
+    def parse(cls, name: str) -> Self:
+        strategy, _, engine = name.partition("@")
+        return cls(strategy.removesuffix(FINETUNED), engine, strategy.endswith(FINETUNED))
+
+    def __str__(self) -> str:
+        return with_engine(self.strategy + FINETUNED * self.finetuned, self.engine)
+
+    @property
+    def parts(self) -> list["Method"]:
+        """Return the methods whose classifiers this one uses."""
+        return list(dict.fromkeys(replace(self, strategy=x.method) for x in members(self.strategy)))
+
+    def votes(self, in_source: bool = False) -> list[Vote]:
+        return [
+            Vote(str(replace(self, strategy=member.method)), member.test, self.engine)
+            for member in members(self.strategy, in_source)
+        ]
+
+    @property
+    def engines(self) -> list[str]:
+        """Name the engines that it predicts with, and the unadapted fallback for documents."""
+        kinds = [TRANSLATION_METHODS[x.way].engine for x in self.votes() if x.way != ORIGINAL]
+        if DOCUMENT in kinds:
+            kinds.append(VANILLA)
+        return [with_engine(kind, self.engine) for kind in dict.fromkeys(kinds)]

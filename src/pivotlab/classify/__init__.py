@@ -1,1 +1,0 @@
-"""Cross-lingual classification: tasks, their translations, learners and strategies."""

@@ -1,0 +1,109 @@
+"""95% intervals and p-values from the jackknife.
+
+A statistic is computed on the whole sample, and then again with each unit left out in turn. The
+units come from each source of randomness: languages and blocks of test lines, or test examples
+and training seeds. The sources' variances add up. Student's t, with Satterthwaite's degrees of
+freedom, allows for there being only a few languages or seeds, where the bootstrap's percentiles
+come out too narrow.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+from pivotlab.core.verdicts import LEVEL
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+NOISE = 1e-12  # values up to this size are treated as floating-point error around zero
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A transformation that makes a statistic's errors roughly symmetric, and its inverse."""
+
+    forward: Callable[[Array], Array] = np.asarray
+    back: Callable[[Array], Array] = np.asarray
+
+
+def _fisher(r: Array) -> Array:
+    return np.arctanh(np.clip(r, NOISE - 1, 1 - NOISE))
+
+
+PLAIN = Scale()
+NON_NEGATIVE = Scale(back=lambda x: np.maximum(x, 0))
+PERCENT = Scale(back=lambda x: np.clip(x, 0, 100))
+RATE = Scale(  # a percentage that may be near 0 or 100
+    lambda x: np.arcsin(np.sqrt(np.clip(x / 100, 0, 1))),
+    lambda z: 100 * np.sin(np.clip(z, 0, np.pi / 2)) ** 2,
+)
+SPREAD = Scale(lambda x: np.log(np.where(x < 0, np.nan, np.maximum(x, NOISE))), np.exp)
+CORRELATION = Scale(_fisher, np.tanh)
+R2 = Scale(lambda x: _fisher(np.sqrt(np.maximum(x, 0))), lambda z: np.tanh(np.maximum(z, 0)) ** 2)
+HELD_OUT_R2 = Scale(lambda x: -np.log(np.maximum(1 - x, NOISE)), lambda z: 1 - np.exp(-z))
+
+
+@dataclass(frozen=True)
+class Variance:
+    size: float
+    freedom: float  # degrees of freedom
+
+
+def jackknife(left_out: Array, freedom: float | None = None) -> Variance:
+    """Estimate a statistic's variance from its values with each unit left out in turn."""
+    return Variance((len(left_out) - 1) * float(np.var(left_out)), freedom or len(left_out) - 1)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A statistic and its uncertainty. Without variances, it has no interval and no test."""
+
+    value: float
+    variances: Mapping[str, Variance] = field(default_factory=dict)  # per source, on `scale`
+    scale: Scale = PLAIN
+    exact_p: float = 0.0  # p-value of an exact test against zero; a lower bound for `p(0)`
+
+    @classmethod
+    def zero(cls) -> Self:
+        """Return an exact zero with no variance, such as a classifier's difference from itself."""
+        return cls(0.0, {"nothing": Variance(0, 1)})
+
+    def _error(self) -> tuple[float, float]:
+        """Return the standard error and its degrees of freedom."""
+        parts = self.variances.values()
+        total = sum(part.size for part in parts) if parts else math.nan
+        if not total > NOISE**2:
+            return total * 0, math.inf
+        return math.sqrt(total), total**2 / (sum(x.size**2 / x.freedom for x in parts) or NOISE)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        error, freedom = self._error()
+        if error == 0:
+            return self.value, self.value
+        margin = error * stdtrit(freedom, 1 - LEVEL / 2) * np.array([-1, 1])
+        with np.errstate(over="ignore"):
+            low, high = self.scale.back(self.scale.forward(np.array(self.value)) + margin)
+        return float(low), float(high)
+
+    def p(self, null: float = 0.0) -> float:
+        """Return the two-sided p-value of the hypothesis that the true value is `null`."""
+        error, freedom = self._error()
+        if math.isnan(error + self.value):
+            return math.nan
+        distance = np.ptp(self.scale.forward(np.array([self.value, null])))
+        t = 0 if distance <= NOISE else distance / (error or NOISE)
+        return max(2 * float(stdtr(freedom, -t)), self.exact_p if null == 0 else 0.0)
+
+    def columns(self, name: str) -> dict[str, float]:
+        return dict(zip([name, *columns(name)], [self.value, *self.interval], strict=True))
+
+
+def columns(*names: str) -> list[str]:
+    return [f"{name}_{end}" for name in names for end in ("low", "high")]

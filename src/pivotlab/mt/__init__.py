@@ -1,1 +1,0 @@
-"""Translation models: their architecture, training, adaptation and remedies."""

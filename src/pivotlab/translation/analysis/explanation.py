@@ -1,0 +1,83 @@
+"""Builds the translation study's analysis tables from the scores of each direction."""
+
+import pandas as pd
+
+from pivotlab.core.languages import ENGLISH
+from pivotlab.runtime.console import log
+from pivotlab.translation.analysis.english_centric import english_centric
+from pivotlab.translation.analysis.factors import coefficients, correlations, regressions
+from pivotlab.translation.analysis.features import Background, Labels, samples
+from pivotlab.translation.analysis.groups import group_tests
+from pivotlab.translation.analysis.off_target import off_target_correlations
+from pivotlab.translation.analysis.remedies import remedy_names, remedy_tables
+from pivotlab.translation.analysis.resamples import BLOCKS, FEWEST
+from pivotlab.translation.analysis.seen import by_seen
+from pivotlab.translation.analysis.variation import (
+    by_language,
+    by_tier,
+    is_zero_shot,
+    variation,
+    with_controls,
+)
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.shared_directions import directions_differ
+
+LINES = "test lines in the intervals"  # a value of `factor` in the table `omitted`
+
+
+def explanation(
+    scores: pd.DataFrame,
+    background: Background,
+    labels: Labels,
+    remedies: pd.DataFrame | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Return the analysis tables for long-form `scores`. `omitted` lists what was left out and why.
+
+    The systems in `remedies`, except the baseline, get their own tables instead of the paper's.
+    """
+    further, scores = {}, with_controls(scores)
+    if remedies is not None:
+        further = remedy_tables(scores, remedies, background, labels)
+        scores = scores[~scores.system.isin(remedy_names(remedies))]
+    if not is_zero_shot(scores).any():
+        further |= english_centric(scores, background, labels)
+    found = list(samples(scores, background, labels))
+    languages = {*scores.src, *scores.tgt} - {ENGLISH}
+    general = {}
+    if lacking := sorted(languages - set(background.tiers)):
+        some = len(lacking) < len(languages)
+        general["tiers"] = "no training size" + (f" for {', '.join(lacking)}" if some else "")
+    if background.too_small:
+        general[", ".join(background.too_small)] = "too few training pairs for the factor analysis"
+    if directions_differ(scores):
+        general["some directions, from the means"] = "not every system has them"
+    if OFF_TARGET not in set(scores.metric):
+        general[OFF_TARGET] = "no off-target rates"
+    if len(languages) < FEWEST:
+        general["intervals"] = f"fewer than {FEWEST} languages besides English"
+    elif f"score{BLOCKS}" not in scores:
+        general[LINES] = "a table of scores does not have them"
+    omitted = pd.DataFrame(
+        [{"factor": name, "reason": reason} for name, reason in general.items()]
+        + [
+            x.key | {"factor": name, "reason": why}
+            for x in found
+            for name, why in x.omitted.items()
+        ],
+        columns=["system", "metric", "factor", "reason"],
+    )
+    for row in omitted.drop_duplicates(["factor", "reason"]).itertuples():
+        log.info("Left out: %s (%s)", row.factor, row.reason)
+    return {
+        "variation": variation(scores),
+        "tiers": by_tier(scores, background.tiers),
+        "languages": by_language(scores),
+        "correlations": correlations(found),
+        "regressions": regressions(found),
+        "coefficients": coefficients(found),
+        "groups": group_tests(found),
+        "off_target": off_target_correlations(scores),
+        "seen": by_seen(scores, background.seen_pairs, background.unseen_languages),
+        "omitted": omitted,
+        **further,
+    }

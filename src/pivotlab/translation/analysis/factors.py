@@ -1,0 +1,154 @@
+"""Correlations and nested regressions on zero-shot scores (Tan and Monz, Tables 4 and 5)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pivotlab.core import intervals
+from pivotlab.core.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Array, Estimate
+from pivotlab.core.verdicts import holm
+from pivotlab.translation.analysis import controls
+from pivotlab.translation.analysis.controls import Effect
+from pivotlab.translation.analysis.features import Sample
+from pivotlab.translation.analysis.resamples import Resamples, covariance, mean, pearson, ratio
+
+BLOCKS = {
+    "data_size": ["src_size", "tgt_size"],
+    "english": ["src_to_en", "en_to_tgt"],
+    "overlap": ["overlap"],
+    "linguistic": ["same_family", "same_script"],
+}
+REGRESSIONS = ["data_size", "english", "english+overlap", "english+overlap+linguistic"]
+_ARE = ("are none", "is one", "are two")
+_FEW = "there are too few directions for this many features"
+
+
+def correlations(samples: list[Sample]) -> pd.DataFrame:
+    """Correlate each feature with the score, with Holm's correction across a sample's features."""
+    rows = []
+    for sample in samples:
+        own = {name: Resamples(sample.having(name)) for name in sample.features}
+        found = {name: resamples.correlation(name, "score") for name, resamples in own.items()}
+        p_values = [estimates["pearson"].p() for estimates in found.values()]
+        for name, p, adjusted in zip(found, p_values, holm(p_values), strict=True):
+            rows.append(
+                {**sample.key, "feature": name, "n": len(own[name].table)}
+                | correlation_columns(own[name], found[name])
+                | {"p": p, "p_adjusted": adjusted}
+                | correlation_effect(own[name], name).columns()
+            )
+    names = ["system", "metric", "feature", "pearson", "spearman", "n"]
+    names += [*intervals.columns("pearson", "spearman"), "p", "p_adjusted"]
+    return pd.DataFrame(rows, columns=[*names, *controls.COLUMNS, "reason"])
+
+
+def correlation_effect(resamples: Resamples, feature: str) -> Effect:
+    x = resamples[feature]
+    return Effect.measure(resamples, lambda y: pearson(x, y, resamples.weights), CORRELATION)
+
+
+def correlation_columns(resamples: Resamples, found: dict[str, Estimate]) -> dict[str, object]:
+    """Return Pearson's and Spearman's correlations with intervals, and why any is missing."""
+    if (count := len(resamples.table)) < 3:
+        reason = f"a correlation needs three directions, and there {_ARE[count]}"
+    elif np.isnan(found["pearson"].value):
+        reason = "one side is the same in every direction"
+    else:
+        reason = resamples.doubt(found["pearson"])
+    values = {x: y for name, estimate in found.items() for x, y in estimate.columns(name).items()}
+    return {**values, "reason": reason or None}
+
+
+def _models(samples: list[Sample]) -> Iterator[tuple[dict[str, object], pd.DataFrame, list[str]]]:
+    """Yield each regression's key, rows and features, without the blocks that a sample lacks."""
+    for sample in samples:
+        usable = {block: [x for x in BLOCKS[block] if x in sample.features] for block in BLOCKS}
+        kept = (tuple(x for x in name.split("+") if usable[x]) for name in REGRESSIONS)
+        for blocks in filter(None, dict.fromkeys(kept)):
+            table = sample.having(*(features := [x for block in blocks for x in usable[block]]))
+            if len(table) and (table[features].nunique() > 1).all():
+                yield {**sample.key, "features": "+".join(blocks), "n": len(table)}, table, features
+
+
+def regressions(samples: list[Sample]) -> pd.DataFrame:
+    """Return R², MAE and RMSE of least squares, in sample and with each target language held out.
+
+    Every regression, held out or not, is refitted in every jackknife resample.
+    """
+    rows = []
+    for key, table, features in _models(samples):
+        resamples = Resamples(table)
+        x, y, weights = standardised(resamples, features)[0], resamples["score"], resamples.weights
+        whole = moments(x, y, weights)
+        held_out = np.empty_like(y)
+        for test in table.groupby("tgt").indices.values():
+            rest = whole - moments(x[:, test], y[:, test], weights[:, test])
+            held_out[:, test] = predict(rest, x[:, test])
+        fits = {"in_sample": (predict(whole, x), R2), "held_out_target": (held_out, HELD_OUT_R2)}
+        for fit, (predicted, scale) in fits.items():
+            errors = np.where(weights > 0, y - predicted, 0)
+            squared = mean(errors**2, weights)
+            r2 = resamples.estimate(1 - ratio(squared, covariance(y, y, weights)), scale)
+            blank = _FEW if np.isnan(squared[0]) else "the score is the same in every direction"
+            rows.append(
+                key
+                | {
+                    "fit": fit,
+                    "reason": blank if np.isnan(r2.value) else resamples.doubt(r2) or None,
+                }
+                | r2.columns("r2")
+                | resamples.estimate(mean(np.abs(errors), weights), SPREAD).columns("mae")
+                | resamples.estimate(np.sqrt(squared), SPREAD).columns("rmse")
+            )
+    names = ["system", "metric", "features", "fit", "r2", "mae", "rmse", "n"]
+    return pd.DataFrame(rows, columns=[*names, *intervals.columns("r2", "mae", "rmse"), "reason"])
+
+
+def coefficients(samples: list[Sample]) -> pd.DataFrame:
+    """Estimate the change in score per unit of each feature, refitting in every resample."""
+    rows = []
+    for key, table, features in _models(samples):
+        resamples = Resamples(table)
+        x, units = standardised(resamples, features)
+        fitted, _, rank = least_squares(moments(x, resamples["score"], resamples.weights))
+        blank = _FEW if np.isnan(fitted[0, 0]) else "the features cannot be told apart"
+        fitted[rank < len(features)] = np.nan
+        for name, values in zip(features, (fitted / units).T, strict=True):
+            estimate = resamples.estimate(values)
+            reason = blank if np.isnan(estimate.value) else resamples.doubt(estimate) or None
+            rows.append(key | {"feature": name, "reason": reason} | estimate.columns("coefficient"))
+    names = ["system", "metric", "features", "feature", "coefficient", "n"]
+    return pd.DataFrame(rows, columns=[*names, *intervals.columns("coefficient"), "reason"])
+
+
+def standardised(resamples: Resamples, features: list[str]) -> tuple[Array, Array]:
+    """Return z-scored features [resamples, directions, features] and their standard deviations."""
+    x = np.stack([resamples[name] for name in features], axis=-1)
+    return (x - x[0].mean(axis=0)) / x[0].std(axis=0), x[0].std(axis=0)
+
+
+def moments(x: Array, y: Array, weights: Array) -> Array:
+    """Return each resample's weighted cross-products of [1, features, score], for least squares."""
+    rows = np.concatenate([np.ones_like(y)[..., None], x, y[..., None]], axis=-1)
+    return np.asarray((rows * weights[..., None]).mT @ rows)
+
+
+def least_squares(sums: Array) -> tuple[Array, Array, Array]:
+    """Return each resample's slopes, its intercept, and the rank of its features.
+
+    With no more directions than coefficients any fit would be perfect, so the slopes are NaN.
+    """
+    count = sums[:, :1, :1]
+    means = sums[:, :1, 1:] / np.maximum(count, 1)  # [resamples, 1, features + 1]
+    spread = sums[:, 1:, 1:] / np.maximum(count, 1) - means.mT * means
+    sizes, axes = np.linalg.eigh(spread[:, :-1, :-1])
+    varies = sizes > 1e-10  # a combination of features that never varies gets no slope
+    inverse = (axes * (varies / np.where(varies, sizes, 1))[:, None]) @ axes.mT
+    slopes = np.where(count > sums.shape[1] - 1, inverse @ spread[:, :-1, -1:], np.nan)[..., 0]
+    return slopes, means[:, 0, -1] - (means[:, 0, :-1] * slopes).sum(axis=1), varies.sum(axis=1)
+
+
+def predict(sums: Array, x: Array) -> Array:
+    slopes, intercepts, _ = least_squares(sums)
+    return np.asarray((x * slopes[:, None]).sum(axis=-1) + intercepts[:, None])

@@ -1,0 +1,74 @@
+"""Scores within a language family or script against across them (Tan and Monz, Tables 6 and 12)."""
+
+import pandas as pd
+from scipy.stats import ttest_ind_from_stats
+
+from pivotlab.core import intervals
+from pivotlab.core.languages import TIERS
+from pivotlab.translation.analysis import controls
+from pivotlab.translation.analysis.controls import Effect
+from pivotlab.translation.analysis.factors import BLOCKS
+from pivotlab.translation.analysis.features import Sample
+from pivotlab.translation.analysis.resamples import Resamples, mean
+from pivotlab.translation.analysis.variation import ANY
+
+_COLUMNS = [
+    "system",
+    "metric",
+    "feature",
+    "side",
+    "tier",
+    "same",
+    "different",
+    "difference",
+    "t",
+    "p",
+    "n_same",
+    "n_different",
+    *intervals.columns("difference"),
+    *controls.COLUMNS,
+    "reason",
+]
+
+
+def group_tests(samples: list[Sample]) -> pd.DataFrame:
+    """Test for family and script effects over all directions, then per source and target tier."""
+    rows = []
+    for sample in samples:
+        table = sample.table
+        parts = {("both", ANY): table} | {
+            (side, tier): table[table[f"{side}_tier"] == tier]
+            for side in ("src", "tgt")
+            for tier in TIERS
+        }
+        rows += [
+            {**sample.key, "feature": feature, "side": side, "tier": tier} | _compare(part, feature)
+            for feature in BLOCKS["linguistic"]
+            if feature in sample.features
+            for (side, tier), part in parts.items()
+            if part[feature].nunique() == 2
+        ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def group_effect(resamples: Resamples, feature: str) -> Effect:
+    """Return the mean score of the directions that have the feature minus that of the others."""
+    inside, outside = (resamples.weights * (resamples[feature] == x) for x in (1, 0))
+    return Effect.measure(resamples, lambda y: mean(y, inside) - mean(y, outside))
+
+
+def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
+    """Compare both groups. Welch's two-sided test assumes independence; the interval does not."""
+    table = table.dropna(subset=feature)
+    inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
+    same, different = table.score[inside], table.score[~inside]
+    effect = group_effect(resamples, feature)
+    row = {"same": same.mean(), "different": different.mean()}
+    row |= {"n_same": len(same), "n_different": len(different)}
+    if same.std() + different.std() > 0:  # also false for a group of one, whose std is NaN
+        moments = [
+            x for group in (same, different) for x in (group.mean(), group.std(), len(group))
+        ]
+        row["t"], row["p"] = ttest_ind_from_stats(*moments, equal_var=False)
+    row["reason"] = resamples.doubt(effect.estimate) or None
+    return row | effect.estimate.columns("difference") | effect.columns()

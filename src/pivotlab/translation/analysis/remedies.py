@@ -1,0 +1,93 @@
+"""Compares each zero-shot remedy with its baseline and with pivoting, on the same directions."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from pivotlab.core import intervals
+from pivotlab.core.intervals import RATE, SPREAD, Estimate
+from pivotlab.translation.analysis.controls import scored_controls
+from pivotlab.translation.analysis.factors import correlations, regressions
+from pivotlab.translation.analysis.features import Background, Labels, samples
+from pivotlab.translation.analysis.off_target import LOW
+from pivotlab.translation.analysis.resamples import Resamples, cv, ratio, sd
+from pivotlab.translation.analysis.variation import KEYS, LEADS, beside, is_zero_shot, score_scale
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+
+PIVOT = "pivot"
+_ESTIMATES = [
+    "zero_shot",
+    "gain",
+    "over_pivot",
+    "gap_closed",
+    OFF_TARGET,
+    "supervised_change",
+    "sd",
+    "cv",
+    "on_target",
+    "cv_change",
+    *LEADS,
+]
+
+
+def remedy_tables(
+    scores: pd.DataFrame, systems: pd.DataFrame, background: Background, labels: Labels
+) -> dict[str, pd.DataFrame]:
+    """Return the remedies' tables. `systems` has a row for the baseline and for each remedy.
+
+    Correlations and regressions use the paper's features, so they are comparable to the baseline's.
+    """
+    columns = ["system", "metric", *_ESTIMATES, *intervals.columns(*_ESTIMATES)]
+    table = pd.DataFrame(list(_rows(scores, systems)), columns=columns)
+    found = list(samples(scores[scores.system.isin(remedy_names(systems))], background, labels))
+    return {
+        "remedies": table.merge(systems.astype({"system": table.system.dtype})),
+        "remedy_correlations": correlations(found),
+        "remedy_regressions": regressions(found),
+    }
+
+
+def remedy_names(systems: pd.DataFrame) -> list[str]:
+    return list(systems.system[systems.system != systems.baseline])
+
+
+def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """Yield a row per metric and system. Differences are paired by direction and by resample."""
+    ours = scores[scores.system.isin(systems.system)]
+    for metric, rows in ours[ours.metric != OFF_TARGET].groupby("metric", sort=False):
+        for system, baseline in zip(systems.system, systems.baseline, strict=True):
+            table = rows[rows.system == system]
+            table = beside(table, "rate", ours[ours.metric == OFF_TARGET], KEYS)
+            for name, other in (("base", baseline), ("pivot", PIVOT)):
+                table = beside(table, name, rows[rows.system == other], ["src", "tgt"])
+            supervised = Resamples(table[~is_zero_shot(table)])
+            change = supervised.mean(supervised["score"] - supervised["base"])
+            estimates = zero_shot_estimates(table[is_zero_shot(table)])
+            estimates["supervised_change"] = supervised.estimate(change)
+            values = (estimate.columns(name).items() for name, estimate in estimates.items())
+            yield {"system": system, "metric": metric} | dict(chain(*values))
+
+
+def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
+    """Estimate a remedy's effects from its `score`, off-target `rate`, `base` and `pivot`."""
+    resamples = Resamples(table)
+    estimate, mean, weights = resamples.estimate, resamples.mean, resamples.weights
+    own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
+    gain, gap = mean(own - base), mean(pivot - base)
+    found = {
+        "zero_shot": estimate(mean(own), score_scale(table)),
+        "gain": estimate(gain),
+        "over_pivot": estimate(mean(own - pivot)),
+        OFF_TARGET: estimate(mean(rate), RATE),
+        "sd": estimate(sd(own, weights), SPREAD),
+        "cv": estimate(cv(own, weights), SPREAD),
+        "cv_change": estimate(cv(own, weights) - cv(base, weights)),
+        "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
+    }
+    found |= {f"over_{x}": estimate(mean(own - resamples[x])) for x in scored_controls(table)}
+    # A share of the gap is meaningful only if the gap, and its interval if any, is above zero.
+    if gap[0] > 0 and not estimate(gap).interval[0] <= 0:
+        found["gap_closed"] = estimate(100 * ratio(gain, gap))
+    return found

@@ -1,0 +1,37 @@
+"""Directions grouped by what a pretrained model saw (Tan and Monz, Table 2 and Figures 9 to 11)."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from pivotlab.core.languages import ENGLISH
+from pivotlab.translation.analysis.variation import is_zero_shot, stacked, summary
+
+
+def by_seen(
+    scores: pd.DataFrame,
+    seen_pairs: Mapping[str, Collection[tuple[str, str]]],
+    unseen_languages: Mapping[str, Collection[str]],
+) -> pd.DataFrame:
+    """Summarise all systems on each named system's directions, split by what that one saw."""
+    tables = [scores.iloc[:0].assign(according_to="", group="")]
+    for system, pairs in seen_pairs.items():
+        table = _shared(scores, system)
+        seen = pd.Series([x in pairs for x in zip(table.src, table.tgt, strict=True)], dtype=bool)
+        groups = {"english_centric": ~is_zero_shot(table), "seen": seen, "unseen": ~seen}
+        tables.append(stacked(table, groups).assign(according_to=system))
+    for system, languages in unseen_languages.items():
+        table = _shared(scores, system)
+        new = table.src.isin(languages) | table.tgt.isin(languages)
+        sides = {"en_to_x": table.src == ENGLISH, "x_to_en": table.tgt == ENGLISH}
+        groups = {
+            f"{side}_{kind}": rows & matches
+            for side, rows in (sides | {"zero_shot": is_zero_shot(table)}).items()
+            for kind, matches in (("seen", ~new), ("unseen", new))
+        }
+        tables.append(stacked(table, groups).assign(according_to=system))
+    return summary(pd.concat(tables), ["according_to", "system", "metric", "group"])
+
+
+def _shared(scores: pd.DataFrame, system: str) -> pd.DataFrame:
+    return scores.merge(scores[scores.system == system][["src", "tgt"]].drop_duplicates())

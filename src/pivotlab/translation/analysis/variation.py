@@ -1,0 +1,144 @@
+"""The mean and spread of translation quality over directions (Tan and Monz, Tables 1 and 3)."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pivotlab.core import intervals
+from pivotlab.core.controls import CONTROLS
+from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Estimate, Scale
+from pivotlab.core.languages import ENGLISH
+from pivotlab.translation.analysis.controls import scored_controls
+from pivotlab.translation.analysis.resamples import BLOCKS, Resamples, cv
+from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
+from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
+
+KEYS = ["system", "src", "tgt"]
+QUALITY = list(METRICS)
+ANY = "any"  # in a tier column: all languages except English
+COMPLETE = "all_"  # starts the name of a group that is not narrowed to the shared directions
+LEADS = [f"over_{name}" for name in CONTROLS]
+
+
+def long_form(
+    directions: pd.DataFrame, metrics: list[str] = QUALITY, blocks: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Return one row per computed score, with the columns system, src, tgt, metric and score.
+
+    Given `blocks`, the scores without each block of test lines, intervals cover test lines too.
+    """
+    present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
+    columns = (
+        directions[KEYS].assign(metric=x, score=directions[x].astype(float)) for x in present
+    )
+    scores = pd.concat(columns)
+    scores = scores.dropna(subset="score").reset_index(drop=True)
+    if blocks is not None and (wide := blocks.set_index([*KEYS, "metric"])).size:
+        arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")
+        scores = scores.join(arrays, on=[*KEYS, "metric"])
+    return scores
+
+
+def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
+    """Join other scores to a table as the column `name`, with their leave-one-block-out values."""
+    other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
+    return table.join(other.rename(columns=lambda x: x.replace("score", name)), on=on)
+
+
+def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
+    """Add each control's score for the same direction and metric to the real systems' rows."""
+    real = ~scores.system.isin(CONTROLS) & (scores.metric != OFF_TARGET)
+    table = scores[real]
+    for name in CONTROLS:
+        table = beside(table, name, scores[scores.system == name], ["src", "tgt", "metric"])
+    return pd.concat([table, scores[~real]]).sort_index()
+
+
+def is_zero_shot(scores: pd.DataFrame) -> pd.Series:
+    return (scores.src != ENGLISH) & (scores.tgt != ENGLISH)
+
+
+def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Concatenate each group's rows, with its name in the column `group`. Groups may overlap."""
+    return pd.concat([scores[rows].assign(group=name) for name, rows in groups.items()])
+
+
+def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Return the mean, coefficient of variation and paired lead over each control, per `keys`.
+
+    Rows that differ only in their system cover the same directions. If the systems share none,
+    those rows have no figures and `n` is zero.
+    """
+    shared = on_shared_directions(scores, [key for key in keys if key != "system"])
+    tables = dict(iter(shared.groupby(keys, sort=False)))
+    rows = []
+    for key in scores[keys].drop_duplicates().itertuples(index=False, name=None):
+        if (table := tables.get(key)) is None:
+            rows.append(dict(zip(keys, key, strict=True), n=0))
+            continue
+        resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
+        x = resamples["score"]
+        scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
+        row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
+        spread = cv(x, resamples.weights)  # zero has no logarithm, and so no interval
+        row |= (resamples.estimate(spread, SPREAD) if spread[0] else Estimate(0.0)).columns("cv")
+        for name in scored_controls(table):
+            row |= resamples.estimate(resamples.mean(x - resamples[name])).columns(f"over_{name}")
+        rows.append(row)
+    names = [*keys, "mean", "cv", "n", *intervals.columns("mean", "cv")]
+    return pd.DataFrame(rows, columns=[*names, *LEADS, *intervals.columns(*LEADS)])
+
+
+def score_scale(table: pd.DataFrame) -> Scale:
+    """Return the scale that keeps a mean's interval within the range of its metric."""
+    percent = [name for name, metric in METRICS.items() if metric.percent]
+    if table.metric.isin(percent).all() and table.score.between(0, 100).all():
+        return PERCENT
+    return NON_NEGATIVE if table.score.min() >= 0 else PLAIN
+
+
+def _by_side(scores: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
+        "en_to_x": scores.src == ENGLISH,
+        "x_to_en": scores.tgt == ENGLISH,
+        "supervised": ~is_zero_shot(scores),
+        "zero_shot": is_zero_shot(scores),
+    }
+
+
+def variation(scores: pd.DataFrame) -> pd.DataFrame:
+    """Summarise each system on each group of directions, as far as the systems share them.
+
+    If the systems' directions differ, those that have every direction also get a summary of all
+    of them, in groups such as `all_zero_shot`.
+    """
+    parts = [stacked(scores, _by_side(scores))]
+    for _, rows in scores.groupby("metric", sort=False):
+        everything = len(rows.drop_duplicates(["src", "tgt"]))
+        complete = rows[rows.groupby("system").src.transform("size") == everything]
+        if directions_differ(rows) and not complete.system.isin(CONTROLS).all():
+            groups = {COMPLETE + name: chosen for name, chosen in _by_side(complete).items()}
+            parts.append(stacked(complete, groups))
+    return summary(pd.concat(parts), ["system", "metric", "group"])
+
+
+def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:
+    """Return the mean score for each source and target tier, including `english` and `any`."""
+    tier = {**tiers, ENGLISH: "english"}
+    known = scores[scores.src.isin(tier) & scores.tgt.isin(tier)]
+    table = known.assign(src_tier=known.src.map(tier), tgt_tier=known.tgt.map(tier))
+    for side in ("src", "tgt"):
+        table = pd.concat([table, table[table[side] != ENGLISH].assign(**{f"{side}_tier": ANY})])
+    means = summary(table, ["system", "metric", "src_tier", "tgt_tier"])
+    return means.drop(columns=["cv", *intervals.columns("cv")])
+
+
+def by_language(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return each language's mean score out of English, into English, and zero-shot either way."""
+    groups = {name: rows for name, rows in _by_side(scores).items() if name != "supervised"}
+    table = stacked(scores, groups)
+    table = pd.concat([table.assign(language=table[side]) for side in ("src", "tgt")])
+    keys = ["system", "metric", "group", "language"]
+    shared = on_shared_directions(table[table.language != ENGLISH], keys[1:])
+    grouped = shared.groupby(keys, sort=False).score
+    return grouped.agg(mean="mean", n="size").reset_index()

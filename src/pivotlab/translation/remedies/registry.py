@@ -1,0 +1,121 @@
+"""The remedies for poor zero-shot translation. To add one, add a module and an entry."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.settings import Name, Section
+from pivotlab.engines.checkpoints.engine import ModelEngine
+from pivotlab.engines.engine import Engine
+from pivotlab.translation.remedies.backtranslation import backtranslation
+from pivotlab.translation.remedies.baseline import Baseline, Candidate
+from pivotlab.translation.remedies.contrastive import Contrastive
+from pivotlab.translation.remedies.multiparallel import multiparallel
+from pivotlab.translation.remedies.pivot import Pivot
+from pivotlab.translation.remedies.settings import (
+    BacktranslationSettings,
+    ContrastiveSettings,
+    MultiparallelSettings,
+    TagSettings,
+    ValidationSettings,
+)
+from pivotlab.translation.remedies.tags import tags
+
+
+@dataclass(frozen=True)
+class Remedy:
+    description: str  # completes a sentence in the report that starts with the remedy's name
+    # Yields a system for each hyperparameter value, given the remedy's section of `RemedySettings`.
+    candidates: Callable[[Any, Baseline], Iterable[Candidate]]
+    # For a remedy without training: builds its engine from another, given the `--contrast` weight.
+    decoder: Callable[[Engine, float], Engine] | None = None
+    from_scratch: bool = False  # whether it trains the baseline's architecture again
+
+
+def _pivot(settings: None, baseline: Baseline) -> Iterator[Candidate]:
+    yield Candidate(Pivot(baseline.engine))
+
+
+def _contrasted(engine: Engine, weight: float) -> Engine:
+    if not isinstance(engine, ModelEngine):
+        raise PivotlabError(
+            f"Contrastive decoding needs a model's weights, and {engine.name} has none"
+        )
+    return Contrastive(engine.checkpoint, engine.runtime, weight)
+
+
+def _contrastive(settings: ContrastiveSettings, baseline: Baseline) -> Iterator[Candidate]:
+    for weight in settings.weights:
+        engine = _contrasted(baseline.engine, weight)
+        yield Candidate(engine, engine.setting)
+
+
+REMEDIES = {
+    "pivot": Remedy(
+        "translates into English, and from there into the target.",
+        _pivot,
+        decoder=lambda engine, weight: Pivot(engine),
+    ),
+    "contrastive": Remedy(
+        "penalises the pieces that the model would also choose if it were asked for English, or "
+        "for the source's language.",
+        _contrastive,
+        decoder=_contrasted,
+    ),
+    "tags": Remedy(
+        "is trained afresh, with the target's tag leading the output.", tags, from_scratch=True
+    ),
+    "backtranslation": Remedy(
+        "continues training, with sources that the model wrote itself for real targets: in English "
+        "for unseen text in weak languages, and in the other languages for every target.",
+        backtranslation,
+    ),
+    "multiparallel": Remedy(
+        "continues training on a few validation sentences in every direction.", multiparallel
+    ),
+}
+
+
+class RemedySettings(Section):
+    run: tuple[str, ...] | Literal["all"] = ()
+    model: Name | None = None  # the baseline; by default the first model under `train`
+    valid: ValidationSettings = field(default_factory=ValidationSettings)
+    contrastive: ContrastiveSettings = field(default_factory=ContrastiveSettings)
+    tags: TagSettings = field(default_factory=TagSettings)
+    backtranslation: BacktranslationSettings | None = None
+    multiparallel: MultiparallelSettings | None = None
+
+    def __post_init__(self) -> None:
+        if self.run != "all" and (unknown := [x for x in self.run if x not in REMEDIES]):
+            raise ValueError(f"run has no remedy {unknown[0]}; known: {', '.join(REMEDIES)}")
+        for name in self.names:
+            if not getattr(self, name, True):
+                raise ValueError(f"run includes {name}, so remedies.{name} must be set")
+
+    @property
+    def names(self) -> list[str]:
+        """Return the remedies to run, which include `pivot` whenever any remedy runs."""
+        wanted = REMEDIES if self.run == "all" else self.run and ("pivot", *self.run)
+        return [name for name in REMEDIES if name in wanted]
+
+
+def describe_remedies(systems: Iterable[str]) -> dict[str, str]:
+    return {name: REMEDIES[name].description for name in systems if name in REMEDIES}
+
+
+def require_decoder(remedy: str | None, weight: float) -> None:
+    """Raise an error unless the remedy needs no training and the contrast weight is in (0, 1]."""
+    usable = [name for name, entry in REMEDIES.items() if entry.decoder]
+    if remedy not in (None, *usable):
+        raise PivotlabError(
+            f"--remedy must be {' or '.join(usable)}, not {remedy!r}. "
+            "The others train a model, so only the pipeline can run them."
+        )
+    if not 0 < weight <= 1:
+        raise PivotlabError(f"--contrast must be above 0 and at most 1, not {weight}")
+
+
+def with_remedy(engine: Engine, remedy: str | None, weight: float) -> Engine:
+    decoder = REMEDIES[remedy].decoder if remedy else None
+    return decoder(engine, weight) if decoder else engine

@@ -1,0 +1,94 @@
+"""Training the study's translation models, with pivotlab's own loop or with fairseq."""
+
+import shutil
+from dataclasses import field
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pivotlab.core.controls import COPY
+from pivotlab.core.files import read_json
+from pivotlab.core.settings import Name, Section
+from pivotlab.engines.model.architecture import Architecture
+from pivotlab.engines.model.layout import MODELS
+from pivotlab.engines.model.vocabulary import Vocabulary
+from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
+from pivotlab.training.curves import live_curves
+from pivotlab.training.settings import OptimizerSettings
+from pivotlab.translation.fairseq.training import train_with_fairseq
+from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.train.starts import Finetuned, Start, blueprint
+from pivotlab.translation.train.training import train_model
+
+
+class TrainSettings(Section):
+    models: dict[Name, Architecture]  # trained from scratch
+    finetuned: dict[Name, Finetuned] = field(default_factory=dict)
+    data: DataSettings
+    recipe: OptimizerSettings
+    trainer: Literal["pivotlab", "fairseq"] = "pivotlab"  # applies to `models`, not `finetuned`
+
+    def __post_init__(self) -> None:
+        if COPY in self.starts or set(self.models) & set(self.finetuned):
+            raise ValueError(f"each model needs a unique name, with none called {COPY}")
+        if any(self.data.join + 2 > start.positions for start in self.starts.values()):
+            raise ValueError("data.join must be at least 2 below every model's positions")
+        ours = self.recipe.optimizer == "muon" or self.data.join or self.data.names
+        if self.trainer == "fairseq" and ours:
+            raise ValueError("fairseq has no muon, data.join or data.names: use trainer pivotlab")
+
+    @property
+    def starts(self) -> dict[str, Architecture | Finetuned]:
+        return {**self.models, **self.finetuned}
+
+
+def train_models(
+    settings: TrainSettings, corpus: Path, subwords: Path, out: Path, curves: Path | None
+) -> None:
+    """Train each model into `out/<name>`, with its curves in `curves/<name>`."""
+    for name, start in settings.starts.items():
+        how = settings.data, settings.recipe, corpus, subwords
+        shutil.copytree(train_one(name, start, *how, curves, settings.trainer), out / name)
+    MODELS.write(out, names=list(settings.starts))
+
+
+def train_one(
+    name: str,
+    start: Start,
+    data: DataSettings,
+    recipe: OptimizerSettings,
+    corpus: Path,
+    subwords: Path,
+    curves: Path | None,
+    trainer: str = "pivotlab",
+) -> Path:
+    """Train one model, unless it is cached, and return its folder in the work cache."""
+    with live_curves(curves, name) as record:
+        how = data, recipe, corpus, subwords
+        if trainer == "fairseq" and isinstance(start, Architecture):
+            entry = train_with_fairseq(name, start, *how)
+        else:
+            jobs, train = current_cluster().settings, partial(train_model, name, start, *how)
+            most = data.accumulate  # each process needs at least one batch of every update
+            gigabytes = gigabytes_for(_weights(start, subwords), TO_TRAIN)
+            entry = run_group(
+                f"Training {name}", train, record, jobs.processes, jobs.nodes, most, gigabytes
+            )
+        for point in read_json(entry / "curve.json"):
+            record(point)
+    return entry / "model"
+
+
+def parameters(shape: Architecture, vocabulary: int) -> int:
+    """Count the entries of a model's weight matrices, without building it."""
+    attention, feed_forward = 4 * shape.width, 2 * shape.feed_forward
+    encoder = shape.encoder_layers * (attention + feed_forward)
+    decoder = shape.decoder_layers * (2 * attention + feed_forward)
+    return shape.width * (vocabulary + encoder + decoder)
+
+
+def _weights(start: Start, subwords: Path) -> Path | int:
+    if isinstance(shape := blueprint(start), Path):
+        return shape
+    return parameters(shape, len(Vocabulary.joint(subwords).symbols))

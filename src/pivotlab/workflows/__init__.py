@@ -1,1 +1,0 @@
-"""The public functions and classes of pivotlab.api, one module for each."""
