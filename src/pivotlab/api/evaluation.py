@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -16,9 +15,9 @@ from pivotlab.core.files import UTF8, read_lines
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.engines.decoding import EngineName, from_options
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.external.missing import report_missing
 from pivotlab.engines.faults import Faults
 from pivotlab.engines.jobs import Translation, TranslationJob
+from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.conventions import in_study_script
 from pivotlab.engines.model.layout import TRANSLATIONS
 from pivotlab.engines.registry import open_engine, system_name
@@ -41,7 +40,7 @@ from pivotlab.translation.scoring.targets import Text
 from pivotlab.translation.scoring.user_inputs import in_utf8, optional_detector, score_settings
 from pivotlab.translation.translate import (
     TranslateSettings,
-    missing_directions,
+    require_saved,
     translate_systems,
 )
 from pivotlab.userfiles.run_folder import RunFolder
@@ -98,8 +97,8 @@ def evaluate(
         lines = read_references(texts)
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
-        missing = (missing_directions(x, lines, decoding).items() for x in engines.values())
-        report_missing(dict(chain.from_iterable(missing)), dry_run)
+        with allowing_missing(dry_run):
+            require_saved(engines.values(), lines, decoding)
         if dry_run:
             return None
         folder = stack.enter_context(run.writing())

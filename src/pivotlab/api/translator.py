@@ -12,9 +12,9 @@ from pivotlab.core.manifests import Format
 from pivotlab.core.varieties import group_names, language_tag, without_region
 from pivotlab.engines.decoding import DEFAULT_ENGINE, EngineName, from_options
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.external.missing import Missing, report_missing
 from pivotlab.engines.faults import Faults
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.missing import allowing_missing, try_all
 from pivotlab.engines.registry import open_engine
 from pivotlab.engines.tables import TableTexts
 from pivotlab.runtime.console import log, progress
@@ -117,7 +117,8 @@ class Translator:
                     raise PivotlabError(f"{file} is plain text, so --out cannot be a table")
             self._engine.require(directions)
             if self._engine.uses_saved(directions):
-                report_missing(self._missing(texts, list(targets.values())), dry_run)
+                with allowing_missing(dry_run):
+                    self._require_saved(texts, list(targets.values()))
             if dry_run:
                 return
             if texts.code:
@@ -140,9 +141,9 @@ class Translator:
     def _engine(self) -> Engine:
         return with_remedy(open_engine(self._model, self._runtime), *self._remedy)
 
-    def _missing(self, texts: TableTexts, targets: list[str]) -> Missing:
+    def _require_saved(self, texts: TableTexts, targets: list[str]) -> None:
         jobs = (x.job for tag in targets for _, groups in texts.chunks(tag) for x in groups)
-        return {x: y for job in jobs for x, y in self._engine.missing(job, self._decoding).items()}
+        try_all(lambda job: self._engine.require_saved(job, self._decoding), jobs)
 
     def _write(
         self, texts: TableTexts, name: str, tag: str, out: Path | None, total: int

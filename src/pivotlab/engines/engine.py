@@ -17,6 +17,7 @@ from pivotlab.engines.jobs import (
     TranslationJob,
     by_share,
 )
+from pivotlab.engines.missing import MissingTranslationsError
 from pivotlab.engines.segmenting import SegmentedJob
 
 
@@ -79,8 +80,26 @@ class Engine(ABC):
         if sampling and not self.samples:
             raise PivotlabError(f"{self.name} cannot sample translations")
 
+    def require_saved(
+        self, job: TranslationJob, decoding: Decoding, then_into: str | None = None
+    ) -> None:
+        """Raise a `MissingTranslationsError` if saved translations lack any of a job's texts.
+
+        No model, server or command is run. With `then_into`, the job is the first leg of a round
+        trip or a pivot, and the second leg is checked once the first is complete.
+        """
+        if not self.uses_saved([job.direction]):
+            return
+        (result,) = self.translate([job], decoding)
+        if then_into:
+            self.require_saved(TranslationJob(result.texts, job.target, then_into), decoding)
+
     def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
         """Return the texts that a fixed engine lacks, each with the file that should list it."""
+        try:
+            self.require_saved(job, decoding)
+        except MissingTranslationsError as error:
+            return error.texts
         return {}
 
     def start_timing(self) -> None:  # noqa: B027

@@ -1,7 +1,7 @@
 """An engine that hands each direction to another, chosen by the language that is not the pivot."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine, is_same_language
 from pivotlab.engines.files import EngineFile, LanguageSettings
-from pivotlab.engines.jobs import Advance, Direction, Segment, Translation, TranslationJob
+from pivotlab.engines.jobs import Advance, Direction, Translation, TranslationJob
+from pivotlab.engines.missing import try_all
 from pivotlab.runtime.checkpoints import UnavailableError
 from pivotlab.runtime.console import log
 
@@ -101,21 +102,28 @@ class Routes(Engine):
         advance: Advance = lambda texts: None,
     ) -> list[Translation]:
         self.require((job.direction for job in jobs), sampling=decoding.top_p is not None)
-        engines = [self.route(*job.direction) for job in jobs]
-        found: dict[Engine, Iterator[Translation]] = {}
-        for engine in dict.fromkeys(engines):
-            own = [job for job, other in zip(jobs, engines, strict=True) if other is engine]
-            if engine is self:  # between regions of one language
-                found[engine] = iter([Translation(list(job.texts)) for job in own])
-                continue
-            before = engine.recalled_seconds
-            found[engine] = iter(self._use(engine).translate(own, decoding, advance))
-            self.recalled_seconds += engine.recalled_seconds - before
-        return [next(found[engine]) for engine in engines]
+        by_engine = defaultdict[Engine, list[int]](list)
+        for index, job in enumerate(jobs):
+            by_engine[self.route(*job.direction)].append(index)
+        results: dict[int, Translation] = {}
 
-    def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
-        engine = self.route(*job.direction)
-        return {} if engine is self else engine.missing(job, decoding)
+        def translate_with(engine: Engine) -> None:
+            indices = by_engine[engine]
+            own_jobs = [jobs[index] for index in indices]
+            if engine is self:  # between regions of one language
+                translations = [Translation(list(job.texts)) for job in own_jobs]
+            else:
+                before = engine.recalled_seconds
+                translations = self._use(engine).translate(own_jobs, decoding, advance)
+                self.recalled_seconds += engine.recalled_seconds - before
+            results.update(zip(indices, translations, strict=True))
+
+        # Saved translations come first, so that no long or paid work precedes their error.
+        try_all(translate_with, [engine for engine in by_engine if engine.is_fixed])
+        for engine in by_engine:
+            if not engine.is_fixed:
+                translate_with(engine)
+        return [results[index] for index in range(len(jobs))]
 
     def start_timing(self) -> None:
         self._is_timed = True

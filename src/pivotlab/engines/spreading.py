@@ -1,11 +1,13 @@
 """Spreading an engine's work over cores, GPUs or Slurm, as far as models do that work."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Direction
+from pivotlab.engines.missing import attempt, gather
 from pivotlab.engines.routes import LOADED
 from pivotlab.runtime.checkpoints import fetch_weights
 from pivotlab.runtime.jobs import run_in_place, run_jobs
@@ -32,16 +34,34 @@ def spread(
 
     Items that need only models run in parallel jobs, as far as memory holds those models. The
     others stay in this process, from which the user's server or command is known to be in reach.
+    Items that use saved translations come first, and raise one error for all that they lack.
     """
-    in_jobs = [runs_on_models(engine, directions(item)) for item in items]
-    away = [item for item, is_away in zip(items, in_jobs, strict=True) if is_away]
-    here = [item for item, is_away in zip(items, in_jobs, strict=True) if not is_away]
+    saved: dict[int, T] = {}
+    here: dict[int, T] = {}
+    in_jobs: dict[int, T] = {}
+    for index, item in enumerate(items):
+        if engine.uses_saved(directions(item)):
+            saved[index] = item
+        elif runs_on_models(engine, directions(item)):
+            in_jobs[index] = item
+        else:
+            here[index] = item
+    results = gather(run_in_place(title, partial(attempt, function), list(saved.values()), size))
+    models = engine.engines_for(pair for item in in_jobs.values() for pair in directions(item))
+    gigabytes = _fetch_models(models)
+    results += run_in_place(title, function, list(here.values()), size)
+    results += run_jobs(
+        title, function, list(in_jobs.values()), size, model=True, gigabytes=gigabytes
+    )
+    by_index = dict(zip([*saved, *here, *in_jobs], results, strict=True))
+    return [by_index[index] for index in range(len(items))]
+
+
+def _fetch_models(models: Iterable[Engine]) -> float:
+    """Fetch the models' weights, and return the gigabytes that one job needs to run them."""
     needs = []
-    for model in engine.engines_for(pair for item in away for pair in directions(item)):
+    for model in models:
         assert isinstance(model, ModelEngine)
         model.checkpoint = fetch_weights(model.checkpoint)
         needs.append(gigabytes_for(model.checkpoint.folder, TO_DECODE))
-    gigabytes = sum(sorted(needs)[-LOADED:])
-    from_here = iter(run_in_place(title, function, here, size))
-    from_jobs = iter(run_jobs(title, function, away, size, model=True, gigabytes=gigabytes))
-    return [next(from_jobs if is_away else from_here) for is_away in in_jobs]
+    return sum(sorted(needs)[-LOADED:])

@@ -15,8 +15,8 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine, is_same_language
-from pivotlab.engines.external.missing import Missing, report_missing
 from pivotlab.engines.jobs import Direction, TranslationCounts, TranslationJob
+from pivotlab.engines.missing import try_all
 from pivotlab.engines.model.conventions import in_study_script
 from pivotlab.engines.model.layout import TRANSLATIONS, hypothesis_file
 from pivotlab.engines.registry import open_engine
@@ -39,13 +39,19 @@ def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, s
     return directions
 
 
-def missing_directions(
-    engine: Engine, references: dict[str, list[str]], decoding: Decoding
-) -> Missing:
-    """Return the references that an engine of saved translations lacks in any direction."""
-    directions = served_directions(engine, list(references))
-    jobs = (TranslationJob(references[source], source, target) for source, target in directions)
-    return {x: y for job in jobs for x, y in engine.missing(job, decoding).items()}
+def require_saved(
+    engines: Iterable[Engine], references: dict[str, list[str]], decoding: Decoding
+) -> None:
+    """Raise one error for all the references that saved translations lack in any direction."""
+
+    def check(engine: Engine) -> None:
+        jobs = [
+            TranslationJob(references[source], source, target)
+            for source, target in served_directions(engine, list(references))
+        ]
+        try_all(lambda job: engine.require_saved(job, decoding), jobs)
+
+    try_all(check, engines)
 
 
 def translate_directions(
@@ -71,6 +77,8 @@ def translate_systems(
     `own` maps each system that the pipeline trained to the checkpoint name to record for it.
     Directions that a model has no tag or prompt for are skipped; skipped languages get a warning.
     """
+    engines = list(engines)
+    require_saved([engine for _, engine in engines], references, settings.decoding)
     rows, systems = [], {}
     # NLLB and M2M-100 write Serbian in Cyrillic, which would score nothing on Latin references.
     latin = {
@@ -78,7 +86,6 @@ def translate_systems(
     }
     for name, engine in engines:
         directions = served_directions(engine, list(references))
-        report_missing(missing_directions(engine, references, settings.decoding))
         left_out = [x for x in references if not any(x in pair for pair in directions)]
         if left_out:
             log.warning("%s does not know %s: left out", name, ", ".join(left_out))

@@ -10,9 +10,9 @@ from pivotlab.core.digests import digest
 from pivotlab.core.varieties import language_tag, without_region
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import SegmentEngine
-from pivotlab.engines.external.missing import COLUMNS, report_missing
 from pivotlab.engines.files import EngineFile, LanguageSettings
-from pivotlab.engines.jobs import Direction, Output, Segment, TranslationJob
+from pivotlab.engines.jobs import Direction, Output, Segment
+from pivotlab.engines.missing import COLUMNS, raise_if_missing
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.formats import sheet_of
 from pivotlab.userfiles.tables import read_user_table
@@ -47,19 +47,14 @@ class Saved(SegmentEngine):
     def knows(self, source: str, target: str) -> bool:
         return self._settings.allows(source, target)
 
-    def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
-        return self._lacking(list(self._segmented(job, decoding).wanted({})))
-
     def translate_segments(
         self, segments: Sequence[Segment], decoding: Decoding, advance: Callable[[float], object]
     ) -> Mapping[Segment, Output]:
-        report_missing(self._lacking(segments))
-        return {segment: Output(self._find(segment)) for segment in segments}
-
-    def _lacking(self, segments: Sequence[Segment]) -> dict[Segment, Path]:
-        first = sheet_of(self._paths[0])[0]
-        listing = first.with_name(f"{first.stem}.missing.csv")
-        return {segment: listing for segment in segments if not self._find(segment)}
+        found = {segment: self._find(segment) for segment in segments}
+        table = sheet_of(self._paths[0])[0]
+        listing = table.with_name(f"{table.stem}.missing.csv")
+        raise_if_missing({segment: listing for segment, text in found.items() if not text})
+        return {segment: Output(text) for segment, text in found.items()}
 
     def _find(self, segment: Segment) -> str:
         """Look a text up. A region that only the table or only the request names is ignored."""

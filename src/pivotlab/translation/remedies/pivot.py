@@ -9,7 +9,6 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import without_region
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.external.missing import Missing, missing_in_two_legs
 from pivotlab.engines.jobs import Advance, Direction, Translation, TranslationCounts, TranslationJob
 
 
@@ -34,10 +33,15 @@ class Pivot(Engine):
     def engines_for(self, directions: Iterable[Direction]) -> list[Engine]:
         return self._inner.engines_for(leg for pair in directions for leg in _legs(*pair))
 
-    def missing(self, job: TranslationJob, decoding: Decoding) -> Missing:
-        if len(_legs(*job.direction)) < 2:
-            return self._inner.missing(job, decoding)
-        return missing_in_two_legs(self._inner, replace(job, target=ENGLISH), job.target, decoding)
+    def require_saved(
+        self, job: TranslationJob, decoding: Decoding, then_into: str | None = None
+    ) -> None:
+        assert then_into is None, "a pivot is never one leg of a longer trip"
+        if len(_legs(*job.direction)) == 2:
+            self._inner.require_saved(replace(job, target=ENGLISH), decoding, then_into=job.target)
+            return
+        for leg in _legs(*job.direction):
+            self._inner.require_saved(TranslationJob(job.texts, *leg), decoding)
 
     def translate(
         self,
