@@ -12,11 +12,10 @@ import pytest
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
-from pivotlab.runtime.allocation import Allocation
 from pivotlab.runtime.console import log, progress
 from pivotlab.runtime.jobs import run_group, run_jobs, use_cluster
-from pivotlab.runtime.local import Local
-from pivotlab.runtime.workers import JobSettings
+from pivotlab.runtime.local import Local, map_ahead
+from pivotlab.runtime.workers import Allocation, JobSettings
 
 
 @pytest.fixture(autouse=True)
@@ -92,6 +91,31 @@ def test_workers_name_their_device_once_and_leave_no_warning():
     output = subprocess.check_output([sys.executable, "-c", code], text=True, **options)
     assert output.count("Running on 1 CPU core in each of 2 processes") == 1
     assert "Warning" not in output
+
+
+def test_a_worker_that_grows_keeps_its_process_and_its_models():
+    models = []
+
+    def load(megabytes):
+        models.append(b"x" * megabytes * 10**6)
+        if megabytes:
+            time.sleep(1.1)  # loky looks at a worker's memory once a second
+        return len(models)
+
+    use_cluster(JobSettings(workers=1, cores=hardware.cores() + 1))
+    assert run_jobs("", load, [0, 320, 0]) == [1, 2, 3]
+
+
+def test_a_consumer_that_stops_early_ends_the_workers_that_are_ahead_of_it():
+    def process_of(chunk):
+        if chunk[0] > 0:
+            time.sleep(600)
+        return os.getpid()
+
+    results = map_ahead(process_of, (bytes([number]) * 10**6 for number in range(9)), workers=2)
+    worker = next(results)
+    results.close()
+    assert not psutil.pid_exists(worker)
 
 
 def test_a_job_that_is_killed_is_an_error_and_no_endless_wait():

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TypeVar
 
+import cloudpickle
 from psutil import virtual_memory
 
-from pivotlab.runtime.allocation import Allocation
 from pivotlab.runtime.console import log, progress, relayed
 from pivotlab.runtime.local import Local
 from pivotlab.runtime.slurm import Slurm
-from pivotlab.runtime.workers import Event, JobSettings, Send, Worker
+from pivotlab.runtime.workers import Allocation, Event, JobSettings, Send, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -53,13 +53,14 @@ def run_jobs(
     order = sorted(range(len(items)), key=lambda index: -sizes[index])
     queue = [items[index] for index in order]
     if gigabytes:
-        cpu_limit = min(cpu_limit, max(1, int(0.8 * virtual_memory().total / 1e9 / gigabytes)))
+        usable_gigabytes = 0.8 * virtual_memory().total / 1e9
+        cpu_limit = min(cpu_limit, max(1, int(usable_gigabytes / gigabytes)))
     allocation = replace(_cluster.for_items(len(items), model, cpu_limit), gigabytes=gigabytes)
     if _cluster.in_place(allocation):
         results = run_in_place(title, function, queue, size)
     else:
-        with _listening(title, [sizes[index] for index in order], lambda point: None) as hear:
-            results = _cluster.run(_worker(function, allocation), queue, allocation, hear)
+        with _listening(title, [sizes[index] for index in order]) as on_event:
+            results = _cluster.run(_worker(function, allocation), queue, allocation, on_event)
     by_index = dict(zip(order, results, strict=True))
     return [by_index[index] for index in range(len(items))]
 
@@ -71,10 +72,10 @@ def run_in_place(
     if not items:
         return []
     results = []
-    with _listening(title, [max(size(item), 1) for item in items], lambda point: None) as hear:
+    with _listening(title, [max(size(item), 1) for item in items]) as on_event:
 
-        def report(index: int, share: float) -> None:
-            hear(("done", index, share))
+        def report(index: int, fraction: float) -> None:
+            on_event(("progress", index, fraction))
 
         for index, item in enumerate(items):
             with relayed(partial(report, index)):
@@ -99,31 +100,34 @@ def run_group(
     allocation = replace(_cluster.for_group(processes, nodes, most), gigabytes=gigabytes)
     if _cluster.in_place(allocation):
         return function(record)
-    with _listening(title, [1], record) as hear:
-        result: R = _cluster.run(_worker(function, allocation), [], allocation, hear)[0]
-        hear(("done", 0, 1))
+    with _listening(title, [1], record) as on_event:
+        result: R = _cluster.run(_worker(function, allocation), [], allocation, on_event)[0]
+        on_event(("progress", 0, 1))
     return result
 
 
 def _worker(function: object, allocation: Allocation) -> Worker:
-    import cloudpickle
-
     return Worker(cloudpickle.dumps(function), allocation)
 
 
 @contextmanager
-def _listening(title: str, sizes: list[float], record: Record) -> Iterator[Send]:
+def _listening(
+    title: str, sizes: list[float], record: Record = lambda point: None
+) -> Iterator[Send]:
     """Yield a function that takes the workers' events, and draws one bar for all their items."""
-    done, total = [0.0] * len(sizes), sum(sizes)
-    say_once = cache(log.log)  # every worker names its device, for one
+    done = [0.0] * len(sizes)
+    total = sum(sizes)
+    log_once = cache(log.log)  # all workers send some of the same messages, such as their device
     with progress(title, _STEPS) as bar:
 
-        def advance(index: int, share: float) -> None:
-            done[index] = max(done[index], min(share, 1) * sizes[index])
-            bar.update(round(_STEPS * sum(done) / total) - bar.n)
+        def on_event(event: Event) -> None:
+            match event:
+                case ("progress", index, fraction):
+                    done[index] = max(done[index], min(fraction, 1) * sizes[index])
+                    bar.update(round(_STEPS * sum(done) / total) - bar.n)
+                case ("point", point):
+                    record(point)
+                case ("log", level, message):
+                    log_once(level, message)
 
-        def hear(event: Event) -> None:
-            handlers: dict[str, Callable[..., None]] = {"done": advance, "point": record}
-            handlers.get(event[0], say_once)(*event[1:])
-
-        yield hear
+        yield on_event

@@ -1,59 +1,65 @@
-"""Local worker processes, run through concurrent.futures."""
+"""Worker processes on this machine, run by loky.
 
+loky's workers do not import the main script, so a user's script needs no `__main__` guard.
+"""
+
+import multiprocessing.resource_tracker
 import os
 import signal
-import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
+from contextlib import contextmanager
 from functools import partial
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
-from types import ModuleType
 from typing import Any, TypeVar
-from unittest.mock import patch
+
+import loky.backend.resource_tracker
+from loky.backend.context import LokyContext
+from loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.core.languages import LANGUAGES, Language, register
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.runtime import hardware
-from pivotlab.runtime.allocation import Allocation, GroupMember
-from pivotlab.runtime.workers import JobSettings, Send, Worker
+from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_SPAWN = get_context("spawn")
-
-
-def _child_environment() -> AbstractContextManager[object]:
-    """Set up the processes that start in the block, multiprocessing's resource tracker included.
-
-    They import no `random.py` of the user's. Workers are ended abruptly, so the tracker removes
-    their semaphores without warning of a leak.
-    """
-    filters = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:::multiprocessing.resource_tracker"
-    return patch.dict(os.environ, PYTHONSAFEPATH="1", PYTHONWARNINGS=filters)
+_CONTEXT = LokyContext()  # not looked up by name, as joblib registers its own copy as "loky" too
+_WORKER_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # or a `random.py` in the current folder would hide Python's own
+    # loky would restart a worker that grows by 300 MB, as one does when it loads a second model.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+}
 
 
 class Local:
+    """This machine, as a cluster. `slurm.Slurm` has the same methods."""
+
     def __init__(self, settings: JobSettings) -> None:
         self.settings = settings
 
     def for_items(self, count: int, model: bool, cpu_limit: int) -> Allocation:
-        gpus = len(_gpus()) if model else 0
-        natural = gpus or min(cpu_limit, hardware.cores() // (self.settings.cores or 1))
-        workers = max(1, min(count, self.settings.workers or natural))
-        return Allocation(workers, self._cores(workers), bool(gpus))
+        gpus = hardware.gpus() if model else 0
+        if self.settings.workers:
+            workers = self.settings.workers
+        elif gpus:
+            workers = gpus
+        else:
+            workers = min(cpu_limit, hardware.cores() // (self.settings.cores or 1))
+        workers = max(1, min(count, workers))
+        return Allocation(workers, self._cores(workers), gpu=gpus > 0)
 
     def for_group(self, processes: int | None, nodes: int, most: int) -> Allocation:
-        gpus = len(_gpus())
-        size = processes or min(most, gpus) or 1
-        if 0 < gpus < size:
-            raise PivotlabError(f"{size} processes need a GPU each, and there are {gpus}")
-        return Allocation(size, self._cores(size), bool(gpus), group=True)
+        gpus = hardware.gpus()
+        if processes is None:
+            processes = max(1, min(most, gpus))
+        if 0 < gpus < processes:
+            raise PivotlabError(f"{processes} processes need a GPU each, and there are {gpus}")
+        return Allocation(processes, self._cores(processes), gpu=gpus > 0, group=True)
 
     def _cores(self, processes: int) -> int:
         return self.settings.cores or max(1, hardware.cores() // processes)
@@ -63,42 +69,38 @@ class Local:
         return allocation.processes == 1 and allocation.cores == hardware.cores()
 
     def run(
-        self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+        self, worker: Worker, items: Sequence[Any], allocation: Allocation, on_event: Send
     ) -> list[Any]:
         """Return the result of each item, or of each rank in a group. Any error stops them all."""
-        with _child_environment():
-            events, devices = _SPAWN.SimpleQueue(), _SPAWN.SimpleQueue()
-        count = allocation.processes
-        gpus = _gpus() if allocation.gpu and not allocation.group else [""]
-        for rank in range(count):
-            devices.put(gpus[rank % len(gpus)])
-        start = partial(_start_worker, worker, events, devices)
-        with scratch_folder() as scratch, _Pool(count, start) as pool:
+        _start_resource_trackers()
+        events, devices = _CONTEXT.SimpleQueue(), _CONTEXT.SimpleQueue()
+        for device in _worker_devices(allocation):
+            devices.put(device)
+        setup = partial(_start_worker, worker, events, devices)
+        with scratch_folder() as scratch, fresh_processes(allocation.processes, setup) as pool:
             if allocation.group:
-                meeting = (scratch / "rendezvous").as_uri()
-                items = [GroupMember(n, n, allocation, "localhost", meeting) for n in range(count)]
-            try:
-                futures = [pool.submit(_run, *numbered) for numbered in enumerate(items)]
-                waiting = set(futures)
-                while waiting:
-                    done, waiting = wait(waiting, 0.05, FIRST_EXCEPTION)
-                    while not events.empty():
-                        hear(events.get())
-                    for future in done:
-                        future.result()
-                return [future.result() for future in futures]
-            except BrokenExecutor as error:
-                raise PivotlabError(
-                    "A worker process ended without a result. If it was killed for lack of memory, "
-                    "lower jobs.workers or PIVOTLAB_CORES. Finished work is kept for the next run."
-                ) from error
-            finally:
-                pool.lifeline.close()
+                rendezvous = (scratch / "rendezvous").as_uri()
+                ranks = range(allocation.processes)
+                items = [GroupMember(rank, rank, "localhost", rendezvous) for rank in ranks]
+            futures = [pool.submit(_run_item, index, item) for index, item in enumerate(items)]
+            waiting = set(futures)
+            while waiting:
+                done, waiting = wait(waiting, timeout=0.05, return_when=FIRST_EXCEPTION)
+                while not events.empty():
+                    on_event(events.get())
+                for future in done:
+                    future.result()  # raises the worker's error
+            return [future.result() for future in futures]
 
 
-def _gpus() -> list[str]:
-    count, named = hardware.gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    return named.split(",")[:count] if named else list(map(str, range(count)))
+def _worker_devices(allocation: Allocation) -> list[str | None]:
+    """Return the one GPU that each worker may see. The members of a group choose their own."""
+    if allocation.group or not allocation.gpu:
+        return [None] * allocation.processes
+    count = hardware.gpus()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else [str(number) for number in range(count)]
+    return [names[worker % count] for worker in range(allocation.processes)]
 
 
 _worker: Worker  # set only in worker processes
@@ -106,54 +108,76 @@ _worker: Worker  # set only in worker processes
 
 def _start_worker(worker: Worker, events: Any, devices: Any) -> None:
     global _worker
-    if device := devices.get():
+    device = devices.get()
+    if device is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = device
     os.dup2(2, 1)  # standard output is for results, not for what libraries print
     _worker = worker
     worker.start(events.put)
 
 
-def _run(index: int, item: object) -> Any:
+def _run_item(index: int, item: object) -> Any:
     return _worker.run(index, item)
 
 
-class _Pool(ProcessPoolExecutor):
-    """A process pool whose workers exit once `lifeline` is closed or the main process is killed."""
-
-    def __init__(self, workers: int, start: Callable[[], None]) -> None:
-        other_end, self.lifeline = _SPAWN.Pipe(duplex=False)
-        with _child_environment():
-            super().__init__(workers, _SPAWN, _follow, (other_end, start))
-
-    def submit(self, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> Future[R]:
-        """Submit a call, keeping new workers from rerunning the user's script or seeing Ctrl-C."""
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            with _child_environment():
-                return super().submit(function, *args, **kwargs)
-        finally:
-            sys.modules["__main__"] = script
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
-def _follow(lifeline: Connection, start: Callable[[], None]) -> None:
-    def exit_when_closed() -> None:
-        lifeline.poll(None)
-        os._exit(1)
-
-    threading.Thread(target=exit_when_closed, daemon=True).start()
-    start()
-
-
 @contextmanager
-def fresh_processes(workers: int) -> Iterator[ProcessPoolExecutor]:
-    """Yield a process pool for small tasks, with the user's languages registered in each worker."""
-    pool = _Pool(workers, partial(register, list(LANGUAGES.values())))
+def fresh_processes(workers: int, setup: Callable[[], None] | None = None) -> Iterator[Executor]:
+    """Yield a pool of new processes that know the user's languages, and each call `setup` first.
+
+    They are killed when the block ends, whatever they are doing.
+    """
+    _start_resource_trackers()
+    pool = ProcessPoolExecutor(
+        workers,
+        context=_CONTEXT,
+        initializer=_start_process,
+        initargs=(os.getpid(), list(LANGUAGES.values()), setup),
+        env=_WORKER_ENVIRONMENT,
+    )
     try:
         yield pool
+    except TerminatedWorkerError as error:
+        raise PivotlabError(
+            "A worker process ended without a result. If it was killed for lack of memory, "
+            "lower jobs.workers or PIVOTLAB_CORES. Finished work is kept for the next run."
+        ) from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(kill_workers=True)
+
+
+def _start_process(
+    parent: int, languages: list[Language], setup: Callable[[], None] | None
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent ends its workers
+    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
+    register(languages)
+    if setup is not None:
+        setup()
+
+
+def _exit_with_parent(parent: int) -> None:
+    """End this process once its parent has been killed. loky would leave it running."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _start_resource_trackers() -> None:
+    """Start the two processes that remove the semaphores of killed workers, unless they run.
+
+    loky would start them in the user's environment, where they import modules from the current
+    folder, and warn of a leak for the semaphores that they remove.
+    """
+    variables = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
+    originals = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        multiprocessing.resource_tracker.ensure_running()
+        loky.backend.resource_tracker.ensure_running()
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(originals)
 
 
 def map_ahead(
@@ -169,4 +193,5 @@ def map_ahead(
             running.append(pool.submit(function, item))
             if len(running) > workers:
                 yield running.popleft().result()
-        yield from (job.result() for job in running)
+        for future in running:
+            yield future.result()

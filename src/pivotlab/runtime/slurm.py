@@ -22,17 +22,23 @@ from typing import Any
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime import cache, hardware
-from pivotlab.runtime.allocation import Allocation, GroupMember
 from pivotlab.runtime.console import log
-from pivotlab.runtime.workers import JobSettings, Send, Worker
+from pivotlab.runtime.workers import Allocation, GroupMember, JobSettings, Send, Worker
 
-_WORKERS = 16
+_DEFAULT_WORKERS = 16
 _CORES_FOR_A_GPU = 4
 _REQUEUES = 10**7  # in effect, no limit
 _EVENT = "pivotlab-event "  # starts a line of a job's log that is meant for the main process
 _MEMORY_OPTIONS = {"mem", "mem-per-cpu", "mem-per-gpu"}
-_OF_A_JOB = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_")
-_OF_THE_CLUSTER = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"}
+_JOB_VARIABLES = (
+    "SLURM_",
+    "SLURMD_",
+    "SRUN_",
+    "SUBMITIT_",
+    "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_",
+)
+_CLUSTER_VARIABLES = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"}
 
 
 def requested_gigabytes(estimate: float) -> int:
@@ -51,11 +57,13 @@ class _Nodes:
 
 
 def _describe_nodes(*options: str) -> list[_Nodes]:
-    answer = _ask("sinfo", "--noheader", "--exact", "--format=%P %m %G", *options).stdout
-    return [
-        _Nodes(partition.removesuffix("*"), partition.endswith("*"), "gpu" in gres, int(megabytes))
-        for partition, megabytes, gres in re.findall(r"^(\S+) (\d+)\S* (.*)", answer, re.MULTILINE)
-    ]
+    answer = _run("sinfo", "--noheader", "--exact", "--format=%P %m %G", *options).stdout
+    described = []
+    for partition, megabytes, gres in re.findall(r"^(\S+) (\d+)\S* (.*)", answer, re.MULTILINE):
+        is_default = partition.endswith("*")
+        name = partition.removesuffix("*")
+        described.append(_Nodes(name, is_default, "gpu" in gres, int(megabytes)))
+    return described
 
 
 @contextmanager
@@ -67,8 +75,9 @@ def _outside_any_job() -> Iterator[None]:
     """
     hidden = {}
     if "SLURM_JOB_ID" in os.environ:
-        inherited = {name for name in os.environ if name.startswith(_OF_A_JOB)} - _OF_THE_CLUSTER
-        hidden = {name: os.environ.pop(name) for name in inherited}
+        for name in list(os.environ):
+            if name.startswith(_JOB_VARIABLES) and name not in _CLUSTER_VARIABLES:
+                hidden[name] = os.environ.pop(name)
     try:
         yield
     finally:
@@ -76,6 +85,8 @@ def _outside_any_job() -> Iterator[None]:
 
 
 class Slurm:
+    """A Slurm cluster. `local.Local` has the same methods."""
+
     def __init__(self, settings: JobSettings) -> None:
         if not shutil.which("sbatch"):
             raise PivotlabError("jobs.cluster is slurm, but there is no sbatch on the PATH")
@@ -97,7 +108,8 @@ class Slurm:
             return self.settings.gpus
         if any(nodes.has_gpus for nodes in self._nodes):
             return True
-        if others := sorted({nodes.partition for nodes in _describe_nodes() if nodes.has_gpus}):
+        others = sorted({nodes.partition for nodes in _describe_nodes() if nodes.has_gpus})
+        if others:
             log.warning(
                 "The jobs' partition has no GPUs, so models run on CPUs. To use GPUs, set "
                 "jobs.slurm.partition to %s.",
@@ -114,14 +126,14 @@ class Slurm:
             return None
         if self.settings.gigabytes:
             return f"{1024 * self.settings.gigabytes * tasks}M"
+        megabytes = 1024 * requested_gigabytes(allocation.gigabytes) * tasks
         # A request above the largest node's memory would be refused.
-        return (
-            f"{min(1024 * requested_gigabytes(allocation.gigabytes) * tasks, largest * 9 // 10)}M"
-        )
+        return f"{min(megabytes, largest * 9 // 10)}M"
 
     def for_items(self, count: int, model: bool, cpu_limit: int) -> Allocation:
         gpu = model and self._gpus
-        return Allocation(min(count, self.settings.workers or _WORKERS), self._cores(gpu), gpu)
+        workers = min(count, self.settings.workers or _DEFAULT_WORKERS)
+        return Allocation(workers, self._cores(gpu), gpu)
 
     def for_group(self, processes: int | None, nodes: int, most: int) -> Allocation:
         return Allocation(processes or 1, self._cores(self._gpus), self._gpus, nodes, group=True)
@@ -133,25 +145,33 @@ class Slurm:
         return False
 
     def run(
-        self, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+        self, worker: Worker, items: Sequence[Any], allocation: Allocation, on_event: Send
     ) -> list[Any]:
         """Submit items as a job array, or a process group as one job, and return the results."""
         results: dict[int, Any] = {}
 
         def work(folder: Path) -> None:
-            results.update(self._submit(folder.absolute(), worker, items, allocation, hear))
+            results.update(self._submit(folder.absolute(), worker, items, allocation, on_event))
 
         # As an entry under construction, the folder is safe from pruning, and outlives a failure.
         shutil.rmtree(cache.keyed("jobs", uuid.uuid4().hex, work), ignore_errors=True)
         return [results[index] for index in sorted(results)]
 
     def _submit(
-        self, folder: Path, worker: Worker, items: Sequence[Any], allocation: Allocation, hear: Send
+        self,
+        folder: Path,
+        worker: Worker,
+        items: Sequence[Any],
+        allocation: Allocation,
+        on_event: Send,
     ) -> dict[int, Any]:
         from submitit import SlurmExecutor
         from submitit.core.utils import FailedJobError
 
-        tasks, size = (allocation.processes, 1) if allocation.group else (1, allocation.processes)
+        if allocation.group:
+            job_count, tasks = 1, allocation.processes
+        else:
+            job_count, tasks = allocation.processes, 1
         python = shlex.join([sys.executable, "-P"])  # -P avoids importing a user's `random.py`
         executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES, python=python)
         executor.update_parameters(
@@ -166,19 +186,23 @@ class Slurm:
             stderr_to_stdout=True,
             srun_args=["--kill-on-bad-exit", f"--cpus-per-task={allocation.cores}"],
             # With JobRequeue=0, a job that has not asked for it cannot be requeued at its limit.
-            additional_parameters={"requeue": True} | self.settings.slurm,
+            additional_parameters={"requeue": True, **self.settings.slurm},
         )
-        shares = (pickle.dumps(list(enumerate(items))[n::size]) for n in range(size))
+        numbered = list(enumerate(items))
+        shares = [numbered[first::job_count] for first in range(job_count)]
         try:
             with _outside_any_job():
-                jobs = executor.submit_array([_Job(worker, x) for x in shares])
+                jobs = executor.submit_array(
+                    [_Job(worker, pickle.dumps(share)) for share in shares]
+                )
         except FailedJobError as error:
             raise PivotlabError(f"Slurm refused the job: {str(error).strip()}") from error
         array = jobs[0].job_id.partition("_")[0]
         try:
-            return _wait([x.task(n) for x in jobs for n in range(x.num_tasks)], array, hear)
+            all_tasks = [job.task(number) for job in jobs for number in range(job.num_tasks)]
+            return _wait(all_tasks, array, on_event)
         finally:
-            _ask("scancel", array)
+            _run("scancel", array)
 
 
 @dataclass(frozen=True)
@@ -197,13 +221,15 @@ class _Job:
         from submitit import JobEnvironment
 
         self.worker.start(lambda event: print(f"\n{_EVENT}{json.dumps(event)}", flush=True))
-        if (allocation := self.worker.allocation).gpu:
+        if self.worker.allocation.gpu:
             hardware.announce()
-        items, place = pickle.loads(self.pickled_items), JobEnvironment()
-        if allocation.group:
-            meeting = place.paths.folder / f"rendezvous-{os.environ.get('SLURM_RESTART_COUNT', 0)}"
-            ranks, host = (place.global_rank, place.local_rank), place.hostnames[0]
-            items = [(ranks[0], GroupMember(*ranks, allocation, host, meeting.as_uri()))]
+        items = pickle.loads(self.pickled_items)
+        if self.worker.allocation.group:
+            job = JobEnvironment()
+            restarts = os.environ.get("SLURM_RESTART_COUNT", "0")
+            rendezvous = (job.paths.folder / f"rendezvous-{restarts}").as_uri()
+            member = GroupMember(job.global_rank, job.local_rank, job.hostnames[0], rendezvous)
+            items = [(member.rank, member)]
         try:
             return {index: self.worker.run(index, item) for index, item in items}
         except Exception as error:
@@ -211,27 +237,30 @@ class _Job:
             return error
 
 
-def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
+def _wait(tasks: list[Any], array: str, on_event: Send) -> dict[int, Any]:
+    """Pass on the events in the tasks' logs until all have ended, and return their results."""
     results: dict[int, Any] = {}
-    lines_read, folder = dict.fromkeys(tasks, 0), tasks[0].paths.folder
+    lines_read = dict.fromkeys(tasks, 0)  # for each task that has no result yet
+    folder = tasks[0].paths.folder
     for second in count(1):
         time.sleep(1)
-        is_queued = bool(second % 10) or _is_queued(array)
+        has_left_queue = second % 10 == 0 and not _is_queued(array)
         present = set(folder.iterdir())  # listing refreshes a network file system's cache
         finished = [task for task in lines_read if task.paths.result_pickle in present]
         for task, start in lines_read.items():
-            *lines, _ = (task.stdout() or "").split("\n")
+            lines = (task.stdout() or "").split("\n")[:-1]  # the last one may be unfinished
             lines_read[task] = len(lines)
             for line in lines[start:]:
                 if line.startswith(_EVENT):
-                    hear(json.loads(line.removeprefix(_EVENT)))
+                    on_event(json.loads(line.removeprefix(_EVENT)))
         # Read the oldest result first: in a group, later errors are consequences of the first.
-        for task in sorted(finished, key=lambda x: x.paths.result_pickle.stat().st_mtime):
-            if isinstance(result := task.result(), Exception):
+        for task in sorted(finished, key=lambda task: task.paths.result_pickle.stat().st_mtime):
+            result = task.result()
+            if isinstance(result, Exception):
                 raise result
-            results |= result
+            results.update(result)
             del lines_read[task]
-        if not lines_read or not is_queued:
+        if not lines_read or has_left_queue:
             break
     if lines_read:
         raise PivotlabError(
@@ -243,9 +272,12 @@ def _wait(tasks: list[Any], array: str, hear: Send) -> dict[int, Any]:
 
 def _is_queued(job: str) -> bool:
     """Say whether squeue lists the job. submitit uses sacct, whose database some clusters lack."""
-    answer = _ask("squeue", "--noheader", f"--jobs={job}")
-    return bool(answer.stdout or (answer.returncode and "Invalid job id" not in answer.stderr))
+    answer = _run("squeue", "--noheader", f"--jobs={job}")
+    if answer.stdout:
+        return True
+    # If squeue fails for another reason, such as a busy controller, the job may still be there.
+    return answer.returncode != 0 and "Invalid job id" not in answer.stderr
 
 
-def _ask(*command: str) -> "subprocess.CompletedProcess[str]":
+def _run(*command: str) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(command, capture_output=True, text=True)
