@@ -51,19 +51,24 @@ def score(
     run = RunFolder(out, "score", *inputs) if out else None
     with scratch_folder() as scratch:
 
-        def readable(given: Paths | None) -> list[Path]:
-            paths = [given] if isinstance(given, str | Path) else given or ()
-            return [in_utf8(Path(path), encoding, scratch / "texts") for path in paths]
+        def readable(path: str | Path) -> Path:
+            return in_utf8(Path(path), encoding, scratch / "texts")
 
-        texts = next(iter(readable(sources)), None)
-        files = match_files(readable(references), readable(hypotheses), texts, (source, target))
-        if comet and not all(own.source for own in files.sets.values()):
+        files = match_files(
+            references=[readable(path) for path in _as_list(references)],
+            hypotheses=[readable(path) for path in _as_list(hypotheses)],
+            sources=None if sources is None else readable(sources),
+            direction=(source, target),
+        )
+        if comet and not all(testset.source for testset in files.sets.values()):
             raise PivotlabError("COMET needs the source texts. Give them with --sources")
-        baseline = _baseline(baseline, list(dict.fromkeys(key[0] for key in files.hypotheses)))
-        settings.load_metrics()
-        tables, checked = optional_detector(detector, files.references, scratch / "detector")
+        baseline = _baseline(baseline, files.systems)
+        settings.load_metrics()  # so that a missing model is reported before any work
+        tables, detector_folder = optional_detector(
+            detector, files.references, scratch / "detector"
+        )
         tables |= score_directions(
-            settings, files.sets, files.hypotheses, checked, baseline, controls=bool(run)
+            settings, files.sets, files.hypotheses, detector_folder, baseline, controls=bool(run)
         )
         blocks = tables.pop("blocks")
         if not run:
@@ -81,11 +86,18 @@ def score(
         )
 
 
+def _as_list(paths: Paths) -> list[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
 def _baseline(name: str | None, systems: list[str]) -> str:
     """Find the system that a user means, by its name in any letter case or by its file's."""
-    if name is None or name in systems:
-        return name or systems[0]
+    if name is None:
+        return systems[0]
+    if name in systems:
+        return name
     spellings = {name.casefold(), Path(name).stem.casefold(), Path(name).name.casefold()}
-    if len(found := [system for system in systems if system.casefold() in spellings]) != 1:
+    matches = [system for system in systems if system.casefold() in spellings]
+    if len(matches) != 1:
         raise PivotlabError(f"--baseline must name one of the systems: {', '.join(systems)}")
-    return found[0]
+    return matches[0]

@@ -89,8 +89,8 @@ def score(
         list[Path],
         typer.Option(
             metavar="FILE...",
-            help="One file for each system. Or a folder of <src>-<tgt>.txt translations, or of one "
-            "such folder per system.",
+            help="Translations to score: a file for each system, a folder of <src>-<tgt>.txt "
+            "files, or a folder that holds one such folder per system.",
         ),
     ],
     out: Annotated[
@@ -126,9 +126,9 @@ def score(
 ) -> None:
     """Score translations with BLEU, chrF++ and further metrics, and test whether systems differ."""
     with entry_point(language_table):
-        from pivotlab.api.scoring import score as run
+        from pivotlab import api
 
-        result = run(
+        result = api.score(
             references,
             hypotheses,
             out,
@@ -143,7 +143,10 @@ def score(
             text=text,
             encoding=encoding,
         )
-        (show_json if as_json else show)(result)
+        if as_json:
+            show_json(result)
+        else:
+            show(result)
 
 
 def explain(

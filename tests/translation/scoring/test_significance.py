@@ -7,9 +7,9 @@ from sacrebleu.significance import PairedTest
 
 from pivotlab import api
 from pivotlab.core.files import write_lines
+from pivotlab.translation.scoring.hypotheses import DirectionSet, Key
 from pivotlab.translation.scoring.metrics.bleu import Bleu
 from pivotlab.translation.scoring.significance import LineScores, significance
-from pivotlab.translation.scoring.testsets import DirectionSet
 
 WORDS = [a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmnrs"]
 
@@ -70,7 +70,7 @@ def study():
                 own = counts[levels := shared + rng.integers(0, 12, size), np.arange(size)]
                 total = own.sum(axis=0)
                 found = metric.from_sums(total.tolist()), metric.from_many_sums(total - own), levels
-                scores[system, *pair] = {"bleu": LineScores(*found)}
+                scores[Key(system, *pair)] = {"bleu": LineScores(*found)}
         return significance(scores, dict.fromkeys(directions, DirectionSet(())), "a")
 
     return draw

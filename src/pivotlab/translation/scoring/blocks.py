@@ -1,7 +1,4 @@
-"""Leave out each block of test lines in turn, for jackknife confidence intervals.
-
-A block is a run of consecutive lines, so the sentences of one article are mostly left out together.
-"""
+"""Leave out each block of test lines in turn, for jackknife confidence intervals."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# The jackknife's intervals leave out each block of test lines in turn. A block is a run of
+# consecutive lines, so that the sentences of one article are mostly left out together.
 BLOCKS = 20  # a test set with fewer lines has one block per line
 
 
 def block_sums(statistics: NDArray[Any], blocks: int = BLOCKS) -> NDArray[Any]:
     """Sum [lines, statistics] over all lines, then over all but each block: [1 + blocks, ...]."""
-    total, blocks = statistics.sum(axis=0, keepdims=True), min(blocks, len(statistics))
+    total = statistics.sum(axis=0, keepdims=True)
+    blocks = min(blocks, len(statistics))
     if blocks < 2:
         return np.asarray(total)
     starts = np.arange(blocks) * len(statistics) // blocks

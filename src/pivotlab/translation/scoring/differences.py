@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.core.files import read_lines
-from pivotlab.translation.scoring.hypotheses import Key
-from pivotlab.translation.scoring.targets import LENGTHS, Output, Scored
-from pivotlab.translation.scoring.testsets import Direction, DirectionSet
+from pivotlab.translation.scoring.hypotheses import Direction, DirectionSet, Key
+from pivotlab.translation.scoring.targets import LENGTH_RANGES, Output, Scores
 from pivotlab.translation.shared_directions import on_shared_directions
 
 SENTENCES = [
@@ -28,43 +30,76 @@ SENTENCES = [
 _QUOTED = 5  # gains, and as many losses, for each system
 
 
-def by_length(scored: Mapping[Key, Scored]) -> pd.DataFrame:
+def by_length(scores: Mapping[Key, Scores]) -> pd.DataFrame:
     """Return each system's score in each range of lengths, as the mean over shared directions."""
-    rows = [(*key, *row) for key, found in scored.items() for row in found.by_length]
+    rows = [(*key, *row) for key, measured in scores.items() for row in measured.by_length]
     columns = ["system", "src", "tgt", "metric", "words", "lines", "score"]
     table = on_shared_directions(pd.DataFrame(rows, columns=columns))
-    groups = table.sort_values("words", kind="stable").groupby(
-        ["system", "metric", "words"], sort=False
+    table = (
+        table.sort_values("words", kind="stable")
+        .groupby(["system", "metric", "words"], sort=False)
+        .agg(lines=("lines", "sum"), score=("score", "mean"))
+        .reset_index()
     )
-    table = groups.agg(lines=("lines", "sum"), score=("score", "mean")).reset_index()
-    ends = [f" to {least - 1}" for least in LENGTHS[1:]] + [" or more"]
-    return table.assign(
-        words=table.words.map({x: f"{x}{y}" for x, y in zip(LENGTHS, ends, strict=True)})
-    )
+    labels = {start: f"{start} to {end - 1}" for start, end in pairwise(LENGTH_RANGES)}
+    labels[LENGTH_RANGES[-1]] = f"{LENGTH_RANGES[-1]} or more"
+    return table.assign(words=table.words.map(labels))
+
+
+class _Change(NamedTuple):
+    """How far a system's chrF++ for one line lies above the baseline's."""
+
+    gain: float
+    key: Key
+    line: int
 
 
 def sentences(
-    scored: Mapping[Key, Scored],
+    scores: Mapping[Key, Scores],
     outputs: Mapping[Key, Output],
     sets: Mapping[Direction, DirectionSet],
     baseline: str,
 ) -> pd.DataFrame:
-    """Quote each system's largest gains and losses against the baseline, in a line's own chrF++."""
-    found, read = defaultdict[str, list[tuple[float, Key, int]]](list), cache(read_lines)
-    for key, own in scored.items():
-        other = scored.get((baseline, *key[1:]))
-        if other and own.sentences is not None and other.sentences is not None:
-            gains = own.sentences - other.sentences
-            order = np.argsort(gains, kind="stable").tolist()
-            extremes = dict.fromkeys(order[:_QUOTED] + order[-_QUOTED:])
-            found[key[0]] += [(float(gains[line]), key, line) for line in extremes if gains[line]]
+    """Quote the lines in which each system gains and loses most chrF++ against the baseline."""
+    read = cache(read_lines)
+
+    def quote(path: Path | None, line: int) -> str | None:
+        return " ".join(read(path)[line].split()) if path else None
+
     rows = []
-    for candidates in found.values():
-        candidates.sort(key=lambda candidate: -candidate[0])
-        best = [x for x in candidates[:_QUOTED] if x[0] > 0]
-        for gain, key, line in best + [x for x in candidates[::-1][:_QUOTED] if x[0] < 0]:
-            paths = [sets[key[1:]].source, sets[key[1:]].references[0]]
-            paths += [outputs[baseline, key[1], key[2]].path, outputs[key].path]
-            texts = [" ".join(read(path)[line].split()) if path else None for path in paths]
-            rows.append((key[0], baseline, *key[1:], line + 1, gain, *texts))
+    for gain, key, line in _largest_changes(scores, baseline):
+        testset = sets[key.direction]
+        rows.append(
+            {
+                "system": key.system,
+                "baseline": baseline,
+                "src": key.source,
+                "tgt": key.target,
+                "line": line + 1,
+                "difference": gain,
+                "source": quote(testset.source, line),
+                "reference": quote(testset.references[0], line),
+                "baseline_text": quote(outputs[Key(baseline, *key.direction)].path, line),
+                "text": quote(outputs[key].path, line),
+            }
+        )
     return pd.DataFrame(rows, columns=SENTENCES)
+
+
+def _largest_changes(scores: Mapping[Key, Scores], baseline: str) -> list[_Change]:
+    """Return each system's largest gains and then its largest losses, over all its directions."""
+    by_system = defaultdict[str, list[_Change]](list)
+    for key, measured in scores.items():
+        other = scores.get(Key(baseline, *key.direction))
+        if other is None or other.sentence_chrf is None or measured.sentence_chrf is None:
+            continue
+        gains = measured.sentence_chrf - other.sentence_chrf
+        order = np.argsort(gains, kind="stable").tolist()
+        extremes = dict.fromkeys(order[:_QUOTED] + order[-_QUOTED:])
+        by_system[key.system] += [_Change(float(gains[line]), key, line) for line in extremes]
+    largest = []
+    for changes in by_system.values():
+        changes.sort(key=lambda change: -change.gain)
+        largest += [change for change in changes[:_QUOTED] if change.gain > 0]
+        largest += [change for change in reversed(changes[-_QUOTED:]) if change.gain < 0]
+    return largest

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pivotlab.core.controls import COPY, UNRELATED
+from pivotlab.core.files import read_lines
 from pivotlab.core.settings import Section
 from pivotlab.core.tables import read_table
 from pivotlab.engines.model.layout import TRANSLATIONS
@@ -16,55 +17,50 @@ from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
 from pivotlab.translation.scoring.differences import by_length, sentences
 from pivotlab.translation.scoring.doubts import warn_of_doubts
-from pivotlab.translation.scoring.hypotheses import Key, find_hypotheses
+from pivotlab.translation.scoring.hypotheses import (
+    Direction,
+    DirectionSet,
+    Key,
+    find_hypotheses,
+    parallel_sets,
+)
 from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
 from pivotlab.translation.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
 from pivotlab.translation.scoring.significance import significance
-from pivotlab.translation.scoring.targets import Output, Scored, Target, TargetScorer, Text
-from pivotlab.translation.scoring.testsets import Direction, DirectionSet, parallel_sets
+from pivotlab.translation.scoring.targets import (
+    JobScorer,
+    Output,
+    Scores,
+    ScoringJob,
+    Text,
+    in_form,
+)
 
 KEYS = ["system", "src", "tgt"]
-_FIRST = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines"]  # these keep their places
-COLUMNS = [*_FIRST, *(name for name in METRICS if name not in _FIRST), *FAULTS]
+# Further metrics follow these columns, so that adding one moves none of them.
+_FIRST_COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines"]
+COLUMNS = [*_FIRST_COLUMNS, *(name for name in METRICS if name not in _FIRST_COLUMNS), *FAULTS]
+_DECODING_COLUMNS = ["in_parts", "cut", "unknown", "failed", "precision"]
+_NEURAL_GIGABYTES = 10  # for COMET, with its encoder and the embeddings that it keeps
 
 Sets = Mapping[Direction, DirectionSet]
-
-
-_NEURAL_GIGABYTES = 10  # for COMET, with its encoder and the embeddings that it keeps
 
 
 class ScoreSettings(Section):
     spbleu: str | None = None  # flores200, or a SentencePiece model
     comet: CometSettings | None = None
-    ter: bool = False  # its search for edits is slow
+    ter: bool = False  # off by default, because its search for edits is slow
     references: Text = "raw"  # the paper scores against retokenised references
 
     def load_metrics(self) -> dict[str, Any]:
         """Map each enabled metric to its model, or None. Raise an error if a model is missing."""
-        return {
-            name: metric.load and metric.load(getattr(self, name))
-            for name, metric in METRICS.items()
-            if not metric.load or getattr(self, name)
-        }
-
-
-def _outputs(hypotheses: Mapping[Key, Path], sets: Sets, controls: bool) -> dict[Key, Output]:
-    """Return the systems' outputs, and then the controls', each in the order of `sets`."""
-    systems = dict.fromkeys(key[0] for key in hypotheses)
-    keys = ((system, *pair) for system in systems for pair in sets)
-    outputs = {
-        key: Output(hypotheses[key], sets[key[1:]].length, sets[key[1:]].source)
-        for key in keys
-        if key in hypotheses
-    }
-    if not controls:
-        return outputs
-    outputs |= {(COPY, *pair): Output(x.source, x.length) for pair, x in sets.items() if x.source}
-    return outputs | {
-        (UNRELATED, *pair): Output(own.references[0], own.length, rotation=own.place)
-        for pair, own in sets.items()
-        if own.length != 1
-    }
+        models = {}
+        for name, metric in METRICS.items():
+            if metric.load is None:
+                models[name] = None
+            elif getattr(self, name):
+                models[name] = metric.load(getattr(self, name))
+        return models
 
 
 def score_directions(
@@ -77,83 +73,109 @@ def score_directions(
 ) -> dict[str, pd.DataFrame]:
     """Score the systems, and with `controls` also `copy` and `unrelated`, in each direction.
 
-    `directions` has the scores, and `signatures` says how they were computed. `blocks` has each
-    score without each block of test lines, in columns numbered from 1. `significance`, `sentences`
-    and `lengths` compare the systems with `baseline`, which by default is the first.
+    Return these tables. `directions` has the scores, and `signatures` says how they were computed.
+    `blocks` has each score without each block of test lines, in columns numbered from 1.
+    `significance`, `sentences` and `lengths` compare the systems with `baseline`, which by default
+    is the first.
     """
-    outputs, metrics = _outputs(hypotheses, sets, controls), settings.load_metrics()
-    counting = {name: loaded for name, loaded in metrics.items() if METRICS[name].counting}
-    shared = defaultdict[tuple[str, tuple[Path, ...], int | None], dict[Key, Output]](dict)
-    for key, output in outputs.items():
-        shared[key[2], sets[key[1:]].references, output.length][key] = output
-    targets = [Target(*x, y, settings.references, counting) for x, y in shared.items()]
+    systems = list(dict.fromkeys(key.system for key in hypotheses))
+    baseline = baseline or systems[0]
+    outputs = _system_outputs(systems, hypotheses, sets)
+    if controls:
+        outputs |= _control_outputs(sets)
+    metrics = settings.load_metrics()
+    counting = {name: model for name, model in metrics.items() if METRICS[name].counting}
+    neural = {name: model for name, model in metrics.items() if name not in counting}
 
-    scored: dict[Key, Scored] = {}
-    signed = defaultdict[tuple[str, str], dict[str, None]](dict)  # each signature's languages
-    results = run_jobs("Scoring", TargetScorer(detector), targets)
-    for target, result in zip(targets, results, strict=True):
-        scored |= result[0]
-        for signature in result[1].items():
-            signed[signature][target.language] = None
-    scored, languages = {key: scored[key] for key in outputs}, [x.language for x in targets]
-    warn_of_doubts(found.doubts for found in scored.values())
-    for name in (name for name in metrics if not METRICS[name].counting):
-        with metrics[name] as model:
-            for key, values in _model_scores(
-                name, model, sets, outputs, settings.references
-            ).items():
-                scored[key].add_means(name, values)
-            signed[name, model.signature()] = dict.fromkeys(filter(model.covers, languages))
+    jobs = _jobs(outputs, sets, settings.references, counting)
+    results = run_jobs("Scoring", JobScorer(detector), jobs)
+    scores: dict[Key, Scores] = {}
+    # A signature can differ between target languages, as BLEU's tokeniser does.
+    signature_languages = defaultdict[tuple[str, str], list[str]](list)
+    for job, (job_scores, signatures) in zip(jobs, results, strict=True):
+        scores.update(job_scores)
+        for name, signature in signatures.items():
+            signature_languages[name, signature].append(job.language)
+    scores = {key: scores[key] for key in outputs}
+    warn_of_doubts(measured.doubts for measured in scores.values())
 
-    signatures = pd.DataFrame(
-        {"system": system, "metric": metric, "signature": signature}
-        | {"references": settings.references}
-        | {"targets": "all" if set(codes) == set(languages) else " ".join(codes)}
-        for system in dict.fromkeys(key[0] for key in outputs)
-        for (metric, signature), codes in sorted(signed.items())
-    )
-    baseline = baseline or next(iter(hypotheses))[0]
-    return _score_tables(scored) | {
-        "signatures": signatures,
-        "significance": significance({x: y.by_line for x, y in scored.items()}, sets, baseline),
-        "lengths": by_length(scored),
-        "sentences": sentences(scored, outputs, sets, baseline),
+    for name, model in neural.items():
+        with model:
+            line_scores = _neural_scores(name, model, sets, outputs, settings.references)
+            covered = [job.language for job in jobs if model.covers(job.language)]
+            signature_languages[name, model.signature()] = covered
+        for key, values in line_scores.items():
+            scores[key].add_means(name, values)
+
+    by_line = {key: measured.by_line for key, measured in scores.items()}
+    return {
+        "directions": _directions_table(scores),
+        "blocks": _blocks_table(scores),
+        "signatures": _signatures_table(list(scores), signature_languages, settings.references),
+        "significance": significance(by_line, sets, baseline),
+        "lengths": by_length(scores),
+        "sentences": sentences(scores, outputs, sets, baseline),
     }
 
 
-def _score_tables(scored: Mapping[Key, Scored]) -> dict[str, pd.DataFrame]:
-    table = pd.DataFrame(
-        dict(zip(KEYS, key, strict=True), lines=found.lines, **found.faults)
-        | {metric: scores[0] for metric, scores in found.blocks.items()}
-        for key, found in scored.items()
-    )
-    blocks = pd.DataFrame(
-        dict(zip(KEYS, key, strict=True), metric=metric)
-        | {str(block): score for block, score in enumerate(scores[1:], 1)}
-        for key, found in scored.items()
-        for metric, scores in found.blocks.items()
-    )
-    if blocks.isna().any(axis=None):  # some test sets have too few lines for as many blocks
-        blocks = blocks[[*KEYS, "metric"]]
-    table = table.reindex(columns=COLUMNS).astype(dict.fromkeys(FAULTS, "Int64"))
-    return {"directions": table, "blocks": blocks}
+def _system_outputs(
+    systems: list[str], hypotheses: Mapping[Key, Path], sets: Sets
+) -> dict[Key, Output]:
+    """Return one system's outputs after another's, each in the order of `sets`."""
+    outputs = {}
+    for system in systems:
+        for direction, testset in sets.items():
+            key = Key(system, *direction)
+            if key in hypotheses:
+                outputs[key] = Output(hypotheses[key], testset.length, testset.source)
+    return outputs
 
 
-def _model_scores(
+def _control_outputs(sets: Sets) -> dict[Key, Output]:
+    """Return the outputs of `copy`, which are the sources, and of `unrelated`."""
+    outputs = {}
+    for direction, testset in sets.items():
+        if testset.source:
+            outputs[Key(COPY, *direction)] = Output(testset.source, testset.length)
+    for direction, testset in sets.items():
+        if testset.length != 1:  # a single line has no other line to stand in for it
+            rotated = Output(testset.references[0], testset.length, rotation=testset.rotation)
+            outputs[Key(UNRELATED, *direction)] = rotated
+    return outputs
+
+
+def _jobs(
+    outputs: Mapping[Key, Output], sets: Sets, text: Text, metrics: dict[str, Any]
+) -> list[ScoringJob]:
+    """Put the outputs that share their references into one job."""
+    jobs: dict[object, ScoringJob] = {}
+    for key, output in outputs.items():
+        shared = key.target, sets[key.direction].references, output.length
+        if shared not in jobs:
+            jobs[shared] = ScoringJob(*shared, outputs={}, text=text, metrics=metrics)
+        jobs[shared].outputs[key] = output
+    return list(jobs.values())
+
+
+def _neural_scores(
     name: str, model: Comet, sets: Sets, outputs: Mapping[Key, Output], text: Text
 ) -> dict[Key, list[float]]:
-    """Return a score for each line, against the first reference."""
-    label, languages = METRICS[name].label, dict.fromkeys(x for pair in sets for x in pair)
-    if lacking := [code for code in languages if not model.covers(code)]:
-        log.info("%s does not cover %s: no score in their directions", label, ", ".join(lacking))
-    covered = [key for key in outputs if all(map(model.covers, key[1:]))]
+    """Score each line against its first reference, in the directions that the model covers."""
+    label = METRICS[name].label
+    languages = dict.fromkeys(language for direction in sets for language in direction)
+    uncovered = [language for language in languages if not model.covers(language)]
+    if uncovered:
+        log.info("%s does not cover %s: no score in their directions", label, ", ".join(uncovered))
+    covered = [key for key in outputs if model.covers(key.source) and model.covers(key.target)]
 
     def score(key: Key) -> list[float]:
-        own = sets[key[1:]]
-        assert own.source
-        sides = Output(own.source, own.length), outputs[key], Output(own.references[0], own.length)
-        texts = (x.read(code, text) for x, code in zip(sides, (*key[1:], key[2]), strict=True))
-        return model.line_scores(*texts)
+        testset = sets[key.direction]
+        assert testset.source
+        return model.line_scores(
+            in_form(read_lines(testset.source)[: testset.length], key.source, text),
+            in_form(outputs[key].read(), key.target, text),
+            in_form(read_lines(testset.references[0])[: testset.length], key.target, text),
+        )
 
     # On a CPU, use one process with all cores: each extra process would re-encode the references.
     scores = run_jobs(
@@ -167,6 +189,41 @@ def _model_scores(
     return dict(zip(covered, scores, strict=True))
 
 
+def _directions_table(scores: Mapping[Key, Scores]) -> pd.DataFrame:
+    rows = []
+    for key, measured in scores.items():
+        row: dict[str, object] = dict(zip(KEYS, key, strict=True))
+        row.update(measured.faults, lines=measured.lines)
+        row.update({metric: values[0] for metric, values in measured.blocks.items()})
+        rows.append(row)
+    return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(dict.fromkeys(FAULTS, "Int64"))
+
+
+def _blocks_table(scores: Mapping[Key, Scores]) -> pd.DataFrame:
+    rows = []
+    for key, measured in scores.items():
+        for metric, values in measured.blocks.items():
+            row: dict[str, object] = dict(zip(KEYS, key, strict=True), metric=metric)
+            row.update({str(block): values[block] for block in range(1, len(values))})
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    if table.isna().any(axis=None):  # some test sets have too few lines for as many blocks
+        return table[[*KEYS, "metric"]]
+    return table
+
+
+def _signatures_table(
+    keys: list[Key], signature_languages: Mapping[tuple[str, str], list[str]], text: Text
+) -> pd.DataFrame:
+    all_targets = {key.target for key in keys}
+    rows = []
+    for system in dict.fromkeys(key.system for key in keys):
+        for (metric, signature), languages in sorted(signature_languages.items()):
+            targets = "all" if set(languages) == all_targets else " ".join(dict.fromkeys(languages))
+            rows.append((system, metric, signature, text, targets))
+    return pd.DataFrame(rows, columns=["system", "metric", "signature", "references", "targets"])
+
+
 def score_translations(
     settings: ScoreSettings,
     references: Mapping[str, Path],
@@ -174,29 +231,40 @@ def score_translations(
     detector: Path | None,
     baseline: str | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """Run `score_directions` on the engine's output, and add its decoding counts and settings."""
-    ordered: dict[Key, Path] = {}
-    made, counted = [], []
-    for folder in translations:
-        if not (facts := TRANSLATIONS.read(folder))["systems"]:
-            continue
-        found = find_hypotheses(folder, references)
-        counted.append(read_table(folder / "counts.csv"))
-        for name, system in facts["systems"].items():
-            ordered |= {key: path for key, path in found.items() if key[0] == name}
-            runtime = system.get("runtime", facts["runtime"])
-            made.append(
-                {"system": name, "checkpoint": system["checkpoint"]}
-                | {"beam": facts["decoding"]["beam"]}
-                | {key: runtime.get(key) for key in ("backend", "precision")}
-            )
-    present = {key[1:] for key in ordered}
-    directions = (pair for pair in permutations(references, 2) if pair in present)
-    sets = parallel_sets([references], directions, ordered.values())
-    tables = score_directions(settings, sets, ordered, detector, baseline)
+    """Score folders of translations that pivotlab made, on a multi-parallel test set.
 
-    counts = pd.concat(counted).merge(signed := pd.DataFrame(made))
+    Return the tables of `score_directions`, with each system's decoding settings added to
+    `signatures`, and its counts of lines that were split, cut or failed to `directions`.
+    """
+    hypotheses: dict[Key, Path] = {}
+    decoding_rows, count_tables = [], []
+    for folder in translations:
+        manifest = TRANSLATIONS.read(folder)
+        if not manifest["systems"]:
+            continue
+        files = find_hypotheses(folder, references)
+        count_tables.append(read_table(folder / "counts.csv"))
+        for name, system in manifest["systems"].items():
+            hypotheses.update({key: path for key, path in files.items() if key.system == name})
+            runtime = system.get("runtime", manifest["runtime"])
+            decoding_rows.append(
+                {
+                    "system": name,
+                    "checkpoint": system["checkpoint"],
+                    "beam": manifest["decoding"]["beam"],
+                    "backend": runtime.get("backend"),
+                    "precision": runtime.get("precision"),
+                }
+            )
+    translated = {key.direction for key in hypotheses}
+    directions = [direction for direction in permutations(references, 2) if direction in translated]
+    sets = parallel_sets([references], directions, hypotheses.values())
+    tables = score_directions(settings, sets, hypotheses, detector, baseline)
+
+    decoding = pd.DataFrame(decoding_rows)
+    counts = pd.concat(count_tables).merge(decoding)
     counts["unknown"] = 100 * counts.unknown_pieces / counts.pieces
-    notes = ["in_parts", "cut", "unknown", "failed", "precision"]
-    added = {"directions": counts.reindex(columns=[*KEYS, *notes]), "signatures": signed}
-    return tables | {name: tables[name].merge(more, how="left") for name, more in added.items()}
+    counts = counts.reindex(columns=[*KEYS, *_DECODING_COLUMNS])
+    tables["directions"] = tables["directions"].merge(counts, how="left")
+    tables["signatures"] = tables["signatures"].merge(decoding, how="left")
+    return tables

@@ -17,12 +17,13 @@ from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import is_unspaced
 
 _POOR = 35  # a line's chrF++ below which it may be another line's translation
-_EXAMINED = 200  # poor lines, evenly spaced
+_EXAMINED = 200  # how many poor lines, evenly spaced, are compared with all references
 _SIMILAR = 0.4  # the lowest similarity of a displaced line to its true reference
-_LEAD = 0.3  # by which another reference must be more similar than the line's own
-_SHARE = 0.4  # of the examined lines that must be displaced, if they are scattered
-_FEWEST = 3  # displaced lines, if they are scattered
-_FEWEST_SHIFTED = 5  # displaced lines that suffice if all moved by the same distance
+_LEAD = 0.3  # how much more similar that reference must be than the line's own
+# A file seems misaligned if this number and this share of the examined lines are displaced,
+_FEWEST, _SHARE = 3, 0.4
+# or if this many lines are displaced by the same distance.
+_FEWEST_SHIFTED = 5
 _WORD = regex.compile(r"\w+")
 
 
@@ -30,16 +31,18 @@ class LineMatcher:
     """Finds the reference that is most similar to a line, by the cosine of their rare words."""
 
     def __init__(self, references: Sequence[str], language: str) -> None:
-        self._references, self._is_unspaced = references, is_unspaced(language)
+        self._references = references
+        self._is_unspaced = is_unspaced(language)
 
-    def displaced(self, lines: Sequence[str], scores: NDArray[np.float32]) -> dict[int, int]:
+    def displaced(self, lines: Sequence[str], sentence_chrf: NDArray[np.float32]) -> dict[int, int]:
         """Map displaced lines to the references that they resemble, with both counted from 1.
 
-        `scores` has each line's chrF++. The result is empty unless the file seems misaligned.
+        The result is empty unless the file seems misaligned.
         """
-        is_poor = scores < _POOR
+        is_poor = sentence_chrf < _POOR
         candidates = [index for index in np.flatnonzero(is_poor).tolist() if lines[index].strip()]
-        if len(examined := evenly_spaced(candidates, _EXAMINED)) < _FEWEST:
+        examined = evenly_spaced(candidates, _EXAMINED)
+        if len(examined) < _FEWEST:
             return {}
         line_of: dict[int, int] = {}  # by reference, so that a line that is repeated counts once
         for index in examined:
@@ -63,27 +66,28 @@ class LineMatcher:
     @cached_property
     def _index(self) -> tuple[dict[str, NDArray[np.intp]], NDArray[np.float64]]:
         """Return the references that have each term, and the length of each reference's vector."""
-        having = defaultdict(list)
+        postings = defaultdict(list)
         for index, line in enumerate(self._references):
             for term in self._terms(line):
-                having[term].append(index)
+                postings[term].append(index)
         squares = [0.0] * len(self._references)
-        for indices in having.values():
+        for indices in postings.values():
             weight = self._weight(len(indices))
             for index in indices:
                 squares[index] += weight
-        return {term: np.array(indices) for term, indices in having.items()}, np.sqrt(squares)
+        return {term: np.array(indices) for term, indices in postings.items()}, np.sqrt(squares)
 
     def _weight(self, references_with_term: int) -> float:
         """Return a term's inverse document frequency, so that rare terms count for more."""
         return math.log(1 + len(self._references) / max(1, references_with_term))
 
     def _similarities(self, line: str) -> NDArray[np.float64]:
-        having, lengths = self._index
-        products, square = np.zeros(len(self._references)), 0.0
+        postings, lengths = self._index
+        products = np.zeros(len(self._references))
+        square = 0.0
         for term in sorted(self._terms(line)):
-            weight = self._weight(len(having.get(term, ())))
+            weight = self._weight(len(postings.get(term, ())))
             square += weight
-            if term in having:
-                products[having[term]] += weight
+            if term in postings:
+                products[postings[term]] += weight
         return np.asarray(products / np.maximum(lengths * math.sqrt(square), 1e-9))

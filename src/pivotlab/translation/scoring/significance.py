@@ -7,9 +7,10 @@ which unlike a simulation has p-values small enough for thousands of corrections
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,8 @@ from scipy.special import ndtr, stdtrit
 
 from pivotlab.core.languages import ALL, ENGLISH, NON_ENGLISH
 from pivotlab.core.verdicts import LEVEL, holm, verdict
-from pivotlab.translation.scoring.hypotheses import Key
+from pivotlab.translation.scoring.hypotheses import Direction, DirectionSet, Key
 from pivotlab.translation.scoring.metrics.registry import lower_is_better
-from pivotlab.translation.scoring.testsets import Direction, DirectionSet
 
 SIGNIFICANCE = [
     "system",
@@ -36,7 +36,8 @@ SIGNIFICANCE = [
     "verdict",
     "directions",
 ]
-_SIGNS = np.array(list(product((-1, 1), repeat=8)))
+_ENUMERATED = 8  # lines for which the test tries every combination of signs
+_SIGNS = np.array(list(product((-1, 1), repeat=_ENUMERATED)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,15 @@ class LineScores:
 
     value: float
     left_out: NDArray[np.float64]  # the score without each line
-    texts: NDArray[np.uint32]  # a checksum of each line of the output
+    checksums: NDArray[np.uint32]  # of each line of the output
+
+
+class PairedScores(NamedTuple):
+    """A system's and the baseline's scores in one direction."""
+
+    system: LineScores
+    baseline: LineScores
+    text_id: str  # equal for the directions that translate the same lines
 
 
 def significance(
@@ -58,16 +67,21 @@ def significance(
     Holm's correction covers the whole table. If there are means over directions, they get half of
     the significance level and the single directions the other half.
     """
-    pairs = defaultdict[tuple[str, str], dict[Direction, tuple[LineScores, LineScores]]](dict)
-    for (system, source, target), own in scores.items():
-        other = scores.get((baseline, source, target), {}) if system != baseline else {}
-        for metric in (name for name in own if name in other):
-            pairs[system, metric][source, target] = own[metric], other[metric]
+    paired = defaultdict[tuple[str, str], dict[Direction, PairedScores]](dict)
+    for key, by_metric in scores.items():
+        if key.system == baseline:
+            continue
+        baseline_by_metric = scores.get(Key(baseline, *key.direction), {})
+        for metric in by_metric:
+            if metric in baseline_by_metric:
+                paired[key.system, metric][key.direction] = PairedScores(
+                    by_metric[metric], baseline_by_metric[metric], sets[key.direction].text_id
+                )
     rows = []
-    for (system, metric), paired in pairs.items():
-        for name, directions in [*_groups(list(paired)), *((x, [x]) for x in paired)]:
-            found = paired_test([(sets[x].lines, *paired[x]) for x in directions])
-            rows.append((system, baseline, *name, metric, *found, np.nan, "", len(directions)))
+    for (system, metric), by_direction in paired.items():
+        for name, directions in _tested_groups(list(by_direction)):
+            result = paired_test([by_direction[direction] for direction in directions])
+            rows.append((system, baseline, *name, metric, *result, np.nan, "", len(directions)))
     table = pd.DataFrame(rows, columns=SIGNIFICANCE)
     families = table.p.groupby(table.directions > 1)
     table["p_adjusted"] = (families.transform(holm) * families.ngroups).clip(upper=1)
@@ -75,51 +89,69 @@ def significance(
     return table.assign(verdict=list(map(verdict, gains, table.p_adjusted)))
 
 
-def paired_test(pairs: Sequence[tuple[str, LineScores, LineScores]]) -> tuple[float, ...]:
+def _tested_groups(directions: list[Direction]) -> list[tuple[Direction, list[Direction]]]:
+    """Return the groups of directions to test, each with its `src` and `tgt` in the table.
+
+    They are all directions together; those out of, into and without English; and each one alone.
+    A group that would repeat another is left out.
+    """
+    groups = []
+    if len(directions) > 1:
+        groups.append(((ALL, ALL), directions))
+    by_english = {
+        (ENGLISH, ALL): [(source, target) for source, target in directions if source == ENGLISH],
+        (ALL, ENGLISH): [(source, target) for source, target in directions if target == ENGLISH],
+        (NON_ENGLISH, NON_ENGLISH): [pair for pair in directions if ENGLISH not in pair],
+    }
+    for name, members in by_english.items():
+        if 1 < len(members) < len(directions):
+            groups.append((name, members))
+    return groups + [(direction, [direction]) for direction in directions]
+
+
+def paired_test(pairs: Sequence[PairedScores]) -> tuple[float, float, float, float]:
     """Return the mean difference over directions, the ends of its interval, and its p-value.
 
-    Each pair names its test lines. A line is left out of all the directions that have it.
+    A test line is left out of all the directions that translate it at once.
     """
-    by_lines = defaultdict(list)
-    for lines, *pair in pairs:
-        by_lines[lines].append(pair)
-    shares, variance, differing = [], 0.0, 0
-    for group in by_lines.values():
-        mean = sum(one.value - other.value for one, other in group) / len(pairs)
-        left_out = np.sum([one.left_out - other.left_out for one, other in group], 0) / len(pairs)
-        count = len(left_out)
-        variance += (count - 1) * float(np.var(left_out))
+    by_text = defaultdict(list)
+    for pair in pairs:
+        by_text[pair.text_id].append(pair)
+    shares = []  # what each line contributes to the difference
+    variance = 0.0
+    differing_lines = 0
+    for group in by_text.values():
+        mean = sum(pair.system.value - pair.baseline.value for pair in group) / len(pairs)
+        left_out_differences = [pair.system.left_out - pair.baseline.left_out for pair in group]
+        left_out = np.sum(left_out_differences, axis=0) / len(pairs)
+        lines = len(left_out)
+        variance += (lines - 1) * float(np.var(left_out))
         # A score is not quite a sum over lines. With few lines that would make p too small, so
-        # their shares are divided by two fewer.
-        shares.append((mean + (count - 1) * (left_out.mean() - left_out)) / max(1, count - 2))
-        differing += np.any([one.texts != other.texts for one, other in group], axis=0).sum()
-    difference = sum(one.value - other.value for _, one, other in pairs) / len(pairs)
-    if not (freedom := sum(len(own) - 1 for own in shares)):
+        # the jackknife's pseudo-values are divided by two fewer than there are lines.
+        pseudo_values = mean + (lines - 1) * (left_out.mean() - left_out)
+        shares.append(pseudo_values / max(1, lines - 2))
+        differs = [pair.system.checksums != pair.baseline.checksums for pair in group]
+        differing_lines += np.any(differs, axis=0).sum()
+    difference = sum(pair.system.value - pair.baseline.value for pair in pairs) / len(pairs)
+    degrees_of_freedom = sum(len(text_shares) - 1 for text_shares in shares)
+    if degrees_of_freedom == 0:
         return difference, np.nan, np.nan, np.nan
-    margin = math.sqrt(variance) * stdtrit(freedom, 1 - LEVEL / 2)
-    p = max(_swapped(np.concatenate(shares), difference), min(1, 2.0 ** (1 - differing)))
+    margin = math.sqrt(variance) * stdtrit(degrees_of_freedom, 1 - LEVEL / 2)
+    # Two of all the ways to swap the differing lines give the observed difference again.
+    lowest_p = min(1, 2.0 ** (1 - differing_lines))
+    p = max(_randomisation_p(np.concatenate(shares), difference), lowest_p)
     return difference, difference - margin, difference + margin, p
 
 
-def _swapped(shares: NDArray[np.float64], difference: float) -> float:
+def _randomisation_p(shares: NDArray[np.float64], difference: float) -> float:
     """Return the chance of so large a difference if each line's share of it had a random sign.
 
-    The largest shares take every sign, as one runaway line can outweigh all others. The sum of
-    the rest is normal.
+    The largest shares take every combination of signs, as one runaway line can outweigh all
+    others. The sum of the rest is taken to be normally distributed.
     """
     shares = np.sort(np.abs(shares))[::-1]
-    largest, rest = shares[: _SIGNS.shape[1]], shares[_SIGNS.shape[1] :]
-    sums, spread = _SIGNS[:, : len(largest)] @ largest, math.sqrt(rest @ rest)
-    return min(1, 2 * float(ndtr((sums - abs(difference) + 1e-9) / (spread or 1e-12)).mean()))
-
-
-def _groups(directions: list[Direction]) -> Iterator[tuple[Direction, list[Direction]]]:
-    """Yield all directions, then those out of, into and without English, unless they are all."""
-    groups = {
-        (ENGLISH, ALL): [x for x in directions if x[0] == ENGLISH],
-        (ALL, ENGLISH): [x for x in directions if x[1] == ENGLISH],
-        (NON_ENGLISH, NON_ENGLISH): [x for x in directions if ENGLISH not in x],
-    }
-    if len(directions) > 1:
-        yield (ALL, ALL), directions
-    yield from ((x, y) for x, y in groups.items() if 1 < len(y) < len(directions))
+    largest, rest = shares[:_ENUMERATED], shares[_ENUMERATED:]
+    sums = _SIGNS[:, : len(largest)] @ largest
+    deviation = math.sqrt(rest @ rest) or 1e-12
+    chances = ndtr((sums - abs(difference) + 1e-9) / deviation)  # 1e-9 makes a tie count
+    return min(1, 2 * float(chances.mean()))

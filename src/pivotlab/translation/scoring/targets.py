@@ -1,34 +1,40 @@
-"""One job of scoring: every system's output for the directions that share their references."""
+"""Score all the outputs in one target language, whose references are analysed only once."""
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pivotlab.core.controls import CONTROLS, unrelated_lines
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
-from pivotlab.core.varieties import any_language, find_group, is_unspaced
+from pivotlab.core.varieties import any_language, is_unspaced
 from pivotlab.engines.model.conventions import retokenise
 from pivotlab.translation.corpus.traces import Doubt
 from pivotlab.translation.scoring.blocks import block_percentages, block_sums
 from pivotlab.translation.scoring.detection.detector import Detector
-from pivotlab.translation.scoring.doubts import OutputChecks
-from pivotlab.translation.scoring.faults import count_faults
+from pivotlab.translation.scoring.doubts import OutputChecks, count_faults
 from pivotlab.translation.scoring.hypotheses import Key
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.ngrams import Numbers
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
 from pivotlab.translation.scoring.significance import LineScores
 
+# The form in which text is scored: as it stands, or tokenised as by Tan and Monz.
 Text = Literal["raw", "retokenised"]
 
-LENGTHS = (1, 11, 21, 31, 51)  # the least number of words in each range of reference lengths
-_LETTERS = 3  # that count as a word in a script without spaces
+LENGTH_RANGES = (1, 11, 21, 31, 51)  # the fewest words in each range of reference lengths
+_LETTERS_PER_WORD = 3  # in a script without spaces
+
+
+def in_form(lines: list[str], language: str, text: Text) -> list[str]:
+    """Return lines in the form in which they are scored."""
+    return lines if text == "raw" else [retokenise(line, language) for line in lines]
 
 
 @dataclass(frozen=True)
@@ -40,110 +46,138 @@ class Output:
     source: Path | None = None
     rotation: float | None = None  # for the control `unrelated`, which rotates the reference file
 
-    def read(self, language: str, text: Text = "raw") -> list[str]:
+    def read(self) -> list[str]:
         lines = read_lines(self.path)[: self.length]
-        if self.rotation is not None:
-            lines = unrelated_lines(lines, self.rotation)
-        return lines if text == "raw" else [retokenise(line, language) for line in lines]
+        return lines if self.rotation is None else unrelated_lines(lines, self.rotation)
+
+
+class LengthScore(NamedTuple):
+    """A score on the lines whose references lie in one range of lengths."""
+
+    metric: str
+    fewest_words: int
+    lines: int
+    score: float
 
 
 @dataclass
-class Scored:
-    """What is measured of one system in one direction. A control has only `lines` and `blocks`."""
+class Scores:
+    """All that is measured of one system in one direction.
+
+    A control system has only `lines` and `blocks`.
+    """
 
     lines: int
-    blocks: dict[str, list[float]] = field(default_factory=dict)  # on all lines, then without each
-    by_line: dict[str, LineScores] = field(default_factory=dict)
-    by_length: list[tuple[str, int, int, float]] = field(
-        default_factory=list
-    )  # metric, from, lines
+    # By metric: the score on all lines, followed by the score without each block of lines.
+    blocks: dict[str, list[float]] = field(default_factory=dict)
+    by_line: dict[str, LineScores] = field(default_factory=dict)  # by metric, for paired tests
+    by_length: list[LengthScore] = field(default_factory=list)
+    sentence_chrf: NDArray[np.float32] | None = None
+    checksums: NDArray[np.uint32] | None = None  # of each line of the output
     faults: dict[str, int | None] = field(default_factory=dict)
-    sentences: Any = None  # each line's own chrF++
-    texts: Any = None  # a checksum of each line
     doubts: dict[Path, list[Doubt]] = field(default_factory=dict)  # on the output and references
 
-    def add_means(self, metric: str, values: Sequence[float]) -> None:
+    def add_counts(
+        self, name: str, metric: CountingMetric, counts: Numbers, length_ranges: Numbers
+    ) -> None:
+        """Add a metric that is computed from counts of the shape [lines, statistics]."""
+        self.blocks[name] = [metric.from_sums(sums) for sums in block_sums(counts).tolist()]
+        if self.checksums is None:
+            return
+        if len(counts) > 1:
+            left_out = metric.from_many_sums(counts.sum(axis=0) - counts)
+        else:
+            left_out = np.zeros(1)
+        self.by_line[name] = LineScores(self.blocks[name][0], left_out, self.checksums)
+        for fewest_words in np.unique(length_ranges).tolist():
+            in_range = counts[length_ranges == fewest_words]
+            score = metric.from_sums(in_range.sum(axis=0).tolist())
+            self.by_length.append(LengthScore(name, fewest_words, len(in_range), score))
+        if name == "chrf":
+            self.sentence_chrf = metric.from_many_sums(counts).astype(np.float32)
+
+    def add_means(self, name: str, values: Sequence[float]) -> None:
         """Add a metric that is 100 times the mean of a value for each line."""
-        self.blocks[metric] = block_percentages(values)
-        if self.texts is not None:
+        self.blocks[name] = block_percentages(values)
+        if self.checksums is not None:
             left_out = 100 * (sum(values) - np.array(values, float)) / max(1, len(values) - 1)
-            self.by_line[metric] = LineScores(self.blocks[metric][0], left_out, self.texts)
+            self.by_line[name] = LineScores(self.blocks[name][0], left_out, self.checksums)
 
 
 @dataclass(frozen=True)
-class Target:
+class ScoringJob:
+    """The outputs, of any system and from any source language, that share their references."""
+
     language: str
     references: tuple[Path, ...]
-    length: int | None
+    length: int | None  # the number of test lines
     outputs: dict[Key, Output]
     text: Text
-    metrics: dict[str, Any]  # the count-based metrics, each with its loaded model or None
+    metrics: dict[str, Any]  # the counting metrics, each with its loaded model or None
 
-    def score(self, detector: Detector | None) -> tuple[dict[Key, Scored], dict[str, str]]:
-        """Return each output's results, and each metric's signature."""
-        files = [Output(path, self.length) for path in self.references]
-        first, *further = (x.read(self.language, self.text) for x in files)
-        checks = OutputChecks({x.path: x.read(self.language) for x in files}, self.language)
-        scorers = {
-            name: kind(first, self.language, loaded).with_references(further)
-            for name, loaded in self.metrics.items()
-            if (kind := METRICS[name].counting)
-        }
-        words = [
-            len(x) // _LETTERS if is_unspaced(self.language) else len(x.split()) for x in first
-        ]
-        ranges = np.array(LENGTHS)[np.digitize(words, LENGTHS[1:])]
-        found = {}
-        for key, output in self.outputs.items():
-            lines = output.read(self.language, self.text)
-            scored = found[key] = Scored(len(lines))
-            if key[0] not in CONTROLS:
-                sources = read_lines(output.source)[: self.length] if output.source else None
-                scored.faults = count_faults(lines, first, sources)
-                scored.texts = np.array([zlib.crc32(x.encode()) for x in lines], np.uint32)
-            for name, scorer in scorers.items():
-                try:
-                    counts = scorer.checked_statistics(lines)
-                except PivotlabError as error:
-                    raise PivotlabError(f"{output.path}, {error}") from None
-                _add_counts(scored, name, scorer, counts, ranges)
-            if key[0] not in CONTROLS:
-                raw = lines if self.text == "raw" else output.read(self.language)
-                scored.doubts = checks.on_references | {
-                    output.path: checks.on_output(raw, scored.sentences)
-                }
-            if detector and find_group(self.language, detector.reliable) in detector.reliable:
-                languages = detector.identifier.languages(output.read(self.language))
-                scored.add_means(OFF_TARGET, [x != any_language(self.language) for x in languages])
-        return found, {name: scorer.signature for name, scorer in scorers.items()}
+
+def score_job(
+    job: ScoringJob, detector: Detector | None
+) -> tuple[dict[Key, Scores], dict[str, str]]:
+    """Return each output's scores, and each metric's signature."""
+
+    @cache
+    def read(path: Path) -> list[str]:
+        return read_lines(path)[: job.length]
+
+    checks = OutputChecks({path: read(path) for path in job.references}, job.language)
+    references, *further = [in_form(read(path), job.language, job.text) for path in job.references]
+    length_ranges = _length_ranges(references, job.language)
+    metrics = {}
+    for name, model in job.metrics.items():
+        metric_class = METRICS[name].counting
+        assert metric_class is not None
+        metrics[name] = metric_class(references, job.language, model).with_references(further)
+
+    results = {}
+    for key, output in job.outputs.items():
+        raw_lines = output.read()
+        lines = in_form(raw_lines, job.language, job.text)
+        scores = Scores(len(lines))
+        if key.system not in CONTROLS:
+            sources = read(output.source) if output.source else None
+            scores.faults = count_faults(lines, references, sources)
+            scores.checksums = np.array([zlib.crc32(line.encode()) for line in lines], np.uint32)
+        for name, metric in metrics.items():
+            try:
+                counts = metric.checked_statistics(lines)
+            except PivotlabError as error:
+                raise PivotlabError(f"{output.path}, {error}") from None
+            scores.add_counts(name, metric, counts, length_ranges)
+        if scores.sentence_chrf is not None:
+            on_output = checks.on_output(raw_lines, scores.sentence_chrf)
+            scores.doubts = {**checks.on_references, output.path: on_output}
+        if detector and detector.is_reliable(job.language):
+            target = any_language(job.language)
+            detected = detector.identifier.languages(raw_lines)
+            scores.add_means(OFF_TARGET, [language != target for language in detected])
+        results[key] = scores
+    return results, {name: metric.signature for name, metric in metrics.items()}
+
+
+def _length_ranges(references: list[str], language: str) -> Numbers:
+    """Return the range of lengths that each reference lies in, named by its fewest words."""
+    if is_unspaced(language):
+        words = [len(line) // _LETTERS_PER_WORD for line in references]
+    else:
+        words = [len(line.split()) for line in references]
+    return np.array(LENGTH_RANGES)[np.digitize(words, LENGTH_RANGES[1:])]
 
 
 @dataclass
-class TargetScorer:
-    """A job's function, which loads the language detector once in each process."""
+class JobScorer:
+    """`score_job` as a function for `run_jobs`, which loads the detector once in each process."""
 
-    detector: Path | None
+    detector_folder: Path | None
 
     @cached_property
-    def _loaded(self) -> Detector | None:
-        return Detector.read(self.detector) if self.detector else None
+    def _detector(self) -> Detector | None:
+        return Detector.read(self.detector_folder) if self.detector_folder else None
 
-    def __call__(self, target: Target) -> tuple[dict[Key, Scored], dict[str, str]]:
-        return target.score(self._loaded)
-
-
-def _add_counts(
-    scored: Scored, name: str, scorer: CountingMetric, counts: Numbers, ranges: Numbers
-) -> None:
-    scored.blocks[name] = list(map(scorer.from_sums, block_sums(counts).tolist()))
-    if scored.texts is None:
-        return
-    left_out = (
-        scorer.from_many_sums(counts.sum(axis=0) - counts) if len(counts) > 1 else np.zeros(1)
-    )
-    scored.by_line[name] = LineScores(scored.blocks[name][0], left_out, scored.texts)
-    for least in np.unique(ranges).tolist():
-        own = counts[ranges == least]
-        scored.by_length.append((name, least, len(own), scorer.from_sums(own.sum(axis=0).tolist())))
-    if name == "chrf":
-        scored.sentences = scorer.from_many_sums(counts).astype(np.float32)
+    def __call__(self, job: ScoringJob) -> tuple[dict[Key, Scores], dict[str, str]]:
+        return score_job(job, self._detector)

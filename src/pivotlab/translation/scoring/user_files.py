@@ -1,4 +1,4 @@
-"""Matching a user's hypotheses with references and sources, given as files or as folders."""
+"""Match a user's hypotheses with references and sources, given as files or as folders."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,8 +13,15 @@ from pivotlab.core.varieties import group_names
 from pivotlab.runtime.console import log
 from pivotlab.translation.corpus.alignment import aligned_length
 from pivotlab.translation.corpus.references import find_references, text_files
-from pivotlab.translation.scoring.hypotheses import Key, find_hypotheses
-from pivotlab.translation.scoring.testsets import Direction, DirectionSet, parallel_sets
+from pivotlab.translation.scoring.hypotheses import (
+    Direction,
+    DirectionSet,
+    Key,
+    find_hypotheses,
+    parallel_sets,
+)
+
+_LANGUAGE_AND_REGION = re.compile(r"\w+[-_][A-Z]{2}")  # such as pt-BR, which is no direction
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,15 @@ class UserFiles:
     parallel: Mapping[str, Path] | None = None  # a multi-parallel test set's files, by language
 
     @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(key.system for key in self.hypotheses))
+
+    @property
     def references(self) -> dict[str, Path]:
         """Return one file of references for each language."""
-        return dict(self.parallel or {pair[1]: x.references[0] for pair, x in self.sets.items()})
+        if self.parallel:
+            return dict(self.parallel)
+        return {target: testset.references[0] for (_, target), testset in self.sets.items()}
 
 
 def match_files(
@@ -35,127 +48,165 @@ def match_files(
     sources: Path | None,
     direction: tuple[str | None, str | None],
 ) -> UserFiles:
-    """Check that all files line up. Single files need the `direction`, and folders name theirs."""
-    paths = [*references, *hypotheses, *filter(None, [sources])]
-    if absent := [path for path in paths if not path.exists()]:
-        raise PivotlabError(f"{absent[0]} does not exist")
-    if not (references and hypotheses) or len({path.is_dir() for path in paths}) > 1:
+    """Find each hypothesis's references and sources, and check that they all line up.
+
+    Single files need the `direction`. In folders, the files' names give their directions.
+    """
+    paths = [*references, *hypotheses]
+    if sources:
+        paths.append(sources)
+    for path in paths:
+        if not path.exists():
+            raise PivotlabError(f"{path} does not exist")
+    if not references or not hypotheses or len({path.is_dir() for path in paths}) > 1:
         raise PivotlabError(
             "Give --references and --hypotheses either all as files or all as folders"
         )
     if not references[0].is_dir():
-        found = _from_files(references, hypotheses, sources, direction)
+        files = _from_single_files(references, hypotheses, sources, *direction)
     elif any(direction):
-        raise PivotlabError("--from and --to are for single files. In folders, the names give them")
+        raise PivotlabError(
+            "Leave out --from and --to: in folders, the files' names give the languages"
+        )
+    elif _files_by_direction(references[0]):
+        files = _from_direction_folders(references, hypotheses, sources)
+    elif sources:
+        raise PivotlabError(
+            f"Leave out --sources: {references[0]} is multi-parallel, so it holds the sources too"
+        )
     else:
-        found = _from_folders(references, hypotheses, sources)
-    lengths = {path: own.length for own in found.sets.values() for path in own.references}
-    for path, length in lengths.items():
-        _check_references(path, read_lines(path)[:length])
-    return found
+        files = _from_parallel_folders(references, hypotheses)
+    _check_references(files.sets)
+    return files
 
 
-def _from_files(
+def _from_single_files(
     references: Sequence[Path],
     hypotheses: Sequence[Path],
     sources: Path | None,
-    direction: tuple[str | None, str | None],
+    source: str | None,
+    target: str | None,
 ) -> UserFiles:
-    if not (direction[0] and direction[1]):
+    if not source or not target:
         raise PivotlabError("Single files need their languages, as in --from en --to de")
-    names = group_names([direction[0], direction[1]], keep_script=False)
-    pair = names[direction[0]], names[direction[1]]
-    if pair[0] == pair[1]:
-        raise PivotlabError(f"The source and the target are both {pair[0]}")
+    codes = group_names([source, target], keep_script=False)
+    source, target = codes[source], codes[target]
+    if source == target:
+        raise PivotlabError(f"The source and the target are both {source}")
     systems = zip(_system_names(hypotheses), hypotheses, strict=True)
-    files = {(name, *pair): path for name, path in systems}
-    return _lined_up({pair: DirectionSet(tuple(references), sources)}, files)
+    files = {Key(system, source, target): path for system, path in systems}
+    return _lined_up({(source, target): DirectionSet(tuple(references), sources)}, files)
 
 
 def _system_names(paths: Sequence[Path]) -> list[str]:
-    """Name systems after their files or, where those share a name, the endings or the folders."""
-    for names in (
-        [x.stem for x in paths],
-        [x.name for x in paths],
-        [x.resolve().parent.name for x in paths],
-    ):
-        if len(set(names)) == len(paths):
-            if taken := set(names) & set(CONTROLS):
-                raise PivotlabError(f"Rename the file {min(taken)}: a control system has that name")
-            return names
+    """Name systems after their files' stems, names or folders: the first that tells them apart."""
+    stems = [path.stem for path in paths]
+    file_names = [path.name for path in paths]
+    folder_names = [path.resolve().parent.name for path in paths]
+    for names in (stems, file_names, folder_names):
+        if len(set(names)) < len(paths):
+            continue
+        reserved = set(names) & set(CONTROLS)
+        if reserved:
+            raise PivotlabError(
+                f"Rename the file or folder {min(reserved)}: that is the name of a control "
+                "system, which pivotlab scores beside yours"
+            )
+        return names
     raise PivotlabError("Each file of --hypotheses needs a name, or a folder, of its own")
 
 
-def _from_folders(
+def _from_parallel_folders(references: Sequence[Path], hypotheses: Sequence[Path]) -> UserFiles:
+    """Match hypotheses with folders of `<language>.txt` files that translate the same lines."""
+    first = find_references(references[0])
+    further = [find_references(folder, fewest=1) for folder in references[1:]]
+    files = _hypotheses_in(hypotheses, list(first))
+    directions = dict.fromkeys(key.direction for key in files)
+    return UserFiles(parallel_sets([first, *further], directions, files.values()), files, first)
+
+
+def _from_direction_folders(
     references: Sequence[Path], hypotheses: Sequence[Path], sources: Path | None
 ) -> UserFiles:
-    if by_direction := _by_direction(references[0]):
-        further = [_by_direction(folder) for folder in references[1:]]
-        texts, sets = _by_direction(sources) if sources else {}, {}
-        for pair, path in by_direction.items():
-            paths = (path, *(folder[pair] for folder in further if pair in folder))
-            sets[pair] = DirectionSet(paths, texts.get(pair))
-        for folder, named in zip([*references[1:], sources], [*further, texts], strict=True):
-            if folder and not set(named) & set(sets):
-                raise PivotlabError(f"{folder} holds no file named like one in {references[0]}")
-        files = _hypotheses(hypotheses, list(dict.fromkeys(x for pair in sets for x in pair)))
-        if lacking := [path for key, path in files.items() if key[1:] not in sets]:
-            raise PivotlabError(f"{references[0]} has no references for {lacking[0]}")
-        return _lined_up(sets, files)
-    if sources:
-        raise PivotlabError(f"{references[0]} is multi-parallel, so it holds the sources too")
-    folders = [find_references(references[0]), *(find_references(x, 1) for x in references[1:])]
-    files = _hypotheses(hypotheses, list(folders[0]))
-    directions = dict.fromkeys(key[1:] for key in files)
-    return UserFiles(parallel_sets(folders, directions, files.values()), files, folders[0])
+    """Match hypotheses with folders of `<src>-<tgt>.txt` files: a test set for each direction."""
+    first = _files_by_direction(references[0])
+
+    def matching(folder: Path) -> dict[Direction, Path]:
+        files = _files_by_direction(folder)
+        if files.keys().isdisjoint(first):
+            raise PivotlabError(f"{folder} holds no file named like one in {references[0]}")
+        return files
+
+    folders = [first, *map(matching, references[1:])]
+    source_files = matching(sources) if sources else {}
+    sets = {}
+    for direction in first:
+        paths = tuple(folder[direction] for folder in folders if direction in folder)
+        sets[direction] = DirectionSet(paths, source_files.get(direction))
+    languages = dict.fromkeys(language for direction in sets for language in direction)
+    files = _hypotheses_in(hypotheses, list(languages))
+    for key, path in files.items():
+        if key.direction not in sets:
+            raise PivotlabError(f"{references[0]} has no references for {path}")
+    return _lined_up(sets, files)
 
 
-def _by_direction(folder: Path) -> dict[Direction, Path]:
-    """Return a folder's files if all are named like `en-de.txt`, and not like `pt-BR.txt`."""
-    pairs = {path: parse_direction(path.stem, "-_") for path in text_files(folder)}
-    named = {x: y for x, y in pairs.items() if y and not re.fullmatch(r"\w+[-_][A-Z]{2}", x.stem)}
-    if len(named) < len(pairs):
-        return {}
-    names = group_names({x for pair in named.values() for x in pair}, keep_script=False)
-    found = {(names[pair[0]], names[pair[1]]): path for path, pair in named.items()}
-    if len(found) < len(named):
+def _files_by_direction(folder: Path) -> dict[Direction, Path]:
+    """Return a folder's files if all are named like `en-de.txt`, and otherwise nothing."""
+    directions = {}
+    for path in text_files(folder):
+        direction = parse_direction(path.stem, "-_")
+        if not direction or _LANGUAGE_AND_REGION.fullmatch(path.stem):
+            return {}
+        directions[path] = direction
+    languages = {language for direction in directions.values() for language in direction}
+    codes = group_names(languages, keep_script=False)
+    files = {(codes[source], codes[target]): path for path, (source, target) in directions.items()}
+    if len(files) < len(directions):
         raise PivotlabError(f"Two files in {folder} are for the same direction")
-    return found
+    return files
 
 
-def _hypotheses(folders: Sequence[Path], languages: Sequence[str]) -> dict[Key, Path]:
-    found: dict[Key, Path] = {}
-    for key, path in (x for folder in folders for x in find_hypotheses(folder, languages).items()):
-        if found.setdefault(key, path) != path:
-            raise PivotlabError(f"{found[key]} and {path} are the same system and direction")
-    return found
+def _hypotheses_in(folders: Sequence[Path], languages: Sequence[str]) -> dict[Key, Path]:
+    files: dict[Key, Path] = {}
+    for folder in folders:
+        for key, path in find_hypotheses(folder, languages).items():
+            if key in files and files[key] != path:
+                raise PivotlabError(f"{files[key]} and {path} are the same system and direction")
+            files[key] = path
+    return files
 
 
 def _lined_up(sets: Mapping[Direction, DirectionSet], hypotheses: dict[Key, Path]) -> UserFiles:
     """Check that each direction's files line up, and keep the directions that have an output.
 
-    Directions with as many lines are marked as ones that may translate the same lines.
+    Directions with the same number of lines get the same `text_id`, as they may share their text.
     """
-    measured = {}
-    for pair in dict.fromkeys(key[1:] for key in hypotheses):
-        outputs = [path for key, path in hypotheses.items() if key[1:] == pair]
-        length = aligned_length([*sets[pair].files, *outputs])
-        measured[pair] = replace(sets[pair], lines=str(length), length=length)
-    return UserFiles(measured, hypotheses)
+    kept = {}
+    for direction in dict.fromkeys(key.direction for key in hypotheses):
+        outputs = [path for key, path in hypotheses.items() if key.direction == direction]
+        length = aligned_length([*sets[direction].files, *outputs])
+        kept[direction] = replace(sets[direction], text_id=str(length), length=length)
+    return UserFiles(kept, hypotheses)
 
 
-def _check_references(path: Path, lines: list[str]) -> None:
-    if not any(map(str.strip, lines)):
-        raise PivotlabError(f"{path} holds no text")
-    if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
-        raise PivotlabError(
-            f"Most lines of {path} hold a tab. If that separates several references, or other "
-            "columns, save each reference as a file of its own, and repeat --references"
-        )
-    if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:
-        log.warning(
-            "%s has %d blank lines, the first at line %d. They are scored as empty references",
-            path,
-            len(blank),
-            blank[0],
-        )
+def _check_references(sets: Mapping[Direction, DirectionSet]) -> None:
+    """Refuse references that are empty or seem to be a table, and warn of blank lines."""
+    lengths = {path: testset.length for testset in sets.values() for path in testset.references}
+    for path, length in lengths.items():
+        lines = [line.strip() for line in read_lines(path)[:length]]
+        if not any(lines):
+            raise PivotlabError(f"{path} holds no text")
+        if sum("\t" in line for line in lines) > len(lines) / 2:
+            raise PivotlabError(
+                f"Most lines of {path} hold a tab. If that separates several references, or other "
+                "columns, save each reference as a file of its own, and repeat --references"
+            )
+        blank = [number for number, line in enumerate(lines, 1) if not line]
+        if blank:
+            log.warning(
+                "%s has %d blank lines, the first at line %d. They are scored as empty references",
+                path,
+                len(blank),
+                blank[0],
+            )

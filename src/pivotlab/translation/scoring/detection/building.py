@@ -55,7 +55,8 @@ def build_detector(
         (folder / "examples.txt").unlink()
 
     weights = cached("detectors", __name__, examples, build) / WEIGHTS
-    return _check(FastText(weights, lowercase=True), "trained", test, out, settings.min_accuracy)
+    identifier = FastText(weights, lowercase=True)
+    return _write_detector(identifier, "trained", test, out, settings.min_accuracy)
 
 
 def open_identifier(model: str) -> FastText:
@@ -69,16 +70,19 @@ def open_identifier(model: str) -> FastText:
 def adopt_detector(
     model: str, references: dict[str, list[str]], out: Path, min_accuracy: float = MIN_ACCURACY
 ) -> pd.DataFrame:
-    return _check(open_identifier(model), model, references, out, min_accuracy)
+    """Make a detector of a pretrained identifier, and return its accuracy on the references."""
+    return _write_detector(open_identifier(model), model, references, out, min_accuracy)
 
 
 def choose_identifier(model: str | Path | None, expected: Collection[str]) -> Identifier:
+    """Load the named identifier or, if none is named, py3langid's, which favours `expected`."""
     return open_identifier(str(model)) if model else Langid(expected)
 
 
 def accuracy_table(
     identifier: Identifier, texts: dict[str, list[str]], min_accuracy: float = MIN_ACCURACY
 ) -> pd.DataFrame:
+    """Return the percentage of each language's texts that the identifier recognises."""
     table = pd.DataFrame(
         {"language": code, "accuracy": identifier.share_in(lines, code), "n": len(lines)}
         for code, lines in texts.items()
@@ -86,7 +90,7 @@ def accuracy_table(
     return table.assign(reliable=table.accuracy >= min_accuracy)
 
 
-def _check(
+def _write_detector(
     identifier: FastText,
     name: str,
     references: dict[str, list[str]],
@@ -95,16 +99,21 @@ def _check(
 ) -> pd.DataFrame:
     """Write a detector folder, and return the accuracy on each language's references."""
     table = accuracy_table(identifier, references, min_accuracy)
-    if unreliable := list(table.language[~table.reliable]):
-        log.warning("No off-target rate for %s: the detector is unreliable", ", ".join(unreliable))
+    unreliable = list(table.language[~table.reliable])
+    if unreliable:
+        log.warning(
+            "No off-target rate for %s: the language detector recognises under %g%% of their "
+            "references",
+            ", ".join(unreliable),
+            min_accuracy,
+        )
     out.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(identifier.weights, out / WEIGHTS)
-    reliable = list(table.language[table.reliable])
     DETECTOR.write(
         out,
         model=name,
         lowercase=identifier.lowercase,
-        reliable=reliable,
+        reliable=list(table.language[table.reliable]),
         min_accuracy=min_accuracy,
     )
     return table
@@ -112,7 +121,8 @@ def _check(
 
 def _examples(count: int, corpus: Path, valid: dict[str, list[str]]) -> list[str]:
     """Return `count` labelled training lines per language, so that the detector favours none."""
-    sizes, convention = (CORPUS.read(corpus)[key] for key in ("pairs", "convention"))
+    manifest = CORPUS.read(corpus)
+    sizes, convention = manifest["pairs"], manifest["convention"]
     files = {code: sides(corpus / "train", code)[1] for code in sizes}
     files[ENGLISH] = sides(corpus / "train", max(sizes, key=sizes.get))[0]
     examples = []

@@ -11,7 +11,7 @@ from pivotlab.translation.scoring.detection.identifiers import FastText, Identif
 
 DETECTOR = Format("detector", 1)
 WEIGHTS = "detector.bin"
-MIN_ACCURACY = 80.0  # percent
+MIN_ACCURACY = 80.0  # the percentage of a language's references that a detector must recognise
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,22 @@ class Detector:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        facts = DETECTOR.read(folder)
-        identifier = FastText(folder / WEIGHTS, facts["lowercase"])
-        return cls(identifier, facts["reliable"], facts["min_accuracy"])
+        manifest = DETECTOR.read(folder)
+        identifier = FastText(folder / WEIGHTS, manifest["lowercase"])
+        return cls(identifier, manifest["reliable"], manifest["min_accuracy"])
+
+    def is_reliable(self, language: str) -> bool:
+        return find_group(language, self.reliable) in self.reliable
 
     def off_target(
         self, texts: Sequence[str], language: str, genuine: Sequence[str] = ()
     ) -> float | None:
         """Return the percentage of texts not in `language`, or None if it cannot be measured.
 
-        For another domain than the references', pass `genuine` texts in `language` from that
-        domain. The identifier must then reach `min_accuracy` on them too.
+        If the texts are from another domain than the references, pass as `genuine` some texts of
+        that domain that are known to be in `language`. The identifier must recognise those too.
         """
-        if find_group(language, self.reliable) not in self.reliable or not texts:
+        if not texts or not self.is_reliable(language):
             return None
         if genuine and self.identifier.share_in(genuine, language) < self.min_accuracy:
             return None

@@ -38,6 +38,7 @@ class CountingMetric(ABC):
         return np.array(list(map(self.from_sums, sums.tolist())))
 
     def checked_statistics(self, lines: list[str]) -> Numbers:
+        """Return `statistics`, after checking that there is a line for each reference."""
         if len(lines) != len(self.references):
             raise ValueError(f"{len(lines)} hypotheses for {len(self.references)} references")
         return self.statistics(lines)

@@ -1,8 +1,7 @@
 """chrF++, with the same results as sacrebleu."""
 
 import re
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 from string import punctuation
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from sacrebleu.metrics import CHRF
 
 from pivotlab.translation.scoring.metrics.base import CountingMetric
-from pivotlab.translation.scoring.metrics.ngrams import Lines, Ngrams, Numbers
+from pivotlab.translation.scoring.metrics.ngrams import Ngrams, Numbers
 
 # As in sacrebleu, one punctuation mark is split off a word: from its end, or else from its start.
 _MARK = f"[{re.escape(punctuation)}]"
@@ -21,47 +20,72 @@ class Chrf(CountingMetric):
     def __init__(self, references: list[str], language: str, resource: None = None) -> None:
         super().__init__(references, language)
         chrf = CHRF(references=[[""]], word_order=2)
-        self._ngrams = list(map(Ngrams, _units(references), (chrf.char_order, chrf.word_order)))
-        self._recall_weight, self.signature = chrf.beta**2, str(chrf.get_signature())
+        self._character_ngrams = Ngrams(_characters(references), chrf.char_order)
+        self._word_ngrams = Ngrams(_words(references), chrf.word_order)
+        self._recall_weight = chrf.beta**2
+        self.signature = str(chrf.get_signature())
 
     def statistics(self, lines: list[str]) -> Numbers:
         """Count against the reference that gives each line its highest score."""
-        found = np.stack([metric._counts(lines) for metric in (self, *self._others)])
-        best = np.argmax([self.from_many_sums(x) for x in found], axis=0) if self._others else 0
-        return np.asarray(found[best, np.arange(len(lines))])
+        if not self.further:
+            return self._counts(lines)
+        # [references, lines, statistics]
+        counts = np.stack([metric._counts(lines) for metric in (self, *self._further_metrics)])
+        best = np.argmax([self.from_many_sums(of_reference) for of_reference in counts], axis=0)
+        return np.asarray(counts[best, np.arange(len(lines))])
 
     @cached_property
-    def _others(self) -> list["Chrf"]:
-        return [Chrf(lines, "") for lines in self.further]
+    def _further_metrics(self) -> list["Chrf"]:
+        return [Chrf(references, language="") for references in self.further]
 
     def _counts(self, lines: list[str]) -> Numbers:
-        counts = (x for found in map(Ngrams.count, self._ngrams, _units(lines)) for x in found)
-        return np.column_stack([n for x in counts for n in (x.answerable, x.reference, x.matching)])
-
-    def from_many_sums(self, sums: Numbers) -> NDArray[np.float64]:
-        ours, theirs, hits = sums[:, ::3], sums[:, 1::3], sums[:, 2::3]
-        orders = np.maximum(((ours > 0) & (theirs > 0)).sum(axis=1), 1)
-        precision, recall = ((hits / np.maximum(x, 1)).sum(axis=1) / orders for x in (ours, theirs))
-        weight = self._recall_weight
-        below = np.maximum(weight * precision + recall, 1e-300)
-        return np.asarray(100 * (1 + weight) * precision * recall / below)
+        """Return three columns for each order: the hypothesis's, reference's and shared n-grams."""
+        orders = self._character_ngrams.count(_characters(lines))
+        orders += self._word_ngrams.count(_words(lines))
+        columns = []
+        for counts in orders:
+            columns += [counts.matchable, counts.reference, counts.matching]
+        return np.column_stack(columns)
 
     def from_sums(self, sums: list[int]) -> float:
         """Return the F2 of precision and recall, averaged over the n-gram orders on both sides."""
-        orders = zip(sums[::3], sums[1::3], sums[2::3], strict=True)
-        rates = [(hits / ours, hits / theirs) for ours, theirs, hits in orders if ours and theirs]
-        if not any(map(any, rates)):
+        precision = recall = 0.0
+        orders = 0
+        for hypothesis, reference, matching in zip(sums[::3], sums[1::3], sums[2::3], strict=True):
+            if hypothesis and reference:
+                precision += matching / hypothesis
+                recall += matching / reference
+                orders += 1
+        if precision + recall == 0:
             return 0.0
-        # From Python 3.12 on, `sum` rounds differently from sacrebleu's loop.
-        precision, recall = (reduce(add, x) / len(rates) for x in zip(*rates, strict=True))
+        precision /= orders
+        recall /= orders
         weight = self._recall_weight
         return float(100 * ((1 + weight) * precision * recall / (weight * precision + recall)))
 
+    def from_many_sums(self, sums: Numbers) -> NDArray[np.float64]:
+        hypothesis, reference, matching = sums[:, ::3], sums[:, 1::3], sums[:, 2::3]
+        orders = np.maximum(((hypothesis > 0) & (reference > 0)).sum(axis=1), 1)
+        precision = (matching / np.maximum(hypothesis, 1)).sum(axis=1) / orders
+        recall = (matching / np.maximum(reference, 1)).sum(axis=1) / orders
+        weight = self._recall_weight
+        denominator = np.maximum(weight * precision + recall, 1e-300)
+        return np.asarray(100 * (1 + weight) * precision * recall / denominator)
 
-def _words(line: str) -> list[str]:
-    return [part for x in line.split() for part in ((x,) if x.isalpha() else _WORD.findall(x))]
+
+def _characters(lines: list[str]) -> list[str]:
+    return ["".join(line.split()) for line in lines]
 
 
-def _units(lines: list[str]) -> list[Lines]:
-    """Return the lines as characters without spaces, and as words."""
-    return [["".join(line.split()) for line in lines], list(map(_words, lines))]
+def _words(lines: list[str]) -> list[list[str]]:
+    return [_line_words(line) for line in lines]
+
+
+def _line_words(line: str) -> list[str]:
+    words = []
+    for word in line.split():
+        if word.isalpha():  # most words are, and this test is far faster than the pattern
+            words.append(word)
+        else:
+            words += _WORD.findall(word)
+    return words

@@ -45,9 +45,10 @@ class Comet(ExitStack):
 
     def __init__(self, settings: CometSettings) -> None:
         super().__init__()
-        self._settings, self._warned = settings, False
+        self._settings = settings
+        self._warned_of_cpu = False
         self._environment = find_environment("comet", "unbabel_comet")
-        self._folder = _find(settings.checkpoint)
+        self._folder = _model_folder(settings.checkpoint)
         self._encoder = _fetch_encoder(self._folder)
         self._options = [settings.precision, str(settings.batch), json.dumps(settings.reuse)]
 
@@ -65,21 +66,25 @@ class Comet(ExitStack):
             f"|version:{self._environment.version('unbabel_comet')}"
         )
 
-    def line_scores(self, *sides: Sequence[str]) -> list[float]:
-        """Return each line's score, given the sources, the hypotheses and the references."""
-        rows = zip(*(map(str.strip, side) for side in sides), strict=True)
-        examples = [{"src": src, "mt": mt, "ref": ref} for src, mt, ref in rows]
-        how = [self._options, self._environment.libraries, self._encoder]
+    def line_scores(
+        self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[str]
+    ) -> list[float]:
+        examples = [
+            {"src": source.strip(), "mt": hypothesis.strip(), "ref": reference.strip()}
+            for source, hypothesis, reference in zip(sources, hypotheses, references, strict=True)
+        ]
+        setup = [self._options, self._environment.libraries, self._encoder]
         entry = cached(
             "comet",
             __name__,
-            [self._revision, how, hardware.device(), examples],
+            [self._revision, setup, hardware.device(), examples],
             lambda folder: write_json(folder / "scores.json", self._ask(examples)),
         )
         return list(read_json(entry / "scores.json"))
 
     @cached_property
     def _worker(self) -> tuple[Any, Any]:
+        """Start the worker, and return its process and the file that takes its error output."""
         errors = self.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         command = [self._environment.python, "-I", comet_worker.__file__]
         process = subprocess.Popen(
@@ -98,14 +103,15 @@ class Comet(ExitStack):
         process, errors = self._worker
         with suppress(BrokenPipeError):  # the worker has died, and its log is reported below
             print(json.dumps(examples), file=process.stdin, flush=True)
-        if not (answer := process.stdout.readline()):
+        answer = process.stdout.readline()
+        if not answer:
             process.wait()
             errors.seek(0)
             raise PivotlabError(f"COMET failed:\n{''.join(errors.readlines()[-3:])}")
 
         device, scores = json.loads(answer)
-        if device != hardware.announced_device() and not self._warned:
-            self._warned = True
+        if device != hardware.announced_device() and not self._warned_of_cpu:
+            self._warned_of_cpu = True
             log.warning("COMET runs on the CPU: torch in its own environment cannot use the GPU")
         if not all(map(math.isfinite, scores)):
             raise PivotlabError("COMET gave NaN or infinite scores; set its precision to float32")
@@ -123,7 +129,7 @@ def _fetch_encoder(model: Path) -> str:
     return find_checkpoint(name, weights=False).revision
 
 
-def _find(name: str) -> Path:
+def _model_folder(name: str) -> Path:
     from httpx2 import HTTPError
     from huggingface_hub import snapshot_download
 
@@ -144,6 +150,7 @@ def _find(name: str) -> Path:
             ) from error
     if Path(name).is_file() and not Path(name).absolute().match(_WEIGHTS):
         raise PivotlabError(f"Move the COMET checkpoint {name} to <model folder>/{_WEIGHTS}")
-    if lacking := [x for x in (_WEIGHTS, _DESCRIPTION) if not (folder / x).is_file()]:
-        raise PivotlabError(f"The COMET model {name} has no {lacking[0]}")
+    for file in (_WEIGHTS, _DESCRIPTION):
+        if not (folder / file).is_file():
+            raise PivotlabError(f"The COMET model {name} has no {file}")
     return folder

@@ -9,11 +9,12 @@ import sys
 from typing import Any
 
 
-class Embedded:
+class EmbeddingReuser:
     """COMET's regression model, with each source and reference sentence encoded only once."""
 
     def __init__(self, model: Any, batch: int) -> None:
-        self._model, self._batch = model, batch
+        self._model = model
+        self._batch = batch
         self._known: dict[str, Any] = {}
 
     def _embed(self, texts: list[str]) -> dict[str, Any]:
@@ -21,11 +22,14 @@ class Embedded:
         import torch
 
         model = self._model
-        found: dict[str, Any] = {}
+        embeddings: dict[str, Any] = {}
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
-        lengths = map(len, model.encoder.tokenizer(new)["input_ids"]) if new else ()
+        if not new:
+            return embeddings
+        lengths = map(len, model.encoder.tokenizer(new)["input_ids"])
         waiting = [text for _, text in sorted(zip(lengths, new, strict=True))]
-        while chosen := waiting[-self._batch :]:
+        while waiting:
+            chosen = waiting[-self._batch :]
             inputs = model.encoder.prepare_sample(chosen).to(model.device)
             try:
                 rows = model.compute_sentence_embedding(inputs.input_ids, inputs.attention_mask)
@@ -34,19 +38,24 @@ class Embedded:
                     raise
                 self._batch = len(chosen) // 2
                 continue
-            found.update(zip(chosen, rows, strict=True))
+            embeddings.update(zip(chosen, rows, strict=True))
             del waiting[-len(chosen) :]
-        return found
+        return embeddings
 
     def __call__(self, examples: list[dict[str, str]]) -> list[float]:
         import torch
 
-        sides = [[example[side] for example in examples] for side in ("src", "mt", "ref")]
+        sources = [example["src"] for example in examples]
+        hypotheses = [example["mt"] for example in examples]
+        references = [example["ref"] for example in examples]
         with torch.no_grad():
-            self._known |= self._embed(sides[0] + sides[2])
-            found = self._known | self._embed(sides[1])
-            embeddings = (torch.stack([found[text] for text in side]) for side in sides)
-            return list(self._model.estimate(*embeddings).score.tolist())
+            self._known |= self._embed(sources + references)
+            embeddings = self._known | self._embed(hypotheses)
+            stacked = [
+                torch.stack([embeddings[text] for text in side])
+                for side in (sources, hypotheses, references)
+            ]
+            return list(self._model.estimate(*stacked).score.tolist())
 
 
 def main(checkpoint: str, precision: str, batch: str, reuse: str) -> None:
@@ -60,10 +69,10 @@ def main(checkpoint: str, precision: str, batch: str, reuse: str) -> None:
     gpus = int(torch.cuda.is_available())
     model = load_from_checkpoint(checkpoint).eval().to(getattr(torch, precision))
     device = "cuda" if gpus else "cpu"
-    embedded = Embedded(model.to(device), int(batch))
+    reuser = EmbeddingReuser(model.to(device), int(batch))
     for examples in map(json.loads, sys.stdin):
         if json.loads(reuse) and type(model) is RegressionMetric:
-            scores = embedded(examples)
+            scores = reuser(examples)
         else:  # such as XCOMET, which reads the three texts together
             scores = model.predict(examples, int(batch), gpus, progress_bar=False).scores
         print(json.dumps([device, scores]), file=answers)

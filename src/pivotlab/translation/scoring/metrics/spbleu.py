@@ -37,7 +37,8 @@ def find_piece_model(model: str) -> PieceModel:
         check(path)
     except ValueError as error:
         raise PivotlabError(f"spBLEU cannot use {path}: {error}") from error
-    return PieceModel(path, f"{FLORES200 if model == FLORES200 else 'spm'}-{file_digest(path)[:8]}")
+    name = FLORES200 if model == FLORES200 else "spm"
+    return PieceModel(path, f"{name}-{file_digest(path)[:8]}")
 
 
 class SpBleu(Bleu):

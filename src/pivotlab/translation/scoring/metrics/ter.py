@@ -21,28 +21,30 @@ class Ter(CountingMetric):
         is_han = script_of(language) in ("Hans", "Hant", "Jpan")  # then each character is a word
         self._ter = TER(normalized=is_han, asian_support=is_han, references=[[""]])
         self.signature = str(self._ter.get_signature())
-        self._counts = cache(self._count)  # systems often agree on a line, and the search is slow
+        # Systems often agree on a line, and the search is slow.
+        self._cached_count = cache(self._count)
 
     def statistics(self, lines: list[str]) -> Numbers:
         for number, texts in enumerate(zip(lines, self.references, *self.further, strict=True), 1):
             if max(map(len, texts)) > _MOST_WORDS:
                 self._require_searchable(number, texts)
-        return np.array([self._counts(*numbered) for numbered in enumerate(lines)])
+        return np.array([self._cached_count(index, line) for index, line in enumerate(lines)])
 
     def _require_searchable(self, number: int, texts: tuple[str, ...]) -> None:
-        words, *references = (len(self._ter.tokenizer(text).split()) for text in texts)
-        if words * max(references) > _MOST_WORDS**2:
+        words, *reference_words = [len(self._ter.tokenizer(text).split()) for text in texts]
+        longest = max(reference_words)
+        if words * longest > _MOST_WORDS**2:
             raise PivotlabError(
-                f"line {number} has {words:,} words, and its reference {max(references):,}. TER is "
+                f"line {number} has {words:,} words, and its reference {longest:,}. TER is "
                 f"limited to {_MOST_WORDS:,} words against {_MOST_WORDS:,}. Split the text into "
                 "sentences or paragraphs, or score without TER"
             )
 
-    def _count(self, number: int, line: str) -> tuple[int, int]:
+    def _count(self, index: int, line: str) -> tuple[int, int]:
         """Return the edits and the references' mean length, both times the number of references."""
-        references = [x[number] for x in (self.references, *self.further)]
-        found = self._ter.sentence_score(line, references)
-        return found.num_edits * len(references), round(found.ref_length * len(references))
+        references = [lines[index] for lines in (self.references, *self.further)]
+        result = self._ter.sentence_score(line, references)
+        return result.num_edits * len(references), round(result.ref_length * len(references))
 
     def from_sums(self, sums: list[int]) -> float:
         return float(self.from_many_sums(np.array([sums]))[0])
