@@ -43,8 +43,8 @@ def import_fairseq(
         importing.import_fairseq(
             checkpoint, dictionary, spm, folder, convention, lang_dict, command=command
         )
-        facts = MODEL.read(folder)
-        typer.echo(f"languages: {' '.join(facts['tags'])}\nconvention: {facts['convention']}")
+        manifest = MODEL.read(folder)
+        typer.echo(f"languages: {' '.join(manifest['tags'])}\nconvention: {manifest['convention']}")
 
 
 def export_fairseq(
@@ -57,9 +57,9 @@ def export_fairseq(
         from pivotlab.translation.fairseq import exporting
 
         exporting.export_fairseq(data / "corpus", data / "subwords", folder, command=command)
-        facts = exporting.FAIRSEQ_DATA.read(folder)
+        manifest = exporting.FAIRSEQ_DATA.read(folder)
         log.info("Give fairseq-train the folder %s and these flags:", out)
         typer.echo(
             "--task translation_multi_simple_epoch --encoder-langtok tgt "
-            f"--langs {facts['langs']} --lang-pairs {facts['lang_pairs']}"
+            f"--langs {manifest['langs']} --lang-pairs {manifest['lang_pairs']}"
         )

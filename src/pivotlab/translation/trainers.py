@@ -18,7 +18,7 @@ from pivotlab.training.curves import live_curves
 from pivotlab.training.settings import OptimizerSettings
 from pivotlab.translation.fairseq.training import train_with_fairseq
 from pivotlab.translation.train.settings import DataSettings
-from pivotlab.translation.train.starts import Finetuned, Start, blueprint
+from pivotlab.translation.train.starts import Finetuned, Start, shape_or_folder
 from pivotlab.translation.train.training import train_model
 
 
@@ -34,8 +34,8 @@ class TrainSettings(Section):
             raise ValueError(f"each model needs a unique name, with none called {COPY}")
         if any(self.data.join + 2 > start.positions for start in self.starts.values()):
             raise ValueError("data.join must be at least 2 below every model's positions")
-        ours = self.recipe.optimizer == "muon" or self.data.join or self.data.names
-        if self.trainer == "fairseq" and ours:
+        needs_own_loop = self.recipe.optimizer == "muon" or self.data.join or self.data.names
+        if self.trainer == "fairseq" and needs_own_loop:
             raise ValueError("fairseq has no muon, data.join or data.names: use trainer pivotlab")
 
     @property
@@ -48,8 +48,10 @@ def train_models(
 ) -> None:
     """Train each model into `out/<name>`, with its curves in `curves/<name>`."""
     for name, start in settings.starts.items():
-        how = settings.data, settings.recipe, corpus, subwords
-        shutil.copytree(train_one(name, start, *how, curves, settings.trainer), out / name)
+        model = train_one(
+            name, start, settings.data, settings.recipe, corpus, subwords, curves, settings.trainer
+        )
+        shutil.copytree(model, out / name)
     MODELS.write(out, names=list(settings.starts))
 
 
@@ -65,15 +67,21 @@ def train_one(
 ) -> Path:
     """Train one model, unless it is cached, and return its folder in the work cache."""
     with live_curves(curves, name) as record:
-        how = data, recipe, corpus, subwords
         if trainer == "fairseq" and isinstance(start, Architecture):
-            entry = train_with_fairseq(name, start, *how)
+            entry = train_with_fairseq(name, start, data, recipe, corpus, subwords)
         else:
-            jobs, train = current_cluster().settings, partial(train_model, name, start, *how)
-            most = data.accumulate  # each process needs at least one batch of every update
+            train = partial(train_model, name, start, data, recipe, corpus, subwords)
+            jobs = current_cluster().settings
+            most_processes = data.accumulate  # each needs at least one batch of every update
             gigabytes = gigabytes_for(_weights(start, subwords), TO_TRAIN)
             entry = run_group(
-                f"Training {name}", train, record, jobs.processes, jobs.nodes, most, gigabytes
+                f"Training {name}",
+                train,
+                record,
+                jobs.processes,
+                jobs.nodes,
+                most_processes,
+                gigabytes,
             )
         for point in read_json(entry / "curve.json"):
             record(point)
@@ -82,13 +90,16 @@ def train_one(
 
 def parameters(shape: Architecture, vocabulary: int) -> int:
     """Count the entries of a model's weight matrices, without building it."""
-    attention, feed_forward = 4 * shape.width, 2 * shape.feed_forward
+    attention = 4 * shape.width
+    feed_forward = 2 * shape.feed_forward
     encoder = shape.encoder_layers * (attention + feed_forward)
     decoder = shape.decoder_layers * (2 * attention + feed_forward)
     return shape.width * (vocabulary + encoder + decoder)
 
 
 def _weights(start: Start, subwords: Path) -> Path | int:
-    if isinstance(shape := blueprint(start), Path):
+    """Return the folder of the weights that training starts from, or else their number."""
+    shape = shape_or_folder(start)
+    if isinstance(shape, Path):
         return shape
     return parameters(shape, len(Vocabulary.joint(subwords).symbols))

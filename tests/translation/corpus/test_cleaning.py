@@ -37,8 +37,13 @@ def test_each_step_counts_what_it_removed(tmp_path):
     kept, counts = sample(tmp_path, pairs, 5, held_out=["a test sentence.", "Ein Prüfsatz."])
     assert sorted(kept) == [("Good day .", "Guten Tag ."), ("two words", "genau drei Wörter")]
     assert counts == {
-        **{"read": 8, "empty": 1, "length_ratio": 2, "held_out": 2},
-        **{"duplicate": 1, "over_quota": 0, "pairs": 2},
+        "read": 8,
+        "empty": 1,
+        "length_ratio": 2,
+        "held_out": 2,
+        "duplicate": 1,
+        "over_quota": 0,
+        "pairs": 2,
     }
 
 
@@ -77,7 +82,8 @@ def test_words_that_differ_in_a_vowel_sign_do_not_match():
 
 def test_the_length_ratio_does_not_count_spaces_in_a_script_without_them(tmp_path):
     pairs = [("The shop opens at ten.", x) for x in ("商店十点开门。", "好。", "商店十点开门" * 3)]
-    Cleaner("zh", 1.5, set(), 1).sample(lambda: ((0, *pair) for pair in pairs), 9, tmp_path)
+    cleaner = Cleaner("zh", 1.5, set(), 1, is_unspaced=True)
+    cleaner.sample(lambda: ((0, *pair) for pair in pairs), 9, tmp_path)
     kept = [other.replace(" ", "") for _, other in stream_parallel(*sides(tmp_path, "zh"))]
     assert kept == ["商店十点开门。"]
 
@@ -94,7 +100,9 @@ def test_cleaning_that_is_interrupted_again_and_again_ends_with_the_same_sample(
     tmp_path, monkeypatch, budget
 ):
     cleaner, left = Cleaner("de", 1.5, set(), 1), [0]
-    (whole := tmp_path / "whole").mkdir(), (broken := tmp_path / "broken").mkdir()
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    whole.mkdir()
+    broken.mkdir()
     expected = cleaner.sample(noisy_pairs, 1200, whole)
 
     def spending(function):
@@ -108,7 +116,7 @@ def test_cleaning_that_is_interrupted_again_and_again_ends_with_the_same_sample(
 
     monkeypatch.setattr("pivotlab.translation.corpus.ordering.SAVE_SECONDS", 0)
     monkeypatch.setattr("pivotlab.translation.corpus.ordering.pair_hash", spending(pair_hash))
-    monkeypatch.setattr(Cleaner, "_fault", spending(Cleaner._fault))
+    monkeypatch.setattr(Cleaner, "_removal", spending(Cleaner._removal))
     tallies = []
     for _ in range(30):
         left[0] = budget

@@ -15,6 +15,8 @@ from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
 from pivotlab.pipeline.profile import check_massive, read_profile
 from pivotlab.runtime.downloads import Pin
+from pivotlab.runtime.jobs import use_cluster
+from pivotlab.runtime.workers import JobSettings
 from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
 from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.corpus.sources import massive
@@ -44,12 +46,14 @@ def archive(server, tmp_path, monkeypatch):
     with tarfile.open(fileobj=packed, mode="w:gz") as file:
         for locale in LOCALES:
             body, member = "\n".join(lines(locale)).encode(), f"1.1/data/{locale}.jsonl"
-            (info := tarfile.TarInfo(member)).size = len(body)
+            info = tarfile.TarInfo(member)
+            info.size = len(body)
             file.addfile(info, io.BytesIO(body))
     server.files["massive"] = body = packed.getvalue()
     pin = Pin(server.url("massive"), hashlib.sha256(body).hexdigest())
     monkeypatch.setattr(massive, "ARCHIVE", pin)
     monkeypatch.setattr(massive, "ROWS", ROWS)
+    use_cluster(JobSettings(workers=1))  # further processes would not see the smaller ROWS
     monkeypatch.chdir(tmp_path)
 
 
@@ -63,10 +67,10 @@ def corpus():
     settings = Settings(valid="massive", test="massive", languages=("de", "no"))
     build_testsets(settings, Path("testsets"))
     tiers = dict.fromkeys(("high", "medium", "low", "extremely_low"), 100)
-    how = CorpusSettings(
+    corpus_settings = CorpusSettings(
         sources=("massive",), tiers=tiers, massive=massive.MassiveSettings(labelled=5)
     )
-    build_corpus(how, Path("testsets"), Path("corpus"))
+    build_corpus(corpus_settings, Path("testsets"), Path("corpus"))
     return Path("corpus/README.md").read_text()
 
 

@@ -168,6 +168,17 @@ def test_a_language_of_the_users_own(tmp_path):
     assert read_lines(tmp_path / "out" / "train" / "en-fo.fo") == ["Góðan dag !"]
 
 
+def test_a_language_is_cleaned_again_when_its_script_is_corrected(tmp_path):
+    """Counted by its spaces, the second Chinese line is too short for its English side."""
+    english, chinese = ["Hello", "I like to eat rice"], ["你好", "我很喜欢吃米饭"]
+    kept = {}
+    for script in ("Latn", "Hans"):
+        write_lines(tmp_path / "languages.csv", ["code,tier,script", f"mine,low,{script}"])
+        add_languages(tmp_path / "languages.csv")
+        kept[script] = build(tmp_path / script, "mine", "files", english, chinese).pairs[0]
+    assert kept == {"Latn": 1, "Hans": 2}
+
+
 @pytest.mark.parametrize(
     ("source", "given", "stored"),
     [

@@ -10,9 +10,8 @@ from scipy.stats import chisquare
 
 from pivotlab.core.files import write_lines
 from pivotlab.engines.model.vocabulary import Vocabulary
-from pivotlab.translation.train.batches import BatchSampler, read_directions, read_pairs
+from pivotlab.translation.train.batches import BatchSampler, permuted, read_directions, read_pairs
 from pivotlab.translation.train.settings import DataSettings
-from pivotlab.translation.train.shuffling import permuted
 from tests.miniatures import phrase_lines
 
 

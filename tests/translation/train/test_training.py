@@ -16,12 +16,12 @@ from pivotlab.runtime.jobs import use_cluster
 from pivotlab.runtime.workers import JobSettings
 from pivotlab.translation.train.batches import (
     BatchSampler,
+    NameInserter,
     collate,
     read_directions,
     watched_examples,
 )
 from pivotlab.translation.train.loss import TranslationLoss, projected_loss
-from pivotlab.translation.train.names import Names
 from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.trainers import train_models
 from tests.miniatures import SHAPE, train_settings
@@ -99,7 +99,7 @@ def test_an_updates_batches_depend_on_its_number_alone(study, subwords):
 
 def test_a_name_goes_into_both_sides_between_words(subwords):
     pair = "Germany and 5 kilometers", "Deutschland und 5 Kilometer"
-    names, rng = Names(subwords, 1.0), np.random.default_rng(0)
+    names, rng = NameInserter(subwords, 1.0), np.random.default_rng(0)
     for _ in range(20):
         named = map(subwords.decode, names.insert(*subwords.encode(list(pair)), rng))
         source, target = (

@@ -3,11 +3,10 @@
 import math
 import shutil
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -16,6 +15,7 @@ from pivotlab.core.files import read_json, stream_parallel, write_json, write_li
 from pivotlab.core.languages import ENGLISH, LANGUAGES, TIERS, Code, Tier
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Ratio, Section, Whole, require_distinct
+from pivotlab.core.varieties import is_unspaced
 from pivotlab.engines.model.conventions import Convention, match_key, tokenise
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.console import log
@@ -24,7 +24,7 @@ from pivotlab.runtime.jobs import run_jobs
 from pivotlab.translation.corpus.card import write_card
 from pivotlab.translation.corpus.cleaning import REMOVALS, Cleaner, Pair
 from pivotlab.translation.corpus.layout import CORPUS, read_testset, sides
-from pivotlab.translation.corpus.ordering import Stream
+from pivotlab.translation.corpus.ordering import Row
 from pivotlab.translation.corpus.sources import phrases, public
 from pivotlab.translation.corpus.sources.massive import MassiveSettings, massive_sources
 from pivotlab.translation.corpus.sources.opus import OpusSettings, opus_sources
@@ -32,18 +32,8 @@ from pivotlab.translation.corpus.sources.own_files import own_sources
 from pivotlab.translation.corpus.sources.source import ParallelSource
 
 _EC40_LICENCE = "Those of the OPUS corpora that it was drawn from"
-
-# Each entry takes the corpus settings and the language codes, and returns their parallel sources.
-SOURCES: dict[str, Callable[["CorpusSettings", list[str]], list[ParallelSource]]] = {
-    "opus": lambda s, codes: opus_sources(s.opus, codes),
-    "ec40": lambda s, codes: own_sources(Path(s.folder), codes, _EC40_LICENCE, tokenised=True),
-    "files": lambda s, codes: own_sources(Path(s.folder), codes, s.licence),
-    "cldr": lambda s, codes: [phrases.phrase_source(x, s.quota(x) * 7 // 5) for x in codes],
-    "massive": lambda s, codes: massive_sources(s.massive, codes),
-    "tatoeba": lambda _, codes: [source for x in codes for source in public.tatoeba(x)],
-    "tico19": lambda _, codes: [source for x in codes for source in public.tico19(x)],
-    "hornmt": lambda _, codes: [source for x in codes for source in public.hornmt(x)],
-}
+_ADVICE = "Add a source, or leave the language out of testsets.languages."
+_PAIRS_PER_WORKER = 20_000  # a further process is not worth starting for fewer pairs
 
 
 class CorpusSettings(Section):
@@ -60,7 +50,8 @@ class CorpusSettings(Section):
 
     def __post_init__(self) -> None:
         require_distinct("sources", self.sources)
-        if unknown := set(self.sources) - set(SOURCES):
+        unknown = set(self.sources) - set(SOURCES)
+        if unknown:
             raise ValueError(f"unknown sources {sorted(unknown)}; known: {', '.join(SOURCES)}")
         if {"files", "ec40"} <= set(self.sources):
             raise ValueError("choose one of the sources `files` and `ec40`, which share one folder")
@@ -72,29 +63,56 @@ class CorpusSettings(Section):
         return "moses-split-marks" if "ec40" in self.sources else "moses"
 
     def quota(self, language: str) -> int:
+        """Return the number of training pairs that a language should get."""
         by_tier = {str(tier): size for tier, size in self.tiers.items()}
         return self.quotas.get(language, by_tier[LANGUAGES[language].tier])
 
     def tier_by_size(self, language: str, pairs: int) -> str:
         """Return the tier nearest to `pairs` on a log scale; a tie goes to the language's own."""
-        distance = {t: abs(math.log(max(pairs, 1) / size)) for t, size in self.tiers.items()}
+        distance = {tier: abs(math.log(max(pairs, 1) / size)) for tier, size in self.tiers.items()}
         return min(TIERS, key=lambda tier: (distance[tier], tier != LANGUAGES[language].tier))
+
+
+def _cldr_sources(settings: CorpusSettings, languages: list[str]) -> list[ParallelSource]:
+    """Generate 40% more phrases than the quota, since cleaning drops some."""
+    return [phrases.phrase_source(code, settings.quota(code) * 7 // 5) for code in languages]
+
+
+# Each entry takes the corpus settings and the language codes, and returns their parallel sources.
+SOURCES: dict[str, Callable[[CorpusSettings, list[str]], list[ParallelSource]]] = {
+    "opus": lambda settings, codes: opus_sources(settings.opus, codes),
+    "ec40": lambda settings, codes: own_sources(
+        Path(settings.folder), codes, _EC40_LICENCE, tokenised=True
+    ),
+    "files": lambda settings, codes: own_sources(Path(settings.folder), codes, settings.licence),
+    "cldr": _cldr_sources,
+    "massive": lambda settings, codes: massive_sources(settings.massive, codes),
+    "tatoeba": lambda _, codes: [source for code in codes for source in public.tatoeba(code)],
+    "tico19": lambda _, codes: [source for code in codes for source in public.tico19(code)],
+    "hornmt": lambda _, codes: [source for code in codes for source in public.hornmt(code)],
+}
 
 
 @dataclass(frozen=True)
 class _Sample:
+    """Which clean pairs to draw for one language. Its fields, but for `workers`, key the cache."""
+
     cleaner: Cleaner
     sources: list[ParallelSource]
     quota: int
     workers: int = 1
 
-    def read(self) -> Stream:
-        return ((n, *pair) for n, source in enumerate(self.sources) for pair in source.pairs)
+    def read(self) -> Iterator[Row]:
+        for index, source in enumerate(self.sources):
+            for english, other in source.pairs:
+                yield index, english, other
 
     def draw(self) -> Path:
+        """Return a folder in the work cache with the sample's two sides and `counts.json`."""
+
         def build(folder: Path) -> None:
             tally = self.cleaner.sample(self.read, self.quota, folder, self.workers)
-            by_source = [tally.sources.get(n, Counter()) for n in range(len(self.sources))]
+            by_source = [tally.sources.get(index, Counter()) for index in range(len(self.sources))]
             write_json(folder / "counts.json", {"counts": tally.counts, "sources": by_source})
 
         return cached("corpora", __name__, replace(self, workers=1), build, resumes=True)
@@ -107,96 +125,154 @@ def build_corpus(settings: CorpusSettings, testsets: Path, out: Path) -> dict[st
     """
     valid, test = read_testset(testsets, "valid"), read_testset(testsets, "test")
     languages = [code for code in test if code != ENGLISH]
-    reserved = {code: {match_key(x) for x in test[code] + valid.get(code, [])} for code in test}
-    found = [source for name in settings.sources for source in SOURCES[name](settings, languages)]
-    if lacking := [x for x in languages if x not in {source.language for source in found}]:
-        raise PivotlabError(f"No corpus source has text in {', '.join(lacking)}. {_ADVICE}")
+    sources = _find_sources(settings, languages)
+    held_out = {}  # by language, the sentences that no training pair may have
+    for language, lines in test.items():
+        held_out[language] = {match_key(line) for line in lines + valid.get(language, [])}
 
-    def request(language: str, quota: int, share: float = 1) -> _Sample:
-        sources = [source for source in found if source.language == language]
-        cleaner = Cleaner(
-            language,
-            settings.length_ratio,
-            held_out=reserved[ENGLISH] | reserved[language],
-            seed=settings.seed,
-            convention=settings.convention,
-            tokenised={n for n, source in enumerate(sources) if source.tokenised},
-        )
-        # Languages are cleaned in parallel. A large one gets cores in proportion to its quota.
-        return _Sample(cleaner, sources, quota, min(math.ceil(share * cores()), quota // 20_000))
+    def sample(language: str, quota: int, share_of_cores: float) -> _Sample:
+        excluded = held_out[ENGLISH] | held_out[language]
+        return _plan_sample(settings, language, sources, excluded, quota, share_of_cores)
 
     for language in languages:
         if language in valid:
-            both = list(zip(valid[ENGLISH], valid[language], strict=True))
-            style = settings.convention
-            pairs = [
-                (tokenise(english, ENGLISH, style), tokenise(other, language, style))
-                for english, other in evenly_spaced(both, settings.valid_pairs)
-            ]
+            pairs = _validation_pairs(settings, language, valid)
         else:
-            pairs = _hold_out(request(language, 10 * settings.valid_pairs))
-            reserved[ENGLISH] |= {match_key(english) for english, _ in pairs}
-            reserved[language] |= {match_key(other) for _, other in pairs}
-        for side, path in enumerate(sides(out / "valid", language)):
-            write_lines(path, (pair[side] for pair in pairs))
+            pairs = _tenth_of(sample(language, 10 * settings.valid_pairs, share_of_cores=1))
+            held_out[ENGLISH] |= {match_key(english) for english, _ in pairs}
+            held_out[language] |= {match_key(other) for _, other in pairs}
+        english_file, other_file = sides(out / "valid", language)
+        write_lines(english_file, (english for english, _ in pairs))
+        write_lines(other_file, (other for _, other in pairs))
 
-    total = sum(map(settings.quota, languages))
-    samples = [request(x, settings.quota(x), settings.quota(x) / total) for x in languages]
-    folders = run_jobs("Cleaning", _Sample.draw, samples, lambda sample: sample.quota)
-    tables = _collect(settings, samples, folders, out / "train")
-    notes = dict.fromkeys(source.note for source in found if source.note)
-    write_card(out / "README.md", tables["corpus"], tables["sources"], asdict(settings), notes)
+    # Languages are cleaned in parallel. A large one gets cores in proportion to its quota.
+    quotas = {language: settings.quota(language) for language in languages}
+    total = sum(quotas.values())
+    samples = [sample(language, quota, quota / total) for language, quota in quotas.items()]
+    folders = run_jobs("Cleaning", _Sample.draw, samples, size=lambda sample: sample.quota)
+    corpus_table, sources_table = _count_tables(settings, samples, folders)
+    (out / "train").mkdir()
+    for language, folder in zip(languages, folders, strict=True):
+        for path in sides(folder, language):
+            shutil.copyfile(path, out / "train" / path.name)
+
+    notes = dict.fromkeys(source.note for source in sources if source.note)
+    write_card(
+        out / "README.md", corpus_table, sources_table, settings.seed, settings.length_ratio, notes
+    )
+    by_language = corpus_table.set_index("language")
     CORPUS.write(
         out,
         convention=settings.convention,
-        pairs=tables["corpus"].set_index("language").pairs.to_dict(),
-        tiers=tables["corpus"].set_index("language").tier_by_size.to_dict(),
-        multiparallel=[code for code in languages if code in valid],
+        pairs=by_language.pairs.to_dict(),
+        tiers=by_language.tier_by_size.to_dict(),
+        multiparallel=[language for language in languages if language in valid],
     )
-    return tables
+    return {"corpus": corpus_table, "sources": sources_table}
 
 
-_ADVICE = "Add a source, or leave the language out of testsets.languages."
+def _find_sources(settings: CorpusSettings, languages: list[str]) -> list[ParallelSource]:
+    sources = []
+    for name in settings.sources:
+        sources += SOURCES[name](settings, languages)
+    covered = {source.language for source in sources}
+    lacking = [language for language in languages if language not in covered]
+    if lacking:
+        raise PivotlabError(f"No corpus source has text in {', '.join(lacking)}. {_ADVICE}")
+    return sources
 
 
-def _hold_out(sample: _Sample) -> list[Pair]:
+def _plan_sample(
+    settings: CorpusSettings,
+    language: str,
+    all_sources: list[ParallelSource],
+    held_out: Set[str],
+    quota: int,
+    share_of_cores: float,
+) -> _Sample:
+    sources = [source for source in all_sources if source.language == language]
+    cleaner = Cleaner(
+        language,
+        settings.length_ratio,
+        held_out=held_out,
+        seed=settings.seed,
+        convention=settings.convention,
+        tokenised={index for index, source in enumerate(sources) if source.tokenised},
+        is_unspaced=is_unspaced(language),
+    )
+    workers = min(math.ceil(share_of_cores * cores()), quota // _PAIRS_PER_WORKER)
+    return _Sample(cleaner, sources, quota, workers)
+
+
+def _validation_pairs(
+    settings: CorpusSettings, language: str, valid: dict[str, list[str]]
+) -> list[Pair]:
+    """Pair a language's validation lines with the English ones, and tokenise them."""
+    pairs = list(zip(valid[ENGLISH], valid[language], strict=True))
+    convention = settings.convention
+    return [
+        (tokenise(english, ENGLISH, convention), tokenise(other, language, convention))
+        for english, other in evenly_spaced(pairs, settings.valid_pairs)
+    ]
+
+
+def _tenth_of(sample: _Sample) -> list[Pair]:
     """Return a tenth of the sample, as validation pairs for a language with no validation set."""
     folder = sample.draw()
-    spare = read_json(folder / "counts.json")["counts"]["pairs"] // 10
-    return list(islice(stream_parallel(*sides(folder, sample.cleaner.language)), spare))
+    count = read_json(folder / "counts.json")["counts"]["pairs"] // 10
+    return list(islice(stream_parallel(*sides(folder, sample.cleaner.language)), count))
 
 
-def _collect(
-    settings: CorpusSettings, samples: list[_Sample], folders: list[Path], out: Path
-) -> dict[str, pd.DataFrame]:
-    rows: list[dict[str, Any]] = []
-    sources = []
-    out.mkdir()
+def _count_tables(
+    settings: CorpusSettings, samples: list[_Sample], folders: list[Path]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return a table with a row for each language, and one with a row for each of their sources."""
+    language_rows, source_rows, shortfalls = [], [], []
     for sample, folder in zip(samples, folders, strict=True):
-        language, tally = sample.cleaner.language, read_json(folder / "counts.json")
-        counts = tally["counts"]
-        worst = max((name for name in REMOVALS if name != "over_quota"), key=counts.get)
-        cause = f"The filter `{worst}` removed most: {counts[worst]:,}"
-        if not counts["pairs"]:
-            raise PivotlabError(
-                f"No training pair is left for {language} of the {counts['read']} read. "
-                f"{cause}. {_ADVICE}"
-            )
-        if counts[worst] > counts["pairs"]:
-            log.warning("Cleaning keeps only %d pairs in %s. %s", counts["pairs"], language, cause)
-        for path in sides(folder, language):
-            shutil.copyfile(path, out / path.name)
-        rows.append(
-            {"language": language, "tier": LANGUAGES[language].tier, **counts}
-            | {"quota": sample.quota, "shortfall": sample.quota - counts["pairs"]}
-            | {"tier_by_size": settings.tier_by_size(language, counts["pairs"])}
+        language = sample.cleaner.language
+        tally = read_json(folder / "counts.json")
+        _check_losses(language, tally["counts"])
+        kept = tally["counts"]["pairs"]
+        if kept < sample.quota:
+            shortfalls.append(f"{language} {kept}/{sample.quota}")
+        language_rows.append(
+            {
+                "language": language,
+                "tier": LANGUAGES[language].tier,
+                **tally["counts"],
+                "quota": sample.quota,
+                "shortfall": sample.quota - kept,
+                "tier_by_size": settings.tier_by_size(language, kept),
+            }
         )
-        sources += [
-            {"language": language, "source": source.name}
-            | {name: gave.get(name, 0) for name in ("read", "pairs", "english_words", "words")}
-            | {"licence": source.licence, "url": source.url, "sha256": source.sha256}
-            for source, gave in zip(sample.sources, tally["sources"], strict=True)
-        ]
-    if short := [f"{r['language']} {r['pairs']}/{r['quota']}" for r in rows if r["shortfall"]]:
-        log.warning("Fewer pairs than the quota (kept/quota): %s", ", ".join(short))
-    return {"corpus": pd.DataFrame(rows), "sources": pd.DataFrame(sources)}
+        for source, counts in zip(sample.sources, tally["sources"], strict=True):
+            source_rows.append(
+                {
+                    "language": language,
+                    "source": source.name,
+                    "read": counts.get("read", 0),
+                    "pairs": counts.get("pairs", 0),
+                    "english_words": counts.get("english_words", 0),
+                    "words": counts.get("words", 0),
+                    "licence": source.licence,
+                    "url": source.url,
+                    "sha256": source.sha256,
+                }
+            )
+    if shortfalls:
+        log.warning("Fewer pairs than the quota (kept/quota): %s", ", ".join(shortfalls))
+    return pd.DataFrame(language_rows), pd.DataFrame(source_rows)
+
+
+def _check_losses(language: str, counts: dict[str, int]) -> None:
+    """Refuse a language with no pairs left, and warn if one filter removed more than are left."""
+    filters = [name for name in REMOVALS if name != "over_quota"]
+    strictest = max(filters, key=counts.__getitem__)
+    cause = f"The filter `{strictest}` removed most: {counts[strictest]:,}"
+    if not counts["pairs"]:
+        raise PivotlabError(
+            f"No training pair is left for {language} of the {counts['read']} read. "
+            f"{cause}. {_ADVICE}"
+        )
+    if counts[strictest] > counts["pairs"]:
+        log.warning("Cleaning keeps only %d pairs in %s. %s", counts["pairs"], language, cause)

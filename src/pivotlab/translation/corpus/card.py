@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -36,21 +35,25 @@ def write_card(
     path: Path,
     corpus: pd.DataFrame,
     sources: pd.DataFrame,
-    settings: dict[str, Any],
+    seed: int,
+    length_ratio: float | None,
     notes: Iterable[str],
 ) -> None:
+    """Write the card from the two tables of `build_corpus`, and end it with the sources' notes."""
     languages = sources.groupby("language", sort=False)[_AMOUNTS].sum().reset_index()
     used = sources[sources.pairs > 0].groupby("language").source.unique().map(", ".join)
     languages.insert(1, "name", [LANGUAGES[code].name for code in languages.language])
     languages.insert(2, "quota", corpus.quota)
     languages["sources"] = languages.language.map(used)
     totals = sources.groupby(["source", "licence"], sort=False)[["read", *_AMOUNTS]].sum()
-    ratio = settings["length_ratio"]
+    ratio_sentence = ""
+    if length_ratio:
+        ratio_sentence = f"\nNo side has more than {length_ratio} times the other's tokens."
     card = _CARD.format(
         pairs=corpus.pairs.sum(),
         languages=len(corpus),
-        seed=settings["seed"],
-        ratio=f"\nNo side has more than {ratio} times the other's tokens." if ratio else "",
+        seed=seed,
+        ratio=ratio_sentence,
         by_language=_markdown(languages),
         by_source=_markdown(totals.reset_index()),
     )
@@ -63,9 +66,7 @@ def _markdown(table: pd.DataFrame) -> str:
             return re.sub(r"([\\`*_|<>\[\]&])", r"\\\1", " ".join(value.split()))
         return f"{value:,}"
 
-    rows = [
-        [name.replace("_", " ").replace("english", "English") for name in table.columns],
-        ["---:" if pd.api.types.is_numeric_dtype(x) else "---" for x in table.dtypes],
-        *(map(cell, row) for row in table.itertuples(index=False)),
-    ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    header = [name.replace("_", " ").replace("english", "English") for name in table.columns]
+    rule = ["---:" if pd.api.types.is_numeric_dtype(dtype) else "---" for dtype in table.dtypes]
+    body = [[cell(value) for value in row] for row in table.itertuples(index=False)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])

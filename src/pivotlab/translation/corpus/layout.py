@@ -12,10 +12,12 @@ CORPUS = Format("corpus", 1)
 
 def read_testset(testsets: Path, split: str) -> dict[str, list[str]]:
     """Return the lines of the split `valid`, `test` or `references`, by language."""
-    paths = {
-        code: testsets / split / f"{code}.txt" for code in TESTSETS.read(testsets)["languages"]
-    }
-    return {code: read_lines(path) for code, path in paths.items() if path.exists()}
+    lines = {}
+    for language in TESTSETS.read(testsets)["languages"]:
+        path = testsets / split / f"{language}.txt"
+        if path.exists():  # a validation set may lack a language
+            lines[language] = read_lines(path)
+    return lines
 
 
 def sides(folder: Path, language: str) -> tuple[Path, Path]:

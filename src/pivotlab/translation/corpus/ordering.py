@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pivotlab.runtime.saving import SaveTimer
 
-Stream = Iterable[tuple[int, str, str]]  # source index, English text, text in the other language
+Row = tuple[int, str, str]  # the source's index, the English text and the other language's text
 
 SAVE_SECONDS = 300  # how much work an interruption may cost
 _FIRST, _LAST = b"", b"\xff" * 17  # lower and upper bounds on every rank
@@ -33,7 +33,7 @@ class RankedPair(NamedTuple):
     source: int  # index of the first source that contains the pair
     english: str
     other: str
-    copies: int
+    copies: int  # how often the stream has the pair
 
 
 def pair_hash(english: str, other: str, seed: int) -> bytes:
@@ -41,11 +41,13 @@ def pair_hash(english: str, other: str, seed: int) -> bytes:
 
 
 def in_seeded_order(
-    read: Callable[[], Stream], seed: int, window: int, scratch: Path
+    read: Callable[[], Iterable[Row]], seed: int, window: int, scratch: Path
 ) -> Generator[RankedPair, None, None]:
-    """Yield each distinct pair by rank, buffering `window` on disk and rereading for more.
+    """Yield each distinct pair of `read()` in the order of its rank.
 
-    The buffers stay in the folder `scratch`, where a later call finds them and carries on.
+    One reading of the stream keeps the first `window` pairs on disk. If more are asked for, it is
+    read again, for four times as many. The pairs stay in the folder `scratch`, where a call after
+    an interruption finds them and carries on.
     """
     low = _FIRST
     scratch.mkdir(exist_ok=True)
@@ -59,11 +61,13 @@ def in_seeded_order(
 
 
 def _fill(
-    store: sqlite3.Connection, read: Callable[[], Stream], seed: int, low: bytes, window: int
+    store: sqlite3.Connection, read: Callable[[], Iterable[Row]], seed: int, low: bytes, window: int
 ) -> bytes:
     """Store the first `window` or more pairs from rank `low` on; return the rank to resume at."""
     saved = store.execute("SELECT * FROM progress").fetchone()
     rows_read, high, added, is_finished = saved or (0, _LAST, 0, False)
+    if is_finished:
+        return bytes(high)
     timer = SaveTimer(SAVE_SECONDS)
 
     def save(finished: bool) -> None:
@@ -72,19 +76,28 @@ def _fill(
             values = rows_read, high, added, finished
             store.execute("INSERT INTO progress VALUES (?, ?, ?, ?)", values)
 
-    for source, *sides in () if is_finished else islice(read(), rows_read, None):
-        english, other = " ".join(sides[0].split()), " ".join(sides[1].split())
+    for source, english, other in islice(read(), rows_read, None):
+        english, other = " ".join(english.split()), " ".join(other.split())
         rank = pair_hash(english, other, seed)
         if low <= rank < high:
-            if not store.execute(_INSERT, (rank, source, english, other)).rowcount:
+            is_new = store.execute(_INSERT, (rank, source, english, other)).rowcount
+            if not is_new:
                 store.execute("UPDATE pairs SET copies = copies + 1 WHERE rank = ?", [rank])
             added += 1
             if added % window == 0:
-                query = "SELECT rank FROM pairs ORDER BY rank LIMIT 1 OFFSET ?"
-                (high,) = store.execute(query, [window]).fetchone() or (high,)
-                store.execute("DELETE FROM pairs WHERE rank >= ?", [high])
+                high = _trim(store, window) or high
         rows_read += 1
         if rows_read % 1000 == 0 and timer.due():
             save(finished=False)
     save(finished=True)
     return bytes(high)
+
+
+def _trim(store: sqlite3.Connection, window: int) -> bytes | None:
+    """Delete all but the first `window` pairs, and return the lowest rank deleted, if any."""
+    query = "SELECT rank FROM pairs ORDER BY rank LIMIT 1 OFFSET ?"
+    row = store.execute(query, [window]).fetchone()
+    if row is None:
+        return None
+    store.execute("DELETE FROM pairs WHERE rank >= ?", row)
+    return bytes(row[0])

@@ -14,19 +14,22 @@ from pivotlab.translation.corpus.traces import CONTROL_CODES, MOJIBAKE, SUBWORD_
 
 Pair = tuple[str, str]  # English first
 
-_EXAMINED = 2000  # pairs from the start of a corpus
-_IDENTIFIED = 100  # of those, evenly spaced, whose language is identified
-_CERTAIN = 20  # pairs from which sides that seem swapped are an error, and not a warning
-_FEWEST_PAIRS = 100  # to correlate the lengths of the two sides
+_EXAMINED = 2000  # how many pairs from the start of a corpus are checked
+_IDENTIFIED = 100  # how many of those, evenly spaced, have their language identified
+_CERTAIN = 20  # with fewer pairs, sides that seem swapped get a warning and not an error
+_FEWEST_PAIRS = 100  # with fewer pairs, the lengths of the two sides are not correlated
 _LOWEST_CORRELATION = 0.3
 
 
 def check_pairs(
     pairs: Iterable[Pair], english_side: str, other_side: str, tokenised: bool = False
 ) -> None:
-    """Refuse a corpus whose sides are swapped, and warn of what else looks wrong with it."""
+    """Refuse a corpus whose sides are swapped, and warn of what else looks wrong with it.
+
+    `english_side` and `other_side` are what the messages call its two sides.
+    """
     sample = list(islice(pairs, _EXAMINED))
-    filled = [pair for pair in sample if pair[0].strip() and pair[1].strip()]
+    filled = [(english, other) for english, other in sample if english.strip() and other.strip()]
     if seems_swapped(filled):
         message = (
             f"English seems to be in {other_side}, and another language in {english_side}. "
@@ -46,15 +49,17 @@ def check_pairs(
     traces = [MOJIBAKE, CONTROL_CODES]
     if not tokenised:
         traces.append(SUBWORD_MARKS)
-    for place, side in enumerate((english_side, other_side)):
-        for doubt in find_traces([pair[place] for pair in sample], traces):
+    for index, side in enumerate((english_side, other_side)):
+        for doubt in find_traces([pair[index] for pair in sample], traces):
             log.warning("In the first %d pairs, %s", len(sample), doubt.describe(side))
 
 
 def seems_swapped(pairs: Sequence[Pair]) -> bool:
     """Say whether the second side is English, and the first is not."""
-    first, second = [x for x, _ in pairs], [x for _, x in pairs]
-    return bool(pairs) and not _is_english(first) and _is_english(second)
+    if not pairs:
+        return False
+    first, second = zip(*pairs, strict=True)
+    return not _is_english(first) and _is_english(second)
 
 
 def lacks_english(pairs: Sequence[Pair]) -> bool:

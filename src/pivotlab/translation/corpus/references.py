@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, visible_files
+from pivotlab.core.files import read_lines, stream_lines, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import group_names
 from pivotlab.translation.corpus.alignment import aligned_length
@@ -16,23 +16,28 @@ def text_files(folder: Path) -> list[Path]:
 
 
 def find_references(folder: Path, fewest: int = 2) -> dict[str, Path]:
-    """Map each language code to its file. An unknown language takes its code from the file name."""
-    found: dict[str, Path] = {}
-    names = group_names((path.stem for path in text_files(folder)), keep_script=False)
-    for path in text_files(folder):
-        if (code := names[path.stem]) in found:
+    """Map each language code to its file, and check that the files line up.
+
+    A language that pivotlab does not know takes its code from the file's name.
+    """
+    paths = text_files(folder)
+    codes = group_names([path.stem for path in paths], keep_script=False)
+    files: dict[str, Path] = {}
+    for path in paths:
+        code = codes[path.stem]
+        if code in files:
             raise PivotlabError(
-                f"{found[code]} and {path} are both {code}. "
+                f"{files[code]} and {path} are both {code}. "
                 "To keep two varieties apart, name their regions, as in pt-BR.txt and pt-PT.txt."
             )
-        found[code] = path
-    if len(found) < fewest:
+        files[code] = path
+    if len(files) < fewest:
         raise PivotlabError(f"{folder} needs at least two files such as en.txt and de.txt")
-    aligned_length(found.values())
-    for path in found.values():
-        if not any(map(str.strip, read_lines(path))):
+    aligned_length(files.values())
+    for path in files.values():
+        if not any(line.strip() for line in stream_lines(path)):
             raise PivotlabError(f"{path} holds no text")
-    return found
+    return files
 
 
 def read_references(files: Mapping[str, Path]) -> dict[str, list[str]]:

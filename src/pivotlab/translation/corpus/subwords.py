@@ -25,7 +25,7 @@ class SubwordSettings(Section):
     size: Count  # vocabulary size, including the special symbols and the language tags
     sample_pairs: Count  # the vocabulary is learnt on both sides of this many pairs
     temperature: Ratio = 5.0
-    coverage: Share = 0.9995
+    coverage: Share = 0.9995  # the share of the text's characters that get a piece
     # The paper uses unigram, which in a small vocabulary splits even words like "this" and "ich".
     algorithm: Literal["unigram", "bpe"] = "unigram"
 
@@ -42,6 +42,7 @@ def temperature_sample(corpus: Path, settings: SubwordSettings) -> Iterator[str]
 
 
 def learn_subwords(settings: SubwordSettings, corpus: Path, out: Path) -> None:
+    """Learn one SentencePiece model for all the corpus's languages, and write it to `out`."""
     languages = [ENGLISH, *CORPUS.read(corpus)["pairs"]]
 
     def build(folder: Path) -> None:
@@ -82,9 +83,8 @@ def count_pieces(subwords: Path, corpus: Path) -> pd.DataFrame:
     sizes = CORPUS.read(corpus)["pairs"]
     with progress("Counting pieces", sum(sizes.values())) as bar:
         for language, size in sizes.items():
-            for code, path in zip(
-                (ENGLISH, language), sides(corpus / "train", language), strict=True
-            ):
+            english_file, other_file = sides(corpus / "train", language)
+            for code, path in ((ENGLISH, english_file), (language, other_file)):
                 for line in stream_lines(path):
                     counts[code].update(model.encode(line))
             bar.update(size)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, require_aligned, write_lines
+from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES, Code
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.settings import Count, Section, require_distinct
@@ -28,12 +28,18 @@ class TestsetSettings(Section):
 
     def __post_init__(self) -> None:
         require_distinct("languages", self.languages)
-        if strangers := [x for x in self.languages if x == ENGLISH or not LANGUAGES[x].tier]:
-            raise ValueError(f"languages must be non-English and have a tier; remove {strangers}")
+        unusable = [code for code in self.languages if code == ENGLISH or not LANGUAGES[code].tier]
+        if unusable:
+            raise ValueError(f"languages must be non-English and have a tier; remove {unusable}")
 
 
 def _pinned(*names: str) -> list[str]:
-    return [line for name in names if name in _PINS for line in read_lines(fetch(_PINS[name]))]
+    """Return the lines of those of the named downloads that testsets.tsv lists."""
+    lines = []
+    for name in names:
+        if name in _PINS:
+            lines += read_lines(fetch(_PINS[name]))
+    return lines
 
 
 def _cldr(language: str, split: str) -> list[str]:
@@ -60,28 +66,39 @@ def build_testsets(settings: TestsetSettings, out: Path) -> None:
 
     A language missing from the validation set gets no file; `build_corpus` holds out pairs for it.
     """
-    splits = {"valid": settings.valid, "test": settings.test}
-    folders = {x: Path(settings.folder, x) for x in splits if splits[x] == "files"}
-    own = {split: read_references(find_references(folder)) for split, folder in folders.items()}
-    for language in (ENGLISH, *settings.languages):
-        name = f"{language}.txt"
-        for split, source in splits.items():
-            if split in own:
-                raw = own[split].get(language, [])
-            else:
-                raw = _READERS[source](language, split)
-            lines = [in_study_script(line, language) for line in raw]
-            if lines:
-                write_lines(out / split / name, lines)
-                require_aligned(out / split / f"{ENGLISH}.txt", out / split / name)
-            elif split == "test" or language == ENGLISH:
-                raise PivotlabError(f"The {split} set `{source}` has no text in {language}")
-        write_lines(out / "references" / name, evenly_spaced(lines, settings.lines))
+    languages = [ENGLISH, *settings.languages]
+    valid = _read_split(settings.valid, "valid", settings.folder, languages)
+    test = _read_split(settings.test, "test", settings.folder, languages)
+    references = {code: evenly_spaced(lines, settings.lines) for code, lines in test.items()}
+    for split, texts in {"valid": valid, "test": test, "references": references}.items():
+        for language, lines in texts.items():
+            write_lines(out / split / f"{language}.txt", lines)
     TESTSETS.write(
         out,
         valid=settings.valid,
         test=settings.test,
-        test_lines=len(lines),
-        scored_lines=len(evenly_spaced(lines, settings.lines)),
-        languages=[ENGLISH, *settings.languages],
+        test_lines=len(test[ENGLISH]),
+        scored_lines=len(references[ENGLISH]),
+        languages=languages,
     )
+
+
+def _read_split(source: str, split: str, folder: str, languages: list[str]) -> dict[str, list[str]]:
+    """Return the lines of `valid` or `test` by language. English must be the first language."""
+    if source == "files":
+        available = read_references(find_references(Path(folder, split)))
+    else:
+        available = {language: _READERS[source](language, split) for language in languages}
+    texts: dict[str, list[str]] = {}
+    for language in languages:
+        if not available.get(language):
+            if split == "test" or language == ENGLISH:
+                raise PivotlabError(f"The {split} set `{source}` has no text in {language}")
+            continue
+        texts[language] = [in_study_script(line, language) for line in available[language]]
+        if len(texts[language]) != len(texts[ENGLISH]):
+            raise PivotlabError(
+                f"The {split} set `{source}` has {len(texts[ENGLISH])} lines in English, "
+                f"but {len(texts[language])} in {language}"
+            )
+    return texts

@@ -16,7 +16,7 @@ _FEWEST_STOPS = 2  # one spaced full stop is a typing error
 _AS_LATIN_1 = {
     ord(letter): byte
     for byte in range(0x80, 0xA0)
-    if (letter := bytes([byte]).decode("cp1252", "ignore"))
+    for letter in bytes([byte]).decode("cp1252", "ignore")
 }
 # The first two bytes of a letter in UTF-8, as those encodings show them.
 _TWO_BYTES = re.compile(f"[\xc2-\xf4][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]")
@@ -24,6 +24,8 @@ _TWO_BYTES = re.compile(f"[\xc2-\xf4][\x80-\xbf{''.join(map(chr, _AS_LATIN_1))}]
 
 @dataclass(frozen=True)
 class Trace:
+    """A kind of damage to a text, with a function that finds the lines that show it."""
+
     cause: str  # follows the file's name in a sentence
     remedy: str
     find: Callable[[Sequence[str]], list[int]]  # returns the numbers of the lines, from 1
@@ -44,15 +46,17 @@ class Doubt:
         return f"{name} {self.cause} ({where}). {self.remedy}"
 
 
-def _where(has_trace: Callable[[str], object]) -> Callable[[Sequence[str]], list[int]]:
+def _lines_with(has_trace: Callable[[str], object]) -> Callable[[Sequence[str]], list[int]]:
     return lambda lines: [number for number, line in enumerate(lines, 1) if has_trace(line)]
 
 
 def _spaced_stops(lines: Sequence[str]) -> list[int]:
     """Return the lines with a space before their full stop, if most full stops have one."""
-    stops = [(number, x) for number, x in enumerate(lines, 1) if x.rstrip().endswith(_STOPS)]
-    spaced = [number for number, line in stops if _SPACED_STOP.search(line[-20:])]
-    return spaced if len(spaced) >= _FEWEST_STOPS and 2 * len(spaced) > len(stops) else []
+    stops = [number for number, line in enumerate(lines, 1) if line.rstrip().endswith(_STOPS)]
+    spaced = [number for number in stops if _SPACED_STOP.search(lines[number - 1][-20:])]
+    if len(spaced) >= _FEWEST_STOPS and len(spaced) > len(stops) / 2:
+        return spaced
+    return []
 
 
 def _has_subword_mark(line: str) -> bool:
@@ -74,17 +78,17 @@ def _is_mojibake(line: str) -> bool:
 SUBWORD_MARKS = Trace(
     "has subword marks such as @@ or ▁",
     "Join the pieces into words",
-    _where(_has_subword_mark),
+    _lines_with(_has_subword_mark),
 )
 MOJIBAKE = Trace(
     "has mojibake, such as Ã¤ for ä",
     "Some program read its UTF-8 in another encoding, so write the file again",
-    _where(_is_mojibake),
+    _lines_with(_is_mojibake),
 )
 CONTROL_CODES = Trace(
     "has NUL characters or a terminal's colour codes",
     "Remove them or, if the file is UTF-16, save it as UTF-8",
-    _where(re.compile(r"[\x00\x1b]").search),
+    _lines_with(re.compile(r"[\x00\x1b]").search),
 )
 TOKENISED = Trace(
     "seems to be tokenised: most full stops have a space before them",
@@ -94,10 +98,14 @@ TOKENISED = Trace(
 ENTITIES = Trace(
     "has HTML entities such as &amp;",
     "Decode them",
-    _where(lambda line: unescape(line) != line),
+    _lines_with(lambda line: unescape(line) != line),
 )
 
 
 def find_traces(lines: Sequence[str], traces: Sequence[Trace]) -> list[Doubt]:
-    found = ((trace, trace.find(lines)) for trace in traces)
-    return [Doubt(trace.cause, trace.remedy, numbers) for trace, numbers in found if numbers]
+    doubts = []
+    for trace in traces:
+        numbers = trace.find(lines)
+        if numbers:
+            doubts.append(Doubt(trace.cause, trace.remedy, numbers))
+    return doubts

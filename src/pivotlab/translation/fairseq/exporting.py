@@ -32,22 +32,26 @@ def export_fairseq(
 
     All pairs are written. `positions` only selects the encoded corpus that training shares.
     """
-    vocabulary, facts = Vocabulary.joint(subwords), CORPUS.read(corpus)
-    languages = list(facts["pairs"])
+    vocabulary = Vocabulary.joint(subwords)
+    manifest = CORPUS.read(corpus)
+    languages = list(manifest["pairs"])
+    # fairseq adds the special symbols itself, and wants a count beside each of the others.
+    dictionary = [f"{symbol} 1" for symbol in vocabulary.symbols[UNK + 1 :]]
     for code in (ENGLISH, *languages):
-        write_lines(out / f"dict.{code}.txt", (f"{x} 1" for x in vocabulary.symbols[UNK + 1 :]))
+        write_lines(out / f"dict.{code}.txt", dictionary)
     shutil.copyfile(subwords / SUBWORD_MODEL, out / SUBWORD_MODEL)
-    with progress("Writing fairseq's data", sum(facts["pairs"].values())) as bar:
+    with progress("Writing fairseq's data", sum(manifest["pairs"].values())) as bar:
         for language in languages:
             for split in ("train", "valid"):
                 encoded = encode_language(corpus / split, language, vocabulary, positions)
                 for path, side in zip(sides(corpus / split, language), encoded.sides, strict=True):
                     _write_side(side, vocabulary, out / f"{split}.{path.name}")
-            bar.update(facts["pairs"][language])
-    pairs = [f"{ENGLISH}-{x}" for x in languages] + [f"{x}-{ENGLISH}" for x in languages]
+            bar.update(manifest["pairs"][language])
+    pairs = [f"{ENGLISH}-{code}" for code in languages]
+    pairs += [f"{code}-{ENGLISH}" for code in languages]
     FAIRSEQ_DATA.write(
         out,
-        convention=facts["convention"],
+        convention=manifest["convention"],
         langs=",".join([ENGLISH, *languages]),
         lang_pairs=",".join(pairs),
         **origin,
@@ -55,12 +59,13 @@ def export_fairseq(
 
 
 def _write_side(side: Side, vocabulary: Vocabulary, stem: Path) -> None:
+    """Write one side as fairseq's memory-mapped data set: `<stem>.bin` and `<stem>.idx`."""
     dtype, dtype_code = ("<u2", 8) if len(vocabulary.symbols) < 65_500 else ("<u4", 9)
     lengths = [np.empty(0, int)]
     with Path(f"{stem}.bin").open("wb") as file:
         for lines in chunks(range(len(side)), 10_000):
             rows = [side[line] for line in lines]
-            file.write(np.array([x for row in rows for x in (*row, EOS)], dtype).tobytes())
+            file.write(np.array([piece for row in rows for piece in (*row, EOS)], dtype).tobytes())
             lengths.append(np.array([len(row) + 1 for row in rows]))
     index = _index(np.concatenate(lengths), dtype_code, np.dtype(dtype).itemsize)
     Path(f"{stem}.idx").write_bytes(index)

@@ -26,7 +26,7 @@ from pivotlab.translation.fairseq.importing import import_fairseq
 from pivotlab.translation.train.settings import DataSettings
 
 _NEVER = 10**9  # an interval in epochs that never ends: validate and save by updates only
-_FIXED = f"""
+_FIXED_FLAGS = f"""
     --task translation_multi_simple_epoch --encoder-langtok tgt --sampling-method temperature
     --arch transformer_vaswani_wmt_en_de_big --share-all-embeddings --layernorm-embedding
     --encoder-normalize-before --decoder-normalize-before
@@ -53,26 +53,24 @@ def train_with_fairseq(
     """Train a model and return its cache entry: `model/`, `curve.json`, checkpoint and log."""
     from pivotlab.translation.train.batches import read_directions, subword_counts
 
-    environment, gpus = fairseq_environment(), hardware.gpus()
+    environment = fairseq_environment()
+    gpus = hardware.gpus()
     hardware.announced_device()
-    on_auto = "float16" if gpus else "float32"  # the EC40 authors used float16 on GPUs
-    precision = on_auto if recipe.precision == "auto" else recipe.precision
+    precision = recipe.precision
+    if precision == "auto":
+        precision = "float16" if gpus else "float32"  # the EC40 authors used float16 on GPUs
     binary = cached(
         "fairseq-data",
         export_fairseq.__module__,
         [corpus, subwords],
         lambda folder: export_fairseq(corpus, subwords, folder, shape.positions),
     )
-    facts = FAIRSEQ_DATA.read(binary)
-    flags = [
-        *arguments(shape, data, recipe, max(gpus, 1)),
-        "--langs",
-        facts["langs"],
-        "--lang-pairs",
-        facts["lang_pairs"],
-        *_PRECISION_FLAGS[precision],
-        *([] if gpus else ["--cpu", "--num-workers", "0"]),
-    ]
+    manifest = FAIRSEQ_DATA.read(binary)
+    flags = arguments(shape, data, recipe, max(gpus, 1))
+    flags += ["--langs", manifest["langs"], "--lang-pairs", manifest["lang_pairs"]]
+    flags += _PRECISION_FLAGS[precision]
+    if not gpus:
+        flags += ["--cpu", "--num-workers", "0"]
 
     def build(folder: Path) -> None:
         command = [environment.python, "-I", "-m", "fairseq_cli.train", str(binary), *flags]
@@ -86,14 +84,15 @@ def train_with_fairseq(
             binary / DICTIONARY,
             binary / SUBWORD_MODEL,
             out=folder / "model",
-            convention=facts["convention"],
+            convention=manifest["convention"],
             lang_dict=None,
             precision=precision,
             steps=curve[-1]["step"],
             best_step=best["step"],
             valid_loss=best["valid_loss"],
         )
-        languages, vocabulary = CORPUS.read(corpus)["pairs"], Vocabulary.joint(subwords)
+        languages = CORPUS.read(corpus)["pairs"]
+        vocabulary = Vocabulary.joint(subwords)
         directions, _ = read_directions(corpus / "train", languages, vocabulary, shape.positions)
         write_shortlists(folder / "model", subword_counts(directions))
         write_json(folder / "curve.json", curve)
@@ -139,7 +138,10 @@ def arguments(
         values |= {"lr-scheduler": "polynomial_decay", "total-num-update": data.steps}
     else:
         values["lr-scheduler"] = "inverse_sqrt"
-    return _FIXED.split() + [x for key, value in values.items() for x in (f"--{key}", str(value))]
+    flags = _FIXED_FLAGS.split()
+    for name, value in values.items():
+        flags += [f"--{name}", str(value)]
+    return flags
 
 
 def _run(command: list[str], log: Path, title: str, steps: int) -> None:
@@ -161,20 +163,29 @@ def _run(command: list[str], log: Path, title: str, steps: int) -> None:
 
 
 def _logged(lines: list[str], logger: str) -> Iterator[dict[str, str]]:
+    """Yield the JSON records that one of fairseq's loggers wrote."""
     for line in lines:
-        if record := line.partition(f" | INFO | {logger} | ")[2]:
+        record = line.partition(f" | INFO | {logger} | ")[2]
+        if record:
             yield json.loads(record)
 
 
 def _curve(log: Path) -> list[Point]:
     """Read the logged losses, converting bits to nats. For a repeated update, keep the last."""
-    lines, nats = read_lines(log), math.log(2)
-    train = {int(x["num_updates"]): float(x["loss"]) for x in _logged(lines, "train_inner")}
-    valid = {int(x["valid_num_updates"]): x["valid_nll_loss"] for x in _logged(lines, "valid")}
+    lines = read_lines(log)
+    train, valid = {}, {}
+    for record in _logged(lines, "train_inner"):
+        train[int(record["num_updates"])] = float(record["loss"])
+    for record in _logged(lines, "valid"):
+        valid[int(record["valid_num_updates"])] = float(record["valid_nll_loss"])
+    nats_per_bit = math.log(2)
     curve: list[Point] = []
+    previous_step = 0
     for step in sorted(valid):
-        since = curve[-1]["step"] if curve else 0
-        losses = [loss for update, loss in train.items() if since < update <= step]
-        point = {"step": step, "valid_loss": nats * float(valid[step])}
-        curve.append(point | ({"train_loss": nats * sum(losses) / len(losses)} if losses else {}))
+        point = {"step": step, "valid_loss": nats_per_bit * valid[step]}
+        losses = [loss for update, loss in train.items() if previous_step < update <= step]
+        if losses:
+            point["train_loss"] = nats_per_bit * sum(losses) / len(losses)
+        curve.append(point)
+        previous_step = step
     return curve

@@ -54,7 +54,7 @@ class ScoreSettings(Section):
 
     def load_metrics(self) -> dict[str, Any]:
         """Map each enabled metric to its model, or None. Raise an error if a model is missing."""
-        models = {}
+        models: dict[str, Any] = {}
         for name, metric in METRICS.items():
             if metric.load is None:
                 models[name] = None

@@ -24,30 +24,33 @@ _CHUNK = 10_000  # pairs in memory at a time
 
 @dataclass(frozen=True)
 class Side:
-    """One side of the pairs. Both sides' sentences take turns in `ids`, and in its `bounds`."""
+    """One side of the pairs: `side[line]` is a sentence's subword ids."""
 
-    ids: NDArray[np.integer]
-    bounds: NDArray[np.int64]
-    side: int
+    ids: NDArray[np.integer]  # all sentences end to end, with the two sides taking turns
+    bounds: NDArray[np.int64]  # where each sentence starts in `ids`, and where the last one ends
+    side: int  # 0 for the first side and 1 for the second
     counts: NDArray[np.int64]  # how often this side has each subword
 
     def __len__(self) -> int:
         return len(self.bounds) // 2
 
     def __getitem__(self, line: int) -> list[int]:
-        place = 2 * line + self.side
-        return list(self.ids[self.bounds[place] : self.bounds[place + 1]].tolist())
+        sentence = 2 * line + self.side
+        return list(self.ids[self.bounds[sentence] : self.bounds[sentence + 1]].tolist())
 
     def mean_length(self, lines: NDArray[np.intp]) -> float:
-        parts = (2 * lines[x : x + _CHUNK] + self.side for x in range(0, len(lines), _CHUNK))
-        return sum(int((self.bounds[x + 1] - self.bounds[x]).sum()) for x in parts) / len(lines)
+        total = 0
+        for start in range(0, len(lines), _CHUNK):
+            sentences = 2 * lines[start : start + _CHUNK] + self.side
+            total += int((self.bounds[sentences + 1] - self.bounds[sentences]).sum())
+        return total / len(lines)
 
 
 @dataclass(frozen=True)
 class EncodedPairs:
     sides: tuple[Side, Side]
     lines: dict[str, NDArray[np.intp]]  # for each group, the pairs that fit the model's positions
-    too_long: int
+    too_long: int  # the number of pairs that do not
 
 
 def encode_language(
@@ -66,8 +69,9 @@ def encode_table(path: Path, vocabulary: Vocabulary, positions: int) -> EncodedP
     """Encode a TSV file of two languages and two texts. A group is named "<source> <target>"."""
 
     def rows() -> Iterator[Row]:
-        cells = (line.split("\t") for line in stream_lines(path))
-        return ((f"{x[0]} {x[1]}", x[2], x[3]) for x in cells)
+        for line in stream_lines(path):
+            source, target, source_text, target_text = line.split("\t")
+            yield f"{source} {target}", source_text, target_text
 
     return _encoded([path], rows, vocabulary, positions)
 
@@ -81,12 +85,12 @@ def _encoded(
         "encoded", __name__, key, lambda out: _write(rows(), vocabulary, positions, dtype, out)
     )
     ids, bounds = _mapped(entry / "ids", dtype), _mapped(entry / "bounds", np.int64)
-    groups = dict(read_json(entry / "groups.json"))
-    too_long, *lines = np.split(_mapped(entry / "lines", np.intp), list(groups.values()))
+    group_starts = dict(read_json(entry / "groups.json"))
+    too_long, *lines = np.split(_mapped(entry / "lines", np.intp), list(group_starts.values()))
     counts = np.load(entry / "counts.npy")
     return EncodedPairs(
         (Side(ids, bounds, 0, counts[0]), Side(ids, bounds, 1, counts[1])),
-        dict(zip(groups, lines, strict=True)),
+        dict(zip(group_starts, lines, strict=True)),
         len(too_long),
     )
 
@@ -94,9 +98,15 @@ def _encoded(
 def _write(
     rows: Iterable[Row], vocabulary: Vocabulary, positions: int, dtype: DTypeLike, out: Path
 ) -> None:
-    counts, total = np.zeros((2, len(vocabulary.symbols)), np.int64), 0
-    numbers: dict[str, int] = {}  # of the groups, from 1; pairs that are too long get 0
-    groups = [np.empty(0, np.uint16)]
+    """Encode the rows into the files that `_encoded` maps.
+
+    `lines` lists the pairs that are too long, and then each group's pairs. `groups.json` says where
+    each group starts in it.
+    """
+    counts = np.zeros((2, len(vocabulary.symbols)), np.int64)  # [side, subword]
+    written = 0
+    group_numbers: dict[str, int] = {}  # from 1; pairs that are too long get 0
+    chunk_groups = [np.empty(0, np.uint16)]
     with (out / "ids").open("wb") as ids, (out / "bounds").open("wb") as bounds:
         bounds.write(np.int64(0).tobytes())
         for chunk in chunks(rows, _CHUNK):
@@ -104,20 +114,22 @@ def _write(
             lengths = np.fromiter(map(len, encoded), np.int64)
             flat = np.fromiter(chain.from_iterable(encoded), dtype)
             ids.write(flat.tobytes())
-            bounds.write((total + lengths.cumsum()).tobytes())
-            total += len(flat)
-            np.add.at(counts, (np.repeat(np.arange(len(encoded)) % 2, lengths), flat), 1)
+            bounds.write((written + lengths.cumsum()).tobytes())
+            written += len(flat)
+            side_of_each_id = np.repeat(np.arange(len(encoded)) % 2, lengths)
+            np.add.at(counts, (side_of_each_id, flat), 1)
+
+            # A language tag and the end-of-sentence mark take two more positions.
             fits = lengths.reshape(-1, 2).max(axis=1) + 2 <= positions
-            own = (
-                numbers.setdefault(row[0], len(numbers) + 1) if fit else 0
-                for row, fit in zip(chunk, fits, strict=True)
-            )
-            groups.append(np.fromiter(own, np.uint16))
-    group = np.concatenate(groups)
+            numbers = np.zeros(len(chunk), np.uint16)
+            for index in np.flatnonzero(fits).tolist():
+                numbers[index] = group_numbers.setdefault(chunk[index][0], len(group_numbers) + 1)
+            chunk_groups.append(numbers)
+    groups = np.concatenate(chunk_groups)
     with (out / "lines").open("wb") as lines:
-        lines.write(group.argsort(kind="stable").data)
-    starts = np.bincount(group, minlength=1).cumsum().tolist()
-    write_json(out / "groups.json", list(zip(numbers, starts, strict=False)))
+        lines.write(groups.argsort(kind="stable").data)
+    starts = np.bincount(groups, minlength=1).cumsum().tolist()
+    write_json(out / "groups.json", list(zip(group_numbers, starts, strict=False)))
     np.save(out / "counts.npy", counts)
 
 

@@ -23,9 +23,11 @@ class TranslationLoss(nn.Module):
             decoder_input_ids=nn.functional.pad(target[:, :-1], (1, 0), value=EOS),
             use_cache=False,
         ).last_hidden_state  # [batch, length, width]
-        real = target != PAD
+        is_token = target != PAD
         smoothing = self.smoothing if self.training else 0.0
-        return projected_loss(states[real], self.translator.lm_head.weight, target[real], smoothing)
+        return projected_loss(
+            states[is_token], self.translator.lm_head.weight, target[is_token], smoothing
+        )
 
 
 def projected_loss(
@@ -53,9 +55,15 @@ class _ProjectedLoss(torch.autograd.Function):
         loss = table.new_zeros(())
         d_states, d_table = torch.zeros_like(states), torch.zeros_like(table)
         # A large embedding table does not fit a CPU's cache, so larger chunks read it less often.
-        rows = 4096 if states.is_cuda else 512 if len(table) < 16_000 else 1280
-        if torch.is_autocast_enabled(device := states.device.type):
-            states, table = (x.to(torch.get_autocast_dtype(device)) for x in (states, table))
+        if states.is_cuda:
+            rows = 4096
+        elif len(table) < 16_000:
+            rows = 512
+        else:
+            rows = 1280
+        if torch.is_autocast_enabled(states.device.type):
+            dtype = torch.get_autocast_dtype(states.device.type)
+            states, table = states.to(dtype), table.to(dtype)
         for start in range(0, len(states), rows):
             chunk, gold = states[start : start + rows], target[start : start + rows]
             logits = chunk @ table.T
@@ -67,9 +75,9 @@ class _ProjectedLoss(torch.autograd.Function):
         return loss
 
     @staticmethod
-    def backward(ctx: Any, *outer: torch.Tensor) -> Any:
+    def backward(ctx: Any, *d_loss: torch.Tensor) -> Any:
         d_states, d_table = ctx.saved_tensors
-        return d_states * outer[0], d_table * outer[0], None, None, None
+        return d_states * d_loss[0], d_table * d_loss[0], None, None, None
 
 
 def _to_gradient(logits: torch.Tensor, target: torch.Tensor, smoothing: float) -> torch.Tensor:
@@ -77,7 +85,8 @@ def _to_gradient(logits: torch.Tensor, target: torch.Tensor, smoothing: float) -
 
     The softmax needs float32. On a CPU it runs on blocks small enough to stay in the cache.
     """
-    size, loss = logits.shape[1], logits.new_zeros((), dtype=torch.float32)
+    size = logits.shape[1]
+    loss = logits.new_zeros((), dtype=torch.float32)
     rows = len(logits) if logits.is_cuda else max(1, 2**18 * torch.get_num_threads() // size)
     for block, gold in zip(logits.split(rows), target[:, None].split(rows), strict=True):
         log_p = block.float().log_softmax(dim=1)

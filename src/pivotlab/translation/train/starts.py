@@ -9,10 +9,12 @@ from pivotlab.engines.model.architecture import Architecture, build_model
 from pivotlab.engines.model.layout import MODEL
 from pivotlab.engines.model.mbart50 import extend_mbart50
 from pivotlab.engines.model.vocabulary import Tagging, Vocabulary
-from pivotlab.runtime.checkpoints import Checkpoint, find_checkpoint
+from pivotlab.runtime.checkpoints import find_checkpoint
 
 
 class Finetuned(Section):
+    """A pretrained mBART50 model, with new tags for the languages that it lacks."""
+
     checkpoint: str  # the hub id or folder of an mBART50 model
     positions: Count = 256  # maximum length in tokens; longer pairs are left out
     dropout: Share = 0.1
@@ -43,11 +45,7 @@ class Continued:
 Start = Architecture | Finetuned | Retagged | Continued
 
 
-def pretrained(start: Start) -> Checkpoint | None:
-    return find_checkpoint(start.checkpoint) if isinstance(start, Finetuned) else None
-
-
-def blueprint(start: Start, weights: bool = True) -> Architecture | Path:
+def shape_or_folder(start: Start, weights: bool = True) -> Architecture | Path:
     """Return the shape of a model that starts from scratch, or else the folder it starts from."""
     if isinstance(start, Continued):
         return start.model
@@ -56,7 +54,7 @@ def blueprint(start: Start, weights: bool = True) -> Architecture | Path:
     return start.shape if isinstance(start, Retagged) else start
 
 
-def begin(
+def initial_model(
     start: Start, languages: list[str], subwords: Path, out: Path
 ) -> tuple[Any, Vocabulary, dict[str, object]]:
     """Return the initial model, its vocabulary, and the manifest fields that give its origin."""
@@ -66,14 +64,14 @@ def begin(
         vocabulary = Vocabulary.joint(subwords, start.tagging)
         return build_model(start.shape, len(vocabulary.symbols)), vocabulary, {}
     if isinstance(start, Continued):
-        return _reopened(start.model)
+        return _reopen(start.model)
     checkpoint = find_checkpoint(start.checkpoint)
-    model, vocabulary, new = extend_mbart50(checkpoint, languages, start.dropout, out)
-    origin = {"name": checkpoint.name, "revision": checkpoint.revision, "unseen": new}
+    model, vocabulary, unseen = extend_mbart50(checkpoint, languages, start.dropout, out)
+    origin = {"name": checkpoint.name, "revision": checkpoint.revision, "unseen": unseen}
     return model, vocabulary, {"pretrained": origin}
 
 
-def _reopened(folder: Path) -> tuple[Any, Vocabulary, dict[str, object]]:
+def _reopen(folder: Path) -> tuple[Any, Vocabulary, dict[str, object]]:
     from transformers import MBartForConditionalGeneration
 
     model: Any = MBartForConditionalGeneration.from_pretrained(folder, dtype="float32")

@@ -51,12 +51,18 @@ class Utterance:
 
 def locales() -> dict[str, str]:
     """Map each language of the language table that MASSIVE has to its locale."""
-    return {code: locale for locale in _LOCALES.split() if (code := language_code(locale))}
+    by_language = {}
+    for locale in _LOCALES.split():
+        language = language_code(locale)
+        if language:
+            by_language[language] = locale
+    return by_language
 
 
 def read_partition(partition: str, language: str) -> list[Utterance]:
     """Return `train`, `dev` or `test` in one language, in the order of the English file."""
-    english, other = (_read_file(_find(code)) for code in (ENGLISH, language))
+    english = _read_file(_find(ENGLISH))
+    other = _read_file(_find(language))
     for key, original in english.items():
         found = other.get(key)
         if not found or (found.partition, found.intent) != (original.partition, original.intent):
@@ -69,8 +75,9 @@ def read_partition(partition: str, language: str) -> list[Utterance]:
 
 def require_languages(languages: Iterable[str]) -> None:
     """Raise an error if the MASSIVE file of any of these languages is missing or malformed."""
-    for language in filter(locales().__contains__, languages):
-        read_partition("test", language)
+    for language in languages:
+        if language in locales():
+            read_partition("test", language)
 
 
 def _copied_files() -> list[Path]:
@@ -79,7 +86,8 @@ def _copied_files() -> list[Path]:
 
 def _find(language: str) -> Path:
     name = f"{locales()[language]}.jsonl"
-    if not (copied := _copied_files()):
+    copied = _copied_files()
+    if not copied:
         return keyed("massive", ARCHIVE.sha256, _unpack) / name
     found = [path for path in copied if path.name.casefold() == name.casefold()]
     if len(found) != 1:
@@ -93,7 +101,8 @@ def _find(language: str) -> Path:
 def _unpack(folder: Path) -> None:
     with tarfile.open(fetch(ARCHIVE)) as archive:
         for member in archive:
-            if member.name.endswith(".jsonl") and (content := archive.extractfile(member)):
+            content = archive.extractfile(member) if member.name.endswith(".jsonl") else None
+            if content:
                 with (folder / Path(member.name).name).open("wb") as file:
                     shutil.copyfileobj(content, file)
 
@@ -124,10 +133,16 @@ def _parse(path: Path, content_digest: str) -> dict[str, Utterance]:
                 f"{rows[row.id].partition}. MASSIVE's partitions must not overlap"
             )
         rows[row.id] = row
-    if (counts := Counter(row.partition for row in rows.values())) != ROWS:
-        found, expected = (", ".join(f"{n:,} {x}" for x, n in y.items()) for y in (counts, ROWS))
-        raise PivotlabError(f"{path} has {found or 'no'} rows, where MASSIVE 1.1 has {expected}")
+    counts = Counter(row.partition for row in rows.values())
+    if counts != ROWS:
+        raise PivotlabError(
+            f"{path} has {_sizes(counts) or 'no'} rows, where MASSIVE 1.1 has {_sizes(ROWS)}"
+        )
     return rows
+
+
+def _sizes(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {partition}" for partition, count in counts.items())
 
 
 @dataclass(frozen=True)

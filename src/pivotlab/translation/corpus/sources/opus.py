@@ -17,8 +17,7 @@ from pivotlab.core.settings import Count, Section
 from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.console import log, progress
 from pivotlab.runtime.downloads import Pin, download, fetch, fetch_unpinned
-from pivotlab.translation.corpus.sources.formats import MosesZip
-from pivotlab.translation.corpus.sources.source import ParallelSource
+from pivotlab.translation.corpus.sources.source import MosesZip, ParallelSource
 from pivotlab.userfiles.tables import read_user_table
 
 with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as _file:
@@ -38,16 +37,20 @@ class OpusSettings(Section):
     connections: Count = 4
 
     def wanted(self, language: str) -> list[str]:
+        """Return the names of the corpora to use for a language."""
+        excluded = {name.casefold() for name in self.exclude}
         names = self.corpora.get(language, default_corpora(language))
-        return [x for x in names if x.casefold() not in map(str.casefold, self.exclude)]
+        return [name for name in names if name.casefold() not in excluded]
 
 
 def default_corpora(language: str) -> tuple[str, ...]:
-    return tuple(x for x, row in _DEFAULTS.items() if language not in row["not_for"].split())
+    return tuple(name for name, row in _DEFAULTS.items() if language not in row["not_for"].split())
 
 
 @dataclass(frozen=True)
 class _Listed:
+    """A corpus file to download, as the API or a saved list gives it."""
+
     language: str
     corpus: str
     url: str
@@ -59,15 +62,16 @@ def opus_bytes(settings: OpusSettings, languages: Sequence[str]) -> int | None:
     """Return the size of the files by the API, or None for a saved list, which gives no sizes."""
     if settings.saved:
         return None
-    return 1024 * sum(x.kilobytes for code in languages for x in _resolve(settings, code))
+    files = [file for language in languages for file in _resolve(settings, language)]
+    return 1024 * sum(file.kilobytes for file in files)
 
 
 def opus_sources(settings: OpusSettings, languages: Sequence[str]) -> list[ParallelSource]:
     """List the corpora of all languages, so that a wrong name fails early, then download them."""
     if settings.saved:
-        listed = [x for x in _saved(Path(settings.saved)) if x.language in languages]
+        listed = [file for file in _saved(Path(settings.saved)) if file.language in languages]
     else:
-        listed = [x for language in languages for x in _resolve(settings, language)]
+        listed = [file for language in languages for file in _resolve(settings, language)]
     sources = []
     pool = ThreadPoolExecutor(settings.connections)
     try:
@@ -91,23 +95,26 @@ def _saved(path: Path) -> list[_Listed]:
 
 def _resolve(settings: OpusSettings, language: str) -> list[_Listed]:
     """Look up the URLs of a language's corpora, ignoring the API's empty or wrong line counts."""
-    offered: dict[str, dict[str, str]] = {}
-    sizes = {}
+    offered: dict[str, dict[str, _Listed]] = {}  # by the corpus's name in lower case, then by URL
     for code in (language, *_OTHER_CODES.get(language, ())):
         for row in _ask(settings, code):
             if {row["source"], row["target"]} == {ENGLISH, code} and row["url"].endswith(".zip"):
-                offered.setdefault(row["corpus"].casefold(), {})[row["url"]] = row["corpus"]
-                sizes[row["url"]] = int(row.get("size") or 0)
+                size = int(row.get("size") or 0)
+                file = _Listed(language, row["corpus"], row["url"], kilobytes=size)
+                offered.setdefault(file.corpus.casefold(), {})[file.url] = file
     wanted = settings.wanted(language)
     missing = [name for name in wanted if name.casefold() not in offered]
     if missing == wanted or (missing and language in settings.corpora):
-        names = sorted({name for urls in offered.values() for name in urls.values()})
+        names = sorted({file.corpus for files in offered.values() for file in files.values()})
         raise PivotlabError(
             f"OPUS has no {', '.join(missing) or 'chosen corpus'} for en-{language}. It offers: "
             f"{', '.join(names) or 'nothing'}. Choose with corpus.opus.corpora.{language}."
         )
-    urls = (pair for name in wanted for pair in sorted(offered.get(name.casefold(), {}).items()))
-    return [_Listed(language, corpus, url, kilobytes=sizes[url]) for url, corpus in urls]
+    listed = []
+    for name in wanted:
+        files = offered.get(name.casefold(), {})
+        listed += [files[url] for url in sorted(files)]
+    return listed
 
 
 def _ask(settings: OpusSettings, code: str) -> list[dict[str, str]]:
@@ -136,7 +143,8 @@ def _fetch(listed: _Listed) -> ParallelSource:
         if not zipfile.is_zipfile(path):
             raise ValueError("it is not a zip file")
         with zipfile.ZipFile(path) as archive:
-            if damaged := archive.testzip():
+            damaged = archive.testzip()
+            if damaged:
                 raise ValueError(f"{damaged} in it is damaged")
 
     # An OPUS URL includes the corpus's version, so it always refers to the same file.

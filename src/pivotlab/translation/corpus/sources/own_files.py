@@ -11,20 +11,20 @@ from pivotlab.core.languages import ENGLISH, language_code
 from pivotlab.runtime.console import log
 from pivotlab.translation.corpus.alignment import aligned_length
 from pivotlab.translation.corpus.plausibility import check_pairs
-from pivotlab.translation.corpus.sources.formats import (
+from pivotlab.translation.corpus.sources.source import (
     Moses,
     MosesZip,
+    ParallelSource,
     Tmx,
     Tsv,
     tmx_units,
     tsv_header,
 )
-from pivotlab.translation.corpus.sources.source import ParallelSource
 
 _FORMATS = "Moses files such as a.en with a.de, a Moses .zip, .tsv or .tmx"
 
 
-class _Found(NamedTuple):
+class _PairsInFile(NamedTuple):
     """One language's pairs in a file, and what messages call their two sides."""
 
     language: str
@@ -68,26 +68,28 @@ def _require_english(path: Path, languages: Iterable[str | None]) -> None:
         )
 
 
-def _moses(path: Path) -> Iterator[_Found]:
+def _moses(path: Path) -> Iterator[_PairsInFile]:
+    """Pair a file with the English file of the same stem. That file itself yields nothing."""
     language = language_code(path.suffix[1:])
-    sides = {language_code(x.suffix[1:]): x for x in path.parent.iterdir() if x.stem == path.stem}
     if language is None:
         log.warning("Skipping %s: unknown format or language. Use %s", path, _FORMATS)
         return
+    siblings = [file for file in path.parent.iterdir() if file.stem == path.stem]
+    sides = {language_code(file.suffix[1:]): file for file in siblings}
     _require_english(path, sides)
     if ENGLISH not in sides or not set(sides) - {ENGLISH, None}:
         raise PivotlabError(f"{path} has no counterpart: give both {path.stem}.en and .<language>")
     if language != ENGLISH:
         aligned_length([sides[ENGLISH], path])
-        yield _Found(language, Moses(sides[ENGLISH], path), str(sides[ENGLISH]), str(path))
+        yield _PairsInFile(language, Moses(sides[ENGLISH], path), str(sides[ENGLISH]), str(path))
 
 
 def _named_pair(path: Path) -> tuple[str | None, ...]:
     """Return the two languages in a file name such as `news.de-en.tsv`, in the order named."""
     names = re.finditer(r"(?<![a-z])(?=([a-z]{2,3})[-_.]([a-z]{2,3})\b)", path.stem.lower())
     pairs = [tuple(map(language_code, match.groups())) for match in names]
-    for pair in filter(all, pairs):
-        if pair.count(ENGLISH) == 1:
+    for pair in pairs:
+        if None not in pair and pair.count(ENGLISH) == 1:
             return pair
     for pair in pairs:
         _require_english(path, pair)
@@ -97,25 +99,33 @@ def _named_pair(path: Path) -> tuple[str | None, ...]:
     )
 
 
-def _within(path: Path, language: str, pairs: Iterable[tuple[str, str]]) -> _Found:
-    return _Found(language, pairs, f"the en side of {path}", f"the {language} side of {path}")
+def _in_one_file(path: Path, language: str, pairs: Iterable[tuple[str, str]]) -> _PairsInFile:
+    return _PairsInFile(language, pairs, f"the en side of {path}", f"the {language} side of {path}")
 
 
-def _tsv(path: Path) -> Iterator[_Found]:
+def _tsv(path: Path) -> Iterator[_PairsInFile]:
     columns, start = tsv_header(path) or (_named_pair(path), 0)
     _require_english(path, columns)
-    return (_within(path, x, Tsv(path, columns, start, x)) for x in columns if x and x != ENGLISH)
+    for language in columns:
+        if language and language != ENGLISH:
+            yield _in_one_file(path, language, Tsv(path, columns, start, language))
 
 
-def _zip(path: Path) -> Iterator[_Found]:
-    codes = (code for code in _named_pair(path) if code and code != ENGLISH)
-    return (_within(path, code, MosesZip(path, str(path))) for code in codes)
+def _zip(path: Path) -> Iterator[_PairsInFile]:
+    for language in _named_pair(path):
+        if language and language != ENGLISH:
+            yield _in_one_file(path, language, MosesZip(path, str(path)))
 
 
-def _tmx(path: Path) -> Iterator[_Found]:
-    combinations = {frozenset(unit) for unit in tmx_units(path)}
-    _require_english(path, (code for codes in combinations for code in codes))
-    paired = {code for codes in combinations if ENGLISH in codes for code in codes if code}
-    if not paired - {ENGLISH}:
+def _tmx(path: Path) -> Iterator[_PairsInFile]:
+    languages: set[str | None] = set()
+    beside_english: set[str] = set()
+    for unit in tmx_units(path):
+        languages.update(unit)
+        if ENGLISH in unit:
+            beside_english.update(code for code in unit if code and code != ENGLISH)
+    _require_english(path, languages)
+    if not beside_english:
         raise PivotlabError(f"{path} has no unit that pairs English with a known language")
-    return (_within(path, code, Tmx(path, code)) for code in sorted(paired - {ENGLISH}))
+    for language in sorted(beside_english):
+        yield _in_one_file(path, language, Tmx(path, language))

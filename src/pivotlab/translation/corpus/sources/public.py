@@ -27,7 +27,8 @@ class _Pinned:
 def _sources(language: str, name: str, licence: str, *folders: str) -> list[ParallelSource]:
     sources = []
     for folder in folders:
-        if pin := _PINS.get(f"{folder}/{language}"):
+        pin = _PINS.get(f"{folder}/{language}")
+        if pin:
             pairs = _Pinned(_PINS[f"{folder}/en"], pin, _PINS.get(f"{folder}/labels"))
             sources.append(ParallelSource(language, name, licence, pairs, pin.url, pin.sha256))
     return sources
