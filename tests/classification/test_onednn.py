@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason
 
 @pytest.fixture(autouse=True)
 def at_any_size(monkeypatch):
-    monkeypatch.setattr(onednn, "_LEAST", 0)
+    monkeypatch.setattr(onednn, "_MIN_MULTIPLICATIONS", 0)
 
 
 @pytest.mark.parametrize("trained", ["input weight bias", "weight bias", "input", "input bias"])
@@ -41,7 +41,7 @@ def test_a_classifier_has_the_same_loss_and_gradients(monkeypatch, encoder):
     encoded = [model.encode(Example(x, (x,), "x")) for x in ("a", "a much longer text")]
     results = []
     for gains in (True, False):
-        monkeypatch.setattr(onednn, "_gains", lambda gains=gains: gains)
+        monkeypatch.setattr(onednn, "_is_faster_here", lambda gains=gains: gains)
         with torch.profiler.profile() as profile:
             loss = model(**model.collate(encoded, ["x", "y"]).on(model))
         assert any(x.name == "aten::mkldnn_linear" for x in profile.events()) == gains

@@ -6,12 +6,10 @@ from unittest.mock import Mock
 
 import pytest
 import torch
-from scipy.stats import binomtest
 from torch import nn
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.splits import cached_training
-from pivotlab.training.dropout import dropout
 from pivotlab.training.loop import Batch, TrainingData, fit, summed_loss
 from pivotlab.training.optimizers import Muon, learning_rate
 from pivotlab.training.settings import OptimizerSettings
@@ -235,23 +233,6 @@ def test_the_clock_saves_between_validations(tmp_path, monkeypatch):
             tmp_path / "s",
         )
     assert torch.load(tmp_path / "s")["step"] == 6
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_dropout_drops_independently_at_its_rate_and_follows_torchs_seed(dtype):
-    ones = torch.ones(401, 499, dtype=dtype, requires_grad=True)
-    torch.manual_seed(0)
-    first, second = dropout(ones, 0.1), dropout(ones, 0.1)
-    torch.manual_seed(0)
-    assert torch.equal(dropout(ones, 0.1), first)
-    assert first.dtype == dtype
-    assert first.max().item() == pytest.approx(torch.tensor(1 / 0.9, dtype=dtype).item(), rel=1e-4)
-    gone = (first == 0).flatten()
-    neighbours, calls = gone[::2][:-1] & gone[1::2], gone & (second == 0).flatten()
-    for events, chance in ((gone, 0.1), (neighbours, 0.01), (calls, 0.01)):
-        assert binomtest(int(events.sum()), len(events), chance).pvalue > 0.001
-    assert torch.equal(torch.autograd.grad(first.sum(), ones)[0], first)
-    assert torch.equal(dropout(ones, 0.1, training=False), ones)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,6 @@ from pivotlab.runtime import hardware, memory
 from pivotlab.runtime.console import log, progress
 from pivotlab.runtime.saving import SaveTimer
 from pivotlab.runtime.splits import BatchTooLargeError, read_halvings
-from pivotlab.training.dropout import fast_dropout
 from pivotlab.training.optimizers import build_optimizers, learning_rate
 from pivotlab.training.settings import OptimizerSettings
 
@@ -145,7 +144,7 @@ class TrainingState:
         total = torch.zeros((), device=self.accelerator.device)
         # On a CPU, the backward pass of fused attention is several times slower in 16 bits.
         plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
-        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext(), fast_dropout():
+        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext():
             for seed, batch in passes:
                 torch.manual_seed(seed)
                 for part in batch.split(self.parts):
