@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, stream_parallel, write_lines
+from pivotlab.core.files import (
+    read_lines,
+    stream_lines,
+    stream_parallel,
+    visible_files,
+    write_lines,
+)
 from pivotlab.core.manifests import Format
 from pivotlab.core.tables import read_table, write_table
 
@@ -15,13 +21,31 @@ from pivotlab.core.tables import read_table, write_table
         ("a\u2028b\u0085c\fd\re\n", ["a\u2028b\u0085c\fd\re"]),
         ("\ufeffa\r\nb\r\n", ["a", "b"]),
         ("a\n\nb", ["a", "", "b"]),
-        ("\ufeffa\r\rb\r", ["a", "", "b"]),
         ("", []),
     ],
 )
 def test_only_a_line_feed_ends_a_line(tmp_path, content, lines):
     (tmp_path / "text").write_bytes(content.encode())
     assert read_lines(tmp_path / "text") == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "UTF8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_is_no_part_of_the_first_line(tmp_path, encoding):
+    (tmp_path / "text").write_bytes("\ufeffGröße\r\nb".encode(encoding))
+    assert list(stream_lines(tmp_path / "text", encoding)) == ["Größe", "b"]
+
+
+def test_lines_that_end_in_cr_alone_are_refused_and_not_read_as_one(tmp_path):
+    (tmp_path / "text").write_bytes(b"a\r\rb\r")
+    with pytest.raises(PivotlabError, match=r"carriage return \(CR\) alone"):
+        read_lines(tmp_path / "text")
+
+
+def test_hidden_files_and_folders_are_not_listed(tmp_path):
+    for name in ("b.txt", "a/c.txt", "a/d.csv", ".e.txt", ".hidden/f.txt"):
+        write_lines(tmp_path / name, [])
+    assert visible_files(tmp_path) == [tmp_path / "b.txt"]
+    assert visible_files(tmp_path, "**/*.txt") == [tmp_path / "a/c.txt", tmp_path / "b.txt"]
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\r\ufeff"))))
@@ -40,7 +64,7 @@ def test_misaligned_files_are_named_with_their_counts(tmp_path):
 
 def test_another_encoding_is_refused(tmp_path):
     (tmp_path / "text").write_bytes("Größe".encode("cp1252"))
-    with pytest.raises(PivotlabError, match="not UTF-8"):
+    with pytest.raises(PivotlabError, match=r"not UTF-8.*--encoding"):
         read_lines(tmp_path / "text")
 
 

@@ -159,9 +159,10 @@ def test_pruning_a_read_only_cache_is_one_message(monkeypatch):
     assert refusal("cache --prune 0").endswith("key: Read-only file system\n")
 
 
-def test_a_large_table_with_cr_line_ends_is_read():
+def test_a_large_table_with_cr_line_ends_is_refused_for_them_and_not_for_its_length():
     Path("mac.csv").write_bytes(b"text,label\r" + (b"x" * 1097 + b",a\r") * 10_000)
-    assert len(read_user_table(Path("mac.csv"), ["text"])) == 10_000
+    with pytest.raises(PivotlabError, match="with a carriage return"):
+        read_user_table(Path("mac.csv"), ["text"])
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", ""])

@@ -6,9 +6,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from zipfile import Path as ZipPath
 
 from pivotlab.core.errors import PivotlabError
@@ -16,7 +16,7 @@ from pivotlab.core.errors import PivotlabError
 UTF8 = "utf-8"
 SCRATCH = ".writing-"
 MAX_LINE = 10_000_000  # characters in a line or a cell, far above real use
-_LONGEST = MAX_LINE + len("\ufeff\r\n")
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 @contextmanager
@@ -49,26 +49,30 @@ def open_to_readers(folder: Path) -> None:
             path.chmod(path.stat().st_mode | mode)
 
 
-def _lines(file: IO[str]) -> Iterator[str]:
-    """Yield lines without their ends, reading no more at a time than a line may hold."""
-    text = file.readline(_LONGEST).removeprefix("\ufeff")
-    if text.endswith("\n"):
-        for line in chain([text], iter(partial(file.readline, _LONGEST), "")):
-            yield line.removesuffix("\r\n").removesuffix("\n")
-        return
-    for more in chain([""], iter(partial(file.read, _LONGEST), "")):
-        *lines, text = (text + more).split("\r")
-        yield from lines
-        if len(text) > MAX_LINE:
-            break
-    yield from filter(None, [text])
+class CarriageReturnError(PivotlabError):
+    """A file ends its lines as Mac OS 9 did, and so would be read as one long line."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} ends its lines with a carriage return (CR) alone. Save it with LF or "
+            'CRLF line ends, which in Excel is the format "CSV UTF-8"'
+        )
 
 
 def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
-    """Yield lines split at (CR)LF, or at CR in a file without LF; never at U+2028, NEL or FF."""
+    """Yield a file's lines, without their ends and without a byte order mark.
+
+    Only LF or CRLF ends a line. A stray CR, U+2028, NEL or FF would misalign parallel text.
+    """
     try:
         with path.open("r", encoding=encoding, newline="\n") as file:
-            for number, line in enumerate(_lines(file), 1):
+            read_line = partial(file.readline, MAX_LINE + len(_BYTE_ORDER_MARK + "\r\n"))
+            for number, raw in enumerate(iter(read_line, ""), 1):
+                line = raw.removesuffix("\n").removesuffix("\r")
+                if number == 1:
+                    line = line.removeprefix(_BYTE_ORDER_MARK)
+                    if "\r" in line and not raw.endswith("\n"):
+                        raise CarriageReturnError(path)
                 if len(line) > MAX_LINE:
                     raise PivotlabError(
                         f"{path}, line {number}, is over the limit of {MAX_LINE:,} characters"
@@ -108,11 +112,25 @@ def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[t
 
 
 def visible_files(folder: Path, pattern: str = "*") -> list[Path]:
-    """Return the matching files in sorted order, without hidden files and folders."""
+    """Return the matching files in sorted order. A pattern that begins with `**/` is recursive.
+
+    Hidden files are left out. Hidden folders are not entered, as another run may be removing one.
+    """
     if not folder.is_dir():
         raise PivotlabError(f"{folder} is not a folder")
-    paths = (path for path in sorted(folder.glob(pattern)) if path.is_file())
-    return [x for x in paths if not any(p.startswith(".") for p in x.relative_to(folder).parts)]
+    recursive = pattern.startswith("**/")
+    found = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if recursive and not name.startswith(".")]
+        for name in names:
+            path = Path(parent, name)
+            if (
+                not name.startswith(".")
+                and path.match(pattern.removeprefix("**/"))
+                and path.is_file()
+            ):
+                found.append(path)
+    return sorted(found)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -45,7 +45,8 @@ def _existing_paths(values: Iterable[object]) -> Iterator[Path]:
     for value in values:
         if isinstance(value, str | Path):
             with suppress(OSError, ValueError, RuntimeError):  # a text that cannot be a path
-                if str(value) and (path := sheet_of(Path(value))[0].expanduser()).exists():
+                path = sheet_of(Path(value))[0].expanduser()
+                if value != "" and path.exists():
                     yield path
         elif isinstance(value, list | tuple):
             yield from _existing_paths(value)

@@ -12,12 +12,14 @@ from pivotlab.userfiles.tables import Table
 def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]) -> Table:
     """Wrap a DataFrame, a dictionary of columns, dictionaries, or tuples laid out as `order`."""
     if hasattr(data, "notna"):
-        header, rows = list(data.columns), data.astype(object).where(data.notna(), None).values
+        header = list(data.columns)
+        rows = data.astype(object).where(data.notna(), None).values
     elif isinstance(data, Mapping):
         columns = [_column(name, key, values) for key, values in data.items()]
         if len(set(map(len, columns))) > 1:
             raise PivotlabError(f"The columns of {name} differ in length")
-        header, rows = list(data), list(zip(*columns, strict=True))
+        header = list(data)
+        rows = list(zip(*columns, strict=True))
     else:
         rows = list(data) if isinstance(data, Iterable) else [data]
         if all(isinstance(row, Mapping) for row in rows):
@@ -30,13 +32,17 @@ def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]
                 f"Give {name} as a file, a DataFrame, or a list of dictionaries or of tuples "
                 f"({', '.join(order)})"
             )
-    plain = [[x.tolist() if hasattr(x, "tolist") else x for x in row] for row in rows]
-    source = TableSource(
-        list(map(str, header)), lambda: ((f"row {n}", row) for n, row in enumerate(plain, 1))
+    placed = [(f"row {number}", list(map(_plain, row))) for number, row in enumerate(rows, 1)]
+    path = Path(name)
+    source = first_fitting(
+        path, [TableSource(list(map(str, header)), lambda: iter(placed))], required
     )
-    return Table(
-        Path(name), first_fitting(Path(name), [source], required), required, every_row=True
-    )
+    return Table(path, source, required, every_row=True)
+
+
+def _plain(value: Any) -> Any:
+    """Turn a NumPy number or array into Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _column(name: str, key: object, values: Any) -> list[Any]:

@@ -20,16 +20,21 @@ def add_languages(path: str | Path) -> None:
         code = row["code"].lower().replace("-", "_")
         if not re.fullmatch("[a-z][a-z0-9_]*", code) or code in added:
             raise row.error(f"the code {row['code']!r} is empty, repeated or not a plain word")
-        if unknown := [name for name in row.cells if name and name not in _COLUMNS]:
+        unknown = [name for name in row.cells if name and name not in _COLUMNS]
+        if unknown:
             raise row.error(f"no such column: {unknown[0]}. Known: {', '.join(_COLUMNS)}")
-        given = {name: row[name] for name in _COLUMNS if row[name]} | {"code": code}
+        given = {name: row[name] for name in _COLUMNS if row[name]}
+        given["code"] = code
         if "tier" in given:
             given["tier"] = column_key(given["tier"])
             if given["tier"] not in TIERS:
                 raise row.error(f"the tier {row['tier']!r} is not one of {', '.join(TIERS)}")
         # A family or script given here also takes the place of the paper's label.
-        given |= {f"paper_{x}": row[f"paper_{x}"] for x in ("family", "script") if x in given}
-        blank = dict.fromkeys(_COLUMNS, "") | {"name": code, "cldr": code}
+        for label in ("family", "script"):
+            if label in given:
+                given[f"paper_{label}"] = row[f"paper_{label}"]
+        blank = dict.fromkeys(_COLUMNS, "")
+        blank.update(name=code, cldr=code)
         added[code] = replace(LANGUAGES.get(code) or Language(**blank), **given)
     register(added.values())
     ADDED_TABLES.append(Path(path).absolute())

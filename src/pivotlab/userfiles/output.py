@@ -23,7 +23,8 @@ from pivotlab.userfiles.tables import Table
 
 Values = Iterable[Sequence[Any]]
 
-_XLSX_ROWS, _XLSX_CELL = 1_048_575, 32_767
+_XLSX_ROWS = 1_048_575  # below the header
+_XLSX_CELL = 32_767  # characters
 
 
 def names_folder(out: str | Path) -> bool:
@@ -54,7 +55,7 @@ def output_file(given: str | Path | None, rows: int, *inputs: object) -> Path | 
 
 
 @contextmanager
-def _whole(out: Path) -> Iterator[Path]:
+def _atomic_output(out: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `out`. What a killed run left beside it is removed."""
     out.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(out.parent) as scratch:
@@ -70,7 +71,7 @@ def text_output(out: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
             sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
         return
-    with _whole(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+    with _atomic_output(out) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
         yield file
 
 
@@ -78,29 +79,31 @@ def write_rows(
     out: Path | None, like: Table, added: Sequence[str], rows: Values, numbers: Collection[str] = ()
 ) -> None:
     """Write the columns of `like`, then `added`. Standard output gets `like`'s format, or CSV."""
-    header, suffix = [*like.source.header, *added], (out or like.path).suffix.lower()
+    header = [*like.source.header, *added]
+    suffix = (out or like.path).suffix.lower()
     names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
     if out and suffix in PARQUET:
-        with _whole(out) as scratch:
-            _parquet(scratch, names, rows, like.source.schema, numbers)
+        with _atomic_output(out) as scratch:
+            _write_parquet(scratch, names, rows, like.source.schema, numbers)
     elif out and suffix in XLSX:
-        with _whole(out) as scratch:
-            _xlsx(scratch, header, rows)
+        with _atomic_output(out) as scratch:
+            _write_xlsx(scratch, header, rows)
     elif suffix in JSON_LINES:
         with text_output(out) as file:
             for row in rows:
-                found = {k: x if x == x else None for k, x in zip(names, row, strict=True)}
-                file.write(json.dumps(found, ensure_ascii=False, default=as_text) + "\n")
+                values = [None if value != value else value for value in row]  # JSON has no NaN
+                record = dict(zip(names, values, strict=True))
+                file.write(json.dumps(record, ensure_ascii=False, default=as_text) + "\n")
     else:
         separator = like.source.separator
         if out and suffix != like.path.suffix.lower():
             separator = {".tsv": "\t", ".csv": ","}.get(suffix, separator)
         # Semicolons suggest Excel, which reads a file as UTF-8 only if it starts with a BOM.
         with text_output(out, "utf-8-sig" if separator == ";" else "utf-8") as file:
-            _separated(file, header, rows, separator)
+            _write_delimited(file, header, rows, separator)
 
 
-def _separated(file: TextIO, header: list[str], rows: Values, separator: str) -> None:
+def _write_delimited(file: TextIO, header: list[str], rows: Values, separator: str) -> None:
     # Replace CRLF afterwards: with lineterminator LF, csv would not quote a cell that has a CR.
     lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
     writer = csv.writer(lines, delimiter=separator)
@@ -108,26 +111,31 @@ def _separated(file: TextIO, header: list[str], rows: Values, separator: str) ->
     writer.writerows([shielded(as_text(value)) for value in row] for row in rows)
 
 
-def _parquet(
-    path: Path, names: list[str], rows: Values, known: Any, numbers: Collection[str]
+def _write_parquet(
+    path: Path, names: list[str], rows: Values, input_schema: Any, numbers: Collection[str]
 ) -> None:
     """Write Parquet. Columns from Parquet keep their type, `numbers` are floats, the rest text."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    kept = {x.name: x.type for x in known or () if not pa.types.is_null(x.type)}
-    kept |= dict.fromkeys(numbers, pa.float64())
-    schema = pa.schema((name, kept.get(name, pa.string())) for name in names)
+    types = {
+        field.name: field.type for field in input_schema or () if not pa.types.is_null(field.type)
+    }
+    for name in numbers:
+        types[name] = pa.float64()
+    schema = pa.schema((name, types.get(name, pa.string())) for name in names)
     with ParquetWriter(path, schema) as writer:
         for chunk in chunks(rows, 4096):
-            columns = [
-                values if name in kept else [x if x is None else as_text(x) for x in values]
-                for name, values in zip(names, zip(*chunk, strict=True), strict=True)
-            ]
-            writer.write_table(pa.table(list(map(list, columns)), schema=schema))
+            columns = []
+            for name, values in zip(names, zip(*chunk, strict=True), strict=True):
+                if name in types:
+                    columns.append(list(values))
+                else:
+                    columns.append([None if value is None else as_text(value) for value in values])
+            writer.write_table(pa.table(columns, schema=schema))
 
 
-def _xlsx(path: Path, header: list[str], rows: Values) -> None:
+def _write_xlsx(path: Path, header: list[str], rows: Values) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -141,7 +149,7 @@ def _xlsx(path: Path, header: list[str], rows: Values) -> None:
         dated = isinstance(value, date) and not (isinstance(value, datetime) and value.tzinfo)
         if value is None or exact or dated:
             return value
-        text = ILLEGAL_CHARACTERS_RE.sub(lambda x: f"_x{ord(x[0]):04X}_", as_text(value))
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
         if len(text) > _XLSX_CELL:
             raise PivotlabError(
                 f"A text is too long for xlsx: {text[:40]!r}. Choose another format"

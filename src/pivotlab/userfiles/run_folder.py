@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import open_to_readers, read_json, write_json
+from pivotlab.core.files import open_to_readers, read_json, visible_files, write_json
 from pivotlab.core.manifests import MANIFEST
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.userfiles.guard import Inputs
@@ -26,7 +26,9 @@ class RunFolder:
     def __init__(
         self, out: str | Path, command: str, *inputs: object, adds: Collection[str] = ()
     ) -> None:
-        self.path, self._command, self._adds = Path(out), command, adds
+        self.path = Path(out)
+        self._command = command
+        self._adds = adds
         self._inputs = Inputs(inputs)
         self.protect(())
 
@@ -49,37 +51,47 @@ class RunFolder:
                 self._move_in(scratch)
 
     def _move_in(self, scratch: Path) -> None:
-        out, facts, files = self.path, read_json(scratch / MANIFEST), _files(scratch)
+        out = self.path
+        manifest = read_json(scratch / MANIFEST)
+        new = _file_names(scratch)
         replaced = self._replaced()
         kept = [name for name in self._own() if name not in replaced]
         # While files move, the folder is marked as unfinished, and as free to be written again.
-        write_json(out / MANIFEST, {"command": self._command, "files": [*kept, *replaced, *files]})
-        for name in sorted(set(replaced) - {MANIFEST}, key=lambda x: not x.endswith(MANIFEST)):
+        write_json(out / MANIFEST, {"command": self._command, "files": kept + replaced + new})
+        # A manifest marks its subfolder as finished, so it is the first to go and the last to come.
+        for name in sorted(set(replaced) - {MANIFEST}, key=_is_manifest, reverse=True):
             (out / name).unlink()
-        for name in sorted(set(files) - {MANIFEST}, key=lambda x: x.endswith(MANIFEST)):
+        for name in sorted(set(new) - {MANIFEST}, key=_is_manifest):
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(out / name)
-        write_json(out / MANIFEST, facts | {"files": sorted({*kept, *files})})
+        manifest["files"] = sorted(set(kept + new))
+        write_json(out / MANIFEST, manifest)
 
     def _own(self) -> list[str]:
         """List the files that are still there from an earlier run of the same command."""
         earlier: dict[str, Any] = {}
         with suppress(PivotlabError, OSError, TypeError, ValueError):
             earlier = dict(read_json(self.path / MANIFEST))
-        listed = earlier.get("files", []) if earlier.get("command") == self._command else None
-        return [] if listed is None else [x for x in _files(self.path) if x in {MANIFEST, *listed}]
+        if earlier.get("command") != self._command:
+            return []
+        listed = {MANIFEST, *earlier.get("files", [])}
+        return [name for name in _file_names(self.path) if name in listed]
 
     def _replaced(self) -> list[str]:
         """List the files that the result will replace. Raise an error if one of them must stay."""
-        out, own = self.path, self._own()
-        replaced = [x for x in _files(out) if not self._adds or x in (MANIFEST, *self._adds)]
+        out = self.path
+        replaced = _file_names(out)
+        if self._adds:
+            replaced = [name for name in replaced if name == MANIFEST or name in self._adds]
         for name in replaced:
             if self._inputs.hold(out / name, within=out):
                 raise PivotlabError(
                     f"Writing to {out} would replace {out / name}, which is an input. "
                     "Choose another --out."
                 )
-        if foreign := [name for name in replaced if name not in own]:
+        own = self._own()
+        foreign = [name for name in replaced if name not in own]
+        if foreign:
             raise PivotlabError(
                 f"{out} holds files that `pivotlab {self._command}` did not write, such as "
                 f"{foreign[0]}. Choose another --out."
@@ -112,16 +124,17 @@ def _is_named(file: IO[str], path: Path) -> bool:
 
 def result_files(folder: Path) -> list[Path]:
     """Return the files of the result in a command's output folder, without those a user added."""
-    listed = read_json(folder / MANIFEST).get("files") if (folder / MANIFEST).is_file() else None
-    return [folder / name for name in (_files(folder) if listed is None else listed)]
+    manifest = read_json(folder / MANIFEST) if (folder / MANIFEST).is_file() else {}
+    names = manifest["files"] if "files" in manifest else _file_names(folder)
+    return [folder / name for name in names]
 
 
-def _files(folder: Path) -> list[str]:
-    """List the files that are not hidden. Other runs' scratch folders are not even entered."""
-    if folder.exists() and not folder.is_dir():
-        raise PivotlabError(f"{folder} is not a folder")
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in files if not name.startswith(".")]
-    return [path.relative_to(folder).as_posix() for path in sorted(found)]
+def _file_names(folder: Path) -> list[str]:
+    """List the visible files by their paths within the folder, which need not exist."""
+    if not folder.exists():
+        return []
+    return [path.relative_to(folder).as_posix() for path in visible_files(folder, "**/*")]
+
+
+def _is_manifest(name: str) -> bool:
+    return name.endswith(MANIFEST)

@@ -20,10 +20,13 @@ def _key(value: str) -> str:
 
 
 def conditions(where: Where, option: str) -> Conditions:
-    if isinstance(where, Mapping):
-        lists = {k: x if isinstance(x, list | tuple | set) else [x] for k, x in where.items()}
-        return {k: {_key(as_text(x)) for x in values} for k, values in lists.items()}
+    """Parse the conditions that were given as `option`, which errors name."""
     found: Conditions = {}
+    if isinstance(where, Mapping):
+        for column, given in where.items():
+            accepted = given if isinstance(given, list | tuple | set) else [given]
+            found[column] = {_key(as_text(value)) for value in accepted}
+        return found
     for condition in [where] if isinstance(where, str) else where:
         column, equals, values = (part.strip() for part in condition.partition("="))
         if not (column and equals):
@@ -38,11 +41,14 @@ def conditions(where: Where, option: str) -> Conditions:
 
 
 def selected(path: Path, rows: list[Row], wanted: Conditions) -> list[Row]:
+    """Return the rows that meet all the conditions. One that no row meets is an error."""
     for column, values in wanted.items():
         present = Counter(row[column] for row in rows)
-        if not (rows := [row for row in rows if _key(row[column]) in values]) and present:
+        rows = [row for row in rows if _key(row[column]) in values]
+        if present and not rows:
+            commonest = ", ".join(repr(value) for value, _ in present.most_common(8))
             raise PivotlabError(
                 f"{path} has no row whose {column} is {' or '.join(sorted(values))}. "
-                f"Its commonest values are {', '.join(repr(x) for x, _ in present.most_common(8))}"
+                f"Its commonest values are {commonest}"
             )
     return rows

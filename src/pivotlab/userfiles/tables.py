@@ -51,11 +51,12 @@ class Row:
         if text.casefold() in _NO_NUMBER:
             return None
         try:
-            if math.isfinite(value := float(text.replace(",", ".").replace("−", "-"))):
-                return value
+            value = float(text.replace(",", ".").replace("−", "-"))
         except ValueError:
-            pass
-        raise self.error(f"{column} is {text!r}, which is not a number")
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {text!r}, which is not a number")
+        return value
 
 
 class Table:
@@ -67,10 +68,14 @@ class Table:
     def __init__(
         self, path: Path, source: TableSource, required: Sequence[str] = (), every_row: bool = False
     ) -> None:
-        self.path, self.source, self._every_row = path, source, every_row
-        self._required, self._checked = set(map(column_key, required)), False
+        self.path = path
+        self.source = source
         self.keys = list(map(column_key, source.header))
-        if twice := {key for key in self.keys if key and self.keys.count(key) > 1}:
+        self._required = set(map(column_key, required))
+        self._every_row = every_row
+        self._has_warned = False
+        twice = {key for key in self.keys if key and self.keys.count(key) > 1}
+        if twice:
             raise PivotlabError(f"{path}: the column {min(twice)} occurs twice")
 
     def __contains__(self, column: str) -> bool:
@@ -78,40 +83,59 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         """Yield the rows. Without `every_row`, skip empty ones and repeats of the header."""
-        width, counts, firsts = len(self.keys), Counter[str](), dict[str, Row]()
+        broken_counts: Counter[str] = Counter()
+        first_broken: dict[str, Row] = {}
         for place, values in self.source.rows():
-            texts = [as_text(x).replace("\r\n", "\n").replace("\r", "\n").strip() for x in values]
-            padded = [*values[:width], *[None] * (width - len(values))]
-            row = Row(self.path, place, dict(zip(self.keys, texts, strict=False)), padded)
-            if any(texts[width:]):
-                raise row.error(
-                    f"{len(texts)} fields under a header of {width}. "
-                    "A text with the separator in it needs quotation marks around it"
-                )
-            if max(map(len, texts), default=0) > MAX_LINE:
-                raise row.error(f"a cell is over the limit of {MAX_LINE:,} characters")
-            for key, value, text in zip(self.keys, values, texts, strict=False):
-                if isinstance(value, UnsavedFormula) or text in _ERRORS:
-                    row.cells[key], row.broken[key] = "", text
-                    if key in self._required or text not in _ERRORS:
-                        counts[key] += 1
-                        firsts.setdefault(key, row)
-            repeated = width > 1 and all(column_key(x) == k for k, x in row.cells.items())
-            if self._every_row or (any(texts) and not repeated):
+            texts = [_cell_text(value) for value in values]
+            row = self._row(place, values, texts)
+            for key, text in row.broken.items():
+                if key in self._required or text not in _ERRORS:
+                    broken_counts[key] += 1
+                    first_broken.setdefault(key, row)
+            if self._every_row or (any(texts) and not self._repeats_header(row)):
                 yield row
-        if not self._checked:
-            self._checked = True
-            for key, row in firsts.items():
-                _warn_of_broken_cells(row, key, counts[key])
+        if not self._has_warned:
+            self._has_warned = True
+            for key, row in first_broken.items():
+                _warn_of_broken_cells(row, key, broken_counts[key])
+
+    def _row(self, place: str, values: Sequence[Any], texts: list[str]) -> Row:
+        width = len(self.keys)
+        padded = list(values[:width]) + [None] * (width - len(values))
+        row = Row(self.path, place, dict(zip(self.keys, texts, strict=False)), padded)
+        if any(texts[width:]):
+            raise row.error(
+                f"{len(texts)} fields under a header of {width}. "
+                "A text with the separator in it needs quotation marks around it"
+            )
+        if max(map(len, texts), default=0) > MAX_LINE:
+            raise row.error(f"a cell is over the limit of {MAX_LINE:,} characters")
+        for key, value, text in zip(self.keys, values, texts, strict=False):
+            if isinstance(value, UnsavedFormula) or text in _ERRORS:
+                row.cells[key] = ""
+                row.broken[key] = text
+        return row
+
+    def _repeats_header(self, row: Row) -> bool:
+        if len(self.keys) == 1:  # a text may well be the word `text`
+            return False
+        return all(column_key(text) == key for key, text in row.cells.items())
 
     def whole(self) -> list[Row]:
-        if (file := sheet_of(self.path)[0]).is_file():
+        """Read all the rows into memory, unless they are over the limit for that."""
+        file, _ = sheet_of(self.path)
+        if file.is_file():
             limits.require_holdable(self.path, file.stat().st_size)
         rows, size = [], 0
         for row in self:
             rows.append(row)
-            limits.require_holdable(self.path, size := size + sum(map(len, row.cells.values())))
+            size += sum(map(len, row.cells.values()))
+            limits.require_holdable(self.path, size)
         return rows
+
+
+def _cell_text(value: Any) -> str:
+    return as_text(value).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def _warn_of_broken_cells(first: Row, column: str, count: int) -> None:
@@ -144,8 +168,9 @@ def comma_list(names: str | Sequence[str]) -> list[str]:
 
 def language_list(spellings: str | Sequence[str]) -> list[str]:
     codes = list(dict.fromkeys(map(language_tag, comma_list(spellings))))
-    if odd := [code for code in codes if not is_language_name(code)]:
-        raise PivotlabError(f"{odd[0]!r} is not a language. Separate languages with commas")
+    for code in codes:
+        if not is_language_name(code):
+            raise PivotlabError(f"{code!r} is not a language. Separate languages with commas")
     return codes
 
 

@@ -27,18 +27,28 @@ class Lines(Table):
         for number, line in enumerate(stream_lines(self.path, self._encoding), 1):
             row = Row(self.path, f"line {number}", {self.keys[0]: line.strip()}, [line])
             if "\0" in line:
-                raise row.error("this is not UTF-8 text. For UTF-16, give --encoding utf-16-le")
+                raise row.error(
+                    "a text cannot hold a NUL character. For UTF-16, give --encoding utf-16-le"
+                )
             yield row
 
 
 def open_texts(path: Path, required: Sequence[str], encoding: str) -> Table:
     """Open a table, or plain lines if the file has neither a table's extension nor a header."""
-    if len(required) == 1 and sheet_of(path)[0].suffix.lower() not in (*SUFFIXES, *UNREAD):
-        first = next(stream_lines(path, encoding), "")
-        cells = (first.split(separator) for separator in "\t,;" if separator in first)
-        if column_key(required[0]) not in {column_key(x.strip('"')) for row in cells for x in row}:
-            return Lines(path, required[0], encoding)
-    return open_table(path, required, encoding)
+    has_table_suffix = sheet_of(path)[0].suffix.lower() in SUFFIXES + UNREAD
+    if len(required) != 1 or has_table_suffix or _begins_with_header(path, required[0], encoding):
+        return open_table(path, required, encoding)
+    return Lines(path, required[0], encoding)
+
+
+def _begins_with_header(path: Path, column: str, encoding: str) -> bool:
+    """Say whether the first line has several cells, one of which names the column."""
+    first_line = next(stream_lines(path, encoding), "")
+    for separator in "\t,;":
+        keys = [column_key(cell.strip('"')) for cell in first_line.split(separator)]
+        if len(keys) > 1 and column_key(column) in keys:
+            return True
+    return False
 
 
 @contextmanager

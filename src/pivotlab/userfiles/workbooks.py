@@ -20,7 +20,7 @@ def open_sheets(path: Path, saved_values: bool = False) -> Iterator[dict[str, An
     from openpyxl import load_workbook
 
     with zipfile.ZipFile(path) as archive:
-        limits.require_modest(path, sum(x.file_size for x in archive.infolist()))
+        limits.require_modest(path, sum(member.file_size for member in archive.infolist()))
     with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
         book = load_workbook(path, read_only=True, data_only=saved_values)
     with closing(book):

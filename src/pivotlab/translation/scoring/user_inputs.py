@@ -15,13 +15,12 @@ from pivotlab.translation.scoring.targets import Text
 
 def score_settings(spbleu: str | None, comet: str | None, text: Text, ter: bool) -> ScoreSettings:
     model = {"checkpoint": comet} if comet else None
-    return validate(
-        ScoreSettings, {"spbleu": spbleu, "comet": model, "references": text, "ter": ter}, ""
-    )
+    values = {"spbleu": spbleu, "comet": model, "references": text, "ter": ter}
+    return validate(ScoreSettings, values, "")
 
 
 def in_utf8(path: Path, encoding: str, scratch: Path) -> Path:
-    """Return a file or a folder if it is in UTF-8, or else a UTF-8 copy in `scratch`."""
+    """Copy a file, or a folder's text files, from `--encoding` into UTF-8, which scoring reads."""
     if encoding == UTF8 or not path.exists():
         return path
     copy = scratch / path.resolve().relative_to(path.resolve().anchor)
@@ -37,7 +36,8 @@ def in_utf8(path: Path, encoding: str, scratch: Path) -> Path:
 def optional_detector(
     model: str | None, references: Mapping[str, Path], folder: Path
 ) -> tuple[dict[str, pd.DataFrame], Path | None]:
+    """Open the language detector that `--detector` names, and test it on the references."""
     if not model:
         return {}, None
-    lines = {code: read_lines(x)[: aligned_length([x])] for code, x in references.items()}
+    lines = {code: read_lines(path)[: aligned_length([path])] for code, path in references.items()}
     return {"detector": adopt_detector(model, lines, folder)}, folder
