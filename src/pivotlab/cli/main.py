@@ -28,19 +28,23 @@ class _Command(TyperCommand):
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        several = {name for x in self.params if x.metavar == "FILE..." for name in x.opts}
-        spelt, option = [], ""
+        file_options = set()
+        for parameter in self.params:
+            if parameter.metavar == "FILE...":
+                file_options.update(parameter.opts)
+        expanded = []  # `--test a b` becomes `--test a --test b`
+        option = ""
         for previous, word in pairwise(["", *args]):
             if word.startswith("-"):
                 option = word.partition("=")[0]
-            elif option in several and previous != option:
-                spelt.append(option)
-            spelt.append(word)
-        _, _, given = self.make_parser(ctx).parse_args(list(spelt))
+            elif option in file_options and previous != option:
+                expanded.append(option)
+            expanded.append(word)
+        _, _, given = self.make_parser(ctx).parse_args(list(expanded))
         for parameter, count in Counter(given).items():
             if count > 1 and not (parameter.multiple or getattr(parameter, "is_flag", False)):
                 ctx.fail(f"{parameter.opts[0]} takes one value, and is given {count} times.")
-        return super().parse_args(ctx, spelt)
+        return super().parse_args(ctx, expanded)
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-_METRICS, _FACTORS = "Further metrics", "What is known of the training data"
+# The panels of --help.
+_METRICS = "Further metrics"
+_FACTORS = "What is known of the training data"
 _COLUMNS = "Columns"
 
 Out = Annotated[

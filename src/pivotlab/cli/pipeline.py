@@ -71,7 +71,7 @@ def fetch(
 
 
 def doctor() -> None:
-    """Try every path of a long job on this machine's devices, and say how to mend what fails.
+    """Check that training, translating and scoring work on this machine, and say how to fix them.
 
     In a pipeline's folder with jobs.cluster set to slurm, it also submits one job.
     """
@@ -80,7 +80,8 @@ def doctor() -> None:
         from pivotlab.pipeline.doctor import doctor as run
         from pivotlab.runtime.workers import JobSettings
 
-        params = read_params(path) if (path := Path("params.yaml")).exists() else {}
+        path = Path("params.yaml")
+        params = read_params(path) if path.exists() else {}
         is_healthy = run(validate(JobSettings, params.get("jobs", {}), "jobs"), typer.echo)
     raise typer.Exit(0 if is_healthy else 1)
 
@@ -117,5 +118,6 @@ def cache(
         counts[entry.kind] += 1
     typer.echo(root())
     rows = [(kind, counts[kind], size) for kind, size in sizes.most_common()]
-    for kind, count, size in [*rows, ("total", counts.total(), sizes.total())]:
+    rows.append(("total", counts.total(), sizes.total()))
+    for kind, count, size in rows:
         typer.echo(f"{kind:<14}{count:>7} entries{size / 1e6:>12,.1f} MB")

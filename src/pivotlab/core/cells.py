@@ -11,10 +11,13 @@ _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?\s*")
 
 def shielded(text: str) -> str:
     """Prefix an apostrophe to CSV text that a spreadsheet would otherwise run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def unshielded(text: str) -> str:
+    """Remove an apostrophe that `shielded` has added."""
     return text[1:] if text.startswith("'") and shielded(text[1:]) == text else text
 
 
@@ -34,4 +37,5 @@ def as_text(value: Any) -> str:
 
 
 def column_key(name: str) -> str:
+    """Normalise a column's name, so that `Off-Target` and `off target` are both `off_target`."""
     return "_".join(name.casefold().replace("-", " ").split())

@@ -18,4 +18,5 @@ class UntranslatedError(PivotlabError):
         self, message: str, texts: Sequence[str] = (), indices: Sequence[int] = ()
     ) -> None:
         super().__init__(message)
-        self.texts, self.indices = list(texts), list(indices)
+        self.texts = list(texts)
+        self.indices = list(indices)

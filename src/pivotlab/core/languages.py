@@ -14,7 +14,9 @@ Tier = Literal["high", "medium", "low", "extremely_low"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 ENGLISH = "en"
 SERBIAN = "sr"  # one row for two scripts: EC40 writes it in Latin, and FLORES-200 in Cyrillic
-ALL, NON_ENGLISH = "all", "non-en"  # in a column of languages, for a mean over them
+# In a column of languages, these stand for a mean over them.
+ALL = "all"
+NON_ENGLISH = "non-en"
 ANY = "*"  # in a direction: every language
 _SAME_SCRIPTS = {"Kore": "Hang"}
 
@@ -43,11 +45,15 @@ def register(languages: Iterable[Language]) -> None:
     _SPELLINGS.clear()
     parse_tag.cache_clear()
     for row in reversed(LANGUAGES.values()):
-        for spelling in filter(None, (row.name, row.flores, row.flores[:3], *row.aliases.split())):
-            _SPELLINGS[_key(spelling)] = row.code
+        for spelling in (row.name, row.flores, row.flores[:3], *row.aliases.split()):
+            if spelling:
+                _SPELLINGS[_key(spelling)] = row.code
     # A row whose code is another row's spelling, as `khm` is of `km`, takes over all its spellings.
-    renamed = {_SPELLINGS[_key(x)]: x for x in LANGUAGES if _SPELLINGS.get(_key(x), x) != x}
-    renamed = {x: y for x, y in renamed.items() if LANGUAGES[x].flores == LANGUAGES[y].flores}
+    renamed = {}
+    for code, row in LANGUAGES.items():
+        other = _SPELLINGS.get(_key(code), code)
+        if other != code and LANGUAGES[other].flores == row.flores:
+            renamed[other] = code
     _SPELLINGS.update({key: renamed.get(code, code) for key, code in _SPELLINGS.items()})
     _SPELLINGS.update((_key(code), code) for code in LANGUAGES)
 
@@ -72,28 +78,34 @@ class Tag(NamedTuple):
 def parse_tag(spelling: str) -> Tag | None:
     """Read a code, a name or a BCP 47 tag. A region implies its script: zh-TW is Traditional."""
     key = _key(spelling)
-    if (code := _SPELLINGS.get(key)) and not (code == SERBIAN and "-" in key):
+    code = _SPELLINGS.get(key)
+    if code and not (code == SERBIAN and "-" in key):
         return Tag(code)
     import langcodes
 
     try:
-        given, usual = (langcodes.Language.get(key, normalize=x) for x in (False, True))
+        given = langcodes.Language.get(key, normalize=False)
+        normalised = langcodes.Language.get(key)
     except ValueError:
         return None
-    code = _SPELLINGS.get(given.language or "") or _SPELLINGS.get(usual.language or "")
+    code = _SPELLINGS.get(given.language or "") or _SPELLINGS.get(normalised.language or "")
     if not code or set(given.to_dict()) - {"language", "script", "territory"}:
         return None
-    script, region = usual.script or "", usual.territory or ""
-    likely = [
-        langcodes.Language.make(usual.language, territory=x).maximize() for x in (None, region)
-    ]
-    if not script and region and likely[0].script != likely[1].script:
-        script = likely[1].script or ""
-    own = LANGUAGES[code].flores[4:] or script
-    if code != SERBIAN and _SAME_SCRIPTS.get(script, script) in ("", own):
+    script = normalised.script or ""
+    region = normalised.territory or ""
+    if region and not script:
+        usual = langcodes.Language.make(normalised.language).maximize()
+        in_region = langcodes.Language.make(normalised.language, territory=region).maximize()
+        if in_region.script != usual.script:
+            script = in_region.script or ""
+    if code == SERBIAN:
+        return Tag(code, script, region)
+    script_of_row = LANGUAGES[code].flores[4:] or script
+    if _SAME_SCRIPTS.get(script, script) in ("", script_of_row):
         return Tag(code, "", region)
-    if code != SERBIAN and (other := _SPELLINGS.get(_key(f"{code}-{script}"))):
-        return Tag(other, "", region)
+    row_for_script = _SPELLINGS.get(_key(f"{code}-{script}"))
+    if row_for_script:
+        return Tag(row_for_script, "", region)
     return Tag(code, script, region)
 
 
@@ -109,21 +121,29 @@ def language_code(spelling: str) -> str | None:
     A script that has no row of its own, as in `hi-Latn`, is not that row's language.
     """
     tag = parse_tag(spelling)
-    return tag.code if tag and (not tag.script or tag.code == SERBIAN) else None
+    if tag is None or (tag.script and tag.code != SERBIAN):
+        return None
+    return tag.code
 
 
 def parse_direction(text: str, marks: str = "-") -> tuple[str, str] | None:
     """Read `es-en`, `pt-BR-en` or `*-en`. Return None unless just one reading has two languages."""
-    sides = ((text[:cut], text[cut + 1 :]) for cut, letter in enumerate(text) if letter in marks)
-    found = [pair for pair in sides if all(x == ANY or parse_tag(x) for x in pair)]
-    if len(found) > 1:  # pt-BR-en is not pt and br-EN: a region is written in capitals
-        found = [pair for pair in found if pair[1][:2].islower()]
-    tags = [str(parse_tag(side) or side) for pair in found for side in pair]
-    return (tags[0], tags[1]) if len(found) == 1 else None
+    readings = []
+    for cut, letter in enumerate(text):
+        sides = text[:cut], text[cut + 1 :]
+        if letter in marks and all(side == ANY or parse_tag(side) for side in sides):
+            readings.append(sides)
+    if len(readings) > 1:  # pt-BR-en is not pt and br-EN: a region is written in capitals
+        readings = [(source, target) for source, target in readings if target[:2].islower()]
+    if len(readings) != 1:
+        return None
+    source, target = readings[0]
+    return str(parse_tag(source) or source), str(parse_tag(target) or target)
 
 
 def find_language(spelling: str) -> Language:
-    if code := language_code(spelling):
+    code = language_code(spelling)
+    if code:
         return LANGUAGES[code]
     raise PivotlabError(
         f"Unknown language {spelling!r}. Add it to a language table (--language-table, or "

@@ -9,7 +9,7 @@ from pivotlab.core.cells import shielded, unshielded
 from pivotlab.core.files import atomic
 
 # Columns that are read as strings, so that a system `007` or a label `NA` stays as it was written.
-_TEXT = [
+_TEXT_COLUMNS = [
     "system",
     "according_to",
     "baseline",
@@ -40,11 +40,13 @@ _TEXT = [
 
 
 def _each_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    """Apply `change` to the names of the columns and to every cell that holds text."""
     table = table.rename(columns=change)
     for name in table.select_dtypes(include=["object", "string"]):
-        texts = (x for x in table[name].unique() if isinstance(x, str))
-        if changed := {x: new for x in texts if (new := change(x)) != x}:
-            table[name] = [changed.get(x, x) for x in table[name]]
+        texts = [value for value in table[name].unique() if isinstance(value, str)]
+        changed = {text: change(text) for text in texts if change(text) != text}
+        if changed:
+            table[name] = [changed.get(value, value) for value in table[name]]
     return table
 
 
@@ -67,6 +69,6 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     table = pd.read_csv(
-        path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""]
+        path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""]
     )
     return _each_text(table, unshielded)

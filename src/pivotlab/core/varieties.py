@@ -1,6 +1,7 @@
 """Language tags that keep a script or a region, such as `sr_latn` or `pt_br`, and their names."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from pivotlab.core.languages import LANGUAGES, SERBIAN, Tag, language_code, parse_tag
@@ -11,16 +12,20 @@ _UNSPACED = {"Hans", "Hant", "Jpan", "Thai", "Khmr", "Laoo", "Mymr", "Tibt"}
 
 def language_tag(spelling: str) -> str:
     """Return a language's code with its script and region, or an unknown spelling in lower case."""
-    if tag := parse_tag(spelling):
+    tag = parse_tag(spelling)
+    if tag:
         return str(tag)
     return unicodedata.normalize("NFKC", spelling).strip().lower().replace("-", "_")
 
 
 def without_region(spelling: str) -> str:
     """Drop the region, and the script of Serbian if it is Cyrillic, as most engines write it."""
-    if not (tag := parse_tag(spelling)):
+    tag = parse_tag(spelling)
+    if tag is None:
         return language_tag(spelling)
-    return str(Tag(tag.code, "" if tag[:2] == (SERBIAN, "Cyrl") else tag.script))
+    if tag.code == SERBIAN and tag.script == "Cyrl":
+        return SERBIAN
+    return str(Tag(tag.code, tag.script))
 
 
 def any_language(spelling: str) -> str:
@@ -33,17 +38,25 @@ def group_names(spellings: Iterable[str], keep_script: bool = True) -> dict[str,
 
     Without `keep_script`, that holds for Serbian's script too.
     """
-    short = without_region if keep_script else any_language
+    shorten = without_region if keep_script else any_language
     tags = {spelling: language_tag(spelling) for spelling in spellings}
     present = set(tags.values())
-    merged = {x: short(x) if short(x) in present and _is_usual(x) else x for x in present}
-    sizes = [short(tag) for tag in set(merged.values())]
-    return {x: short(y) if sizes.count(short(y)) == 1 else merged[y] for x, y in tags.items()}
+    groups = {}
+    for tag in present:
+        joins_bare_language = shorten(tag) in present and _is_usual(tag)  # as de-DE joins de
+        groups[tag] = shorten(tag) if joins_bare_language else tag
+    groups_by_language = Counter(map(shorten, set(groups.values())))
+    names = {}
+    for spelling, tag in tags.items():
+        is_only_group = groups_by_language[shorten(tag)] == 1
+        names[spelling] = shorten(tag) if is_only_group else groups[tag]
+    return names
 
 
 def _is_usual(spelling: str) -> bool:
     """Say whether a tag's region is the one that its bare language stands for, as in de-DE."""
-    if not (tag := parse_tag(spelling)) or not tag.region:
+    tag = parse_tag(spelling)
+    if tag is None or not tag.region:
         return False
     import langcodes
 
@@ -60,12 +73,14 @@ def find_group(spelling: str, groups: Collection[str]) -> str:
 def bcp47(spelling: str) -> str:
     """Spell a language as other programs expect it, such as `de`, `pt-BR` or `zh-Hant`."""
     first, *rest = language_tag(spelling).split("_")
-    return "-".join([first, *(x.title() if len(x) == 4 else x.upper() for x in rest)])
+    subtags = [part.title() if len(part) == 4 else part.upper() for part in rest]  # Hant, BR
+    return "-".join([first, *subtags])
 
 
 def language_name(spelling: str) -> str:
     """Return the English name, such as `German` or `Portuguese (Brazil)`."""
-    if not (tag := parse_tag(spelling)):
+    tag = parse_tag(spelling)
+    if tag is None:
         return spelling
     if not (tag.script or tag.region):
         return LANGUAGES[tag.code].name
@@ -78,9 +93,11 @@ def language_name(spelling: str) -> str:
 
 def script_of(spelling: str) -> str:
     """Return the ISO 15924 code of a language's script, or "" if that is not known."""
-    if tag := parse_tag(spelling):
+    tag = parse_tag(spelling)
+    if tag:
         return tag.script or LANGUAGES[tag.code].script or LANGUAGES[tag.code].flores[4:]
-    return next((x for x in bcp47(spelling).split("-")[1:] if len(x) == 4), "")
+    subtags = bcp47(spelling).split("-")[1:]
+    return next((part for part in subtags if len(part) == 4), "")
 
 
 def is_unspaced(spelling: str) -> bool:

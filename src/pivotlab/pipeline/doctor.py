@@ -1,4 +1,4 @@
-"""`pivotlab doctor`: running the checks, each safe from the others' crashes, and reporting them."""
+"""`pivotlab doctor`: runs the checks in a process of their own, which may crash, and reports."""
 
 import logging
 import os
@@ -28,14 +28,16 @@ def doctor(jobs: JobSettings, say: Callable[[str], object]) -> bool:
     say(", ".join(f"{name} {metadata.version(name)}" for name in _LIBRARIES))
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     say(f"{versions}, {platform.system()} {platform.machine()}")
-    checks = CHECKS | ({"Slurm": slurm_check(jobs)} if jobs.cluster == "slurm" else {})
+    checks = dict(CHECKS)
+    if jobs.cluster == "slurm":
+        checks["Slurm"] = slurm_check(jobs)
     states = []
 
     def work(folder: Path) -> None:
         say(f"{shutil.disk_usage(folder).free / 1e9:,.0f} GB free for the work cache\n")
-        for name, state, seen in run_checks(checks, folder.absolute()):
+        for name, state, message in run_checks(checks, folder.absolute()):
             states.append(state)
-            say(f"{state:<8}{name:<14}{seen}")
+            say(f"{state:<8}{name:<14}{message}")
             if state == FAILED:
                 say(f"{'':<22}{checks[name].advice}")
 
@@ -46,23 +48,25 @@ def doctor(jobs: JobSettings, say: Callable[[str], object]) -> bool:
 
 def run_checks(checks: Mapping[str, Check], folder: Path) -> Iterator[tuple[str, str, str]]:
     """Yield each check's name, state and message. After a failure, a new process takes over."""
-    passed, pool = {""}, None
+    passed = set()
+    pool = None
     with ExitStack() as stack:
         for name, check in checks.items():
-            if check.needs not in passed:
+            if check.needs and check.needs not in passed:
                 yield name, SKIPPED, f"it needs {check.needs}"
                 continue
-            pool = pool or stack.enter_context(fresh_processes(1))
+            if pool is None:
+                pool = stack.enter_context(fresh_processes(1))
             try:
-                state, seen = pool.submit(_attempt, check, folder).result()
+                state, message = pool.submit(_attempt, check, folder).result()
             except BrokenExecutor:
-                state, seen = FAILED, "The process crashed"
+                state, message = FAILED, "The process crashed"
             if state == OK:
                 passed.add(name)
             if state == FAILED:  # after an error on a GPU, all later work there would fail too
                 stack.close()
                 pool = None
-            yield name, state, seen
+            yield name, state, message
 
 
 def _attempt(check: Check, folder: Path) -> tuple[str, str]:
@@ -71,7 +75,7 @@ def _attempt(check: Check, folder: Path) -> tuple[str, str]:
     quiet_libraries()
     log.setLevel(logging.ERROR)
     try:
-        with relayed(lambda share: None):
+        with relayed(lambda fraction: None):
             return OK, check.run(folder)
     except NotInstalledError as error:
         return SKIPPED, str(error)

@@ -40,12 +40,15 @@ _HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers eve
 
 def _installed() -> str:
     """Return pivotlab's version and a digest of its code, as installs from git share a version."""
-    paths = (x for x in PACKAGE.rglob("*.*") if x.is_file() and "__pycache__" not in x.parts)
+    paths = [
+        path for path in PACKAGE.rglob("*.*") if path.is_file() and "__pycache__" not in path.parts
+    ]
     code = digest({path.relative_to(PACKAGE).as_posix(): path for path in paths})
     return f"pivotlab {metadata.version('pivotlab')} ({code[:12]})"
 
 
 def _pipeline() -> str:
+    """Return dvc.yaml, with stages that depend on the installed pivotlab and not on its source."""
     text = (_TEMPLATE / "dvc.yaml").read_text(encoding="utf-8")
     text = _HEADER + text[text.index("metrics:") :]
     text = re.sub(r"\$\{python\} stages/(\w+)\.py", r"pivotlab stage \1", text)
@@ -55,8 +58,10 @@ def _pipeline() -> str:
 
 def _replace_stages(path: Path, stages: str) -> None:
     """Write a dvc.yaml, and keep a copy of one that differs from it."""
-    if path.exists() and (earlier := path.read_text(encoding="utf-8")) != stages:
-        write_text(backup := path.with_name(f"dvc.yaml.{digest(earlier)[:8]}.old"), earlier)
+    earlier = path.read_text(encoding="utf-8") if path.exists() else stages
+    if earlier != stages:
+        backup = path.with_name(f"dvc.yaml.{digest(earlier)[:8]}.old")
+        write_text(backup, earlier)
         log.warning("%s has changed. The old file, with any edits, is saved as %s", path, backup)
     write_text(path, stages)
 
@@ -78,41 +83,47 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
 
     `upgrade` updates an existing pipeline to the installed pivotlab, keeping settings and inputs.
     """
-    folder, pipeline = Path(folder), _pipeline()
+    folder = Path(folder)
     if not shutil.which("git"):
         raise PivotlabError("The pipeline needs git, which is not installed")
     if upgrade:
         if not (folder / _PIN).is_file():
             raise PivotlabError(f"{folder} was not made by `pivotlab init`")
     elif folder.exists():
-        ignored = (".git", ".DS_Store")
-        names = (path.name for path in folder.iterdir())
-        if taken := [name for name in names if name not in ignored and "venv" not in name]:
-            raise PivotlabError(f"{folder} is not empty: it has {min(taken)}")
+        for name in sorted(path.name for path in folder.iterdir()):
+            if name not in (".git", ".DS_Store") and "venv" not in name:
+                raise PivotlabError(f"{folder} is not empty: it has {name}")
 
+    pipeline = _pipeline()
     files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}
     files["Makefile"] = (_TEMPLATE / "envs" / "Makefile").read_text(encoding="utf-8")
-    files |= dict.fromkeys(_KEPT_IN_GIT, "")
-    # `dvc metrics diff` would warn of a profile that has not run yet.
-    files |= dict.fromkeys(re.findall(r"- (reports/\w+/metrics.json)\n", pipeline), "{}\n")
+    for name in _KEPT_IN_GIT:
+        files[name] = ""
+    for name in re.findall(r"- (reports/\w+/metrics.json)\n", pipeline):
+        files[name] = "{}\n"  # `dvc metrics diff` would warn of a profile that has not run yet
     for name, text in files.items():
         if not (folder / name).exists():
             write_text(folder / name, text)
     _replace_stages(folder / "dvc.yaml", pipeline)
     _write_input_stages(folder)
     write_text(folder / _PIN, _installed() + "\n")
-    if subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True).returncode:
+    in_repository = (
+        subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True).returncode == 0
+    )
+    if not in_repository:
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     hand_over_to_dvc(folder)
 
 
 def run_stage(name: str, arguments: list[str]) -> None:
     """Run a stage script, provided that the installed pivotlab is the one in installed.txt."""
-    if not (script := _TEMPLATE / "stages" / f"{name}.py").is_file():
+    script = _TEMPLATE / "stages" / f"{name}.py"
+    if not script.is_file():
         raise PivotlabError(f"No such stage: {name}")
-    if (noted := Path(_PIN).read_text(encoding="utf-8").strip()) != _installed():
+    pinned = Path(_PIN).read_text(encoding="utf-8").strip()
+    if pinned != _installed():
         raise PivotlabError(
-            f"This pipeline is for {noted}, and {_installed()} is installed. "
+            f"This pipeline is for {pinned}, and {_installed()} is installed. "
             "Install the former, or run `pivotlab init --upgrade .` and then rerun the pipeline."
         )
     for environment in Path.cwd().glob(".venv-*"):  # as the project's Makefile builds them

@@ -20,7 +20,7 @@ def _sizes(listing: Path) -> dict[Path, int]:
 def make_empty_folders(listing: Path) -> None:
     """Make the folders that are recorded as empty, and require the others to have been pulled."""
     for folder, size in _sizes(listing).items():
-        if not size:
+        if size == 0:
             write_text(folder / _PLACEHOLDER, "")
         elif not folder.is_dir():
             raise PivotlabError(
@@ -33,12 +33,13 @@ def make_empty_folders(listing: Path) -> None:
 def hand_over_to_dvc(project: Path) -> None:
     """Make the versioned folders and take them out of git's index. Their files stay in place."""
     for folder, size in _sizes(project / _LISTING).items():
-        if not size:
+        if size == 0:
             write_text(folder / _PLACEHOLDER, "")
         (folder / ".gitkeep").unlink(missing_ok=True)
         name = folder.relative_to(project).as_posix()
         listed = subprocess.check_output(["git", "ls-files", name], cwd=project, text=True)
-        if tracked := listed.splitlines():
+        tracked = listed.splitlines()
+        if tracked:
             remove = ["git", "rm", "-r", "--cached", "--force", "--quiet", name]
             subprocess.run(remove, cwd=project, check=True)
         if set(tracked) - {f"{name}/.gitkeep"}:

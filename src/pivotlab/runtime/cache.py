@@ -52,45 +52,56 @@ def keyed(kind: str, key: str, build: Callable[[Path], object], resumes: bool = 
         log.info("Waiting for another process that is building %s", entry)
         lock.acquire()
     try:
-        if entry.is_dir() and (damaged := _damaged_file(entry)):
+        damaged = _damaged_file(entry)
+        if damaged:
             log.warning("%s is damaged, so its entry in the work cache is made again", damaged)
             _remove(entry)
         if not entry.is_dir():
-            partial = entry.with_suffix(".partial")
-            if partial.exists() and not resumes:
-                shutil.rmtree(partial)
-            entry.with_suffix(_SIZES).write_text("{}")
-            partial.mkdir(exist_ok=True)
-            for scratch in partial.glob(f"{SCRATCH}*"):  # half-written files of a killed run
-                scratch.unlink()
-            build(partial)
-            open_to_readers(partial)
-            files = [path for path in partial.rglob("*") if path.is_file()]
-            for path in files:
-                flush(path)
-            sizes = {str(path.relative_to(partial)): path.stat().st_size for path in files}
-            entry.with_suffix(_SIZES).write_text(json.dumps(sizes))
-            partial.rename(entry)
+            _build_entry(entry, build, resumes)
         entry.touch()  # pruning goes by last use
     finally:
         lock.release()
     return entry
 
 
+def _build_entry(entry: Path, build: Callable[[Path], object], resumes: bool) -> None:
+    partial = entry.with_suffix(".partial")
+    if partial.exists() and not resumes:
+        shutil.rmtree(partial)
+    entry.with_suffix(_SIZES).write_text("{}")
+    partial.mkdir(exist_ok=True)
+    for scratch in partial.glob(f"{SCRATCH}*"):  # half-written files of a killed run
+        scratch.unlink()
+    build(partial)
+    open_to_readers(partial)
+    files = [path for path in partial.rglob("*") if path.is_file()]
+    for path in files:
+        flush(path)
+    sizes = {str(path.relative_to(partial)): path.stat().st_size for path in files}
+    entry.with_suffix(_SIZES).write_text(json.dumps(sizes))
+    partial.rename(entry)
+
+
 def _damaged_file(entry: Path) -> Path | None:
-    """Return a file that is missing, or has not the size that it had when the entry was made."""
-    if not (record := entry.with_suffix(_SIZES)).exists():
+    """Return a file of a finished entry that is missing, or whose size has changed since."""
+    record = entry.with_suffix(_SIZES)
+    if not (entry.is_dir() and record.exists()):
         return None
     try:
-        sizes = {entry / name: size for name, size in json.loads(record.read_text()).items()}
+        sizes: dict[str, int] = json.loads(record.read_text())
     except ValueError:
         return record
-    return next((x for x in sizes if not x.is_file() or x.stat().st_size != sizes[x]), None)
+    for name, size in sizes.items():
+        path = entry / name
+        if not path.is_file() or path.stat().st_size != size:
+            return path
+    return None
 
 
 def _remove(entry: Path) -> None:
     """Remove an entry. It is renamed first, so that half of it is never taken for the whole."""
-    if (doomed := entry.with_suffix(".pruned")) != entry:
+    doomed = entry.with_suffix(".pruned")
+    if doomed != entry:
         shutil.rmtree(doomed, ignore_errors=True)
     if entry.exists():
         shutil.rmtree(entry.rename(doomed))
@@ -98,7 +109,7 @@ def _remove(entry: Path) -> None:
         entry.with_suffix(_SIZES).unlink(missing_ok=True)
 
 
-def _is_marked(entry: Path) -> bool:
+def _is_own_entry(entry: Path) -> bool:
     try:
         return isinstance(json.loads(entry.with_suffix(_SIZES).read_text()), dict)
     except (OSError, ValueError):
@@ -119,7 +130,7 @@ class Entry:
 
 def entries() -> list[Entry]:
     found = []
-    for path in filter(_is_marked, sorted(root().glob("*/*/"))):
+    for path in filter(_is_own_entry, sorted(root().glob("*/*/"))):
         size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
         idle = (time.time() - path.stat().st_mtime) / 86_400
         found.append(Entry(path, path.parent.name, size, idle))

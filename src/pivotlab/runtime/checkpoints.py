@@ -64,19 +64,22 @@ def fetch_weights(checkpoint: Checkpoint) -> Checkpoint:
     name, folder = checkpoint.name, checkpoint.folder
     if checkpoint.has_weights:
         return checkpoint
-    if missing := not _has(folder, _WEIGHTS):
+    missing = not _has(folder, _WEIGHTS)
+    if missing:
         log.info("Downloading %s", name)
     # The hub's progress bars are disabled. Use tqdm only on a terminal, as it floods a log.
     bar = tqdm if missing and sys.stderr.isatty() else None
-    if not any(_has(_download(name, folder.name, [x], bar), [x]) for x in _WEIGHTS):
-        raise UnavailableError(f"The model {name} has no PyTorch weights. {_ADVICE}")
-    _require_intact_weights(folder)
-    return replace(checkpoint, has_weights=True)
+    for pattern in _WEIGHTS:
+        if _has(_download(name, folder.name, [pattern], bar), [pattern]):
+            _require_intact_weights(folder)
+            return replace(checkpoint, has_weights=True)
+    raise UnavailableError(f"The model {name} has no PyTorch weights. {_ADVICE}")
 
 
 def _require_intact_weights(folder: Path) -> None:
     """Check the weights that transformers will load. The other format may be a placeholder."""
-    require_intact_weights(folder, next(x for x in _WEIGHTS if _has(folder, [x])))
+    present = [pattern for pattern in _WEIGHTS if _has(folder, [pattern])]
+    require_intact_weights(folder, present[0])
 
 
 def load_tokenizer(folder: Path, name: str) -> Any:
@@ -90,7 +93,7 @@ def load_tokenizer(folder: Path, name: str) -> Any:
 
 
 def _has(folder: Path, patterns: list[str]) -> bool:
-    return any(path for pattern in patterns for path in folder.glob(pattern))
+    return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
 def _download(repository: str, revision: str | None, patterns: list[str], bar: Any = None) -> Path:

@@ -26,8 +26,9 @@ _listeners: list[Callable[[float], object]] = []
 def progress(title: str, total: int, done: int = 0) -> "tqdm[Any]":
     """Return a progress bar that shows the time left. In a log file it is redrawn every 30 s."""
     if _listeners:
-        listener, _listeners[-1] = _listeners[-1], lambda share: None
-        return _Relay(listener, total, done)
+        listener = _listeners[-1]
+        _listeners[-1] = lambda fraction: None  # only a block's first bar is relayed
+        return _RelayedBar(listener, total, done)
     return tqdm(
         desc=title,
         total=total,
@@ -49,7 +50,7 @@ def relayed(listener: Callable[[float], object]) -> Iterator[None]:
         _listeners.pop()
 
 
-class _Relay(tqdm):  # type: ignore[misc]
+class _RelayedBar(tqdm):  # type: ignore[misc]
     def __init__(self, listener: Callable[[float], object], total: int, done: int) -> None:
         self._listener = listener
         super().__init__(total=total, initial=done, mininterval=1, file=io.StringIO(), position=0)
@@ -67,7 +68,7 @@ def quiet_libraries() -> None:
     disable_progress_bars()
 
 
-class _AboveBars(logging.Handler):
+class _AboveBarsHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         tqdm.write(prefix + record.getMessage(), file=sys.stderr)
@@ -76,7 +77,7 @@ class _AboveBars(logging.Handler):
 @contextmanager
 def terminal() -> Iterator[None]:
     """Log to standard error, and turn a user's mistake into a message and exit status 1."""
-    log.handlers = [_AboveBars()]
+    log.handlers = [_AboveBarsHandler()]
     log.setLevel(logging.INFO)
     log.propagate = False
     try:

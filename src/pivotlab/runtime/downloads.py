@@ -1,10 +1,15 @@
-"""Downloads that retry and resume, and files pinned by URL and SHA-256."""
+"""Downloads that retry and resume, and files pinned by URL and SHA-256.
+
+Corpora run to gigabytes, and OPUS publishes no checksums. pooch can neither resume a download nor
+check a file by its content, so this module uses requests directly.
+"""
 
 import csv
 import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,7 +19,7 @@ from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.console import log
 
 PAUSES: tuple[float, ...] = (1, 2, 5, 15, 40)  # seconds to wait before each retry
-_PASSING = (408, 429)  # the only HTTP statuses below 500 that are worth a retry
+_TEMPORARY_STATUSES = (408, 429)  # the only HTTP statuses below 500 that are worth a retry
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ def read_pins(module_file: str) -> dict[str, Pin]:
         return {row["name"]: Pin(row["url"], row["sha256"]) for row in rows}
 
 
-def _place(url: str) -> str:
+def _mirror_name(url: str) -> str:
     address = urlsplit(url)
     return address.netloc + address.path
 
@@ -38,16 +43,20 @@ def _place(url: str) -> str:
 def mirrored(url: str) -> Path | None:
     """Return the URL's local copy at `$PIVOTLAB_MIRROR/<host>/<path>`, if it exists."""
     mirror = os.environ.get("PIVOTLAB_MIRROR")
-    path = Path(mirror).expanduser() / _place(url) if mirror else None
-    return path if path and path.is_file() else None
+    if not mirror:
+        return None
+    path = Path(mirror).expanduser() / _mirror_name(url)
+    return path if path.is_file() else None
 
 
 def fetch(pin: Pin) -> Path:
     """Return a pinned file from the mirror or by download, checking its SHA-256 either way."""
-    if path := mirrored(pin.url):
-        if (found := file_digest(path)) != pin.sha256:
-            raise PivotlabError(f"Checksum error: {path} has SHA-256 {found}, not {pin.sha256}")
-        return path
+    copy = mirrored(pin.url)
+    if copy:
+        found = file_digest(copy)
+        if found != pin.sha256:
+            raise PivotlabError(f"Checksum error: {copy} has SHA-256 {found}, not {pin.sha256}")
+        return copy
 
     def check(path: Path) -> None:
         if file_digest(path) != pin.sha256:
@@ -60,7 +69,7 @@ def fetch(pin: Pin) -> Path:
         except PivotlabError as error:
             raise PivotlabError(
                 f"{error} No copy has passed its checksum; "
-                f"you can put one at $PIVOTLAB_MIRROR/{_place(pin.url)}"
+                f"you can put one at $PIVOTLAB_MIRROR/{_mirror_name(pin.url)}"
             ) from error
 
     return keyed("downloads", pin.sha256, build, resumes=True) / "file"
@@ -82,23 +91,30 @@ def download(url: str, path: Path, check: Callable[[Path], None], resumes: bool 
     """
     import requests
 
-    failures, furthest = 0, 0
+    failures = 0
+    most_bytes = 0
     while True:
         if not resumes:
             path.unlink(missing_ok=True)
+        is_lasting = False
         try:
             _transfer(url, path)
-            return check(path)
+            check(path)
+            return
         except requests.RequestException as error:
-            status = None if error.response is None else error.response.status_code
-            reason = f"status {status}" if status else "the connection failed or broke off"
-            final = bool(status and status < 500 and status not in _PASSING)
+            if error.response is None:
+                reason = "the connection failed or broke off"
+            else:
+                status = error.response.status_code
+                reason = f"status {status}"
+                is_lasting = status < 500 and status not in _TEMPORARY_STATUSES
         except ValueError as error:
+            reason = str(error)
             path.unlink(missing_ok=True)
-            reason, final = str(error), False
-        if resumes and path.exists() and path.stat().st_size > furthest:
-            failures, furthest = 0, path.stat().st_size
-        if final or failures == len(PAUSES):
+        if resumes and _size(path) > most_bytes:
+            failures = 0
+            most_bytes = _size(path)
+        if is_lasting or failures == len(PAUSES):
             raise PivotlabError(f"Cannot download {url}: {reason}. Run again to resume.")
         log.warning("%s: %s; trying again", url, reason)
         time.sleep(PAUSES[failures])
@@ -106,13 +122,21 @@ def download(url: str, path: Path, check: Callable[[Path], None], resumes: bool 
 
 
 def _transfer(url: str, path: Path) -> None:
+    """Fetch the bytes that `path` lacks, or all of them if the server cannot send a part."""
     import requests
 
-    have = path.stat().st_size if path.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    start = _size(path)
+    headers = {"Accept-Encoding": "identity"}  # so that a range counts the file's own bytes
+    if start:
+        headers["Range"] = f"bytes={start}-"
     with requests.get(url, headers=headers, stream=True, timeout=60) as response:
-        if have and response.status_code == 416:  # nothing is left to send
-            return
+        if start and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # the file was complete already
         response.raise_for_status()
-        with path.open("ab" if response.status_code == 206 else "wb") as file:
+        mode = "ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb"
+        with path.open(mode) as file:
             file.writelines(response.iter_content(1 << 14))
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

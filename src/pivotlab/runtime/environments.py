@@ -14,7 +14,9 @@ class Environment:
     libraries: list[str]  # with their versions, for cache keys
 
     def version(self, library: str) -> str:
-        return next(x for x in self.libraries if x.startswith(f"{library}-")).partition("-")[2]
+        prefix = f"{library}-"
+        found = next(name for name in self.libraries if name.startswith(prefix))
+        return found.removeprefix(prefix)
 
 
 def find_environment(name: str, library: str) -> Environment:
@@ -23,7 +25,7 @@ def find_environment(name: str, library: str) -> Environment:
     folder = Path(os.environ.get(variable) or Path(sys.prefix).parent / f".venv-{name}")
     found = folder.expanduser().glob("lib/python3*/site-packages/*.dist-info")
     libraries = sorted({path.stem for path in found})
-    if not any(x.startswith(f"{library}-") for x in libraries):
+    if not any(installed.startswith(f"{library}-") for installed in libraries):
         raise PivotlabError(
             f"{folder} is not a Python environment with {library}. "
             f"Build it with `make {name}`, or point {variable} at one."

@@ -11,8 +11,8 @@ PACKAGE = Path(__file__).parents[1]
 
 # These modules decide where work runs and what is shown of it, and never what it computes.
 CHANGE_NO_RESULT = ("pivotlab.runtime", "pivotlab.training.curves")
-# Indirect dependencies: libraries that affect a result without being imported by name.
-_BEHIND = {"transformers": ("torch", "tokenizers"), "sacremoses": ("regex",)}
+# Libraries that affect a result without being imported by name.
+_INDIRECT_DEPENDENCIES = {"transformers": ("torch", "tokenizers"), "sacremoses": ("regex",)}
 
 
 @cache
@@ -25,16 +25,18 @@ def code_digest(module: str) -> str:
     parts: dict[str, object] = {}
     waiting = [module]
     while waiting:
-        if (name := waiting.pop()) in parts:
+        name = waiting.pop()
+        if name in parts:
             continue
         top, *inner = name.split(".")
         path = PACKAGE.joinpath(*inner).with_suffix(".py")
         if top != PACKAGE.name:
             parts[top] = _versions(top)
-            waiting += _BEHIND.get(top, ())
+            waiting += _INDIRECT_DEPENDENCIES.get(top, ())
         elif inner and path.is_file():
             tree = _WithoutWording().visit(ast.parse(path.read_bytes()))
-            parts[name] = [ast.dump(tree), sorted(set(path.parent.glob(f"{path.stem}.*")) - {path})]
+            data_files = sorted(set(path.parent.glob(f"{path.stem}.*")) - {path})
+            parts[name] = [ast.dump(tree), data_files]
             waiting += _imported_names(tree)
     return digest(parts)
 
@@ -45,7 +47,8 @@ def _imported_names(tree: ast.Module) -> list[str]:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+            names.append(node.module)
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
     return names
 
 

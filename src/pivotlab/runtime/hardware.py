@@ -16,8 +16,9 @@ processes = 1  # how many share the work that this process is doing
 
 def cores() -> int:
     """Return how many cores this process may use, which on a cluster is fewer than the node has."""
-    if wanted := os.environ.get(CORES):
-        if not wanted.isdecimal() or not int(wanted):
+    wanted = os.environ.get(CORES)
+    if wanted:
+        if not wanted.isdecimal() or int(wanted) == 0:
             raise PivotlabError(f"{CORES} must be a number of cores, not {wanted!r}")
         return int(wanted)
     if hasattr(os, "sched_getaffinity"):
@@ -27,8 +28,9 @@ def cores() -> int:
 
 def limit_cores(count: int) -> None:
     """Limit the threads of child processes, and of libraries that are not yet imported."""
-    libraries = ("OMP", "MKL", "OPENBLAS", "RAYON")
-    os.environ.update(dict.fromkeys([CORES, *(f"{x}_NUM_THREADS" for x in libraries)], str(count)))
+    os.environ[CORES] = str(count)
+    for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = str(count)
 
 
 def use_huge_pages() -> None:
@@ -38,7 +40,7 @@ def use_huge_pages() -> None:
 
 
 def collect_garbage_rarely() -> None:
-    """Raise Python's threshold, at which a fifth of importing torch goes into finding no cycles."""
+    """Run the garbage collector less often. By default it takes a fifth of torch's import."""
     gc.set_threshold(50_000)
 
 
@@ -75,8 +77,9 @@ def announce() -> None:
     where = describe()
     if processes > 1:
         where += f" in each of {processes} processes"
-    if unused := unused_gpu():
-        log.warning("Running on %s, not on the GPU: %s", where, unused)
+    reason = unused_gpu()
+    if reason:
+        log.warning("Running on %s, not on the GPU: %s", where, reason)
     else:
         log.info("Running on %s", where)
 
@@ -94,7 +97,8 @@ def unused_gpu() -> str:
 
 def expects_gpu() -> bool:
     """Say whether Slurm or the user has assigned a GPU or, outside Slurm, the machine has one."""
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is not None:
         return visible not in ("", "-1", "NoDevFiles")
     if "SLURM_JOB_ID" in os.environ:
         return "SLURM_GPUS_ON_NODE" in os.environ

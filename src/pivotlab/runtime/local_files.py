@@ -72,13 +72,16 @@ def _digests(params: Mapping[str, Any], profile: str) -> dict[str, dict[str, str
 
 def _local_files(params: Mapping[str, Any], profile: str) -> dict[str, list[Path]]:
     """Return the files and folders that each section names, and that DVC would not see change."""
-    if not isinstance(sections := params.get(profile), dict):
+    sections = params.get(profile)
+    if not isinstance(sections, dict):
         raise PivotlabError(f"params.yaml has no block for the profile {profile!r}")
-    settings = sections | {"encoders": [sections.get("encoders"), params.get("model")]}
+    settings = {**sections, "encoders": [sections.get("encoders"), params.get("model")]}
     found = {}
-    for section, known in SECTIONS.items():
+    for section, seen_by_dvc in SECTIONS.items():
         paths = sorted(set(_named_paths(settings.get(section), Path(), set())))
-        found[section] = [path for path in paths if not (known and _is_within(path, Path(known)))]
+        if seen_by_dvc:
+            paths = [path for path in paths if not _is_within(path, Path(seen_by_dvc))]
+        found[section] = paths
     return found
 
 
@@ -95,10 +98,10 @@ def _named_paths(value: object, folder: Path, opened: set[Path]) -> Iterator[Pat
             # A column called `data`, for one, does not stand for the pipeline's own outputs.
             if not any(_is_within(output, path) for output in _OUTPUTS):
                 yield path
-                yield from _paths_behind(path, opened)
+                yield from _paths_named_in(path, opened)
 
 
-def _paths_behind(path: Path, opened: set[Path]) -> Iterator[Path]:
+def _paths_named_in(path: Path, opened: set[Path]) -> Iterator[Path]:
     """Yield what an engine file names, and what a COMET model's description names."""
     if path.resolve() in opened:
         return
@@ -106,7 +109,8 @@ def _paths_behind(path: Path, opened: set[Path]) -> Iterator[Path]:
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
         yield from _named_paths(_read_yaml(path), path.parent, opened)
     comet = path.parent.parent if path.suffix == ".ckpt" else path
-    if (description := comet / "hparams.yaml").is_file():
+    description = comet / "hparams.yaml"
+    if description.is_file():
         yield description
         yield from _named_paths(_read_yaml(description).get("pretrained_model"), Path(), opened)
 
@@ -127,8 +131,10 @@ def _content_digest(path: Path) -> str:
     """Hash a file or a folder. It is read again only once a file's size or times have changed."""
     files = visible_files(path, "**/*") if path.is_dir() else [path]
     by_name = {file.relative_to(path).as_posix(): file for file in files}
-    stats = {name: file.stat() for name, file in by_name.items()}
-    stamps = {name: (x.st_size, x.st_mtime_ns, x.st_ctime_ns) for name, x in stats.items()}
+    stamps = {}
+    for name, file in by_name.items():
+        status = file.stat()
+        stamps[name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def build(folder: Path) -> None:
         write_text(folder / "digest.txt", digest(by_name))

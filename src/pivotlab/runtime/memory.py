@@ -14,17 +14,20 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # torch and CTranslate2 report a lack of GPU or CPU memory as a RuntimeError with these words.
-_SIGNS = re.compile("out of memory|can't allocate memory|ALLOC_FAILED|failed to allocate memory")
+_OUT_OF_MEMORY = re.compile(
+    "out of memory|can't allocate memory|ALLOC_FAILED|failed to allocate memory"
+)
 _WEIGHTS = (".safetensors", ".bin")
 HOPELESS = "Even one example does not fit in memory. Use a smaller model or a lower precision."
 
 # Copies of a model's weights in main memory. Decoding converts them. Training has the weights, the
 # best ones so far, and a checkpoint of both with Adam's two moments.
-TO_DECODE, TO_TRAIN = 2, 6
+TO_DECODE = 2
+TO_TRAIN = 6
 
 
 def weight_bytes(folder: Path) -> int:
-    return sum(x.stat().st_size for x in folder.iterdir() if x.suffix in _WEIGHTS)
+    return sum(path.stat().st_size for path in folder.iterdir() if path.suffix in _WEIGHTS)
 
 
 def gigabytes_for(weights: Path | int, copies: int) -> float:
@@ -34,7 +37,7 @@ def gigabytes_for(weights: Path | int, copies: int) -> float:
 
 
 def out_of_memory(error: BaseException) -> bool:
-    return isinstance(error, MemoryError) or bool(_SIGNS.search(str(error)))
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
 
 
 def release() -> None:

@@ -17,7 +17,8 @@ class SaveTimer:
     """A timer that is due every `seconds`, and at once after a signal that it holds back."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._next = seconds, time.monotonic() + seconds
+        self._seconds = seconds
+        self._next = time.monotonic() + seconds
         self._handlers: dict[int, Any] = {}
         self._held: list[int] = []
 
@@ -30,7 +31,8 @@ class SaveTimer:
         start = time.monotonic()
         yield
         now = time.monotonic()
-        self._next = now + (self._seconds and max(self._seconds, _WORK_PER_SAVE * (now - start)))
+        if self._seconds > 0:  # a timer of 0 seconds is always due
+            self._next = now + max(self._seconds, _WORK_PER_SAVE * (now - start))
         if self._held:
             self._release()
             self._hold()
@@ -47,7 +49,10 @@ class SaveTimer:
     def _hold(self) -> None:
         if threading.current_thread() is threading.main_thread():
             for number in _WARNINGS:
-                self._handlers[number] = signal.signal(number, lambda x, _: self._held.append(x))
+                self._handlers[number] = signal.signal(number, self._on_signal)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        self._held.append(number)
 
     def _release(self) -> None:
         while self._handlers:

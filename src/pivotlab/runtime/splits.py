@@ -22,7 +22,8 @@ class BatchTooLargeError(PivotlabError):
 
     def __init__(self, step: int, checkpoint: Path) -> None:
         super().__init__(step, checkpoint)
-        self.step, self.checkpoint = step, checkpoint
+        self.step = step
+        self.checkpoint = checkpoint
 
     def __str__(self) -> str:
         return f"Update {self.step + 1} does not fit in memory. Raise the setting `accumulate`."
@@ -43,11 +44,12 @@ def cached_training(kind: str, maker: str, inputs: object, build: Callable[[Path
             return cached(kind, maker, key, attempt, resumes=True)
         except BatchTooLargeError as error:
             halvings.append(error.step)
-            key, attempt = [inputs, halvings], partial(_go_on, build, halvings, error.checkpoint)
+            key = [inputs, halvings]
+            attempt = partial(_continue_split, build, halvings, error.checkpoint)
         memory.recover()
 
 
-def _go_on(
+def _continue_split(
     build: Callable[[Path], object], halvings: list[int], checkpoint: Path, folder: Path
 ) -> None:
     """Build an entry from the last checkpoint of the attempt that ran out of memory."""

@@ -29,7 +29,7 @@ from pivotlab.training.optimizers import build_optimizers, learning_rate
 from pivotlab.training.settings import OptimizerSettings
 
 Point = dict[str, float]
-_MIXED = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
+_ACCELERATE_PRECISIONS = {"float32": "no", "bfloat16": "bf16", "float16": "fp16"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class Batch:
 
     def rows(self, start: int, end: int) -> "Batch":
         """Return a slice of the examples, keeping the whole batch's `size`."""
-        return replace(self, tensors={name: x[start:end] for name, x in self.tensors.items()})
+        return replace(
+            self, tensors={name: tensor[start:end] for name, tensor in self.tensors.items()}
+        )
 
     def split(self, parts: int) -> list["Batch"]:
         step = math.ceil(len(self) / parts)
@@ -74,10 +76,12 @@ class TrainingState:
         AcceleratorState._reset_state(reset_partial_state=True)
         self.accelerator = Accelerator(
             cpu=hardware.announced_device() == "cpu",
-            mixed_precision=_MIXED[recipe.for_width().precision],
+            mixed_precision=_ACCELERATE_PRECISIONS[recipe.for_width().precision],
         )
         self.model: nn.Module = self.place(model)
-        self.optimizers = [self.accelerator.prepare(o) for o in build_optimizers(model, recipe)]
+        self.optimizers = [
+            self.accelerator.prepare(optimizer) for optimizer in build_optimizers(model, recipe)
+        ]
         self.recipe = recipe
         self.step = 0
         self.checkpoint = checkpoint
@@ -89,7 +93,8 @@ class TrainingState:
     @property
     def parts(self) -> int:
         """Return the number of slices into which this update cuts each micro-batch."""
-        return 1 << sum(step <= self.step for step in self.halvings)
+        halvings_so_far = [step for step in self.halvings if step <= self.step]
+        return int(2 ** len(halvings_so_far))
 
     def place(self, model: nn.Module) -> Any:
         return self.accelerator.prepare(model)
@@ -101,7 +106,10 @@ class TrainingState:
     def update(self, training_data: TrainingData) -> torch.Tensor:
         batches = training_data.batches(self.step)
         # Each micro-batch has its own seed, so its result does not depend on which process runs it.
-        passes = [(derive_seed(training_data.seed, self.step, n), x) for n, x in enumerate(batches)]
+        passes = [
+            (derive_seed(training_data.seed, self.step, number), batch)
+            for number, batch in enumerate(batches)
+        ]
         loss = self.gradients(passes, sum(batch.size for batch in batches))
         if self.recipe.clip_norm:
             self.accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
@@ -143,8 +151,8 @@ class TrainingState:
     def _backward(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
         total = torch.zeros((), device=self.accelerator.device)
         # On a CPU, the backward pass of fused attention is several times slower in 16 bits.
-        plain = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
-        with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext():
+        unfused = self.accelerator.device.type == "cpu" and self.accelerator.mixed_precision != "no"
+        with sdpa_kernel(SDPBackend.MATH) if unfused else nullcontext():
             for seed, batch in passes:
                 torch.manual_seed(seed)
                 for part in batch.split(self.parts):
@@ -158,10 +166,16 @@ class TrainingState:
         return loss / size
 
     def weights(self) -> list[tuple[str, torch.Tensor]]:
-        return [(name, w.detach()) for name, w in self.model.named_parameters() if w.requires_grad]
+        return [
+            (name, weight.detach())
+            for name, weight in self.model.named_parameters()
+            if weight.requires_grad
+        ]
 
     def _stateful(self) -> list[Any]:
-        return [*self.optimizers, *filter(None, [self.accelerator.scaler])]
+        if self.accelerator.scaler is None:
+            return self.optimizers
+        return [*self.optimizers, self.accelerator.scaler]
 
     def state(self) -> dict[str, Any]:
         return {
@@ -179,7 +193,9 @@ class TrainingState:
             save_tensors(state, self.checkpoint)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.step, self.curve, self.best = state["step"], state["curve"], state["best"]
+        self.step = state["step"]
+        self.curve = state["curve"]
+        self.best = state["best"]
         self.losses = [loss.to(self.accelerator.device) for loss in state["losses"]]
         self.model.load_state_dict(state["weights"], strict=False)
         for part, saved in zip(self._stateful(), state["parts"], strict=True):
@@ -208,16 +224,17 @@ def fit(
     for point in run.curve:
         record(point)
 
-    steps, timer = training_data.steps, SaveTimer(recipe.checkpoint_seconds)
+    steps = training_data.steps
+    timer = SaveTimer(recipe.checkpoint_seconds)
     model.train()
     with progress(training_data.title, steps, run.step) as bar, timer.holding_signals():
         while run.step < steps and not _out_of_patience(run.curve, recipe.patience):
             run.losses.append(run.update(training_data))
             bar.update()
-            if at_point := run.step % recipe.interval == 0 or run.step == steps:
+            at_point = run.step % recipe.interval == 0 or run.step == steps
+            if at_point:
                 point = _add_point(run, training_data)
-                shown = {x: f"{point[x]:.3f}" for x in ("train_loss", "valid_loss") if x in point}
-                bar.set_postfix(shown, refresh=False)
+                bar.set_postfix(_shown_losses(point), refresh=False)
                 model.train()
             if run.agreed(timer.due()):
                 _require_finite(map(float, run.losses), training_data.title, run.step)
@@ -236,13 +253,18 @@ def _add_point(run: TrainingState, training_data: TrainingData) -> Point:
     point = {"step": run.step, "train_loss": torch.stack(run.losses).mean().item()}
     if training_data.validation:
         point["valid_loss"] = run.mean_loss(training_data.validation())
-    point |= {f"{name}_loss": run.mean_loss(x) for name, x in training_data.watched.items()}
+    for name, batches in training_data.watched.items():
+        point[f"{name}_loss"] = run.mean_loss(batches)
     _require_finite(point.values(), training_data.title, run.step)
     run.curve.append(point)
     run.losses = []
-    if training_data.validation and _best(run.curve) == len(run.curve) - 1:
+    if training_data.validation and _best_index(run.curve) == len(run.curve) - 1:
         run.best = {name: weight.to("cpu", copy=True) for name, weight in run.weights()}
     return point
+
+
+def _shown_losses(point: Point) -> dict[str, str]:
+    return {name: f"{point[name]:.3f}" for name in ("train_loss", "valid_loss") if name in point}
 
 
 def _require_finite(losses: Iterable[float], title: str, step: int) -> None:
@@ -274,11 +296,11 @@ def summed_loss(model: nn.Module, batches: Iterable[Batch]) -> tuple[float, floa
     return total, size
 
 
-def _best(curve: list[Point]) -> int:
+def _best_index(curve: list[Point]) -> int:
     return min(range(len(curve)), key=lambda index: curve[index]["valid_loss"])
 
 
 def _out_of_patience(curve: list[Point], patience: int | None) -> bool:
     if patience is None or not curve or "valid_loss" not in curve[-1]:
         return False
-    return len(curve) - 1 - _best(curve) >= patience
+    return len(curve) - 1 - _best_index(curve) >= patience

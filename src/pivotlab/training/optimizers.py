@@ -21,16 +21,15 @@ def learning_rate(recipe: OptimizerSettings, step: int, steps: int) -> float:
 def build_optimizers(model: nn.Module, recipe: OptimizerSettings) -> list[torch.optim.Optimizer]:
     """Return Adam for all weights, or Muon for non-embedding matrices and Adam for the rest."""
     trainable = [weight for weight in model.parameters() if weight.requires_grad]
-    tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-    matrices = {w for w in trainable if w.ndim == 2 and w not in tables}
-    for_muon = matrices if recipe.optimizer == "muon" else set()
-    adam = torch.optim.Adam(
-        [weight for weight in trainable if weight not in for_muon],
-        betas=recipe.betas,
-        eps=recipe.epsilon,
-        fused=True,
-    )
-    return [adam, Muon([w for w in trainable if w in for_muon])] if for_muon else [adam]
+    embeddings = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+    for_adam, for_muon = [], []
+    for weight in trainable:
+        if recipe.optimizer == "muon" and weight.ndim == 2 and weight not in embeddings:
+            for_muon.append(weight)
+        else:
+            for_adam.append(weight)
+    adam = torch.optim.Adam(for_adam, betas=recipe.betas, eps=recipe.epsilon, fused=True)
+    return [adam, Muon(for_muon)] if for_muon else [adam]
 
 
 class Muon(torch.optim.Optimizer):

@@ -35,9 +35,10 @@ class ReplicatedState(_GroupState):
 
     def gradients(self, passes: list[tuple[int, Batch]], size: float) -> torch.Tensor:
         loss = super().gradients(passes[group.rank() :: group.size()], size)
-        for weight in (x for x in self.model.parameters() if x.requires_grad):
-            own = torch.zeros_like(weight) if weight.grad is None else weight.grad
-            weight.grad = self._total(own)
+        for weight in self.model.parameters():
+            if weight.requires_grad:
+                own = torch.zeros_like(weight) if weight.grad is None else weight.grad
+                weight.grad = self._total(own)
         return self._total(loss)
 
     def mean_loss(self, batches: Iterable[Batch]) -> float:
@@ -50,7 +51,7 @@ def whole(value: Any) -> Any:
 
     def gather(shard: DTensor) -> torch.Tensor | None:
         tensor = shard.full_tensor()
-        return None if group.rank() else tensor.cpu()
+        return tensor.cpu() if group.rank() == 0 else None
 
     return recursively_apply(gather, value, test_type=lambda leaf: isinstance(leaf, DTensor))
 
@@ -63,7 +64,9 @@ class ShardedState(_GroupState):
 
     def place(self, model: nn.Module) -> Any:
         # `prepare` shards only on GPUs. Calling its steps directly also works on CPUs, as in tests.
-        layers = {x for part in model.modules() for x in getattr(part, "_no_split_modules", ())}
+        layers: set[str] = set()
+        for module in model.modules():
+            layers.update(getattr(module, "_no_split_modules", ()))
         self.accelerator.state.fsdp_plugin = FullyShardedDataParallelPlugin(
             fsdp_version=2,
             auto_wrap_policy="transformer_based_wrap",
@@ -92,9 +95,12 @@ class ShardedState(_GroupState):
                 return tensor
             return distribute_tensor(tensor, like.device_mesh, like.placements, src_data_rank=None)
 
-        state["weights"] = {name: shard(state["weights"][name], x) for name, x in self.weights()}
+        state["weights"] = {
+            name: shard(state["weights"][name], weight) for name, weight in self.weights()
+        }
         for optimizer, saved in zip(self.optimizers, state["parts"], strict=False):
-            weights = [x for part in optimizer.param_groups for x in part["params"]]
+            weights = [weight for part in optimizer.param_groups for weight in part["params"]]
             for index, moments in saved["state"].items():
-                moments.update({name: shard(x, weights[index]) for name, x in moments.items()})
+                for name, moment in moments.items():
+                    moments[name] = shard(moment, weights[index])
         super().restore(state)

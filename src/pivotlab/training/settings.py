@@ -37,4 +37,7 @@ class OptimizerSettings(Section):
 def model_width(folder: Path) -> int:
     """Return the width of the hidden states of the checkpoint in `folder`."""
     config = read_json(folder / "config.json")
-    return int(next((config[x] for x in ("hidden_size", "d_model", "dim") if x in config), _WIDE))
+    for key in ("hidden_size", "d_model", "dim"):
+        if key in config:
+            return int(config[key])
+    return _WIDE

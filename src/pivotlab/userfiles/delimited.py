@@ -34,13 +34,13 @@ class DelimitedFile:
     def rows(self) -> Iterator[tuple[str, list[str]]]:
         """Yield the cells of each row below the header, with its place, such as "line 3"."""
         is_tsv = self.separator == "\t"
-        quoting = csv.QUOTE_NONE if is_tsv and self._quotes_are_text() else csv.QUOTE_MINIMAL
+        is_unquoted = is_tsv and self._quotes_are_text()
         reader = csv.reader(
             self._body(),
             delimiter=self.separator or _NO_SEPARATOR,
             skipinitialspace=True,
             strict=True,
-            quoting=quoting,
+            quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
         )
         place = f"line {self.header_line + 1}"
         try:
