@@ -142,6 +142,13 @@ def test_two_processes_make_the_updates_of_one(study, tmp_path, monkeypatch):
     assert max((shorter[name] - one[name]).abs().max() for name in one) > 1e-3
 
 
+@pytest.fixture
+def small_pools(monkeypatch):
+    """A run of two or three updates spends most of its time on batches that it never uses."""
+    monkeypatch.setattr("pivotlab.translation.train.batches._POOL", 8)
+
+
+@pytest.mark.usefixtures("small_pools")
 def test_watching_does_not_steer_training(study, tmp_path):
     for watched in (0, 10):
         settings, out = train_settings(3, watched=watched), tmp_path / str(watched)
@@ -149,6 +156,7 @@ def test_watching_does_not_steer_training(study, tmp_path):
     assert digest(tmp_path / "0") == digest(tmp_path / "10")
 
 
+@pytest.mark.usefixtures("small_pools")
 def test_a_model_is_retrained_exactly_when_its_data_or_settings_change(study, tmp_path):
     corpus = shutil.copytree(study / "corpus", tmp_path / "corpus")
 
@@ -167,6 +175,7 @@ def test_a_model_is_retrained_exactly_when_its_data_or_settings_change(study, tm
     assert train("data", train_settings(2)) != first
 
 
+@pytest.mark.usefixtures("small_pools")
 def test_a_model_whose_batches_were_split_is_not_reused_where_they_fit(
     study, tmp_path, monkeypatch
 ):
@@ -187,5 +196,6 @@ def test_a_model_whose_batches_were_split_is_not_reused_where_they_fit(
     shutil.rmtree(cache.root() / "models")
     with monkeypatch.context() as patched:
         patched.setattr(TranslationLoss, "forward", cramped)
+        patched.setattr("gc.collect", lambda: 0)  # it is slow, and no memory is really short
         assert train("split") != expected
     assert train("roomy again") == expected
