@@ -80,6 +80,7 @@ def test_planted_effects_get_their_verdicts():
         "larger model": "cannot tell",  # each model was trained with one seed
     }.items():
         assert about(table, words).verdict == verdict
+    assert set(table.scope[table.verdict.isin(["shown", "contradicted"])]) == {"for this model"}
     assert about(table, "larger model").ours == pytest.approx(2)
     assert "on these test lines, for these two runs" in about(table, "larger model").note
     by_hand = [50.4 - 25.3, 0.47 - 0.24, 0.68, 0.68 - 0.41, 0.53 - 0.16, 0.68 - 0.53]
@@ -112,9 +113,18 @@ def test_classification_claims_average_the_tasks_that_can_test_them():
     assert (train.ours, test.ours) == pytest.approx((20, -30))
     assert (train.verdict, test.verdict) == ("shown", "contradicted")
     assert "one seed" in train.note
+    assert train.scope == test.scope == "on these test examples, for these training runs"
     assert (train.published, test.published) == pytest.approx((70.9 - 69.6, 70.6 - 69.6), abs=0.1)
     assert about(table, "quality matters more").published == pytest.approx(3.1 - 0.2)
     assert (table.verdict == "not run").sum() == 9
+
+
+def test_a_verdict_over_several_seeds_has_no_limit():
+    task = pd.concat([rows("zero-shot", "de", 50), rows("translate-train", "de", 80)])
+    task = pd.concat([task.assign(seed=seed) for seed in (1, 2)])
+    row = about(classification_claims([task], AccuracySettings()), "^Translate-train beats")
+    assert row.verdict == "shown"
+    assert pd.isna(row.scope)
 
 
 @pytest.mark.parametrize(("zero_shot", "verdict"), [(40, "shown"), (80, "not run")])

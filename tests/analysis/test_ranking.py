@@ -69,6 +69,16 @@ def test_a_language_departs_from_the_overall_choice_only_on_evidence(in_hindi, d
     gain = 15 * bool(departures)
     assert list(table.accuracy) == pytest.approx([70 + gain / 2, 90, 50 + gain])
     assert list(table.difference) == pytest.approx([gain / 2, 0, gain])
+    decided = table.dropna(subset="verdict")[["language", "rival", "verdict"]]
+    assert decided.values.tolist() == [[code, "a", "better"] for code in departures]
+    overall = "ahead" if departures else "not shown"  # the commonest label gets 70%
+    assert list(table.majority_verdict) == [overall, "ahead", "not shown"]
+
+
+def test_the_choice_records_the_slower_method_that_it_could_not_be_told_from():
+    rows, choose = scored(cheap=78, best=80), rule(cheap=1, best=10)
+    found = choice(rows, rows, choose, choose(rows), False).iloc[0]
+    assert (found.rival, found.verdict) == ("best", "cannot tell")
 
 
 def test_where_the_folds_choose_otherwise_the_interval_still_spans_the_kept_method():

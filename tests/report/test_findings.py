@@ -5,12 +5,12 @@ import pytest
 
 from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.tables import write_table
-from pivotlab.report import headlines
-from pivotlab.report.classification.tables import Comparison
+from pivotlab.core.verdicts import sign_verdict
+from pivotlab.report.classification.tables import ClassificationTables
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.findings import findings
+from pivotlab.report.findings import cautions, findings
 from pivotlab.report.results import Results
-from pivotlab.report.translation.findings import factors
+from pivotlab.report.translation.findings import correlations, remedies
 
 
 @pytest.fixture
@@ -18,7 +18,8 @@ def said(tmp_path):
     def sentences(facts, **tables):
         for name, rows in tables.items():
             write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame(rows))
-        return findings(Results(tmp_path, {}), RunFacts(**facts))
+        results = Results(tmp_path, {})
+        return [found.text for found in findings(results, RunFacts(**facts))] + cautions(results)
 
     return sentences
 
@@ -31,22 +32,22 @@ def gap(language, **points):
     row = {"task": "own", "language": language} | estimate("total", sum(points.values()), 2.0)
     for source in SOURCES:
         row |= estimate(source, value := points.get(source, 0), 2.0)
-        row[f"{source}_p_adjusted"] = 0.01 if abs(value) > 2 else 0.2
+        row[f"{source}_verdict"] = sign_verdict(value, 0.01 if abs(value) > 2 else 0.2)
     return row
 
 
 def test_advice_is_given_only_for_a_loss_that_the_corrected_test_finds(said):
     rows = [gap("de", mt_shift=1.9, misalignment=-5), gap("hi", mt_shift=2.1, target_quality=2)]
-    german, hindi, advice = said({"command": "diagnose"}, gap=rows)
-    assert german.endswith("No source is clearly above zero.")
-    assert hindi.endswith("the training text (2.1).")
+    hindi, german, advice = said({"command": "diagnose"}, gap=rows, gap_accuracy={"seed": [1, 2]})
+    assert "None of the gap's five sources is a clear loss." in german
+    assert "is clearly lost to translated text reading unlike the training text (2.1)." in hindi
     assert "translate-test-roundtrip" in advice
-    assert advice.endswith("in hi.")
+    assert advice.startswith("In Hindi, accuracy")
 
 
 def test_a_loss_is_given_with_the_parts_that_offset_it(said):
     text = said({"command": "diagnose"}, gap=[gap("de", mt_shift=9, misalignment=-1.5)])[0]
-    assert text.endswith("offset that: English training not carrying over (-1.5).")
+    assert "offset that: English training not carrying over (-1.5)." in text
 
 
 def test_a_finding_from_one_seed_says_so(said):
@@ -61,14 +62,15 @@ def test_a_classifier_that_has_not_fitted_is_named(said):
     assert "not fitted their training data. Of those examples, a gets 35% right." in caution
 
 
-def test_a_factor_that_copying_shows_too_comes_with_a_caution(said, tmp_path):
-    row = {"system": "m", "metric": "chrf", "feature": "same_script", "p_adjusted": 0.01}
+def test_a_factor_that_copying_shows_too_comes_with_a_caution(tmp_path):
+    row = {"system": "m", "metric": "chrf", "feature": "same_script", "verdict": "positive"}
     row |= estimate("pearson", 0.5, 0.2) | {"copy": 0.9, "also_in": "copy"}
-    unclear = row | {"feature": "overlap", "p_adjusted": 0.06}
+    unclear = row | {"feature": "overlap", "verdict": "cannot tell"}
     write_table(tmp_path / "tables" / "correlations.csv", pd.DataFrame([row, unclear]))
-    finding, caution = factors(Results(tmp_path, {}), "m", "chrf")
-    assert "overlap" not in finding
-    assert caution.endswith("copying the source also go with the same script (r = 0.90).")
+    finding = correlations(Results(tmp_path, {}), "correlations", "m", "chrf")
+    assert "overlap" not in finding.text
+    assert finding.headline.endswith("But so do the scores of a control that translates nothing.")
+    assert finding.text.endswith("the source also correlate with the same script (r = 0.90).")
 
 
 def test_without_a_clear_loss_no_change_is_suggested(said):
@@ -82,16 +84,41 @@ def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(s
         shared
         | {"method": "b", "verdict": "cannot tell", "difference": -3.0, "seconds_per_1000": 2.0},
     ]
-    kept, weak, rival = said(
+    choice = {"language": "all", "macro_f1": None, "rival": "a", "verdict": "cannot tell"}
+    choice |= {"majority_verdict": "not shown"} | estimate("accuracy", 55.0, 10)
+    kept, rival = said(
         {"kept": "b", "rank_by": "accuracy"},
         ranking=rows,
-        choice=[{"language": "all", "macro_f1": None} | estimate("accuracy", 55.0, 10)],
+        choice=[choice],
         thresholds=[{"language": "all", "min_probability": 0.7, "answered": 0}],
     )
     assert "the data cannot tell it from a, which takes 12 s" in kept
     assert "55.0% (95% interval 45.0 to 65.0)" in kept
-    assert "not clearly above the 50.0%" in weak
-    assert rival == "a ranks first, with accuracy 58.0. The data cannot tell it from b (-3.0)."
+    assert "not shown to be above the 50.0%" in kept
+    assert rival == (
+        "The method a ranks first, with accuracy 58.0. It is 3.0 points above b, which may be "
+        "chance."
+    )
+
+
+def test_a_language_that_gets_another_method_is_named_with_the_scope_of_that_verdict(said):
+    first = {"language": "all", "method": "a", "verdict": "first", "seconds_per_1000": 1.0}
+    scores = estimate("accuracy", 80.0, 5) | estimate("difference", 4.0, 2)
+    scores["majority_verdict"] = "ahead"
+    _, departure = said(
+        {"kept": "a"},
+        ranking=[first],
+        choice=[
+            scores | {"language": "all"},
+            scores | {"language": "de", "method": "a"},
+            scores | {"language": "hi", "method": "b", "rival": "a", "verdict": "better"},
+        ],
+        thresholds=[{"language": "all", "min_probability": 0.7, "answered": 0}],
+    )
+    assert departure.startswith(
+        "In Hindi, b beats a, so predict uses it there. That holds on these test examples, for "
+        "these training runs."
+    )
 
 
 def test_an_engine_that_copies_is_named_with_its_direction(said):
@@ -119,47 +146,70 @@ def test_an_ensemble_is_set_against_the_highest_single_method(said, tmp_path):
         | {"baseline_encoder": roles[y], "baseline_method": y}
         | estimate("difference", scores[x] - scores[y], 3)
         | {"verdict": "better" if scores[x] > scores[y] else "worse"}
-        | {"in_english": 6.0, "carried_by": "am", "against": "de no"}
+        | {"in_english": 6.0, "carried_by": "am", "against": "de no", "without_carrier": 3.1}
         for x, y in permutations(scores, 2)
     ]
-    single, better, worse = said({}, methods=methods, differences=differences)
-    assert "translate-test is the highest single method, at 80.0%. It beats zero-shot" in single
-    assert "It beats translate-test: +5.0 points (95% interval +2.0 to +8.0)" in better
-    assert "It loses to translate-test: -4.0 points" in worse
-    assert "Without am, less than half of that is left." in single
-    assert "It goes the other way in de and no." in single
-    assert "In the source language, with no transfer, it is +6.0 already." in single
-    rows = Comparison(Results(tmp_path, {})).ensembles().rows
+    single, better, worse = said(
+        {}, methods=methods, differences=differences, accuracy={"seed": [1, 2]}
+    )
+    assert "(translate-test) has the highest accuracy of any single strategy: 80.0%" in single
+    assert (
+        "10.0 points above using no translation (zero-shot), which is more than chance." in single
+    )
+    assert "5.0 points above translating the test data (translate-test), which is more" in better
+    assert "+5.0 points (95% interval +2.0 to +8.0)" in better
+    assert "4.0 points below translating the test data (translate-test), which is more" in worse
+    assert "Amharic carries most of this difference: without it, the mean is +3.1 points." in single
+    assert "It goes the other way in German and Norwegian" in single
+    assert "where nothing is transferred, the difference is already +6.0 points." in single
+    rows = ClassificationTables(Results(tmp_path, {})).ensembles().rows
     assert [row[-2].text for row in rows] == ["15.0", "5.0", "6.0", "-4.0"]
 
 
-@pytest.mark.parametrize(("p", "words"), [(0.01, "is more than chance"), (0.03, "may be chance")])
-def test_the_best_remedy_is_corrected_for_the_remedies_and_not_for_the_whole_table(
-    tmp_path, p, words
-):
-    names = {"baseline": "tiny", "metric": "chrf"}
-    gains = {"pivot": 60.0, "backtranslation": 50.0}
-    test = {"src": "non-en", "tgt": "non-en", "p": p, "p_adjusted": 0.4, "verdict": "cannot tell"}
+def remedy_headline(folder, tests, updates=0):
+    """Word a remedy whose tests are given as (src, tgt, number of directions, verdict)."""
+    names = {"system": "remedy", "baseline": "tiny", "metric": "chrf"}
+    effects = estimate("gain", 20.0, 5.0) | estimate("supervised_change", 0.0, 1.0)
+    effects |= {"zero_shot": 50.0, "over_unrelated": None, "gap_closed": None, "off_target": None}
+    tests = pd.DataFrame(tests, columns=["src", "tgt", "directions", "verdict"])
     tables = {
-        "variation": [names],
-        "remedies": [names | {"system": x} | estimate("gain", y, 5.0) for x, y in gains.items()],
-        "significance": [names | {"system": x} | test for x in gains],
+        "variation": pd.DataFrame([names]),
+        "directions": pd.DataFrame({"lines": [10]}),
+        "remedies": pd.DataFrame([names | effects | {"updates": updates}]),
+        "significance": tests.assign(**names, p=0.001, p_adjusted=0.4),
     }
-    for name, rows in tables.items():
-        write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame(rows))
-    (finding,) = headlines._remedy(Results(tmp_path, {}))
-    assert words in finding.text
+    for name, table in tables.items():
+        write_table(folder / "tables" / f"{name}.csv", table)
+    (finding,) = remedies(Results(folder, {}))
+    return finding.headline
+
+
+@pytest.mark.parametrize(
+    ("src", "tgt", "count"), [("non-en", "non-en", 2), ("all", "all", 2), ("de", "fr", 1)]
+)
+def test_a_remedys_verdict_is_the_stored_one_on_just_the_zero_shot_directions(
+    tmp_path, src, tgt, count
+):
+    tests = [(src, tgt, count, "cannot tell")]
+    if src != "all":
+        tests = [("all", "all", count + 1, "better"), *tests, ("en", "de", 1, "better")]
+    if count > 1:
+        tests += [("de", "fr", 1, "better"), ("fr", "de", 1, "better")]
+    assert "may be chance. The test rests on 10 lines, and its p is 0.40" in remedy_headline(
+        tmp_path, tests
+    )
 
 
 @pytest.mark.parametrize(("updates", "scope"), [(0, "for this model"), (9, "for these two runs")])
 def test_a_verdict_on_a_remedy_that_trains_is_limited_to_the_two_runs(tmp_path, updates, scope):
-    names = {"system": "remedy", "baseline": "tiny", "metric": "chrf"}
-    tables = {
-        "variation": names,
-        "remedies": names | {"updates": updates} | estimate("gain", 20.0, 5.0),
-        "significance": names | {"src": "non-en", "tgt": "non-en", "p": 0.001},
-    }
-    for name, row in tables.items():
-        write_table(tmp_path / "tables" / f"{name}.csv", pd.DataFrame([row]))
-    (finding,) = headlines._remedy(Results(tmp_path, {}))
-    assert finding.text.endswith(f"{scope}.")
+    text = remedy_headline(tmp_path, [("de", "fr", 1, "better")], updates)
+    assert "is more than chance in these directions" in text
+    assert text.endswith(f"{scope}.")
+
+
+@pytest.mark.parametrize("scope", [None, "for this model"])
+def test_the_count_of_claims_says_how_many_verdicts_rest_on_one_seed(said, scope):
+    claims = {"verdict": ["shown", "contradicted", "cannot tell"], "scope": [scope, None, None]}
+    (text,) = said({}, claims=claims)
+    assert text.startswith("Of the papers' 3 main claims, this run shows 1. It contradicts 1.")
+    assert ("For 1 of the 2 that it decides, the seed was not varied" in text) == bool(scope)

@@ -137,7 +137,7 @@ def test_a_comparison_opens_with_findings_and_shows_labels_as_text(show, own_dat
     page, kept = show(tmp_path / "out"), table("choice", tmp_path / "out").iloc[-1]
     assert page.locator("h2").first.inner_text() == "Findings"
     opening = page.locator("#findings li").first.inner_text()
-    assert opening.lower().startswith(f"{in_prose(kept.method)} is kept")
+    assert opening.startswith(f"The method {kept.method} is kept: {in_prose(kept.method)}.")
     assert f"{number(kept, 'accuracy')}%" in opening
     assert page.locator("article dd[lang=hi]").first.inner_text().endswith(SCRIPT + FORMULA)
     assert set(page.locator("article bdi").all_inner_texts()) == {SCRIPT, FORMULA, ARABIC}

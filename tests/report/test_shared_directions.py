@@ -104,5 +104,8 @@ def test_a_system_with_every_direction_keeps_its_mean_over_all_of_them():
     means = result.tables["variation"].set_index(["system", "group"])["mean"]
     assert means["whole", "all_zero_shot"] == pytest.approx((2 * 40 + 4 * 10) / 6)
     assert ("part", "all_zero_shot") not in means
-    assert "40.0 on 2 zero-shot directions that the systems share" in result.findings[0]
+    assert (
+        "English, the system “whole” averages 40.0 chrF++ over 2 directions" in result.findings[0]
+    )
+    assert "These are the directions that the systems share." in result.findings[0]
     assert "The systems that have every direction" in Path("out/index.html").read_text()

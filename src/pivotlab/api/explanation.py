@@ -51,7 +51,10 @@ class Factors:
 
     def facts(self, known: Background) -> dict[str, Any]:
         """Return the fields of `RunFacts` that record these files and the tiers found in them."""
-        given = {k: v.name if isinstance(v, Path) else v for k, v in asdict(self).items()}
+        given = {
+            option: value.name if isinstance(value, Path) else value
+            for option, value in asdict(self).items()
+        }
         return {"factors": given, "labels": self.labels, "tiers": dict(known.tiers)}
 
 

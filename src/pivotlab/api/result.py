@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Result:
     folder: Path | None  # None if no report was asked for
     tables: Mapping[str, "pd.DataFrame"]  # the tables in `folder/tables/`, by name
-    findings: list[str]  # the sentences that open `index.html`
+    findings: list[str]  # the report's findings and cautions, most useful first
 
 
 def finish(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def show(result: "Result | None") -> None:
+    """Print a result's main tables and findings. A dry run has no result."""
     from pivotlab.report.terminal import summary
 
     if result:
@@ -22,7 +23,9 @@ def show(result: "Result | None") -> None:
 
 def show_json(result: "Result") -> None:
     """Print the tables of scores as lists of rows, with null for an empty cell."""
-    names = ("directions", "signatures", "significance")
-    tables = {name: result.tables[name].astype(object) for name in names}
-    rows = {name: x.where(x.notna(), None).to_dict("records") for name, x in tables.items()}
-    typer.echo(json.dumps(rows | {"findings": result.findings}, ensure_ascii=False, indent=2))
+    printed: dict[str, object] = {}
+    for name in ("directions", "signatures", "significance"):
+        table = result.tables[name].astype(object)
+        printed[name] = table.where(table.notna(), None).to_dict("records")
+    printed["findings"] = result.findings
+    typer.echo(json.dumps(printed, ensure_ascii=False, indent=2))

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pivotlab.core.intervals import Estimate
-from pivotlab.core.verdicts import LEVEL, holm
+from pivotlab.core.verdicts import LEVEL, UNCLEAR, holm
 
-SHOWN, CONTRADICTED, UNCLEAR, NOT_RUN = "shown", "contradicted", "cannot tell", "not run"
-# Each translation system was trained once, so a test between two says nothing about the seed.
-TWO_RUNS = "on these test lines, for these two runs"
+SHOWN, CONTRADICTED, NOT_RUN = "shown", "contradicted", "not run"
 COLUMNS = [
     "paper",
     "claim",
@@ -23,6 +21,7 @@ COLUMNS = [
     "p_adjusted",
     "measure",
     "note",
+    "scope",
 ]
 
 
@@ -31,6 +30,7 @@ class Evidence:
     estimate: Estimate | None  # None if the systems or methods that the claim needs were not run
     note: str = ""
     confounded: bool = False  # a control's effect, or the luck of one seed, could explain it
+    scope: str = ""  # words that limit a verdict, if the training seed was not varied
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Claim:
 
     def test(self) -> tuple[bool, float]:
         """Return whether our estimate agrees with the claim, and its p-value at the boundary."""
-        if not (estimate := self.evidence.estimate):
+        estimate = self.evidence.estimate
+        if estimate is None:
             return False, math.nan
         if self.margin is None:
             return estimate.value > 0, estimate.p()
@@ -53,17 +54,29 @@ class Claim:
 
 def verdicts(paper: str, claims: Sequence[Claim]) -> pd.DataFrame:
     """Return a verdict on each of one paper's claims, with Holm's correction across them."""
-    rows, tests = [], [claim.test() for claim in claims]
-    for claim, (agrees, _), p in zip(claims, tests, holm([p for _, p in tests]), strict=True):
-        evidence, verdict = claim.evidence, UNCLEAR
-        if not evidence.estimate:
+    tests = [claim.test() for claim in claims]
+    adjusted = holm([p for _, p in tests])
+    rows = []
+    for claim, (agrees, _), p_adjusted in zip(claims, tests, adjusted, strict=True):
+        evidence = claim.evidence
+        verdict, scope = UNCLEAR, ""
+        if evidence.estimate is None:
             verdict = NOT_RUN
-        elif p < LEVEL and not evidence.confounded:
+        elif p_adjusted < LEVEL and not evidence.confounded:
             verdict = SHOWN if agrees else CONTRADICTED
+            scope = evidence.scope
+        estimate = evidence.estimate or Estimate(math.nan)
         rows.append(
-            {"paper": paper, "claim": claim.statement, "published": claim.published}
-            | (evidence.estimate or Estimate(math.nan)).columns("ours")
-            | {"verdict": verdict, "p_adjusted": p, "measure": claim.measure}
-            | {"note": evidence.note or None}
+            {
+                "paper": paper,
+                "claim": claim.statement,
+                "published": claim.published,
+                **estimate.columns("ours"),
+                "verdict": verdict,
+                "p_adjusted": p_adjusted,
+                "measure": claim.measure,
+                "note": evidence.note or None,
+                "scope": scope or None,
+            }
         )
     return pd.DataFrame(rows, columns=COLUMNS)

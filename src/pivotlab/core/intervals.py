@@ -78,9 +78,12 @@ class Estimate:
         """Return the standard error and its degrees of freedom."""
         parts = self.variances.values()
         total = sum(part.size for part in parts) if parts else math.nan
-        if not total > NOISE**2:
-            return total * 0, math.inf
-        return math.sqrt(total), total**2 / (sum(x.size**2 / x.freedom for x in parts) or NOISE)
+        if math.isnan(total):
+            return math.nan, math.inf
+        if total <= NOISE**2:
+            return 0.0, math.inf
+        satterthwaite = sum(part.size**2 / part.freedom for part in parts)
+        return math.sqrt(total), total**2 / (satterthwaite or NOISE)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -102,8 +105,11 @@ class Estimate:
         return max(2 * float(stdtr(freedom, -t)), self.exact_p if null == 0 else 0.0)
 
     def columns(self, name: str) -> dict[str, float]:
-        return dict(zip([name, *columns(name)], [self.value, *self.interval], strict=True))
+        """Return the value and the ends of its interval, as cells of a result table."""
+        low, high = self.interval
+        return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
 
 def columns(*names: str) -> list[str]:
+    """Name the columns that hold the ends of the intervals of the columns `names`."""
     return [f"{name}_{end}" for name in names for end in ("low", "high")]

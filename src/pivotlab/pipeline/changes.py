@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.core.intervals import Estimate, Variance, jackknife
-from pivotlab.core.verdicts import LEVEL, holm
+from pivotlab.core.verdicts import LEVEL, UNCLEAR, holm
 
 # The columns of `left_out.csv`, and the values of its column `source`.
 LEFT_OUT = ["key", "value", "source", "units", "left_out"]
@@ -15,7 +15,6 @@ COLUMNS = ["key", "before", "after", "change", "change_low", "change_high", "p_a
 
 BEYOND_NOISE = "beyond noise"  # significant, by a test that covers every training that differs
 THESE_RUNS = "these runs"  # significant, but another training seed alone could do the same
-UNCLEAR = "unclear"
 INCOMPARABLE = "incomparable"  # the two means cover different directions or languages
 
 _WITHOUT_TRANSLATION = ".zero-shot"  # ends the key of the strategy that needs no engine
@@ -28,13 +27,13 @@ def changes(before: pd.DataFrame, after: pd.DataFrame, same_engine: bool = False
     `same_engine` says that the classifiers of both runs got their translations from one model.
     """
     rows = []
-    both = before.merge(after, on=["key", "source"], suffixes=("_0", "_1")).fillna(
-        dict.fromkeys(("units_0", "units_1", "left_out_0", "left_out_1"), "")
-    )
+    both = before.merge(after, on=["key", "source"], suffixes=("_before", "_after"))
+    for column in ("units_before", "units_after", "left_out_before", "left_out_after"):
+        both[column] = both[column].astype(object).fillna("")
     for key, own in both.groupby("key", sort=False):
-        old, new = own.value_0.iloc[0], own.value_1.iloc[0]
+        old, new = own.value_before.iloc[0], own.value_after.iloc[0]
         covered = own[own.source.isin([SCOPE, LANGUAGES])]
-        if (covered.units_0 != covered.units_1).any():
+        if (covered.units_before != covered.units_after).any():
             rows.append((key, old, new, np.nan, np.nan, np.nan, np.nan, INCOMPARABLE))
             continue
         variances = _variances(own)
@@ -53,9 +52,11 @@ def _variances(figure: pd.DataFrame) -> dict[str, Variance]:
     """Return the variance of a figure's change from each source that has several units."""
     variances = {}
     for row in figure.itertuples():
-        old = np.array(str(row.left_out_0).split(), float)
-        new = np.array(str(row.left_out_1).split(), float)
-        is_paired = row.units_0 and row.units_0 == row.units_1 and len(old) == len(new)
+        old = np.array(str(row.left_out_before).split(), float)
+        new = np.array(str(row.left_out_after).split(), float)
+        is_paired = (
+            row.units_before and row.units_before == row.units_after and len(old) == len(new)
+        )
         parts = {"paired": new - old} if is_paired else {"before": old, "after": new}
         for name, values in parts.items():
             if len(values) > 1:

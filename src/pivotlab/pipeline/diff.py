@@ -9,14 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.core.claims import TWO_RUNS
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.verdicts import TWO_RUNS, UNCLEAR
 from pivotlab.pipeline.changes import (
     BEYOND_NOISE,
     COLUMNS,
     INCOMPARABLE,
     THESE_RUNS,
-    UNCLEAR,
     changes,
 )
 from pivotlab.pipeline.stored_results import (
@@ -35,7 +34,8 @@ def diff(revision: str = "HEAD") -> str:
     commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     if commit is None:
         raise PivotlabError(f"git knows no revision {revision} in this folder")
-    if not (paths := sorted(Path("reports").glob(f"*/{METRICS_FILE}"))):
+    paths = sorted(Path("reports").glob(f"*/{METRICS_FILE}"))
+    if not paths:
         raise PivotlabError(
             "This folder has no reports/. Run `pivotlab diff` in a pipeline's folder"
         )
@@ -47,6 +47,7 @@ def diff(revision: str = "HEAD") -> str:
 
 
 def _profile(before: StoredResults, after: StoredResults) -> Iterator[str]:
+    """Yield the Markdown blocks on one profile, or none if it has not changed."""
     old, new = before.figures(), after.figures()
     old_table, new_table = before.left_out(), after.left_out()
     tests, has_tests = pd.DataFrame(columns=COLUMNS), False
@@ -61,19 +62,26 @@ def _profile(before: StoredResults, after: StoredResults) -> Iterator[str]:
         yield from _verdicts(tests)
     else:
         yield f"Nothing could be tested, because one of the runs has no `{LEFT_OUT_FILE}`."
-    if incomparable := list(tests.key[tests.verdict == INCOMPARABLE]):
+    incomparable = list(tests.key[tests.verdict == INCOMPARABLE])
+    if incomparable:
         yield "**Not comparable, because the means cover other directions or languages:**"
         yield _untested(incomparable, old, new)
     tested = set(tests.key)
     others = [key for key in old | new if key not in tested and old.get(key) != new.get(key)]
     # A figure that is gone or new, or a changed name such as an encoder's, needs no test.
-    plain = [x for x in others if not all(isinstance(y.get(x), float | int) for y in (old, new))]
-    if plain:
+    replaced, untested = [], []
+    for key in others:
+        if isinstance(old.get(key), float | int) and isinstance(new.get(key), float | int):
+            untested.append(key)
+        else:
+            replaced.append(key)
+    if replaced:
         yield "**Added, removed or replaced:**"
-        yield _untested(plain, old, new)
-    if len(unclear := tests[(tests.verdict == UNCLEAR) & (tests.change != 0)]):
+        yield _untested(replaced, old, new)
+    unclear = tests[(tests.verdict == UNCLEAR) & (tests.change != 0)]
+    if len(unclear):
         yield _folded(f"Changes that may be chance: {len(unclear)}", _tested(unclear))
-    if untested := [key for key in others if key not in plain]:
+    if untested:
         yield _folded(f"Changes without a test: {len(untested)}", _untested(untested, old, new))
 
 
@@ -104,12 +112,12 @@ def _verdicts(tests: pd.DataFrame) -> Iterator[str]:
 def _tested(rows: pd.DataFrame) -> str:
     rows = rows.sort_values("p_adjusted", kind="stable")
     cells = []
-    for x in rows.itertuples():
+    for row in rows.itertuples():
         interval = ""
-        if pd.notna(x.change_low):
-            interval = f"{x.change_low:+z.1f} to {x.change_high:+z.1f}"
-        figures = f"{x.before:z.1f}", f"{x.after:z.1f}", f"{x.change:+z.1f}"
-        cells.append([_text(x.key), *figures, interval])
+        if pd.notna(row.change_low):
+            interval = f"{row.change_low:+z.1f} to {row.change_high:+z.1f}"
+        figures = [f"{row.before:z.1f}", f"{row.after:z.1f}", f"{row.change:+z.1f}"]
+        cells.append([_text(row.key), *figures, interval])
     return _table(["Figure", "Before", "After", "Change", "95% interval"], cells)
 
 
@@ -121,7 +129,7 @@ def _untested(keys: list[str], old: Figures, new: Figures) -> str:
 
     return _table(
         ["Figure", "Before", "After"],
-        [[_text(x), cell(old.get(x)), cell(new.get(x))] for x in keys],
+        [[_text(key), cell(old.get(key)), cell(new.get(key))] for key in keys],
     )
 
 

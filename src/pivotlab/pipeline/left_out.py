@@ -36,13 +36,14 @@ def left_out_table(
     lines or its seeds.
     """
     rows = list(_translation(scores, lines)) if scores is not None else []
-    rows += [row for predictions in tasks for row in _classification(predictions, settings)]
+    for predictions in tasks:
+        rows += _classification(predictions, settings)
     return pd.DataFrame(rows, columns=LEFT_OUT)
 
 
 def _row(key: str, value: float, source: str, units: object, left_out: Array) -> Row:
     name = "" if units is None else f"#{digest(units)[:7]}"
-    return key, value, source, name, " ".join(f"{x:z.4f}" for x in left_out)
+    return key, value, source, name, " ".join(f"{figure:z.4f}" for figure in left_out)
 
 
 def _translation(scores: pd.DataFrame, lines: str) -> Iterator[Row]:

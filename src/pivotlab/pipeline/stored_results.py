@@ -48,7 +48,8 @@ class StoredResults:
 
     def left_out(self) -> pd.DataFrame | None:
         """Return the table for the tests, or None if the run has none."""
-        if (content := self._read(LEFT_OUT_FILE)) is None:
+        content = self._read(LEFT_OUT_FILE)
+        if content is None:
             return None
         if not content.endswith(b"\n"):
             raise self._damaged(LEFT_OUT_FILE, "it ends in the middle of a row")
@@ -76,7 +77,8 @@ class StoredResults:
         return path.read_bytes() if path.exists() else None
 
     def _json(self, name: str) -> dict[str, Any]:
-        if (content := self._read(name)) is None:
+        content = self._read(name)
+        if content is None:
             return {}
         try:
             values = json.loads(content)

@@ -1,66 +1,87 @@
-"""The sentences that open a report, each computed from its tables."""
+"""Collects a run's findings. Each words what the result tables hold, and tests nothing itself."""
 
-from collections.abc import Iterator
-
-from pivotlab.core.claims import CONTRADICTED, NOT_RUN, SHOWN, UNCLEAR
+from pivotlab.core.claims import CONTRADICTED, NOT_RUN, SHOWN
+from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.report.classification import choice_findings
-from pivotlab.report.classification import findings as classification_findings
+from pivotlab.report.classification import findings as classification
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.results import Results
-from pivotlab.report.translation import findings as translation_findings
-from pivotlab.report.translation import remedy_findings
-from pivotlab.report.wording import INTERVAL, listed
+from pivotlab.report.results import Results, select
+from pivotlab.report.translation import findings as translation
+from pivotlab.report.translation.comparison_findings import comparison
+from pivotlab.report.wording import INTERVAL, Finding, cite_all
 
-_SEEDS = "training seeds"
+_HEADLINES = 5  # the most findings that open a page
+_CLAIMS = {
+    SHOWN: "shows {}",
+    CONTRADICTED: "contradicts {}",
+    UNCLEAR: "cannot tell on {}",
+    NOT_RUN: "does not test {}",
+}
 
 
-def findings(results: Results, facts: RunFacts) -> list[str]:
-    """Return the findings. One that quotes an interval says which randomness it does not cover."""
-    translation: list[str] = []
-    if results.is_matrix:
-        translation += translation_findings.systems(results)
-    if "remedies" in results:
-        translation += remedy_findings.remedies(results)
+def findings(results: Results, facts: RunFacts) -> list[Finding]:
+    """Return all findings, most useful first. One that quotes an interval says what that omits."""
+    systems, factors = [], []
+    if facts.command == "score":
+        systems += comparison(results)
+    if "variation" in results:
+        systems += translation.means(results, facts)
+        systems += translation.remedies(results)
+        factors += translation.factors(results)
+        factors += translation.shortfall(results)
+        factors += translation.extremes(results, facts)
+    left_out = "test lines and training seeds" if facts.command == "explain" else "training seeds"
+    _say_what_intervals_omit(systems + factors, left_out)
 
-    strategies: list[str] = []
+    methods = []
     if "ranking" in results:
-        strategies += choice_findings.choice(results, facts)
+        methods = choice_findings.choice(results, facts)
     elif "methods" in results:
-        strategies += classification_findings.tasks(results)
-    gaps: list[str] = []
-    if facts.command == "diagnose":
-        gaps += classification_findings.diagnosis(results)
-    elif "gap" in results:
-        gaps += classification_findings.gaps(results)
+        methods = classification.tasks(results)
+    if results.seed_scope("accuracy"):
+        _say_what_intervals_omit(methods, "training seeds")
 
-    left_out = "test lines and training seeds" if facts.command == "explain" else _SEEDS
-    return [
-        *_claims(results),
-        *_qualified(translation, left_out),
-        *_qualified(strategies, _SEEDS if _one_seed(results, "accuracy") else ""),
-        *_qualified(gaps, _SEEDS if _one_seed(results, "gap_accuracy") else ""),
-        *cautions(results),
-    ]
+    gaps = []
+    if facts.command == "diagnose":
+        gaps = classification.diagnosis(results)
+    elif "gap" in results:
+        gaps = classification.gaps(results)
+    if results.seed_scope("gap_accuracy"):
+        _say_what_intervals_omit(gaps, "training seeds")
+
+    claims = [_claims(results)] if "claims" in results else []
+    return systems + methods + gaps + claims + factors
+
+
+def headlines(found: list[Finding]) -> list[Finding]:
+    """Pick the findings whose statements open the page."""
+    return [finding for finding in found if finding.leads][:_HEADLINES]
 
 
 def cautions(results: Results) -> list[str]:
-    """Return the findings that say why some of the figures may mislead."""
-    return [*translation_findings.cautions(results), *classification_findings.cautions(results)]
+    """Return the sentences that say why some of the figures may mislead."""
+    return [*translation.cautions(results), *classification.cautions(results)]
 
 
-def _one_seed(results: Results, table: str) -> bool:
-    return table in results and results[table].seed.nunique() == 1
+def _say_what_intervals_omit(found: list[Finding], left_out: str) -> None:
+    for finding in found:
+        if INTERVAL in finding.text:
+            finding.detail(f"Intervals leave out {left_out}.")
 
 
-def _qualified(sentences: list[str], left_out: str) -> Iterator[str]:
-    for text in sentences:
-        yield f"{text} Intervals leave out {left_out}." if left_out and INTERVAL in text else text
-
-
-def _claims(results: Results) -> Iterator[str]:
-    if "claims" in results:
-        counts = results["claims"].verdict.value_counts()
-        phrases = {SHOWN: "shows {}", CONTRADICTED: "contradicts {}", UNCLEAR: "cannot tell on {}"}
-        phrases[NOT_RUN] = "does not test {}"
-        parts = [text.format(counts[key]) for key, text in phrases.items() if key in counts]
-        yield f"Of the papers' {counts.sum()} main claims, this run {listed(parts)}."
+def _claims(results: Results) -> Finding:
+    table = results["claims"]
+    finding = Finding("claims", leads=True)
+    subject = f"Of the papers' {len(table)} main claims, this run"
+    for verdict, words in _CLAIMS.items():
+        rows = select(table, verdict=verdict)
+        if len(rows):
+            finding.state(f"{subject} {words.format(len(rows))}.", cite_all("claims", rows))
+            subject = "It"
+    if table.scope.notna().any():
+        decided = table.verdict.isin([SHOWN, CONTRADICTED]).sum()
+        finding.state(
+            f"For {table.scope.count()} of the {decided} that it decides, the seed was not varied, "
+            "so the verdict holds only for these training runs."
+        )
+    return finding

@@ -1,27 +1,79 @@
-"""Formats result tables as grids of text for the page, LaTeX and the terminal."""
+"""A table as a grid of text, from which its HTML, CSV, LaTeX and terminal forms are all made."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import pandas as pd
 
 from pivotlab.core.published import MARK
-from pivotlab.report.wording import decimals, label
+from pivotlab.report.wording import cite_all, decimals, label
 
 # Text in these columns may come from the user, so it is shown without relabelling.
-_NAMES = {"system", "task", "encoder", "engine", "signature", "checkpoint", "language", "reason"}
-_NAMES |= {"source", "licence", "targets", "name", "claim", "measure", "note", "paper"}
-_NAMES |= {"src", "tgt", "baseline", "against", "carried_by", "label"}
+_NAMES = {
+    "system",
+    "task",
+    "encoder",
+    "engine",
+    "signature",
+    "checkpoint",
+    "language",
+    "reason",
+    "source",
+    "licence",
+    "targets",
+    "name",
+    "claim",
+    "measure",
+    "note",
+    "paper",
+    "src",
+    "tgt",
+    "baseline",
+    "against",
+    "carried_by",
+    "label",
+    "rival",
+}
 # These are shown as integers, although pandas reads them as floats if a cell is empty.
 _COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates", "directions"}
 _ENDS = ("_low", "_high")
+_LATEX_ESCAPES = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # at the start of a row, [ and * would be read as options of \\
+        "*": "{*}",
+        "→": r"$\rightarrow$",
+        "±": r"$\pm$",
+        "²": r"\textsuperscript{2}",
+    }
+)
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
-    interval: str = ""
+    low: str = ""  # the ends of the figure's interval
+    high: str = ""
+    sd: str = ""  # its standard deviation over seeds
+    note: str = ""
+    cites: str = ""  # the stored verdict that the cell shows, as `wording.cite` names it
+
+    @property
+    def small_print(self) -> str:
+        """Return what is shown in small type after the text."""
+        if self.sd:
+            return f"± {self.sd}"
+        if self.low:
+            return f"{self.low} to {self.high}"
+        return self.note
 
 
 @dataclass(frozen=True)
@@ -35,25 +87,17 @@ class Grid:
         return any(cell.text.endswith(MARK) for cell in row)
 
 
-def as_frame(grid: Grid) -> pd.DataFrame:
-    """Return a grid's cells under one header row, with each interval's ends in columns of its own.
-
-    The numbers are rounded as on the page, but have no separator of thousands.
-    """
-    tops = [title for title, span in grid.groups for _ in range(span)] or [""] * len(grid.columns)
-    columns = {}
-    for place, (top, (title, is_number)) in enumerate(zip(tops, grid.columns, strict=True)):
-        name, cells = f"{top} {title}".strip(), [row[place] for row in grid.rows]
-        if name in columns or not name:
-            name = f"{name} ({place + 1})".strip()
-        parts = {name: [cell.text for cell in cells]}
-        if any(cell.interval for cell in cells):
-            ends = [cell.interval.partition(" to ") for cell in cells]
-            parts[f"{name} low"] = [low for low, _, _ in ends]
-            parts[f"{name} high"] = [high for _, _, high in ends]
-        for key, texts in parts.items():
-            columns[key] = [text.replace(",", "") for text in texts] if is_number else texts
-    return pd.DataFrame(columns, dtype=object)
+def with_citations(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Turn the verdicts in rows of the result table `name` into cells that cite their place."""
+    table = table.copy()
+    for column in table.columns:
+        if column.endswith("verdict"):
+            verdicts = zip(table[column], cite_all(name, table, column), strict=True)
+            table[column] = [
+                Cell(verdict, cites=place) if pd.notna(verdict) else None
+                for verdict, place in verdicts
+            ]
+    return table
 
 
 def plain(table: pd.DataFrame, kind: str | None = None) -> Grid:
@@ -62,32 +106,45 @@ def plain(table: pd.DataFrame, kind: str | None = None) -> Grid:
     The columns `x_low` and `x_high` become the interval in the cells of `x`. If the columns are
     not named after what they hold, `kind` names that.
     """
-    series = {x if isinstance(x, tuple) else ("", x): list(table[x]) for x in table.columns}
-    ends = {(top, name + end) for top, name in series for end in _ENDS}
-    shown = [key for key in series if key not in ends]
+    values = {}
+    for key in table.columns:
+        values[key if isinstance(key, tuple) else ("", key)] = list(table[key])
+    ends = {(top, name + end) for top, name in values for end in _ENDS}
+    shown = [key for key in values if key not in ends]
 
-    def text(value: object, name: str, digits: int) -> str:
-        if pd.isna(value):
-            return ""
-        if isinstance(value, str):
-            return value if name in _NAMES else label(value)
-        if name in ("p", "p_adjusted"):
-            return f"{value:.3f}" if value >= 0.001 else "<0.001"  # type: ignore[operator]
-        whole = name in _COUNTS or not isinstance(value, float)
-        return f"{value:z,.{0 if whole else digits}f}"
+    columns, cells = [], []
+    blank = [float("nan")] * len(table)
+    for top, name in shown:
+        column = values[top, name]
+        lows, highs = (values.get((top, name + end), blank) for end in _ENDS)
+        columns.append((label(name), not any(isinstance(value, str | Cell) for value in column)))
+        cells.append([_cell(name, kind, *row) for row in zip(column, lows, highs, strict=True)])
+    groups = []
+    if any(top for top, _ in shown):
+        groups = [(label(top), len(list(run))) for top, run in groupby(top for top, _ in shown)]
+    return Grid(groups, columns, [list(row) for row in zip(*cells, strict=True)])
 
-    def cell(top: str, name: str, row: int) -> Cell:
-        ends = [series[top, name + x][row] for x in _ENDS if (top, name + x) in series]
-        digits = decimals(kind or name, *(x for x in ends if pd.notna(x)))
-        bounds = " to ".join(filter(None, (text(x, name, digits) for x in ends)))
-        return Cell(text(series[top, name][row], name, digits), bounds)
 
-    groups = [(label(top), len(list(run))) for top, run in groupby(top for top, _ in shown)]
-    return Grid(
-        groups if any(top for top, _ in shown) else [],
-        [(label(key[1]), not any(isinstance(x, str) for x in series[key])) for key in shown],
-        [[cell(top, name, row) for top, name in shown] for row in range(len(table))],
-    )
+def _cell(name: str, kind: str | None, value: Any, low: Any, high: Any) -> Cell:
+    if isinstance(value, Cell):
+        return value
+    if pd.isna(low) or pd.isna(high):
+        return Cell(_text(value, name, decimals(kind or name)))
+    digits = decimals(kind or name, low, high)
+    return Cell(_text(value, name, digits), _text(low, name, digits), _text(high, name, digits))
+
+
+def _text(value: Any, name: str, digits: int) -> str:
+    """Format one value of the column `name`."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, str):
+        return value if name in _NAMES else label(value)
+    if name in ("p", "p_adjusted"):
+        return f"{value:.3f}" if value >= 0.001 else "<0.001"
+    if name in _COUNTS or not isinstance(value, float):
+        digits = 0
+    return f"{value:z,.{digits}f}"
 
 
 def folded(table: pd.DataFrame, rows: list[str], across: str, values: Sequence[str]) -> Grid:
@@ -98,6 +155,74 @@ def folded(table: pd.DataFrame, rows: list[str], across: str, values: Sequence[s
         aligned = wide.merge(part, how="left", on=rows)
         for value in values:
             top, name = (key, value) if len(values) > 1 else ("", key)
-            ends = [end for end in ("", *_ENDS) if value + end in aligned]
-            columns |= {(top, name + end): aligned[value + end] for end in ends}
+            for end in ("", *_ENDS):
+                if value + end in aligned:
+                    columns[top, name + end] = aligned[value + end]
     return plain(pd.DataFrame(columns), None if len(values) > 1 else values[0])
+
+
+def as_frame(grid: Grid) -> pd.DataFrame:
+    """Return a grid's cells under one header row, with their small print in columns of its own.
+
+    The numbers are rounded as on the page, but have no separator of thousands.
+    """
+    tops = [title for title, span in grid.groups for _ in range(span)] or [""] * len(grid.columns)
+    columns: dict[str, list[str]] = {}
+    for place, (top, (title, is_number)) in enumerate(zip(tops, grid.columns, strict=True)):
+        name, cells = f"{top} {title}".strip(), [row[place] for row in grid.rows]
+        if name in columns or not name:
+            name = f"{name} ({place + 1})".strip()
+        for part in ("text", "low", "high", "sd", "note"):
+            texts = [getattr(cell, part) for cell in cells]
+            if is_number:
+                texts = [text.replace(",", "") for text in texts]
+            if part == "text":
+                columns[name] = texts
+            elif any(texts):
+                columns[f"{name} {part}"] = texts
+    return pd.DataFrame(columns, dtype=object)
+
+
+def as_text(grid: Grid) -> str:
+    """Lay a grid with one header row out in columns, for the terminal."""
+    rows = [[title for title, _ in grid.columns]]
+    for row in grid.rows:
+        rows.append(
+            [f"{cell.text} ({cell.small_print})" if cell.small_print else cell.text for cell in row]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def as_latex(grid: Grid) -> str:
+    """Write a grid as a `tabular` for the booktabs package, escaping every cell as text."""
+    is_number = [number for _, number in grid.columns]
+    head = [[escape(title) for title, _ in grid.columns]]
+    if grid.groups:
+        spans = [rf"\multicolumn{{{span}}}{{c}}{{{escape(title)}}}" for title, span in grid.groups]
+        head.insert(0, spans)
+    body = [list(map(_latex_cell, row, is_number)) for row in grid.rows]
+    alignment = "".join("r" if number else "l" for number in is_number)
+    lines = [
+        r"% \usepackage{booktabs}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        *(" & ".join(row) + r" \\" for row in head),
+        r"\midrule",
+        *(" & ".join(row) + r" \\" for row in body),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_cell(cell: Cell, is_number: bool) -> str:
+    text = escape(cell.text)
+    if cell.small_print:
+        text += rf" {{\scriptsize ({escape(cell.small_print)})}}"
+    return text.replace("-", "$-$") if is_number else text
+
+
+def escape(text: str) -> str:
+    """Make LaTeX print a text as it is, on one line."""
+    return " ".join(text.split()).translate(_LATEX_ESCAPES).replace("--", "-{}-")

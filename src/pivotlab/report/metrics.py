@@ -17,13 +17,13 @@ def _headline(results: Results) -> Iterator[tuple[str, float]]:
         for row in own[own.group.isin(["supervised", "zero_shot"])].itertuples():
             if row.metric == "chrf" or (row.group, row.metric) == ("zero_shot", "off_target"):
                 yield f"{row.group}_{row.metric}", row.mean
-    if len(remedies := results.rows("remedies", metric="chrf")):
+    remedies = results.rows("remedies", metric="chrf")
+    if len(remedies):
         yield "zero_shot_chrf_with_best_remedy", remedies.zero_shot.max()
     if "methods" in results:
         own = results["methods"][~results["methods"].method.str.endswith("-official")]
-        yield from (
-            (f"best_accuracy_{x}", y) for x, y in own.groupby("task").accuracy.max().items()
-        )
+        for task, accuracy in own.groupby("task").accuracy.max().items():
+            yield f"best_accuracy_{task}", accuracy
 
 
 def summarise(results: Results, kept: str | None) -> dict[str, Any]:

@@ -10,23 +10,20 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pivotlab.classification.analysis.gap import TESTS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format
-from pivotlab.report.classification.tables import Comparison
+from pivotlab.report.classification.tables import ClassificationTables
 from pivotlab.report.exports import Exports
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.findings import cautions, findings
+from pivotlab.report.findings import cautions, findings, headlines
 from pivotlab.report.grids import plain
-from pivotlab.report.headlines import headlines
 from pivotlab.report.metrics import summarise
 from pivotlab.report.results import Results
-from pivotlab.report.translation.comparison import Systems, marked
-from pivotlab.report.translation.explorer import explorer
-from pivotlab.report.translation.remedies import Remedies
-from pivotlab.report.translation.tables import Tables
-from pivotlab.report.wording import label
+from pivotlab.report.translation.comparison import SystemTables, marked
+from pivotlab.report.translation.figures import explorer
+from pivotlab.report.translation.tables import RemedyTables, TranslationTables
+from pivotlab.report.wording import Finding, label
 
 RUN = Format("run", 1)
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -52,11 +49,30 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     The page has a part for each table present. `facts` is shown on it, and stored in `folder`.
     """
     results = Results(folder, facts.tiers)
-    stored = asdict(facts) | {"libraries": {name: metadata.version(name) for name in _LIBRARIES}}
+    record = asdict(facts)
+    record["libraries"] = {name: metadata.version(name) for name in _LIBRARIES}
     write_json(folder / "metrics.json", summarise(results, facts.kept))
     for name in ("figures", "csv", "latex"):
         shutil.rmtree(folder / name, ignore_errors=True)
 
+    found, warnings = findings(results, facts), cautions(results)
+    page = _render(Exports(folder, results), facts, record, found, warnings)
+    write_text(folder / "index.html", page + "\n")
+    RUN.write(folder, **record)
+    if facts.command == "score" or "english_centric" in results:
+        return [finding.headline for finding in headlines(found)] + warnings
+    return [finding.text for finding in found] + warnings
+
+
+def _render(
+    exports: Exports,
+    facts: RunFacts,
+    record: dict[str, object],
+    found: list[Finding],
+    warnings: list[str],
+) -> str:
+    """Return the page's HTML. Each table and figure that it shows is saved through `exports`."""
+    results = exports.results
     templates = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -64,29 +80,31 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    exports, opening = Exports(folder, results), headlines(results, facts)
-    tables = Tables(results, with_published=bool(facts.profile))
-    templates.globals.update(image=exports.image, label=label, plain=plain, tables=tables)
-    templates.globals.update(
-        comparison=Comparison(results), export=exports.table, explorer=explorer
-    )
-    templates.globals.update(remedies=Remedies(results), controls=CONTROLS, gap_tests=TESTS)
-    templates.globals.update(systems=Systems(results), marked=marked)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    templates.globals.update(
+        image=exports.image,
+        export=exports.table,
+        label=label,
+        plain=plain,
+        marked=marked,
+        explorer=explorer,
+        controls=CONTROLS,
+        # A user's own systems are not comparable to the paper's.
+        tables=TranslationTables(results, with_published=bool(facts.profile)),
+        remedies=RemedyTables(results),
+        systems=SystemTables(results),
+        classification=ClassificationTables(results),
+    )
     script = (_TEMPLATES / "explorer.js").read_text(encoding="utf-8")
-    sentences, warned = findings(results, facts), cautions(results)
-    page = templates.get_template("page.html").render(
+    filled = {name: value for name, value in record.items() if value}
+    return templates.get_template("page.html").render(
         results=results,
         facts=facts,
-        headlines=opening,
-        findings=[x for x in sentences if x not in warned],
-        cautions=warned,
-        listing=json.dumps({x: y for x, y in stored.items() if y}, indent=2, ensure_ascii=False),
+        headlines=headlines(found),
+        findings=found,
+        cautions=warnings,
+        listing=json.dumps(filled, indent=2, ensure_ascii=False),
         script=script,
         # The page's Content-Security-Policy allows only this script, and no network requests.
         script_hash="sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    write_text(folder / "index.html", page + "\n")
-    is_short = facts.command == "score" or "english_centric" in results
-    RUN.write(folder, **stored)
-    return [*(finding.text for finding in opening), *warned] if is_short else sentences

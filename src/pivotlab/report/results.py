@@ -1,20 +1,22 @@
 """Loads a run folder's result tables and training curves for the report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
+from pivotlab.core.verdicts import ONE_SEED
 from pivotlab.translation.analysis.remedies import remedy_names
-from pivotlab.translation.analysis.variation import COMPLETE, long_form
+from pivotlab.translation.analysis.variation import COMPLETE, is_zero_shot, long_form
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 from pivotlab.translation.shared_directions import directions_differ
 
 
-class Results:
+class Results(Mapping[str, pd.DataFrame]):
     """A run's tables by name: `results["x"]` is `tables/x.csv`. Empty tables count as absent."""
 
     def __init__(self, folder: Path, tiers: Mapping[str, str]) -> None:
@@ -30,10 +32,14 @@ class Results:
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._tables[name]
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._tables
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
 
     def rows(self, name: str, **wanted: object) -> pd.DataFrame:
+        """Return the rows with the wanted values. An absent table has no rows and no columns."""
         return select(self[name], **wanted) if name in self else pd.DataFrame()
 
     @cached_property
@@ -46,9 +52,9 @@ class Results:
 
     @cached_property
     def remedies(self) -> list[str]:
-        return (
-            remedy_names(self["remedies"].drop_duplicates("system")) if "remedies" in self else []
-        )
+        if "remedies" not in self:
+            return []
+        return remedy_names(self["remedies"].drop_duplicates("system"))
 
     @cached_property
     def with_remedies(self) -> pd.DataFrame:
@@ -78,6 +84,21 @@ class Results:
         table = table.assign(group=table.group.str.removeprefix(COMPLETE))
         return table.drop_duplicates(["metric", "group"], keep="last")
 
+    def zero_shot_test(self, system: str, baseline: str, metric: str) -> Any:
+        """Return the row of `significance` that covers just the zero-shot directions, or None."""
+        tests = self.rows("significance", system=system, baseline=baseline, metric=metric)
+        if tests.empty:
+            return None
+        tests = tests[is_zero_shot(tests)]
+        count = len(select(tests, directions=1))
+        return next(select(tests, directions=count).itertuples(), None)
+
+    def seed_scope(self, name: str) -> str:
+        """Return the words that limit a verdict on the accuracies in `name`, if they need any."""
+        if name in self and self[name].seed.nunique() > 1:
+            return ""
+        return ONE_SEED
+
     def systems(self, metric: str) -> list[str]:
         return list(select(self.scores, metric=metric).system.unique())
 
@@ -86,8 +107,14 @@ class Results:
         """Group the languages by tier, with English first and those without a tier under ""."""
         present = dict.fromkeys([*self.scores.src, *self.scores.tgt])
         tier = {**self._tiers, ENGLISH: "english"}
-        groups = {x: [c for c in present if tier.get(c, "") == x] for x in ("english", *TIERS, "")}
+        groups: dict[str, list[str]] = {name: [] for name in ("english", *TIERS, "")}
+        for code in present:
+            groups[tier.get(code, "")].append(code)
         return {name: codes for name, codes in groups.items() if codes}
+
+
+def first_row(table: pd.DataFrame) -> Any:
+    return next(table.itertuples())
 
 
 def select(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The style and layout shared by all figures, with a colour-blind-safe palette."""
 
+import math
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -33,7 +34,7 @@ def look(index: int) -> dict[str, Any]:
 
 def panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(WIDTH, 0.5 + height * rows))
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
@@ -42,7 +43,13 @@ def legend_above(figure: Figure, markerscale: float = 1, columns: int = 6) -> No
     """Add one legend above the panels, with an entry for each distinct label."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
-        entries |= {text: x for x, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     if entries:
-        place: dict[str, Any] = {"loc": "outside upper center", "ncols": min(columns, len(entries))}
-        figure.legend(entries.values(), entries.keys(), markerscale=markerscale, **place)
+        figure.legend(
+            entries.values(),
+            entries.keys(),
+            markerscale=markerscale,
+            loc="outside upper center",
+            ncols=min(columns, len(entries)),
+        )

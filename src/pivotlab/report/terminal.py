@@ -7,13 +7,14 @@ import pandas as pd
 
 from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.intervals import columns
-from pivotlab.report.grids import plain
+from pivotlab.report.grids import as_text, plain
 from pivotlab.report.translation.comparison_findings import mean_scores, overall
 from pivotlab.report.wording import label
 from pivotlab.translation.shared_directions import directions_differ
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
+    """Format a command's main tables, followed by its findings."""
     if "ranking" in tables:
         shown = ["language", "method", "accuracy", *columns("accuracy"), "macro_f1"]
         shown += ["difference", "verdict", "seconds_per_1000"]
@@ -25,20 +26,14 @@ def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
     else:
         blocks = _directions(tables)
     wrapped = (
-        fill(x, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
-        for x in findings
+        fill(finding, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+        for finding in findings
     )
     return "\n\n".join([*blocks, "\n".join(wrapped)])
 
 
 def _grid(table: pd.DataFrame) -> str:
-    grid = plain(table)
-    cells = [
-        [x.text + (f" ({x.interval})" if x.interval else "") for x in row] for row in grid.rows
-    ]
-    rows = [[name for name, _ in grid.columns], *cells]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return as_text(plain(table))
 
 
 def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -58,16 +53,19 @@ def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     ]
     if directions_differ(scores):
         shown.insert(2, "directions")
-    return blocks + ([_grid(tests[shown])] if len(tests) else [])
+    if len(tests):
+        blocks.append(_grid(tests[shown]))
+    return blocks
 
 
 def _by_source(gap: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"language": row["language"], "source": label(source)}
-        | {f"points{end}": row[source + end] for end in ("", "_low", "_high")}
-        for row in gap.to_dict("records")
-        for source in (*SOURCES, "total")
-    )
+    """Tabulate the transfer gap with a row for each language and source."""
+    rows = []
+    for row in gap.to_dict("records"):
+        for source in (*SOURCES, "total"):
+            figures = [row[name] for name in (source, *columns(source))]
+            rows.append((row["language"], label(source), *figures))
+    return pd.DataFrame(rows, columns=["language", "source", "points", *columns("points")])
 
 
 def _directions(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -76,8 +74,8 @@ def _directions(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     if directions_differ(tables["directions"]):
         title += " over the directions that the systems share"
     parts = {title: (tables["variation"], "group", "mean")}
-    if len(fits := tables.get("regressions", ())):
-        parts["R² of zero-shot scores"] = (fits, "fit", "r2")
+    if "regressions" in tables and len(tables["regressions"]):
+        parts["R² of zero-shot scores"] = (tables["regressions"], "fit", "r2")
     blocks = []
     for title, (table, across, value) in parts.items():
         keys = [key for key in ("system", "metric", "features") if key in table]

@@ -1,10 +1,14 @@
-"""Display labels for column names and keys, and the wording of lists and intervals."""
+"""What a finding is, and the words for columns, methods, figures and verdicts."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
 
 from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.translation.scoring.metrics.registry import METRICS
 
 INTERVAL = "95% interval"
@@ -82,6 +86,7 @@ _LABELS = {
     "germanic": "Germanic family",
     "latin_script": "Latin script",
     "off_target_lines": "off target",
+    "majority_verdict": "against the commonest label",
 }
 _PROSE = {
     "pivot": "pivoting through English",
@@ -97,19 +102,68 @@ _PROSE = {
     "translate-test-document": "translating each test example as a whole",
     "translate-test-roundtrip": "translating the test data, and training on round trips",
     "translate-test-roundtrip-document": "translating whole examples, and training on round trips",
-    **dict.fromkeys(("ensemble", "ensemble-beam"), "combining translated training and test data"),
+    "ensemble": "combining translated training and test data",
+    "ensemble-beam": "combining translated training and test data, without sampling",
     "ensemble-translations": "combining several translations of the test data",
 }
-_DECIMALS = {
-    **dict.fromkeys(("cv", "cv_change", "pearson", "spearman", "r2", "mae", "rmse"), 2),
-    **dict.fromkeys(("coefficient", "ours", "published", "temperature", "min_probability"), 2),
-    "gap_closed": 0,
+_TWO_DECIMALS = {
+    "cv",
+    "cv_change",
+    "pearson",
+    "spearman",
+    "r2",
+    "mae",
+    "rmse",
+    "coefficient",
+    "ours",
+    "published",
+    "temperature",
+    "min_probability",
 }
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Passage:
+    """A sentence or two. If they word verdicts, `cites` has the cells that store those."""
+
     text: str
+    cites: Sequence[str] = ()
+
+
+@dataclass
+class Finding:
+    """A short statement, and the details that follow it in the full list of findings."""
+
     evidence: str  # the id of the part of the page that backs it
+    leads: bool = False  # whether its statement may open the page
+    statement: list[Passage] = field(default_factory=list)
+    details: list[Passage] = field(default_factory=list)
+
+    def state(self, text: str, cites: Sequence[str] = ()) -> None:
+        self.statement.append(Passage(text, cites))
+
+    def detail(self, text: str, cites: Sequence[str] = ()) -> None:
+        self.details.append(Passage(text, cites))
+
+    @property
+    def headline(self) -> str:
+        return " ".join(passage.text for passage in self.statement)
+
+    @property
+    def text(self) -> str:
+        return " ".join(passage.text for passage in self.statement + self.details)
+
+
+def cite(table: str, row: Any, column: str = "verdict") -> str:
+    """Name the cell that stores a verdict, as in `ranking/2/verdict`. Rows count from 0.
+
+    `row` comes from `itertuples` on a table that has kept the index with which it was read.
+    """
+    return f"{table}/{row.Index}/{column}"
+
+
+def cite_all(table: str, rows: pd.DataFrame, column: str = "verdict") -> list[str]:
+    return [cite(table, row, column) for row in rows.itertuples()]
 
 
 def label(key: str) -> str:
@@ -117,7 +171,10 @@ def label(key: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+    """Join items as in "a, b and c"."""
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -125,11 +182,18 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def chance(is_clear: bool, scope: str = "") -> str:
-    """Word a test's verdict. `scope` limits a clear one to what the test covers."""
-    if not is_clear:
+def chance(verdict: str, scope: str = "") -> str:
+    """Word a stored verdict on a figure. `scope` limits a clear one to what its test covers."""
+    if verdict == UNCLEAR:
         return "may be chance"
     return f"is more than chance {scope}".rstrip()
+
+
+def points_from(row: Any, reverse: bool = False) -> str:
+    """Word a row's difference as in "2.1 points above", or with `reverse` from the other side."""
+    difference = -row.difference if reverse else row.difference
+    side = "below" if difference < 0 else "above"
+    return f"{number(row, 'difference').lstrip('-')} points {side}"
 
 
 def from_into(row: Any) -> str:
@@ -149,19 +213,23 @@ def in_prose(name: str) -> str:
 
 def decimals(column: str, low: float = math.nan, high: float = math.nan) -> int:
     """Return the decimals of a figure wherever it is shown. A wide interval supports one fewer."""
-    usual = _DECIMALS.get(column, 1)
-    return max(0, usual - (high - low > 20 / 10 ** max(0, usual - 1)))
+    if column == "gap_closed":
+        return 0
+    usual, widest = (2, 2) if column in _TWO_DECIMALS else (1, 20)
+    return usual - 1 if high - low > widest else usual
 
 
 def number(row: Any, column: str, sign: str = "") -> str:
     """Format a row's value in `column` with the digits that its interval supports."""
-    ends = (getattr(row, column + end, math.nan) for end in ("_low", "_high"))
-    return f"{getattr(row, column):{sign}z,.{decimals(column, *ends)}f}"
+    low, high = getattr(row, f"{column}_low", math.nan), getattr(row, f"{column}_high", math.nan)
+    return f"{getattr(row, column):{sign}z,.{decimals(column, low, high)}f}"
 
 
 def interval(row: Any, column: str, sign: str = "", unit: str = "") -> str:
     """Format a row's value in `column`, followed by its 95% interval if it has one."""
-    low, high = (getattr(row, column + end) for end in ("_low", "_high"))
+    low, high = getattr(row, f"{column}_low"), getattr(row, f"{column}_high")
+    value = number(row, column, sign) + unit
+    if math.isnan(low):
+        return value
     style = f"{sign}z,.{decimals(column, low, high)}f"
-    bounds = "" if math.isnan(low) else f" ({INTERVAL} {low:{style}} to {high:{style}})"
-    return f"{number(row, column, sign)}{unit}{bounds}"
+    return f"{value} ({INTERVAL} {low:{style}} to {high:{style}})"

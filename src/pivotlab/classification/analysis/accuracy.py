@@ -34,7 +34,9 @@ def accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def source_language(predictions: pd.DataFrame) -> str:
     """Return the language of the task's training set, which is not one of its targets."""
-    return str(next(iter(predictions.get("source", ())), ENGLISH))
+    if "source" in predictions and len(predictions):
+        return str(predictions.source.iloc[0])
+    return ENGLISH
 
 
 def distinct_methods(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -51,13 +53,15 @@ class Accuracies:
     """
 
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
-        (ids, examples), (seeds, runs) = (pd.factorize(predictions[x]) for x in ("id", "seed"))
+        ids, examples = pd.factorize(predictions.id)
+        seeds, runs = pd.factorize(predictions.seed)
         self.ids = list(map(str, examples))
         self._examples, self._seeds = len(examples), len(runs)
         classes, _ = pd.factorize(pd.concat([predictions.label, predictions.prediction]))
         answers = np.vstack([ids, seeds, classes.reshape(2, -1)])
         places = defaultdict(list)
-        for place, key in enumerate(zip(*(predictions[x].tolist() for x in keys), strict=True)):
+        key_columns = [predictions[name].tolist() for name in keys]
+        for place, key in enumerate(zip(*key_columns, strict=True)):
             places[key].append(place)
         self._keys = keys
         self._vectors = {key: self._vector(*answers[:, rows]) for key, rows in places.items()}

@@ -101,17 +101,29 @@ def calibration(
     for language in [ALL, *languages]:
         own = rows_of(rows, language)
         summary.append(
-            {"language": language, "temperature": fitted.get(language)}
-            | {"accuracy": 100 * own.right.mean()}
-            | {f"confidence_{kind}": 100 * own[kind].mean() for kind in ("raw", "calibrated")}
-            | {f"ece_{kind}": _error(own, kind) for kind in ("raw", "calibrated")}
+            {
+                "language": language,
+                "temperature": fitted.get(language),
+                "accuracy": 100 * own.right.mean(),
+                "confidence_raw": 100 * own.raw.mean(),
+                "confidence_calibrated": 100 * own.calibrated.mean(),
+                "ece_raw": _error(own, "raw"),
+                "ece_calibrated": _error(own, "calibrated"),
+            }
         )
         for least in _THRESHOLDS:
             answered = own.right[own.calibrated >= least]
             thresholds.append(
-                {"language": language, "min_probability": least, "n": len(answered)}
-                | {"answered": 100 * len(answered) / len(own), "accuracy": 100 * answered.mean()}
+                {
+                    "language": language,
+                    "min_probability": least,
+                    "n": len(answered),
+                    "answered": 100 * len(answered) / len(own),
+                    "accuracy": 100 * answered.mean(),
+                }
             )
-    bins = pd.concat(_bins(rows_of(rows, ALL), kind) for kind in ("raw", "calibrated"))
-    tables = {"calibration": pd.DataFrame(summary), "thresholds": pd.DataFrame(thresholds)}
-    return fitted, tables | {"reliability": bins}
+    return fitted, {
+        "calibration": pd.DataFrame(summary),
+        "thresholds": pd.DataFrame(thresholds),
+        "reliability": pd.concat(_bins(rows_of(rows, ALL), kind) for kind in ("raw", "calibrated")),
+    }

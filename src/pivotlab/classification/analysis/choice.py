@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.classification.analysis.accuracy import Accuracies, source_language
 from pivotlab.classification.analysis.f1 import METRICS
-from pivotlab.core.intervals import Array
+from pivotlab.core.intervals import Array, Estimate
 from pivotlab.core.verdicts import LEVEL, holm
 
 ALL = "all"  # in the `language` column: the mean over the target languages
@@ -20,6 +19,7 @@ Costs = Mapping[tuple[str, str], float]  # seconds per 1,000 predictions, by met
 
 
 def rows_of(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
+    """Keep the predictions in one language or, for ALL, in every target language."""
     if language == ALL:
         return predictions[predictions.language != source_language(predictions)]
     return predictions[predictions.language == language]
@@ -36,32 +36,41 @@ class Standing:
 
     def __init__(self, predictions: pd.DataFrame, language: str, metric: str) -> None:
         rows = rows_of(predictions, language)
-        self.scores: Accuracies = METRICS[metric](
-            everywhere(rows) if language == ALL else rows, _KEYS
-        )
-        self.vectors: dict[str, Array] = {x: y for (x,), y in self.scores.means("method").items()}
+        if language == ALL:
+            rows = everywhere(rows)
+        self.scores: Accuracies = METRICS[metric](rows, _KEYS)
+        self.vectors: dict[str, Array] = {
+            method: vector for (method,), vector in self.scores.means("method").items()
+        }
 
     def value(self, method: str) -> float:
         return round(self.scores.value(self.vectors[method]), 9)
 
     def ranked(self, methods: Collection[str]) -> list[str]:
         """Order methods from best to worst. A tie keeps their order in the predictions."""
-        return sorted((x for x in self.vectors if x in methods), key=self.value, reverse=True)
+        present = [method for method in self.vectors if method in methods]
+        return sorted(present, key=self.value, reverse=True)
 
-    def p(self, method: str, other: str) -> float:
-        return self.scores.estimate(self.vectors[method] - self.vectors[other]).p()
+    def difference(self, method: str, other: str) -> Estimate:
+        """Estimate one method's score minus another's, paired by example."""
+        return self.scores.estimate(self.vectors[method] - self.vectors[other])
 
     def level_with_best(self, methods: Collection[str]) -> list[str]:
         """Return the best method, then those that a corrected, paired test cannot tell from it."""
         best, *others = self.ranked(methods)
-        adjusted = holm([self.p(method, best) for method in others])
-        return [best, *(x for x, p in zip(others, adjusted, strict=True) if not p < LEVEL)]
+        adjusted = holm([self.difference(method, best).p() for method in others])
+        level = [method for method, p in zip(others, adjusted, strict=True) if not p < LEVEL]
+        return [best, *level]
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The method that is kept, and the languages in which another one is clearly better."""
+
     overall: str
-    by_language: Mapping[str, str] = field(default_factory=dict)  # departures from `overall`
+    by_language: Mapping[str, str] = field(default_factory=dict)
+    # A slower candidate that scored higher than `overall`, but not clearly so.
+    level_with: str | None = field(default=None, compare=False)
 
     def method_for(self, language: str) -> str:
         return self.by_language.get(language, self.overall)
@@ -86,25 +95,43 @@ class Rule:
     def __call__(self, predictions: pd.DataFrame) -> Choice:
         overall = Standing(predictions, ALL, self.metric)
         methods = self.candidates(overall)
-        kept = self._cheapest(overall.level_with_best(methods), ALL)
-        languages = list(predictions.language.unique()) if self.per_language else []
-        if len(languages) < 2:
-            return Choice(kept)
-        standings = {code: Standing(predictions, code, self.metric) for code in languages}
-        tests = [(x, y) for x, y in product(languages, methods) if y != kept]
-        tests = [(code, method) for code, method in tests if method in standings[code].vectors]
-        ahead = [standings[code].value(x) > standings[code].value(kept) for code, x in tests]
-        p = [standings[x].p(y, kept) if a else 1 for (x, y), a in zip(tests, ahead, strict=True)]
-        clear = [test for test, adjusted in zip(tests, holm(p), strict=True) if adjusted < LEVEL]
+        level = overall.level_with_best(methods)
+        kept = self._cheapest(level, ALL)
         departures = {}
-        for code, standing in standings.items():
-            if better := [method for language, method in clear if language == code]:
-                departures[code] = self._cheapest(standing.level_with_best(better), code)
-        return Choice(kept, departures)
+        if self.per_language and predictions.language.nunique() > 1:
+            departures = self._departures(predictions, methods, kept)
+        return Choice(kept, departures, level_with=None if kept == level[0] else level[0])
+
+    def _departures(
+        self, predictions: pd.DataFrame, methods: Collection[str], kept: str
+    ) -> dict[str, str]:
+        """Choose again where a method clearly beats `kept`, correcting over all such tests."""
+        standings = {
+            language: Standing(predictions, language, self.metric)
+            for language in predictions.language.unique()
+        }
+        p_values = {}
+        for language, standing in standings.items():
+            for method in methods:
+                if method == kept or method not in standing.vectors:
+                    continue
+                is_ahead = standing.value(method) > standing.value(kept)
+                p_values[language, method] = (
+                    standing.difference(method, kept).p() if is_ahead else 1
+                )
+        better: dict[str, list[str]] = {}
+        for (language, method), p in zip(p_values, holm(list(p_values.values())), strict=True):
+            if p < LEVEL:
+                better.setdefault(language, []).append(method)
+        return {
+            language: self._cheapest(standings[language].level_with_best(rivals), language)
+            for language, rivals in better.items()
+        }
 
     def _cheapest(self, ranked: list[str], language: str) -> str:
-        lowest = min(self.costs[method, language] for method in ranked)
-        return next(x for x in ranked if self.costs[x, language] <= _SAME_COST * lowest)
+        """Return the best-ranked of the methods that cost about the least."""
+        limit = _SAME_COST * min(self.costs[method, language] for method in ranked)
+        return next(method for method in ranked if self.costs[method, language] <= limit)
 
 
 def splits(choose: pd.DataFrame, report: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -129,6 +156,8 @@ def held_out(rule: Rule, choose: pd.DataFrame, report: pd.DataFrame) -> pd.DataF
 
 def with_mean(costs: Costs, targets: Collection[str]) -> Costs:
     """Add each method's mean cost over the target languages, under ALL, if it has them all."""
-    whole = {x for x, _ in costs if all((x, code) in costs for code in targets)}
-    means = {(x, ALL): float(np.mean([costs[x, code] for code in targets])) for x in whole}
-    return {**costs, **means}
+    found = dict(costs)
+    for method, _ in costs:
+        if all((method, code) in costs for code in targets):
+            found[method, ALL] = float(np.mean([costs[method, code] for code in targets]))
+    return found

@@ -15,6 +15,7 @@ from pivotlab.classification.analysis.gap import by_source
 from pivotlab.core.claims import Claim, Evidence, verdicts
 from pivotlab.core.intervals import Array, Estimate, Variance
 from pivotlab.core.published import figure
+from pivotlab.core.verdicts import ONE_SEED
 
 _TEST, _TRAIN = "translate-test", "translate-train"
 _MULTILINGUAL = f"{_TEST} with the multilingual encoder"
@@ -75,19 +76,19 @@ def classification_claims(
     ) -> Claim:
         return Claim(text, measure, value, _over_tasks(found[text], needs), margin)
 
-    claims = [
-        claim(
-            x.statement,
-            f"accuracy, {x.method} less {x.baseline}"
-            + (f", within ±{x.margin}" if x.margin else ""),
-            _published(x.method, x.tasks) - _published(x.baseline, x.tasks),
-            f"{x.method} and {x.baseline}"
-            + (f", on a task where they beat {x.above}" if x.above else ""),
-            x.margin,
-        )
-        for x in _CONTRASTS
-    ]
-    test, test_official, train, train_official = (_published(x, ["xnli"]) for x in _QUALITY_METHODS)
+    claims = []
+    for contrast in _CONTRASTS:
+        method, baseline = contrast.method, contrast.baseline
+        measure, needs = f"accuracy, {method} less {baseline}", f"{method} and {baseline}"
+        if contrast.margin:
+            measure += f", within ±{contrast.margin}"
+        if contrast.above:
+            needs += f", on a task where they beat {contrast.above}"
+        published = _published(method, contrast.tasks) - _published(baseline, contrast.tasks)
+        claims.append(claim(contrast.statement, measure, published, needs, contrast.margin))
+    test, test_official, train, train_official = (
+        _published(method, ["xnli"]) for method in _QUALITY_METHODS
+    )
     claims += [
         claim(
             _QUALITY,
@@ -107,6 +108,7 @@ def _published(method: str, tasks: Iterable[str]) -> float:
 
 
 def _of_methods(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
+    """Yield each claim about methods that one task can test, with that task's estimate."""
     if predictions.empty:
         return
     accuracies, systems = Accuracies(predictions, KEYS), predictions.groupby(["method", "encoder"])
@@ -115,12 +117,15 @@ def _of_methods(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
     for _, encoder in roles.index[roles == "multilingual"]:
         if roles.get((_TEST, encoder)) == "compared":
             vectors[_MULTILINGUAL] = by_system[_TEST, encoder]
-    for x in _CONTRASTS:
-        if not {x.method, x.baseline, x.above or x.method} <= set(vectors):
+    for contrast in _CONTRASTS:
+        if contrast.method not in vectors or contrast.baseline not in vectors:
             continue
-        one, other = vectors[x.method], vectors[x.baseline]
-        if not x.above or accuracies.value((one + other) / 2 - vectors[x.above]) > 0:
-            yield x.statement, accuracies.estimate(one - other)
+        one, other = vectors[contrast.method], vectors[contrast.baseline]
+        if contrast.above:
+            floor = vectors.get(contrast.above)
+            if floor is None or accuracies.value((one + other) / 2 - floor) <= 0:
+                continue
+        yield contrast.statement, accuracies.estimate(one - other)
 
     def distance(one: str, other: str) -> Array:
         difference = vectors[one] - vectors[other]
@@ -132,6 +137,7 @@ def _of_methods(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
 
 
 def _of_gap(predictions: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
+    """Yield the two claims about the transfer gap, with one task's estimates."""
     if predictions.empty:
         return
     accuracies, by_language = by_source(predictions)
@@ -156,10 +162,10 @@ def _over_tasks(estimates: dict[str, Estimate], needs: str) -> Evidence:
         variances[source] = Variance(size / len(tasks) ** 2, min(part.freedom for part in parts))
     exact_p = min(task.exact_p for task in tasks)
     mean = Estimate(fmean(task.value for task in tasks), variances, exact_p=exact_p)
-    by_task = ", ".join(f"{name} {x.value:+z.1f}" for name, x in estimates.items())
-    notes = []
+    note = ""
     if len(tasks) > 1:
-        notes.append(f"By task: {by_task}.")
-    if "seeds" not in variances:
-        notes.append("The interval is for one seed.")
-    return Evidence(mean, " ".join(notes))
+        by_task = ", ".join(f"{name} {task.value:+z.1f}" for name, task in estimates.items())
+        note = f"By task: {by_task}."
+    if "seeds" in variances:
+        return Evidence(mean, note)
+    return Evidence(mean, f"{note} The interval is for one seed.".strip(), scope=ONE_SEED)

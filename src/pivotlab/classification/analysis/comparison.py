@@ -1,5 +1,6 @@
 """Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
 
+import math
 from itertools import combinations, permutations
 
 import pandas as pd
@@ -24,6 +25,7 @@ DIFFERENCES = [
     "in_english",
     "carried_by",
     "against",
+    "without_carrier",
 ]
 
 
@@ -31,9 +33,10 @@ class AccuracySettings(Section):
     with_english: bool = False  # include the source language in the mean, as the paper does
 
     def counted(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        return predictions[
-            (predictions.language != source_language(predictions)) | self.with_english
-        ]
+        """Keep the predictions in the languages that a mean accuracy covers."""
+        if self.with_english:
+            return predictions
+        return predictions[predictions.language != source_language(predictions)]
 
 
 def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
@@ -49,25 +52,38 @@ def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, 
     for key, rows in accuracy(counted).groupby(SYSTEM, sort=False):
         by_seed = rows.groupby("seed").accuracy.mean()
         methods.append(
-            dict(zip(SYSTEM, key, strict=True), sd=by_seed.std(), seeds=len(by_seed))
-            | {"languages": rows.language.nunique(), "role": rows.role.iloc[-1]}
-            | accuracies.estimate(vectors[key], PERCENT).columns("accuracy")
+            {
+                **dict(zip(SYSTEM, key, strict=True)),
+                **accuracies.estimate(vectors[key], PERCENT).columns("accuracy"),
+                "sd": by_seed.std(),
+                "seeds": len(by_seed),
+                "languages": rows.language.nunique(),
+                "role": rows.role.iloc[-1],
+            }
         )
 
     pairs = {
-        (a, b): accuracies.estimate(vectors[a] - vectors[b]) for a, b in permutations(vectors, 2)
+        (one, other): accuracies.estimate(vectors[one] - vectors[other])
+        for one, other in permutations(vectors, 2)
     }
     tests = {frozenset(pair): pairs[pair].p() for pair in combinations(vectors, 2)}
     adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))
     by_language = table.pivot_table("accuracy", "language", SYSTEM, sort=False)
     differences = []
     for (one, other), estimate in pairs.items():
-        p = adjusted[frozenset((one, other))]
+        p_adjusted = adjusted[frozenset((one, other))]
+        _, baseline_encoder, baseline_method = other
         differences.append(
-            dict(zip(DIFFERENCES, (*one, *other[1:]), strict=False))
-            | estimate.columns("difference")
-            | {"p": estimate.p(), "p_adjusted": p, "verdict": verdict(estimate.value, p)}
-            | _across_languages(by_language[one] - by_language[other], estimate.value, source)
+            {
+                **dict(zip(SYSTEM, one, strict=True)),
+                "baseline_encoder": baseline_encoder,
+                "baseline_method": baseline_method,
+                **estimate.columns("difference"),
+                "p": estimate.p(),
+                "p_adjusted": p_adjusted,
+                "verdict": verdict(estimate.value, p_adjusted),
+                **_across_languages(by_language[one] - by_language[other], estimate.value, source),
+            }
         )
     return {
         "accuracy": table,
@@ -80,12 +96,21 @@ def _across_languages(differences: pd.Series, mean: float, source: str) -> dict[
     """Describe how the mean difference between two methods is spread over the languages.
 
     `in_english` is the difference in the source language. `carried_by` is a language without which
-    less than half of the mean remains. `against` lists those where the sign is the opposite.
+    less than half of the mean remains, and `without_carrier` is what remains. `against` lists the
+    languages in which the sign is the opposite.
     """
-    shares = differences.drop(source, errors="ignore").dropna() / (mean or float("nan"))
-    carried = len(shares) > 1 and mean and shares.drop(shares.idxmax()).mean() < 0.5
-    return {
+    found: dict[str, object] = {
         "in_english": differences.get(source),
-        "carried_by": shares.idxmax() if carried else None,
-        "against": " ".join(shares.index[shares < -intervals.NOISE]) or None,
+        "carried_by": None,
+        "against": None,
+        "without_carrier": math.nan,
     }
+    if not mean:
+        return found
+    shares = differences.drop(source, errors="ignore").dropna() / mean
+    found["against"] = " ".join(shares.index[shares < -intervals.NOISE]) or None
+    if len(shares) > 1:
+        remaining = shares.drop(shares.idxmax()).mean()
+        if remaining < 0.5:
+            found.update(carried_by=shares.idxmax(), without_carrier=remaining * mean)
+    return found

@@ -19,7 +19,8 @@ class MacroF1s(Accuracies):
 
     def _vector(self, ids: Indices, seeds: Indices, labels: Indices, given: Indices) -> Array:
         values, without_example = [], []
-        for own in (seeds == seed for seed in np.unique(seeds)):
+        for seed in np.unique(seeds):
+            own = seeds == seed
             value, without = _macro_f1(labels[own], given[own])
             values.append(value)
             without_example.append(np.full(self._examples, value))
@@ -59,7 +60,8 @@ def by_class(predictions: pd.DataFrame) -> pd.DataFrame:
     """Return each class's precision, recall and F1 in percent, with the lowest F1 first."""
     hits = predictions.label[predictions.label == predictions.prediction]
     columns = {"hits": hits, "n": predictions.label, "predicted": predictions.prediction}
-    table = pd.DataFrame({k: x.value_counts() for k, x in columns.items()}).fillna(0).astype(int)
+    counts = {name: labels.value_counts() for name, labels in columns.items()}
+    table = pd.DataFrame(counts).fillna(0).astype(int)
     table["precision"] = 100 * table.hits / table.predicted
     table["recall"] = 100 * table.hits / table.n
     table["f1"] = 200 * table.hits / (table.n + table.predicted)

@@ -13,11 +13,11 @@ from pivotlab.classification.analysis.accuracy import Accuracies, accuracy
 from pivotlab.core import intervals
 from pivotlab.core.intervals import Array, Estimate
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.verdicts import holm
+from pivotlab.core.verdicts import holm, sign_verdict
 
 SOURCES = ["mt_information", "mt_shift", "source_quality", "target_quality", "misalignment"]
 _VALUES = [*SOURCES, "total"]
-TESTS = [f"{source}_p_adjusted" for source in SOURCES]
+TESTS = [f"{source}_{column}" for column in ("p_adjusted", "verdict") for source in SOURCES]
 GAP = ["task", "language", *_VALUES, "group", *intervals.columns(*_VALUES), *TESTS]
 GAP_GROUPS = ["task", "group", *_VALUES, "languages", *intervals.columns(*_VALUES), *TESTS]
 
@@ -42,32 +42,47 @@ def by_source(predictions: pd.DataFrame) -> tuple[Accuracies, dict[str, dict[str
     acc = accuracies.means("role", "language", "method")
     mono = acc.pop(("gap-monolingual", ENGLISH, "src-src"))
 
-    def of(language: str) -> dict[str, Array]:
-        own = {method: x for (_, code, method), x in acc.items() if code in (ENGLISH, language)}
-        return sources(mono, own)
-
-    return accuracies, {code: of(code) for code in {key[1] for key in acc} - {ENGLISH}}
+    by_language = {}
+    for language in {code for _, code, _ in acc} - {ENGLISH}:
+        needed = {
+            method: vector
+            for (_, code, method), vector in acc.items()
+            if code in (ENGLISH, language)
+        }
+        by_language[language] = sources(mono, needed)
+    return accuracies, by_language
 
 
 def transfer_gap(
     predictions: pd.DataFrame, groups: Mapping[str, Sequence[str]]
 ) -> dict[str, pd.DataFrame]:
     """Return one task's gap by language and by group, Holm-correcting each row's five sources."""
-    (accuracies, vectors), task = by_source(predictions), predictions.task.iloc[0]
+    accuracies, vectors = by_source(predictions)
+    task = predictions.task.iloc[0]
 
-    def mean(codes: Sequence[str]) -> dict[str, float]:
-        means = {name: np.mean([vectors[x][name] for x in codes], axis=0) for name in _VALUES}
-        found = {name: accuracies.estimate(vector) for name, vector in means.items()}
+    def mean_over(codes: Sequence[str]) -> dict[str, object]:
+        estimates = {}
+        for name in _VALUES:
+            mean = np.mean([vectors[code][name] for code in codes], axis=0)
+            estimates[name] = accuracies.estimate(mean)
         if predictions.encoder.nunique() == 1:  # one encoder is both monolingual and multilingual
-            found["source_quality"] = Estimate.zero()
-        row = {x: y for name in _VALUES for x, y in found[name].columns(name).items()}
-        return row | dict(zip(TESTS, holm([found[name].p() for name in SOURCES]), strict=True))
+            estimates["source_quality"] = Estimate.zero()
+        row: dict[str, object] = {}
+        for name, estimate in estimates.items():
+            row.update(estimate.columns(name))
+        adjusted = holm([estimates[source].p() for source in SOURCES])
+        for source, p_adjusted in zip(SOURCES, adjusted, strict=True):
+            row[f"{source}_p_adjusted"] = p_adjusted
+            row[f"{source}_verdict"] = sign_verdict(estimates[source].value, p_adjusted)
+        return row
 
     by_language, by_group = [], []
     for group, codes in groups.items():
         key = {"task": task, "group": group}
-        by_language += [key | {"language": code} | mean([code]) for code in codes]
-        by_group += [key | {"languages": len(codes)} | mean(codes)] if codes else []
+        for code in codes:
+            by_language.append({**key, "language": code, **mean_over([code])})
+        if codes:
+            by_group.append({**key, "languages": len(codes), **mean_over(codes)})
     return {
         "gap": pd.DataFrame(by_language, columns=GAP),
         "gap_groups": pd.DataFrame(by_group, columns=GAP_GROUPS),

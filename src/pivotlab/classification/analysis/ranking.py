@@ -8,9 +8,8 @@ import pandas as pd
 from pivotlab.classification.analysis.choice import ALL, Choice, Rule, Standing, held_out, rows_of
 from pivotlab.classification.analysis.f1 import METRICS
 from pivotlab.core.intervals import PERCENT, Estimate, columns
-from pivotlab.core.verdicts import holm, verdict
+from pivotlab.core.verdicts import BETTER, FIRST, UNCLEAR, holm, lead_verdict, verdict
 
-FIRST = "first"  # the verdict of the top-ranked method, which the others are compared with
 _SCORES = [name for metric in METRICS for name in (metric, *columns(metric))]
 
 
@@ -27,8 +26,14 @@ def _scores(standings: Mapping[str, Standing], method: str) -> dict[str, float]:
     return found
 
 
-def _difference(standing: Standing, method: str, other: str) -> Estimate:
-    return standing.scores.estimate(standing.vectors[method] - standing.vectors[other])
+def _majority(examples: pd.DataFrame) -> float:
+    """Return the accuracy of always giving a language's commonest label, averaged over them."""
+    shares = examples.groupby("language").label.value_counts(normalize=True)
+    return float(100 * shares.groupby("language").max().mean())
+
+
+def _examples(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
+    return rows_of(predictions, language).drop_duplicates(["language", "id"])
 
 
 def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: bool) -> pd.DataFrame:
@@ -44,24 +49,29 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
         if choose is not report and len(rows_of(choose, language)):
             chosen = _standings(choose, language, choices)
         order = chosen[rule.metric].ranked(about.index)
-        differences = [_difference(standings[rule.metric], x, order[0]) for x in order[1:]]
-        differences.insert(0, Estimate(np.nan))
+        differences = [Estimate(np.nan)]
+        differences += [standings[rule.metric].difference(other, order[0]) for other in order[1:]]
         adjusted = holm([difference.p() for difference in differences])
 
-        examples = rows_of(report, language).drop_duplicates(["language", "id"])
-        shares = examples.groupby("language").label.value_counts(normalize=True)
-        majority = 100 * shares.groupby("language").max().mean()
+        examples = _examples(report, language)
+        majority = _majority(examples)
         for place, method in enumerate(order):
-            difference, p = differences[place], adjusted[place]
+            difference, p_adjusted = differences[place], adjusted[place]
             rows.append(
-                {"language": language, "rank": place + 1, "method": method}
-                | about.filter(["strategy", "engine", "learner", "encoder"]).loc[method].to_dict()
-                | {"choice_accuracy": chosen["accuracy"].value(method)}
-                | _scores(standings, method)
-                | difference.columns("difference")
-                | {"verdict": verdict(difference.value, p) if place else FIRST}
-                | {"seconds_per_1000": rule.costs[method, language], "majority": majority}
-                | {"n": len(examples), "p_adjusted": p}
+                {
+                    "language": language,
+                    "rank": place + 1,
+                    "method": method,
+                    **about.filter(["strategy", "engine", "learner", "encoder"]).loc[method],
+                    "choice_accuracy": chosen["accuracy"].value(method),
+                    **_scores(standings, method),
+                    **difference.columns("difference"),
+                    "verdict": FIRST if place == 0 else verdict(difference.value, p_adjusted),
+                    "seconds_per_1000": rule.costs[method, language],
+                    "majority": majority,
+                    "n": len(examples),
+                    "p_adjusted": p_adjusted,
+                }
             )
     return pd.DataFrame(rows)
 
@@ -73,24 +83,47 @@ def choice(
 
     Where the folds choose differently, their score mixes methods, of which only one is kept. So
     each interval is widened to take in that of the kept methods' own score.
+
+    `verdict` records the test that decided the choice: that of the row's method against `rival`,
+    on the examples that `choose`. `majority_verdict` judges the accuracy against that of always
+    giving the commonest label.
     """
-    rows, metric, own = [], rule.metric, kept.apply(report).assign(method="own")
+    own = kept.apply(report).assign(method="own")
     predictions = pd.concat([held_out(rule, choose, report), own])
+    rows = []
     for language in [ALL, *report.language.unique()]:
         standings = _standings(predictions, language, choices)
-        scores = _scores(standings, "kept")
-        for name, end in _scores(standings, "own").items():
-            if name not in METRICS:
-                scores[name] = (min if name.endswith("_low") else max)(scores[name], end)
-        difference = _difference(standings[metric], "kept", "overall")
-        vectors = standings[metric].vectors
-        if np.array_equal(vectors["kept"], vectors["overall"], equal_nan=True):
+        scores, own_scores = _scores(standings, "kept"), _scores(standings, "own")
+        for metric in METRICS:
+            low, high = columns(metric)
+            scores[low] = min(scores[low], own_scores[low])
+            scores[high] = max(scores[high], own_scores[high])
+
+        standing = standings[rule.metric]
+        if np.array_equal(standing.vectors["kept"], standing.vectors["overall"], equal_nan=True):
             difference = Estimate.zero()
+        else:
+            difference = standing.difference("kept", "overall")
+
+        rival, decided = None, None
+        if language == ALL and kept.level_with:
+            rival, decided = kept.level_with, UNCLEAR
+        elif language in kept.by_language:
+            rival, decided = kept.overall, BETTER
+        majority = _majority(_examples(report, language))
         rows.append(
-            {"language": language, "method": None if language == ALL else kept.method_for(language)}
-            | scores
-            | difference.columns("difference")
-            | {"p": difference.p()}
+            {
+                "language": language,
+                "method": None if language == ALL else kept.method_for(language),
+                **scores,
+                **difference.columns("difference"),
+                "p": difference.p(),
+                "rival": rival,
+                "verdict": decided,
+                "majority_verdict": lead_verdict(
+                    scores["accuracy"] - majority, scores["accuracy_low"] - majority
+                ),
+            }
         )
     return pd.DataFrame(rows)
 
@@ -102,12 +135,19 @@ def worth(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.Dat
     for language in [ALL, *with_rows.language.unique()]:
         standing = Standing(both, language, metric)
         methods = [method for method in with_rows.method.unique() if method in standing.vectors]
-        gains = [_difference(standing, method, f"{method}/without") for method in methods]
-        for method, gain, p in zip(methods, gains, holm([x.p() for x in gains]), strict=True):
+        gains = [standing.difference(method, f"{method}/without") for method in methods]
+        adjusted = holm([gain.p() for gain in gains])
+        for method, gain, p_adjusted in zip(methods, gains, adjusted, strict=True):
             rows.append(
-                {"language": language, "method": method, "metric": metric}
-                | {"with": standing.value(method), "without": standing.value(f"{method}/without")}
-                | gain.columns("difference")
-                | {"p_adjusted": p, "verdict": verdict(gain.value, p)}
+                {
+                    "language": language,
+                    "method": method,
+                    "metric": metric,
+                    "with": standing.value(method),
+                    "without": standing.value(f"{method}/without"),
+                    **gain.columns("difference"),
+                    "p_adjusted": p_adjusted,
+                    "verdict": verdict(gain.value, p_adjusted),
+                }
             )
     return pd.DataFrame(rows)

@@ -1,120 +1,206 @@
 """The findings of `compare`: what was kept and why, what to expect of it, and where it errs."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pivotlab.classification.analysis.choice import ALL
-from pivotlab.core.verdicts import BETTER, UNCLEAR, WORSE
+from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import BETTER, NOT_SHOWN, UNCLEAR, WORSE
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED, interval, label, listed
+from pivotlab.report.results import Results, first_row, select
+from pivotlab.report.wording import (
+    SIGNED,
+    Finding,
+    chance,
+    cite,
+    cite_all,
+    in_prose,
+    interval,
+    label,
+    listed,
+    number,
+    points_from,
+)
 
 _NAMED = 3  # labels that a sentence names
 _THRESHOLD = 0.7  # the --min-probability whose effect is quoted
+_AGAINST_FIRST = {  # by the verdict on another method
+    WORSE: "It beats {}.",
+    UNCLEAR: "The data cannot tell it from {}.",
+    BETTER: "On the test data it loses to {}.",
+}
 
 
-def choice(results: Results, facts: RunFacts) -> Iterator[str]:
-    yield from _kept(results, facts)
-    yield from _others(results, str(facts.rank_by))
-    if "labelled_rows" in results:
-        yield _labelled_rows(results, facts)
+def choice(results: Results, facts: RunFacts) -> list[Finding]:
+    """Return the findings, of which the first is on the kept method."""
+    found = [
+        _kept(results, facts),
+        _ranking(results, facts),
+        _departures(results),
+        _labelled_rows(results, facts),
+        _errors(results),
+        _threshold(results),
+        _finetuning(facts),
+    ]
+    return [finding for finding in found if finding]
+
+
+def _kept(results: Results, facts: RunFacts) -> Finding:
+    ranked, method = results.rows("ranking", language=ALL), str(facts.kept)
+    kept = first_row(select(ranked, method=method))
+    expected = first_row(results.rows("choice", language=ALL))
+
+    finding = Finding("kept", leads=True)
+    meaning = f": {in_prose(method)}" if in_prose(method) != method else ""
+    finding.state(f"The method {method} is kept{meaning}.")
+    finding.state(f"Expect {number(expected, 'accuracy')}% of new texts to get the right label.")
+    if expected.majority_verdict == NOT_SHOWN:
+        finding.state(
+            f"That is not shown to be above the {kept.majority:.1f}% of always giving the "
+            "commonest label. Check the labels, or add training examples.",
+            [cite("choice", expected, "majority_verdict")],
+        )
+
+    data = "test data" if facts.dev else "examples that did not make the choice"
+    scores = f"an accuracy of {interval(expected, 'accuracy', unit='%')}"
     if "classes" in results:
-        yield from _classes(results)
-    row = results.rows("thresholds", language=ALL, min_probability=_THRESHOLD).iloc[0]
-    if 0 < row.answered < 100:
-        yield (
-            f"With --min-probability {_THRESHOLD}, predict would label {row.answered:.0f}% of such "
-            f"texts, and get {row.accuracy:.0f}% of those right."
-        )
-    if facts.finetuning:
-        yield facts.finetuning
+        scores += f" and a macro-F1 of {expected.macro_f1:.1f}"
+    finding.detail(f"On the {data}, it has {scores}.")
+    finding.detail(f"It takes {_seconds(kept)} for 1,000 predictions.")
 
-
-def _kept(results: Results, facts: RunFacts) -> Iterator[str]:
-    ranked, together = (results.rows(name, language=ALL) for name in ("ranking", "choice"))
-    first = ranked[~ranked.method.isin(facts.not_keepable)].iloc[0]
-    own = select(ranked, method=facts.kept).iloc[0]
-    others = {code: x for code, x in facts.kept_by_language.items() if x != facts.kept}
-    reason = f"it has the highest {label(str(facts.rank_by))}"
-    if facts.dev:
-        reason += " on the dev data"
+    data = "dev data" if facts.dev else "data"
+    first = first_row(ranked).method
     if facts.asked:
-        reason = "you asked for it"
+        finding.detail("It is kept because you asked for it.")
     elif len(ranked) == 1:
-        reason = "it is the only method that ran"
-    elif own.method != first.method:
-        data = "dev data" if facts.dev else "data"
-        reason = f"the {data} cannot tell it from {first.method}, which takes {_seconds(first)}"
-    if not facts.asked and (best := ranked.method.iloc[0]) in facts.not_keepable:
-        reason = f"{best} has no translations of new text, and among the rest {reason}"
-    expected = together.iloc[0]
-    f1 = f" and a macro-F1 of {expected.macro_f1:.1f}" if "classes" in results else ""
-    how = "On the test data, the choice gets" if facts.dev else "On new examples, expect"
-    kept = "is kept as the default" if others else "is kept"
-    yield (
-        f"{facts.kept} {kept}, at {_seconds(own)} for 1,000 "
-        f"predictions: {reason}. {how} {interval(expected, 'accuracy', unit='%')} right{f1}."
-    )
-    if others:
-        methods = dict.fromkeys(others.values())
-        uses = [
-            f"{x} for {listed([code for code in others if others[code] == x])}" for x in methods
-        ]
-        yield (
-            f"Where another method is clearly better, predict uses that: {'; '.join(uses)}. Over "
-            f"the target languages that adds {interval(expected, 'difference', '+', ' points')}."
+        finding.detail("It is the only method that ran.")
+    elif expected.verdict == UNCLEAR:
+        rival = first_row(select(ranked, method=expected.rival))
+        finding.detail(
+            f"It is kept because the {data} cannot tell it from {rival.method}, which takes "
+            f"{_seconds(rival)}.",
+            [cite("choice", expected)],
         )
-    if not expected.accuracy_low > own.majority:
-        yield (
-            f"That is not clearly above the {own.majority:.1f}% of always giving the commonest "
-            "label. Check the labels, or add training examples."
-        )
+    else:
+        among = "" if first == method else ", among the methods that can be kept"
+        metric = label(str(facts.rank_by))
+        finding.detail(f"It is kept because it has the highest {metric} on the {data}{among}.")
+    if not facts.asked and first in facts.not_keepable:
+        finding.detail(f"{first} has no translations of new text, and so cannot be kept.")
+    return finding
 
 
-def _others(results: Results, metric: str) -> Iterator[str]:
+def _ranking(results: Results, facts: RunFacts) -> Finding | None:
+    """Set the top-ranked method against one rival, and then against each of the others."""
     ranked = results.rows("ranking", language=ALL)
-    first, parts = ranked.iloc[0], []
-    for verdict, sentence in (
-        (WORSE, "It beats {}."),
-        (UNCLEAR, "The data cannot tell it from {}."),
-        (BETTER, "On the test data it loses to {}."),
-    ):
-        rows = select(ranked, verdict=verdict).itertuples()
-        if others := [f"{row.method} ({row.difference:{SIGNED}})" for row in rows]:
-            parts.append(sentence.format(listed(others)))
-    if parts:
-        lead = f"{first.method} ranks first, with {label(metric)} {first[metric]:.1f}."
-        yield " ".join([lead, *parts])
+    if len(ranked) < 2:
+        return None
+    first, others = first_row(ranked), ranked.iloc[1:]
+    wanted = select(others, method="zero-shot" if facts.kept == first.method else facts.kept)
+    rival = first_row(wanted if len(wanted) else others)
+    scope, metric = results.seed_scope("accuracy"), str(facts.rank_by)
 
-
-def _labelled_rows(results: Results, facts: RunFacts) -> str:
-    sizes, table = results.rows("tasks", split="train"), results.rows("labelled_rows", language=ALL)
-    sizes = sizes[sizes.language != facts.source]
-    kept = results.rows("ranking", method=facts.kept).iloc[0]
-    strategy = kept.strategy + "".join(kept.method.partition("@")[1:])
-    row = select(table, method=strategy).iloc[0]
-    doubt = ", which the data cannot tell from nothing" if row.verdict == UNCLEAR else ""
-    return (
-        f"The {sizes.examples.sum():,} training rows in {listed(list(sizes.language))} are worth "
-        f"{interval(row, 'difference', '+', ' points')} to the probe of {strategy}{doubt}."
+    finding = Finding("classification", leads=True)
+    finding.state(
+        f"The method {first.method} ranks first, with {label(metric)} "
+        f"{getattr(first, metric):.1f}. It is {points_from(rival, reverse=True)} {rival.method}, "
+        f"which {chance(rival.verdict, scope)}.",
+        [cite("ranking", rival)],
     )
+    if first.method in facts.not_keepable:
+        finding.state("It needs saved translations, so it cannot label new text.")
+
+    others = others.drop(rival.Index)
+    for verdict, sentence in _AGAINST_FIRST.items():
+        rows = select(others, verdict=verdict)
+        if len(rows):
+            names = [f"{row.method} ({row.difference:{SIGNED}})" for row in rows.itertuples()]
+            finding.detail(sentence.format(listed(names)), cite_all("ranking", rows))
+    if scope and (others.verdict != UNCLEAR).any():
+        finding.detail(f"The verdicts hold {scope}.")
+    return finding
 
 
-def _classes(results: Results) -> Iterator[str]:
-    classes, parts = results.rows("classes", language=ALL).query("n > 0"), []
-    if len(never := classes[classes.predicted == 0]):
-        parts.append(
+def _departures(results: Results) -> Finding | None:
+    """Name the languages that get another method than the kept one."""
+    table = results["choice"]
+    departures = select(table[table.language != ALL], verdict=BETTER)
+    if departures.empty:
+        return None
+    finding, scope = Finding("kept", leads=True), results.seed_scope("accuracy")
+    for (method, rival), rows in departures.groupby(["method", "rival"], sort=False):
+        languages = listed([language_name(code) for code in rows.language])
+        finding.state(
+            f"In {languages}, {method} beats {rival}, so predict uses it there.",
+            cite_all("choice", rows),
+        )
+    if scope:
+        finding.state(f"That holds {scope}.")
+    gain = interval(first_row(select(table, language=ALL)), "difference", "+", " points")
+    finding.detail(f"Choosing by language adds {gain} to the mean over the target languages.")
+    return finding
+
+
+def _labelled_rows(results: Results, facts: RunFacts) -> Finding | None:
+    """Say what the training rows outside the source language add to the kept strategy."""
+    if "labelled_rows" not in results:
+        return None
+    sizes = results.rows("tasks", split="train")
+    sizes = sizes[sizes.language != facts.source]
+    kept = first_row(results.rows("ranking", method=facts.kept))
+    _, at, engine = kept.method.partition("@")
+    strategy = kept.strategy + at + engine
+    row = first_row(results.rows("labelled_rows", language=ALL, method=strategy))
+    finding = Finding("kept")
+    finding.state(
+        f"The {sizes.examples.sum():,} training rows in {listed(list(sizes.language))} are worth "
+        f"{interval(row, 'difference', '+', ' points')} to the probe of {strategy}, which "
+        f"{chance(row.verdict, results.seed_scope('accuracy'))}.",
+        [cite("labelled_rows", row)],
+    )
+    return finding
+
+
+def _errors(results: Results) -> Finding | None:
+    """Name the commonest confusion and the labels that are never predicted."""
+    if "confusions" not in results:
+        return None
+    row = first_row(results["confusions"])
+    finding = Finding("errors", leads=True)
+    finding.state(
+        f"The commonest error is to predict “{row.prediction}” where the label is “{row.label}”, "
+        f"in {row.n:,} of the test examples."
+    )
+    classes = results.rows("classes", language=ALL).query("n > 0")
+    never = select(classes, predicted=0)
+    if len(never):
+        examples = listed([f"“{name}”" for name in never.label[:_NAMED]])
+        finding.detail(
             f"{len(never)} of the {len(classes)} labels in the test data are never predicted, "
-            f"such as {listed(list(map(repr, never.label[:_NAMED])))}."
+            f"such as {examples}."
         )
-    if "confusions" in results:
-        row = results["confusions"].iloc[0]
-        parts.append(
-            f"The commonest error takes {row.label!r} for {row.prediction!r}, in {row.n} examples."
-        )
-    if parts:
-        yield " ".join(parts)
+    return finding
+
+
+def _threshold(results: Results) -> Finding | None:
+    row = first_row(results.rows("thresholds", language=ALL, min_probability=_THRESHOLD))
+    if not 0 < row.answered < 100:
+        return None
+    finding = Finding("calibration")
+    finding.state(
+        f"With --min-probability {_THRESHOLD}, predict would label {row.answered:.0f}% of texts "
+        f"like the test data, and get {row.accuracy:.0f}% of those right."
+    )
+    return finding
+
+
+def _finetuning(facts: RunFacts) -> Finding | None:
+    if not facts.finetuning:
+        return None
+    finding = Finding("classification")
+    finding.state(facts.finetuning)
+    return finding
 
 
 def _seconds(row: Any) -> str:
-    return f"{row.seconds_per_1000:,.{0 if row.seconds_per_1000 >= 10 else 1}f} s"
+    decimals = 0 if row.seconds_per_1000 >= 10 else 1
+    return f"{row.seconds_per_1000:,.{decimals}f} s"

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from pivotlab.classification.analysis.choice import ALL
 from pivotlab.classification.analysis.gap import SOURCES
-from pivotlab.report.classification.tables import Comparison, in_order
+from pivotlab.report.classification.tables import ClassificationTables, in_order
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import COLOURS, legend_above, look, panels
 from pivotlab.report.wording import label
@@ -16,7 +16,7 @@ _ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's enco
 
 def accuracy(results: Results) -> Figure:
     """Plot each method's accuracy on each task, beside any published value (Figure 1)."""
-    table, theirs = results["methods"], Comparison(results).published
+    table, theirs = results["methods"], ClassificationTables(results).published
     table, roles = table[table.role != "compared"], [*_ROLES, "ensemble"]
     methods = in_order(table.method)
     figure, plots = panels(table.task.nunique(), 3, 0.9 + 0.22 * len(methods))

@@ -1,4 +1,4 @@
-"""The classification study's findings. Differences count only if significant after correction."""
+"""The classification study's findings: the strategies, the transfer gap, and cautions."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,12 +6,26 @@ from typing import Any
 import pandas as pd
 
 from pivotlab.classification.analysis.gap import SOURCES
-from pivotlab.core.verdicts import ALARMING, BETTER, FITTED, LEVEL, UNCLEAR, WORSE
-from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED, counted, interval, label, listed, number
+from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import ALARMING, FITTED, POSITIVE, UNCLEAR
+from pivotlab.report.results import Results, first_row, select
+from pivotlab.report.wording import (
+    SIGNED,
+    Finding,
+    chance,
+    cite,
+    cite_all,
+    counted,
+    in_prose,
+    interval,
+    label,
+    listed,
+    number,
+    points_from,
+)
 
 # For each source of the transfer gap: its description, and the advice that follows from it.
-ADVICE = {
+_ADVICE = {
     "mt_information": (
         "meaning lost in translation",
         "Use a stronger engine, or adapt it to your text with translate-test-domain",
@@ -34,126 +48,236 @@ ADVICE = {
     ),
 }
 _NOTABLE = 0.2  # mention the source language's difference if it exceeds this share of the mean
+_LARGEST_GAPS = 3  # languages whose gaps open the page of `diagnose`
+_NAMED_TIES = 2  # more methods that tie with the best are counted, and named in the details
+_WORST_DIRECTIONS = 5  # directions that a caution names
 
 
-def tasks(results: Results) -> Iterator[str]:
-    """Compare each task's best method with its rivals, then ensembles and official translations."""
-    for task, rows in results["methods"].groupby("task", sort=False):
+def tasks(results: Results) -> list[Finding]:
+    """Compare the strategies on each task. The task that tries the most gives the headline."""
+    table, found = results["methods"], []
+    own = table[~table.method.str.endswith("-official") & (table.role != "compared")]
+    sizes = own.groupby("task", sort=False).size()
+    leading = sizes.idxmax() if sizes.max() > 1 else None
+    for task, rows in table.groupby("task", sort=False):
         ranked = rows.sort_values("accuracy", ascending=False, kind="stable")
-        official = ranked.method.str.endswith("-official")
-        single = ranked[(ranked.role != "ensemble") & (~official | official.all())]
-        best, *others = single.itertuples()
-        rank = "is the highest single method" if len(single) < len(rows) else "is highest"
-        rank = f"{rank}, at" if others else "reaches"
-        parts = [f"On {task}, {_name(best)} {rank} {number(best, 'accuracy')}%."]
-        for other in sorted(others, key=lambda row: row.method != "zero-shot")[:1]:
-            parts.append(_against(results, best, other))
-            others.remove(other)
-        if tied := [_name(x) for x in others if _difference(results, best, x).verdict == UNCLEAR]:
-            parts.append(f"The data cannot tell it from {listed(tied)}.")
-        yield " ".join(parts)
-        for row in select(rows, role="ensemble").itertuples():
-            verdict = _against(results, row, best)
-            yield f"On {task}, {row.method} reaches {number(row, 'accuracy')}%. {verdict}"
-        given = ranked[official & ~official.all()].itertuples()
-        if reached := [
-            f"{x.method.removesuffix('-official')} reaches {x.accuracy:.1f}%" for x in given
-        ]:
-            yield f"With the translations that come with {task}, {listed(reached)}."
+        is_official = ranked.method.str.endswith("-official")
+        # Translations that come with a benchmark are set apart, unless nothing else ran.
+        official = ranked[:0] if is_official.all() else ranked[is_official]
+        single = ranked[ranked.role != "ensemble"].drop(official.index)
+
+        found.append(_highest(results, single, is_all=len(single) == len(rows)))
+        found[-1].leads = task == leading
+        for ensemble in select(rows, role="ensemble").itertuples():
+            finding = Finding("classification")
+            accuracy = number(ensemble, "accuracy")
+            finding.state(f"On the task “{task}”, {_described(ensemble)} gets {accuracy}% right.")
+            _add_difference(finding, results, ensemble, first_row(single))
+            found.append(finding)
+        if len(official):
+            scores = [
+                f"{row.method.removesuffix('-official')} gets {row.accuracy:.1f}%"
+                for row in official.itertuples()
+            ]
+            finding = Finding("classification")
+            finding.state(f"With the translations that come with “{task}”, {listed(scores)} right.")
+            found.append(finding)
+    return found
+
+
+def _highest(results: Results, ranked: pd.DataFrame, is_all: bool) -> Finding:
+    """Set a task's most accurate method against zero-shot or the next, and name its ties."""
+    best, *others = ranked.itertuples()
+    finding, accuracy = Finding("classification"), number(best, "accuracy")
+    if not others:
+        finding.state(f"On the task “{best.task}”, {_described(best)} gets {accuracy}% right.")
+        return finding
+    among = "" if is_all else " of any single strategy"
+    finding.state(
+        f"On the task “{best.task}”, {_described(best)} has the highest accuracy{among}: "
+        f"{accuracy}%."
+    )
+    rival = next((row for row in others if row.method == "zero-shot"), others[0])
+    _add_difference(finding, results, best, rival)
+    others.remove(rival)
+    tests = {_name(other): _difference(results, best, other) for other in others}
+    tied = {name: test for name, test in tests.items() if test.verdict == UNCLEAR}
+    if tied:
+        is_short = len(tied) <= _NAMED_TIES
+        names = listed(list(tied)) if is_short else f"{len(tied)} other strategies"
+        finding.state(
+            f"The data cannot tell {_name(best)} from {names}.",
+            [cite("differences", test) for test in tied.values()],
+        )
+        if not is_short:
+            finding.detail(f"The {names} are {listed(list(tied))}.")
+    return finding
 
 
 def _name(row: Any) -> str:
     return f"{row.method} with {row.encoder}" if row.role == "compared" else str(row.method)
 
 
+def _described(row: Any) -> str:
+    """Name a method in a reader's words, and then as the tables do."""
+    words = in_prose(row.method)
+    return _name(row) if words == row.method else f"{words} ({_name(row)})"
+
+
 def _difference(results: Results, one: Any, other: Any) -> Any:
-    pair = {"task": one.task, "method": one.method, "encoder": one.encoder}
-    pair |= {"baseline_method": other.method, "baseline_encoder": other.encoder}
-    return results.rows("differences", **pair).iloc[0]
+    """Return the row of `differences` for two rows of `methods`."""
+    table = results.rows("differences", task=one.task, method=one.method, encoder=one.encoder)
+    return first_row(select(table, baseline_method=other.method, baseline_encoder=other.encoder))
 
 
-def _against(results: Results, one: Any, other: Any) -> str:
+def _add_difference(finding: Finding, results: Results, one: Any, other: Any) -> None:
+    """Word the difference between two methods, and what speaks against taking it at face value."""
     row = _difference(results, one, other)
-    verdict = {BETTER: "It beats", WORSE: "It loses to", UNCLEAR: "The data cannot tell it from"}
-    text = f"{verdict[row.verdict]} {_name(other)}: {interval(row, 'difference', '+', ' points')}."
+    finding.state(
+        f"That is {points_from(row)} {_described(other)}, which "
+        f"{chance(row.verdict, results.seed_scope('accuracy'))}.",
+        [cite("differences", row)],
+    )
+    finding.detail(f"The difference is {interval(row, 'difference', '+', ' points')}.")
     if row.verdict == UNCLEAR:
-        return text
+        return
     if pd.notna(row.carried_by):
-        text += f" Without {row.carried_by}, less than half of that is left."
-    if pd.notna(row.against):
-        text += f" It goes the other way in {listed(row.against.split())}."
-    if row.in_english / row.difference > _NOTABLE:
-        text += (
-            f" In the source language, with no transfer, it is {row.in_english:{SIGNED}} already."
+        finding.state(
+            f"{language_name(row.carried_by)} carries most of this difference: without it, the "
+            f"mean is {row.without_carrier:{SIGNED}} points."
         )
-    return text
+    if row.difference and row.in_english / row.difference > _NOTABLE:
+        finding.state(
+            "In the source language, where nothing is transferred, the difference is already "
+            f"{row.in_english:{SIGNED}} points."
+        )
+    if pd.notna(row.against):
+        languages = listed([language_name(code) for code in row.against.split()])
+        finding.detail(f"It goes the other way in {languages}.")
 
 
-def clear_losses(row: Any) -> list[str]:
-    """Return the sources of the gap that are significant losses, largest first."""
-    found = [x for x in SOURCES if getattr(row, x) > 0 and getattr(row, f"{x}_p_adjusted") < LEVEL]
-    return sorted(found, key=lambda source: -getattr(row, source))
-
-
-def _gap(row: Any, where: str) -> str:
-    def parts(sources: list[str]) -> str:
-        return listed([f"{ADVICE[x][0]} ({getattr(row, x):z.1f})" for x in sources])
-
-    text = f"{where}, the transfer gap is {interval(row, 'total', unit=' points')}."
-    if not clear_losses(row):
-        return f"{text} No source is clearly above zero."
-    text += f" Accuracy is clearly lost to {parts(clear_losses(row))}."
-    if negative := [source for source in SOURCES if round(getattr(row, source), 1) < 0]:
-        text += f" Negative estimates offset that: {parts(negative)}."
-    return text
-
-
-def gaps(results: Results) -> Iterator[str]:
+def gaps(results: Results) -> list[Finding]:
+    """Give the largest transfer gap of any language, which leads, and then each group's."""
+    row = first_row(_largest_first(results))
+    subject = f"On the task “{row.task}”, going from English to {language_name(row.language)}"
+    found = [_gap(results, "gap", row, subject)]
+    found[0].leads = True
     for row in results["gap_groups"].itertuples():
-        yield _gap(row, f"On {row.task}, in the {label(row.group)} languages")
+        subject = (
+            f"On the task “{row.task}”, going from English to the {label(row.group)} languages"
+        )
+        found.append(_gap(results, "gap_groups", row, subject))
+    return found
 
 
-def diagnosis(results: Results) -> Iterator[str]:
-    """Report the gaps that `diagnose` found, with advice for each significant source of loss."""
-    rows = list(results["gap"].itertuples())
-    yield from (_gap(row, f"In {row.language}") for row in rows)
-    for source, (cause, advice) in ADVICE.items():
-        if languages := [row.language for row in rows if source in clear_losses(row)]:
-            yield f"{advice}. That is for {cause}, in {listed(languages)}."
-    if not any(map(clear_losses, rows)):
-        yield "So this data suggests no change. More test examples would narrow the intervals."
+def diagnosis(results: Results) -> list[Finding]:
+    """Give the gaps that `diagnose` found, and advice for each source that is a clear loss."""
+    table, found = _largest_first(results), []
+    for place, row in enumerate(table.itertuples()):
+        found.append(
+            _gap(results, "gap", row, f"Going from English to {language_name(row.language)}")
+        )
+        found[-1].leads = place < _LARGEST_GAPS
+
+    advised = []
+    main_loss = _losses(first_row(table))[:1]
+    for source, (cause, advice) in _ADVICE.items():
+        column = f"{source}_verdict"
+        rows = table[table[column] == POSITIVE]
+        if len(rows):
+            finding = Finding("gap", leads=source in main_loss)
+            languages = listed([language_name(code) for code in rows.language])
+            finding.state(
+                f"In {languages}, accuracy is clearly lost to {cause}{_gap_scope(results)}.",
+                cite_all("gap", rows, column),
+            )
+            finding.state(f"{advice}.")
+            advised.append(finding)
+    if not advised:
+        finding = Finding("gap")
+        finding.state(
+            "This data suggests no change. More test examples would narrow the intervals."
+        )
+        advised.append(finding)
+    return found + advised
+
+
+def _largest_first(results: Results) -> pd.DataFrame:
+    return results["gap"].sort_values("total", ascending=False, kind="stable")
+
+
+def _losses(row: Any) -> list[str]:
+    """Return the sources of a gap whose verdict is that they cost accuracy, largest first."""
+    losses = [source for source in SOURCES if getattr(row, f"{source}_verdict") == POSITIVE]
+    return sorted(losses, key=lambda source: getattr(row, source), reverse=True)
+
+
+def _gap_scope(results: Results) -> str:
+    scope = results.seed_scope("gap_accuracy")
+    return f", {scope}" if scope else ""
+
+
+def _gap(results: Results, name: str, row: Any, subject: str) -> Finding:
+    """Word a row of the table `name`: its total, its clear losses, and what offsets them."""
+
+    def with_points(sources: list[str]) -> str:
+        return listed([f"{_ADVICE[source][0]} ({getattr(row, source):z.1f})" for source in sources])
+
+    def cited(sources: list[str]) -> list[str]:
+        return [cite(name, row, f"{source}_verdict") for source in sources]
+
+    finding = Finding("gap")
+    finding.state(f"{subject} costs a classifier {number(row, 'total')} points on translated text.")
+    finding.detail(f"The whole gap is {interval(row, 'total', unit=' points')}.")
+    losses = _losses(row)
+    if not losses:
+        finding.state("None of the gap's five sources is a clear loss.", cited(SOURCES))
+        return finding
+    finding.state(
+        f"Accuracy is clearly lost to {with_points(losses)}{_gap_scope(results)}.", cited(losses)
+    )
+    negative = [source for source in SOURCES if round(getattr(row, source), 1) < 0]
+    if negative:
+        finding.state(f"Negative estimates offset that: {with_points(negative)}.")
+    return finding
 
 
 def cautions(results: Results) -> Iterator[str]:
-    for name in filter(results.__contains__, ("translated_tasks", "adapted_tasks")):
-        for column, fault in (
-            ("copied", "copies its input"),
-            ("off_target", "writes another language"),
-        ):
-            table = results[name][results[name][column] > ALARMING]
-            for engine, rows in table.groupby("engine", sort=False):
-                worst = rows.groupby(["src", "tgt"], sort=False)[column].max()
-                where = [f"{x:.0f}% of {src}→{tgt}" for (src, tgt), x in worst.nlargest(5).items()]
-                if len(worst) > 5:
-                    where.append(f"{len(worst) - 5} more directions")
-                which = "adapted engine" if name == "adapted_tasks" else "engine"
-                if results[name].engine.nunique() > 1:
-                    which += f" {engine}"
-                yield (
-                    f"Caution: the {which} {fault} in up to {listed(where)}, which holds "
-                    "back every figure that rests on those translations."
-                )
-        yield from _untranslated(results[name])
+    """Warn of faulty translations, of classifiers that have not fitted, and of leaked examples."""
+    for name, engine in (("translated_tasks", "engine"), ("adapted_tasks", "adapted engine")):
+        if name in results:
+            yield from _faulty(results[name], engine, "copied", "copies its input")
+            yield from _faulty(results[name], engine, "off_target", "writes another language")
+            yield from _untranslated(results[name])
     if "classifiers" in results:
-        fits = results["classifiers"].groupby(["task", "method"], sort=False).train_accuracy.min()
-        for task, lowest in fits[fits < FITTED].groupby("task", sort=False):
-            shares = [f"{method} gets {share:.0f}%" for (_, method), share in lowest.items()]
-            yield (
-                f"Caution: some classifiers for {task} have not fitted their training data. Of "
-                f"those examples, {listed(shares)} right."
-            )
+        yield from _unfitted(results["classifiers"])
     if "tasks" in results:
         yield from _also_in_train(results)
+
+
+def _faulty(table: pd.DataFrame, kind: str, column: str, fault: str) -> Iterator[str]:
+    """Name each engine that has a fault in too many translations, with its worst directions."""
+    for engine, rows in table[table[column] > ALARMING].groupby("engine", sort=False):
+        shares = rows.groupby(["src", "tgt"], sort=False)[column].max()
+        worst = shares.nlargest(_WORST_DIRECTIONS)
+        where = [f"{share:.0f}% of {source}→{target}" for (source, target), share in worst.items()]
+        if len(shares) > len(worst):
+            where.append(f"{len(shares) - len(worst)} more directions")
+        name = f"{kind} {engine}" if table.engine.nunique() > 1 else kind
+        yield (
+            f"Caution: the {name} {fault} in up to {listed(where)}, which holds back every figure "
+            "that rests on those translations."
+        )
+
+
+def _unfitted(classifiers: pd.DataFrame) -> Iterator[str]:
+    fits = classifiers.groupby(["task", "method"], sort=False).train_accuracy.min()
+    for task, lowest in fits[fits < FITTED].groupby("task", sort=False):
+        shares = [f"{method} gets {share:.0f}%" for (_, method), share in lowest.items()]
+        yield (
+            f"Caution: some classifiers for {task} have not fitted their training data. Of "
+            f"those examples, {listed(shares)} right."
+        )
 
 
 def _untranslated(table: pd.DataFrame) -> Iterator[str]:
@@ -171,7 +295,8 @@ def _untranslated(table: pd.DataFrame) -> Iterator[str]:
 def _also_in_train(results: Results) -> Iterator[str]:
     """Count the examples that training also has. Benchmarks keep them, and users' tasks do not."""
     sizes = results["tasks"].reindex(columns=["split", "also_in_train", "left_out"])
-    if kept := sizes.also_in_train.sum() - sizes.left_out.sum():
+    kept = sizes.also_in_train.sum() - sizes.left_out.sum()
+    if kept:
         yield f"Caution: {kept:,.0f} of the test examples are also in the training data."
     for split, count in sizes.groupby("split").left_out.sum().items():
         if count:

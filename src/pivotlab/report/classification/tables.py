@@ -7,11 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from pivotlab.classification.analysis.gap import TESTS
 from pivotlab.core import intervals
 from pivotlab.core.published import published
 from pivotlab.core.verdicts import UNCLEAR
-from pivotlab.report.grids import Cell, Grid, folded, plain
+from pivotlab.report.grids import Cell, Grid, folded, plain, with_citations
 from pivotlab.report.results import Results, select
+from pivotlab.report.wording import SIGNED
 
 _TEST, _TRAIN = "translate-test", "translate-train"
 _AVERAGE = "average"
@@ -74,7 +76,9 @@ def in_order(methods: Iterable[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ClassificationTables:
+    """The tables on the strategies, for the pages of the pipeline and of `compare`."""
+
     results: Results
 
     @cached_property
@@ -85,10 +89,18 @@ class Comparison:
         ours = {*self.results["methods"].task}
         return table[table.task.isin(ours) | (ours | {_AVERAGE} == set(table.task))]
 
+    @cached_property
+    def _differences(self) -> pd.DataFrame:
+        return with_citations("differences", self.results["differences"])
+
     def layouts(self) -> list[PaperTable]:
         """Return the main table, and the others that have results besides their baseline."""
-        more = (x for x in PAPER_TABLES[1:] if set(self._ours(x).method) - {x.baseline})
-        return [x for x in (PAPER_TABLES[0], *more) if len(self._ours(x))]
+        main, *others = PAPER_TABLES
+        found = [main] if len(self._ours(main)) else []
+        for layout in others:
+            if set(self._ours(layout).method) - {layout.baseline}:
+                found.append(layout)
+        return found
 
     def fallbacks(self) -> dict[str, float]:
         """Return the percentage of documents that fell back to the unadapted engine, if notable."""
@@ -97,7 +109,9 @@ class Comparison:
         return {task: share for task, share in shares.items() if share >= _NOTABLE}
 
     def _ours(self, layout: PaperTable) -> pd.DataFrame:
-        table = self.results.rows("methods", **{"role": layout.role} if layout.role else {})
+        table = self.results["methods"]
+        if layout.role:
+            table = select(table, role=layout.role)
         methods = layout.methods
         if layout is PAPER_TABLES[0]:  # it also shows any strategy that the paper lacks
             known = {method for other in PAPER_TABLES for method in other.methods}
@@ -109,6 +123,7 @@ class Comparison:
         return [task for task in self.results["methods"].task.unique() if task in set(table.task)]
 
     def accuracy(self, layout: PaperTable) -> Grid:
+        """Tabulate our accuracies with their spread over seeds, and then the published ones."""
         ours, theirs = self._ours(layout), self.published
         tasks = self._tasks(ours)
         theirs = pd.concat([select(theirs, method=method) for method in layout.methods])
@@ -122,7 +137,7 @@ class Comparison:
                 tasks.append(_AVERAGE)
         cells = {
             (row.method, row.encoder, row.task): Cell(
-                f"{row.accuracy:.1f}", "" if pd.isna(row.sd) else f"± {row.sd:.1f}"
+                f"{row.accuracy:.1f}", sd="" if pd.isna(row.sd) else f"{row.sd:.1f}"
             )
             for row in pd.concat([ours, theirs[theirs.task.isin(tasks)]]).itertuples()
         }
@@ -133,7 +148,7 @@ class Comparison:
         ours = self._ours(layout)
         base = select(ours, method=layout.baseline)[["task", "encoder", "method"]]
         base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
-        table = ours.merge(base).merge(self.results["differences"]) if len(ours) > 1 else ours[:0]
+        table = ours.merge(base).merge(self._differences) if len(ours) > 1 else ours[:0]
         cells = {
             (row.method, row.encoder, row.task): _difference(row) for row in table.itertuples()
         }
@@ -145,17 +160,28 @@ class Comparison:
         base = methods[methods.method.isin(["zero-shot", _TRAIN, _TEST])]
         base = base[base.role != "compared"][["task", "encoder", "method"]]
         base.columns = ["task", "baseline_encoder", "baseline_method"]
-        table = select(methods, role="ensemble").merge(base).merge(self.results["differences"])
-        values = [[x, *intervals.columns(x)] for x in ("accuracy", "difference")]
-        return plain(
-            table[["task", "method", *values[0], "baseline_method", *values[1], "verdict"]]
-        )
+        table = select(methods, role="ensemble").merge(base).merge(self._differences)
+        shown = ["task", "method", "accuracy", *intervals.columns("accuracy"), "baseline_method"]
+        shown += ["difference", *intervals.columns("difference"), "verdict"]
+        return plain(table[shown])
 
     def ranking(self) -> Grid:
         table = self.results["ranking"].drop(columns=["strategy", "encoder", "majority"])
         if table.choice_accuracy.round(3).equals(table.accuracy.round(3)):
             del table["choice_accuracy"]
-        return plain(table.dropna(axis="columns", how="all"))
+        return plain(with_citations("ranking", table.dropna(axis="columns", how="all")))
+
+    def choice(self) -> Grid:
+        table = self.results["choice"].dropna(axis="columns", how="all")
+        return plain(with_citations("choice", table))
+
+    def labelled_rows(self) -> Grid:
+        return plain(with_citations("labelled_rows", self.results["labelled_rows"]))
+
+    def gap(self, name: str) -> Grid:
+        """Tabulate `gap` or `gap_groups`, without the tests."""
+        hidden = [*TESTS, "group"] if name == "gap" else TESTS
+        return plain(self.results[name].drop(columns=hidden))
 
     def by_language(self, task: str) -> Grid:
         table, keys = self.results.rows("accuracy", task=task), ["method", "encoder"]
@@ -170,14 +196,17 @@ def _by_task(cells: dict[tuple[str, str, str], Cell], tasks: list[str]) -> Grid:
         [*map(Cell, key), *(cells.get((*key, task), Cell("")) for task in tasks)]
         for key in dict.fromkeys(key[:2] for key in cells)
     ]
-    return Grid([], [("method", False), ("encoder", False), *((x, True) for x in tasks)], rows)
+    return Grid(
+        [], [("method", False), ("encoder", False), *((task, True) for task in tasks)], rows
+    )
 
 
 def _difference(row: Any) -> Cell:
-    """Format a difference with its interval, and with a star if its verdict is clear."""
-    text = f"{row.difference:+z.1f}"
-    if row.verdict != UNCLEAR:
+    """Format a row of `differences` with its interval, and with a star if its verdict is clear."""
+    text = f"{row.difference:{SIGNED}}"
+    if row.verdict.text != UNCLEAR:
         text += "*"
     if pd.isna(row.difference_low):
-        return Cell(text)
-    return Cell(text, f"{row.difference_low:+z.1f} to {row.difference_high:+z.1f}")
+        return Cell(text, cites=row.verdict.cites)
+    low, high = f"{row.difference_low:{SIGNED}}", f"{row.difference_high:{SIGNED}}"
+    return Cell(text, low, high, cites=row.verdict.cites)

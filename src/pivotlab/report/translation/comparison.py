@@ -7,7 +7,7 @@ import pandas as pd
 import regex
 
 from pivotlab.core.controls import CONTROLS
-from pivotlab.report.grids import Grid, folded, plain
+from pivotlab.report.grids import Grid, folded, plain, with_citations
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison_findings import main_metric, mean_scores, overall
 from pivotlab.translation.scoring.metrics.registry import FAULTS, OFF_TARGET
@@ -20,7 +20,9 @@ _TEST = ["difference", "difference_low", "difference_high", "p_adjusted", "verdi
 
 
 @dataclass(frozen=True)
-class Systems:
+class SystemTables:
+    """The systems' scores, tests and faults, as `score` finds them."""
+
     results: Results
 
     @property
@@ -32,27 +34,32 @@ class Systems:
         table = mean_scores(self.results["directions"])
         if "src" not in table:
             table = table.sort_values("chrf", ascending=False)
-        return plain(table.sort_values("system", key=lambda x: x.isin(CONTROLS), kind="stable"))
+        is_control = table.system.isin(CONTROLS)
+        return plain(pd.concat([table[~is_control], table[is_control]]))
 
     def tests(self) -> Grid:
-        table = overall(self.results["significance"])
+        """Tabulate each system's test over all its directions, with the largest lead first."""
+        table = with_citations("significance", overall(self.results["significance"]))
         order = table[table.metric == self.metric].set_index("system").difference
-        table = table.sort_values("system", key=lambda x: -x.map(order), kind="stable")
+        table = table.sort_values("system", key=lambda names: -names.map(order), kind="stable")
         shown = ["difference", "p_adjusted", "verdict"]
         if self.results.directions_differ:
             shown.insert(0, "directions")
         return folded(table, ["system"], "metric", shown)
 
     def groups(self) -> Grid:
+        """Tabulate the tests of means over groups of directions."""
         table = self.results.rows("significance", metric=self.metric)
-        return plain(table[table.directions > 1][["system", "src", "tgt", "directions", *_TEST]])
+        table = with_citations("significance", table[table.directions > 1])
+        return plain(table[["system", "src", "tgt", "directions", *_TEST]])
 
     def directions(self) -> Grid:
         """Tabulate each system's directions with the largest gains and losses."""
         table = self.results.rows("significance", metric=self.metric, directions=1)
         groups = table.sort_values("difference", ascending=False).groupby("system", sort=False)
-        ends = [pd.concat([x.head(_SHOWN), x.tail(_SHOWN)]).drop_duplicates() for _, x in groups]
-        return plain(pd.concat(ends)[["system", "src", "tgt", *_TEST]])
+        ends = pd.concat(pd.concat([rows.head(_SHOWN), rows.tail(_SHOWN)]) for _, rows in groups)
+        table = with_citations("significance", ends.drop_duplicates())
+        return plain(table[["system", "src", "tgt", *_TEST]])
 
     def lengths(self) -> Grid:
         return folded(self.results.rows("lengths", metric="chrf"), ["system"], "words", ["score"])
@@ -68,13 +75,14 @@ class Systems:
         return plain(sums.rename(columns={"copied": "copies"}).reset_index())
 
 
-def _tokens(text: str) -> list[str]:
-    return list(_TOKEN.findall(text))
+def _tokens(text: object) -> list[str]:
+    """Split a text into words or, in a script without spaces, letters. An empty cell has none."""
+    return list(_TOKEN.findall(text)) if isinstance(text, str) else []
 
 
 def marked(text: object, other: object) -> list[tuple[str, bool]]:
     """Split a text into stretches, each with whether the other text lacks it."""
-    ours, theirs = (_tokens(x if isinstance(x, str) else "") for x in (text, other))
+    ours, theirs = _tokens(text), _tokens(other)
     steps = SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 1000).get_opcodes()
     return [
         ("".join(ours[start:end]), step != "equal") for step, start, end, *_ in steps if end > start

@@ -1,19 +1,30 @@
 """The findings on which system is better than the baseline, where, and with what faults."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from pivotlab.core.claims import TWO_RUNS
 from pivotlab.core.controls import CONTROLS
-from pivotlab.core.verdicts import BETTER, UNCLEAR, WORSE
-from pivotlab.report.wording import Finding, chance, counted, from_into, label, listed, number
+from pivotlab.core.verdicts import BETTER, TWO_RUNS, UNCLEAR, WORSE
+from pivotlab.report.results import first_row, select
+from pivotlab.report.wording import (
+    Finding,
+    chance,
+    cite,
+    cite_all,
+    counted,
+    from_into,
+    label,
+    listed,
+    number,
+)
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
 from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
 _MAIN = ("comet", "chrf", "bleu")  # the first of these that has every direction leads
 _FAULTS = {"empty": "are empty", "copied": "copy the source", "repeating": "repeat themselves"}
+_AGAINST = {BETTER: "better than {}", UNCLEAR: "too close to {} to tell", WORSE: "worse than {}"}
 _NAMED = 3  # systems in one sentence
 _FEWEST = 30  # lines in a range of lengths that a finding mentions
 
@@ -24,6 +35,7 @@ def overall(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def main_metric(tests: pd.DataFrame) -> str:
+    """Choose the metric that the findings quote."""
     sizes = tests.metric.value_counts()
     return next(name for name in _MAIN if sizes.get(name) == sizes.max())
 
@@ -44,18 +56,33 @@ def mean_scores(directions: pd.DataFrame) -> pd.DataFrame:
 
 
 def comparison(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
-    real = tables["directions"][~tables["directions"].system.isin(CONTROLS)]
+    """Return the findings of `score`. All of them lead, most useful first."""
+    scores = tables["directions"][~tables["directions"].system.isin(CONTROLS)]
     tests = tables.get("significance", pd.DataFrame())
-    found: list[Finding] = []
-    if directions_differ(real):
-        found.append(_on_shared(real, main_metric(tests) if len(tests) else "chrf"))
-    elif not len(tests):
-        found += _alone(real)
+    found = []
+    if directions_differ(scores):
+        found.append(_on_shared(scores, main_metric(tests) if len(tests) else "chrf"))
+    elif tests.empty:
+        found += _alone(scores)
     if len(tests):
-        found += _ranking(tests, is_comparable=not directions_differ(real))
-    if len(tests) and "lengths" in tables:
-        found += _length(tables["lengths"], _ranked(tests).iloc[0])
-    return found + list(_faults(real))
+        ranked = overall(select(tests, metric=main_metric(tests)))
+        ranked = ranked.sort_values("difference", ascending=False, kind="stable")
+        best = first_row(ranked)
+        found.append(_lead(ranked, is_comparable=not directions_differ(scores)))
+        found += _against_baseline(ranked)
+        found += _other_metrics(tests, best)
+        found += _single_directions(tests, best)
+        if "lengths" in tables:
+            found += _length(tables["lengths"], best)
+    found.append(_faults(scores))
+    return found
+
+
+def _leading(evidence: str, text: str) -> Finding:
+    """Start a leading finding with words that are no verdict."""
+    finding = Finding(evidence, leads=True)
+    finding.state(text)
+    return finding
 
 
 def _on_shared(scores: pd.DataFrame, metric: str) -> Finding:
@@ -63,117 +90,142 @@ def _on_shared(scores: pd.DataFrame, metric: str) -> Finding:
     means = mean_scores(scores)
     if "directions" not in means:
         text = "The systems have no direction in common, so they have no means and no ranking."
-        return Finding(text, "scores")
-    metric = metric if metric in means else "chrf"
+        return _leading("scores", text)
+    if metric not in means:
+        metric = "chrf"
     highest = means[means[metric] == means[metric].max()]
-    return Finding(
+    return _leading(
+        "scores",
         "The systems entered different directions, so their means cover only the "
         f"{counted(means.directions.iloc[0], 'direction')} that they share. There, "
-        f"{_few(list(highest.system))} highest, with {means[metric].max():.1f} {label(metric)}.",
-        "scores",
+        f"{_are(list(highest.system))} highest, with {means[metric].max():.1f} {label(metric)}.",
     )
 
 
-def _ranked(tests: pd.DataFrame) -> pd.DataFrame:
-    rows = overall(tests[tests.metric == main_metric(tests)])
-    return rows.sort_values("difference", ascending=False, kind="stable")
-
-
-def _length(lengths: pd.DataFrame, best: Any) -> Iterator[Finding]:
-    """Say for which sentences the best system differs most from the baseline."""
-    table = lengths[lengths.metric == "chrf"]
-    ours, theirs = (
-        table[table.system == x].set_index("words") for x in (best.system, best.baseline)
-    )
-    gains = (ours.score - theirs.score)[(ours.lines >= _FEWEST) & ours.lines.eq(theirs.lines)]
-    if len(gains) > 1 and gains.any():
-        words = gains.abs().idxmax()
-        text = f"{best.system} differs most from {best.baseline} on sentences of {words} words"
-        yield Finding(f"{text}, by {gains[words]:+z.1f} chrF++. That is not tested.", "lengths")
-
-
-def _alone(scores: pd.DataFrame) -> Iterator[Finding]:
+def _alone(scores: pd.DataFrame) -> list[Finding]:
+    """Give the scores of systems that are not tested against each other."""
+    found = []
     for system, rows in list(scores.groupby("system", sort=False))[:_NAMED]:
         over = f", as the mean over {len(rows):,} directions" if len(rows) > 1 else ""
         means = f"{rows.chrf.mean():.1f} chrF++ and {rows.bleu.mean():.1f} BLEU"
-        yield Finding(f"{system} scores {means}{over}.", "scores")
+        found.append(_leading("scores", f"{system} scores {means}{over}."))
+    return found
 
 
-def _ranking(tests: pd.DataFrame, is_comparable: bool) -> Iterator[Finding]:
-    """Word the tests. Leads over the baseline rank the systems only if `is_comparable`."""
-    metric, whole = main_metric(tests), overall(tests)
-    rows = _ranked(tests)
-    best = rows.iloc[0]
-    lead = _lead(best, is_highest=is_comparable and len(rows) > 1)
+def _lead(ranked: pd.DataFrame, is_comparable: bool) -> Finding:
+    """Word the largest lead over the baseline. Leads rank the systems only if `is_comparable`."""
+    row = first_row(ranked)
+    start = ""
     if not is_comparable:
-        lead = f"In the {counted(best.directions, 'direction')} that both have, {lead}"
-    yield Finding(lead, "tests")
-    if len(rows) > 1:
-        words = {BETTER: "better than it", UNCLEAR: "too close to it to tell", WORSE: "worse"}
-        parts = [
-            f"{_few(list(x.system))} {y}"
-            for key, y in words.items()
-            if len(x := rows[rows.verdict == key])
-        ]
-        yield Finding(f"Against {best.baseline} on these test lines, {listed(parts)}.", "tests")
-    others = whole[(whole.system == best.system) & ~whole.metric.isin([metric, OFF_TARGET])]
-    if len(others):
-        yield Finding(_agreement(best, others), "tests")
-    single = tests[
-        (tests.system == best.system) & (tests.metric == metric) & (tests.directions == 1)
-    ]
-    if len(single) > 1:
-        yield Finding(_where(single), "directions")
-
-
-def _lead(row: Any, is_highest: bool) -> str:
+        start = f"In the {counted(row.directions, 'direction')} that both have, "
     if not row.difference:
-        return f"{row.system} and {row.baseline} have the same {label(row.metric)}."
+        text = f"{start}{row.system} and {row.baseline} have the same {label(row.metric)}."
+        return _leading("tests", text)
     higher, lower = row.system, row.baseline
     if row.difference < 0:
         higher, lower = lower, higher
     size = f"{number(row, 'difference').lstrip('-')} {label(row.metric)}"
-    verb = "is highest," if is_highest else "is"
+    verb = "is highest," if is_comparable and len(ranked) > 1 else "is"
     over = " on average" if row.directions > 1 else ""
-    verdict = chance(row.verdict != UNCLEAR, TWO_RUNS)
-    return f"{higher} {verb} {size} above {lower}{over}, which {verdict}."
-
-
-def _few(systems: list[str]) -> str:
-    names = listed(systems) if len(systems) <= _NAMED else f"{len(systems)} systems"
-    return f"{names} {'is' if len(systems) == 1 else 'are'}"
-
-
-def _agreement(best: Any, others: pd.DataFrame) -> str:
-    if (others.verdict == best.verdict).all():
-        verb = "gives" if len(others) == 1 else "give"
-        return (
-            f"{listed(list(map(label, others.metric)))} {verb} the same verdict on {best.system}."
-        )
-    said = {BETTER: "finds it better", WORSE: "finds it worse", UNCLEAR: "cannot tell"}
-    parts = [f"{label(row.metric)} {said[row.verdict]}" for row in (best, *others.itertuples())]
-    return f"The metrics differ on {best.system}: {listed(parts)}."
-
-
-def _where(rows: pd.DataFrame) -> str:
-    counts, system = rows.verdict.value_counts(), rows.system.iloc[0]
-    wins, losses = int(counts.get(BETTER, 0)), int(counts.get(WORSE, 0))
-    if not wins + losses:
-        return f"No single direction shows a clear difference between {system} and the baseline."
-    clear = rows[rows.verdict == (WORSE if losses else BETTER)]
-    row = clear.loc[clear.difference.abs().idxmax()]
-    return (
-        f"On these test lines, {system} is clearly better in {wins or 'none'} of the directions, "
-        f"and worse in {losses or 'none'}. "
-        f"It {'loses' if losses else 'gains'} most {from_into(row)}."
+    finding = Finding("tests", leads=True)
+    finding.state(
+        f"{start}{higher} {verb} {size} above {lower}{over}, "
+        f"which {chance(row.verdict, TWO_RUNS)}.",
+        [cite("significance", row)],
     )
+    return finding
 
 
-def _faults(scores: pd.DataFrame) -> Iterator[Finding]:
+def _against_baseline(ranked: pd.DataFrame) -> list[Finding]:
+    """Sort several systems by their verdicts against the baseline."""
+    if len(ranked) < 2:
+        return []
+    finding = Finding("tests", leads=True)
+    for verdict, words in _AGAINST.items():
+        rows = select(ranked, verdict=verdict)
+        if len(rows):
+            finding.state(
+                f"{_are(list(rows.system))} {words.format(rows.baseline.iloc[0])}.",
+                cite_all("significance", rows),
+            )
+    _limit_to_these_runs(finding, ranked)
+    return [finding]
+
+
+def _other_metrics(tests: pd.DataFrame, best: Any) -> list[Finding]:
+    """Give the other metrics' verdicts on the best system."""
+    others = select(overall(tests), system=best.system)
+    others = others[~others.metric.isin([best.metric, OFF_TARGET])]
+    if others.empty:
+        return []
+    agree = (others.verdict == best.verdict).all()
+    finding = _leading("tests", f"The metrics {'agree' if agree else 'differ'} on {best.system}.")
+    for verdict, words in _AGAINST.items():
+        rows = select(others, verdict=verdict)
+        if len(rows):
+            metrics = listed([label(metric) for metric in rows.metric])
+            finding.state(
+                f"By {metrics}, it is {words.format(best.baseline)}.",
+                cite_all("significance", rows),
+            )
+    _limit_to_these_runs(finding, others)
+    return [finding]
+
+
+def _single_directions(tests: pd.DataFrame, best: Any) -> list[Finding]:
+    """Count the directions in which the best system wins and loses."""
+    single = select(tests, system=best.system, metric=best.metric, directions=1)
+    if len(single) < 2:
+        return []
+    finding = Finding("directions", leads=True)
+    if (single.verdict == UNCLEAR).all():
+        words = _AGAINST[UNCLEAR].format(best.baseline)
+        finding.state(
+            f"In each single direction, {best.system} is {words}.", cite_all("significance", single)
+        )
+    for verdict, verb in ((BETTER, "gains"), (WORSE, "drops")):
+        rows = select(single, verdict=verdict)
+        if len(rows):
+            largest = rows.loc[rows.difference.abs().idxmax()]
+            finding.state(
+                f"{best.system} is {_AGAINST[verdict].format(best.baseline)} in {len(rows):,} of "
+                f"the {len(single):,} directions. It {verb} most {from_into(largest)}.",
+                cite_all("significance", rows),
+            )
+    _limit_to_these_runs(finding, single)
+    return [finding]
+
+
+def _limit_to_these_runs(finding: Finding, tests: pd.DataFrame) -> None:
+    if (tests.verdict != UNCLEAR).any():
+        finding.state(f"That holds {TWO_RUNS}.")
+
+
+def _length(lengths: pd.DataFrame, best: Any) -> list[Finding]:
+    """Say for which sentences the best system differs most from the baseline."""
+    ours = select(lengths, metric="chrf", system=best.system).set_index("words")
+    theirs = select(lengths, metric="chrf", system=best.baseline).set_index("words")
+    gains = (ours.score - theirs.score)[(ours.lines >= _FEWEST) & ours.lines.eq(theirs.lines)]
+    if len(gains) < 2 or not gains.any():
+        return []
+    words = gains.abs().idxmax()
+    text = (
+        f"{best.system} differs most from {best.baseline} on sentences of {words} words, by "
+        f"{gains[words]:+z.1f} chrF++. That is not tested."
+    )
+    return [_leading("lengths", text)]
+
+
+def _faults(scores: pd.DataFrame) -> Finding:
     counts = scores.groupby("system", sort=False)[list(_FAULTS)].sum().stack()
     if not counts.max():
-        yield Finding("No line of any system is empty or repeats itself.", "faults")
-    else:
-        system, fault = counts.idxmax()
-        text = f"{system} has the commonest fault: lines that {_FAULTS[fault]}"
-        yield Finding(f"{text}, {counts.max():,.0f} in all.", "faults")
+        return _leading("faults", "No line of any system is empty or repeats itself.")
+    system, fault = counts.idxmax()
+    text = f"{system} has the commonest fault: lines that {_FAULTS[fault]}"
+    return _leading("faults", f"{text}, {counts.max():,.0f} in all.")
+
+
+def _are(systems: list[str]) -> str:
+    """Start a sentence about systems, as in "a and b are" or "7 systems are"."""
+    names = listed(systems) if len(systems) <= _NAMED else f"{len(systems)} systems"
+    return f"{names} {'is' if len(systems) == 1 else 'are'}"

@@ -1,13 +1,16 @@
-"""The figures of the translation study. Figure numbers refer to Tan and Monz."""
+"""The translation study's figures and interactive heat map. Numbers refer to Tan and Monz."""
 
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH, TIERS
+from pivotlab.core.varieties import language_name
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import WIDTH, legend_above, look, panels, short
 from pivotlab.report.wording import label
@@ -32,7 +35,8 @@ def distributions(results: Results) -> Figure:
             table = select(shared, system=system)
             groups = {"supervised": ~is_zero_shot(table), "zero_shot": is_zero_shot(table)}
             for index, (group, rows) in enumerate(groups.items()):
-                if len(x := table.score[rows]):
+                x = table.score[rows]
+                if len(x):
                     y = place + (index - 0.5) * 0.4
                     heights = y + spread.uniform(-0.14, 0.14, len(x))
                     axes.scatter(x, heights, label=label(group), **_DOTS, **look(index))
@@ -52,7 +56,8 @@ def remedies(results: Results, metric: str) -> Figure:
     spread = np.random.default_rng(0)
     for axes, name in zip(plots, metrics, strict=True):
         for place, system in enumerate(systems):
-            if len(x := select(scores, system=system, metric=name).score):
+            x = select(scores, system=system, metric=name).score
+            if len(x):
                 heights = place + spread.uniform(-0.3, 0.3, len(x))
                 axes.scatter(x, heights, **_DOTS, **look(1))
                 axes.vlines(x.mean(), place - 0.38, place + 0.38, color="black", linewidth=1.2)
@@ -152,7 +157,8 @@ def curves(results: Results, system: str) -> Figure:
     losses.set(xlabel="update", ylabel="loss per token")
     for axes, kind in zip(watched, kinds, strict=True):
         for index, tier in enumerate(TIERS):
-            if (name := f"{kind}_{tier}_loss") in curve:
+            name = f"{kind}_{tier}_loss"
+            if name in curve:
                 axes.plot(np.exp(curve[name]), markersize=3, label=label(tier), **look(index))
         axes.set(xlabel="update", ylabel="perplexity", title=titles[kind], yscale="log")
         axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -167,7 +173,7 @@ def curves(results: Results, system: str) -> Figure:
 def seen_languages(results: Results, system: str, metric: str, unseen: list[str]) -> Figure:
     """Plot each language's mean scores, with those seen in pretraining first (Figures 9 to 11)."""
     table = results.rows("languages", metric=metric)
-    codes = sorted(select(table, system=system).language.unique(), key=lambda x: x in unseen)
+    codes = sorted(select(table, system=system).language.unique(), key=lambda code: code in unseen)
     systems = [name for name in results.systems(metric) if name not in CONTROLS]
     figure, plots = panels(table.group.nunique(), 1, 2)
     for axes, (group, rows) in zip(plots, table.groupby("group", sort=False), strict=True):
@@ -182,3 +188,43 @@ def seen_languages(results: Results, system: str, metric: str, unseen: list[str]
         axes.set(ylabel=label(metric), title=label(group), xlim=(-0.5, len(codes) - 0.5))
     legend_above(figure)
     return figure
+
+
+def explorer(results: Results) -> dict[str, Any]:
+    """Return the data from which templates/explorer.js draws the interactive heat map.
+
+    A direction is a pair of indices into the languages. A name from the user is never a key.
+    """
+    tiers = results.languages_by_tier
+    codes = [code for group in tiers.values() for code in group]
+    place = {code: index for index, code in enumerate(codes)}
+    metrics = list(dict.fromkeys([*results.metrics, *results.scores.metric]))
+    texts = {}
+    if "samples" in results:
+        samples = results["samples"].fillna("")
+        texts = samples.groupby(["system", "src", "tgt"]).text.agg(list).to_dict()
+
+    systems = []
+    for system, rows in results.with_remedies.groupby("system", sort=False):
+        wide = rows.pivot(index=["src", "tgt"], columns="metric", values="score")
+        wide = wide.reindex(columns=metrics).round(3).astype(object)
+        cells = [
+            [place[src], place[tgt], scores, texts.get((system, src, tgt), [])]
+            for (src, tgt), *scores in wide.where(wide.notna(), None).itertuples()
+        ]
+        systems.append({"name": system, "cells": cells})
+    return {
+        "languages": [
+            {
+                "code": code,
+                "name": language_name(code),
+                "tier": label(tier),
+                "references": texts.get(("", "", code), []),
+            }
+            for tier, group in tiers.items()
+            for code in group
+        ],
+        "metrics": list(map(label, metrics)),
+        "systems": systems,
+        "colours": [to_hex(colormaps["viridis"](step / 63)) for step in range(64)],
+    }

@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from pivotlab.core import intervals
 from pivotlab.core.languages import TIERS
 from pivotlab.core.published import MARK, published
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, select
-from pivotlab.report.wording import label, listed
+from pivotlab.report.wording import cite, label, listed
 from pivotlab.translation.analysis.variation import ANY, COMPLETE, LEADS
+
+_EXTRA_DATA = ("monolingual_lines", "synthetic_pairs", "real_pairs")
 
 
 @dataclass(frozen=True)
-class Tables:
+class TranslationTables:
+    """The tables that describe each system, as in the paper."""
+
     results: Results
-    with_published: bool  # false for a user's own systems, to which the paper's do not compare
+    with_published: bool  # whether the paper's own figures follow ours
 
     def _rows(self, name: str, metrics: list[str]) -> pd.DataFrame:
         """Return a table's rows metric by metric, with ours before any published ones."""
@@ -64,22 +70,27 @@ class Tables:
     def confounds(self, metric: str) -> list[str]:
         """Return a caution for each correlation that a control system shows too."""
         table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
-        return [
-            f"Caution for {row.system}: the {label(row.feature)} also goes with the scores of "
-            + listed([f"{x} (r = {getattr(row, x):.2f})" for x in row.also_in.split(" and ")])
-            + "."
-            for row in table.itertuples()
-        ]
+        cautions = []
+        for row in table.itertuples():
+            controls = [
+                f"{name} (r = {getattr(row, name):.2f})" for name in row.also_in.split(" and ")
+            ]
+            cautions.append(
+                f"Caution for {row.system}: the {label(row.feature)} also correlates with the "
+                f"scores of {listed(controls)}."
+            )
+        return cautions
 
     def claims(self, paper: str) -> Grid:
+        """Tabulate a paper's claims. A verdict that rests on one seed is followed by its scope."""
         table = self.results.rows("claims", paper=paper)
         figures = plain(table[["published", "ours", "ours_low", "ours_high"]])
-        rows = [
-            [Cell(x.claim, x.measure), *cells, Cell(x.verdict, x.note)]
-            for x, cells in zip(
-                table.astype(object).fillna("").itertuples(), figures.rows, strict=True
-            )
-        ]
+        rows = []
+        filled = table.astype(object).fillna("")
+        for row, cells in zip(filled.itertuples(), figures.rows, strict=True):
+            words = f"{row.verdict} {row.scope}".rstrip()
+            verdict = Cell(words, note=row.note, cites=cite("claims", row))
+            rows.append([Cell(row.claim, note=row.measure), *cells, verdict])
         return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
 
     def seen(self, system: str) -> Grid:
@@ -131,6 +142,68 @@ class Tables:
         return folded(table, ["system", "group"], "feature", ["pearson"])
 
     def omitted(self) -> Grid:
-        table = self.results["omitted"].fillna("")
-        lists = table.groupby(["factor", "reason"], sort=False).agg(lambda x: ", ".join(x.unique()))
+        """Tabulate what the analysis left out, with the systems and metrics that it concerns."""
+        groups = self.results["omitted"].fillna("").groupby(["factor", "reason"], sort=False)
+        lists = groups.agg(lambda names: ", ".join(names.unique()))
         return plain(lists.reset_index())
+
+
+def _with_intervals(names: list[str]) -> list[str]:
+    return [*names, *intervals.columns(*names)]
+
+
+@dataclass(frozen=True)
+class RemedyTables:
+    """The tables on the remedies for poor zero-shot translation."""
+
+    results: Results
+
+    def effects(self, metric: str) -> Grid:
+        """Tabulate each remedy's effects, with the verdict that `significance` has on its gain."""
+        table = self.results.rows("remedies", metric=metric).reset_index(drop=True)
+        changes = _with_intervals(["gain", "gap_closed", "supervised_change"])
+        table.loc[table.system == table.baseline, changes] = np.nan
+        p_values, verdicts, extra_data = [], [], []
+        for row in table.itertuples():
+            test = self.results.zero_shot_test(row.system, row.baseline, metric)
+            p_values.append(test.p_adjusted if test else np.nan)
+            verdicts.append(Cell(test.verdict, cites=cite("significance", test)) if test else None)
+            used = [name for name in _EXTRA_DATA if getattr(row, name, 0)]
+            extra_data.append(", ".join(f"{getattr(row, name):,} {label(name)}" for name in used))
+        table = table.assign(
+            p_adjusted=p_values,
+            verdict=verdicts,
+            extra_data=[data or "none" for data in extra_data],
+        )
+        shown = ["system", *_with_intervals(["zero_shot", "over_unrelated", "gain"])]
+        shown += ["p_adjusted", "verdict"]
+        shown += _with_intervals(["gap_closed", "off_target", "supervised_change"])
+        return plain(table[[*shown, "passes", "extra_data"]].dropna(axis=1, how="all"))
+
+    def symptom(self, metric: str) -> Grid:
+        """Tabulate off-target rate, spread, correlations and R² for the baseline and remedies."""
+
+        def with_baseline(name: str) -> pd.DataFrame:
+            tables = (name, f"remedy_{name}")
+            return pd.concat([self.results.rows(table, metric=metric) for table in tables])
+
+        table = self.results.rows("remedies", metric=metric)
+        # Each row of the grid: the table that has its figures, its title, and their column.
+        figures = [(table, name, name) for name in ("off_target", "on_target", "sd", "cv")]
+        correlations, fits = with_baseline("correlations"), with_baseline("regressions")
+        if len(correlations):
+            for feature, found in correlations.groupby("feature", sort=False):
+                figures.append((found, feature, "pearson"))
+            fits = select(fits, fit="held_out_target").drop_duplicates("system", keep="last")
+            figures.append((fits, "r2", "r2"))
+        rows = []
+        for found, name, column in figures:
+            aligned = table[["system"]].merge(found, how="left")[_with_intervals([column])]
+            if aligned[column].notna().any():
+                rows.append([Cell(label(name)), *(cell for (cell,) in plain(aligned).rows)])
+        return Grid([], [("", False), *((name, True) for name in table.system)], rows)
+
+    def choices(self) -> Grid:
+        table = self.results["remedy_choices"]
+        table = table.assign(chosen=table.chosen.map({True: "yes", False: ""}))
+        return plain(table[["system", "setting", "zero_shot", "supervised", "chosen"]])

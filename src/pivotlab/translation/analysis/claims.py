@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import replace
 
 import pandas as pd
 
-from pivotlab.core.claims import TWO_RUNS, Claim, Evidence, verdicts
+from pivotlab.core.claims import Claim, Evidence, verdicts
 from pivotlab.core.intervals import Array, Estimate
 from pivotlab.core.published import figure
-from pivotlab.core.verdicts import LEVEL
+from pivotlab.core.verdicts import LEVEL, ONE_MODEL, TWO_RUNS
 from pivotlab.translation.analysis.controls import Effect
 from pivotlab.translation.analysis.factors import (
     correlation_effect,
@@ -24,7 +24,6 @@ from pivotlab.translation.analysis.resamples import Resamples, cv, mean, pearson
 from pivotlab.translation.analysis.variation import beside, is_zero_shot, with_controls
 
 _NAMES = {"bleu": "BLEU", "chrf": "chrF++", "spbleu": "spBLEU"}
-_ENGLISH = ("en_to_tgt", "src_to_en")
 _WEAK = 0.3  # a correlation smaller than this in absolute value counts as negligible
 
 
@@ -39,6 +38,10 @@ def translation_claims(
     metric = "spbleu" if "spbleu" in found else "chrf"
     name = _NAMES[metric] if metric == "spbleu" else f"{_NAMES[metric]} (published: spBLEU)"
     chrf = own[own.metric == "chrf"]
+    if len(set(parameters.values())) > 1:
+        size_effect = _larger(chrf, scores[scores.system == by_size[0]])
+    else:
+        size_effect = Evidence(None, "It needs two models of different sizes.")
 
     def table_1(statistic: str, group: str, system: str = "mT-large") -> float:
         return figure("variation", system=system, metric="chrf", group=group, statistic=statistic)
@@ -52,9 +55,8 @@ def translation_claims(
         return Claim(statement, measure, table_4(first) - table_4(second), evidence)
 
     def shared(statement: str, feature: str) -> Claim:
-        same, other = (
-            figure("groups", feature=feature, statistic=x) for x in ("same", "different")
-        )
+        same = figure("groups", feature=feature, statistic="same")
+        other = figure("groups", feature=feature, statistic="different")
         evidence = _controlled(found["bleu"], group_effect, feature)
         return Claim(statement, "zero-shot BLEU, less that of other pairs", same - other, evidence)
 
@@ -77,14 +79,18 @@ def translation_claims(
             table_4("en_to_tgt"),
             _controlled(found[metric], correlation_effect, "en_to_tgt"),
         ),
-        stronger("The target's English-centric score matters more than the source's", *_ENGLISH),
+        stronger(
+            "The target's English-centric score matters more than the source's",
+            "en_to_tgt",
+            "src_to_en",
+        ),
         stronger("The target's data size matters more than the source's", "tgt_size", "src_size"),
         stronger("The target's score says more than its data size does", "en_to_tgt", "tgt_size"),
         Claim(
             "Vocabulary overlap helps, beyond what the English-centric scores explain",
             f"zero-shot {_NAMES[metric]} for 0.1 more overlap, by regression",
             math.nan,
-            _controlled(found[metric], _last_slope, *_ENGLISH, "overlap"),
+            _controlled(found[metric], _last_slope, "en_to_tgt", "src_to_en", "overlap"),
         ),
         shared("Languages of one family translate better into each other", "same_family"),
         shared("Languages of one script translate better into each other", "same_script"),
@@ -99,9 +105,7 @@ def translation_claims(
             "A larger model is better at zero-shot translation",
             "mean zero-shot chrF++, largest model less smallest",
             table_1("mean", "zero_shot") - table_1("mean", "zero_shot", "mT-big"),
-            _larger(chrf, scores[scores.system == by_size[0]])
-            if len(set(parameters.values())) > 1
-            else Evidence(None, "It needs two models of different sizes."),
+            size_effect,
         ),
     ]
     return verdicts("Tan and Monz", claims)
@@ -111,21 +115,23 @@ def _evidence(resamples: Resamples, estimate: Estimate) -> Evidence:
     if math.isnan(estimate.value):
         return Evidence(estimate, "The directions are too few, or do not differ.")
     doubt = resamples.doubt(estimate)
-    return Evidence(estimate, doubt and f"There is {doubt}.")
+    return Evidence(estimate, f"There is {doubt}." if doubt else "", scope=ONE_MODEL)
 
 
 def _between_groups(
     table: pd.DataFrame, statistic: Callable[[Array, Array], Array], first: pd.Series
 ) -> Evidence:
+    """Measure a statistic in the directions that `first` marks, less that in the others."""
     resamples = Resamples(table)
-    x, inside = resamples["score"], resamples.weights * first.to_numpy()
-    difference = statistic(x, inside) - statistic(x, resamples.weights - inside)
+    scores, inside = resamples["score"], resamples.weights * first.to_numpy()
+    difference = statistic(scores, inside) - statistic(scores, resamples.weights - inside)
     return _evidence(resamples, resamples.estimate(difference))
 
 
 def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) -> Evidence:
     """Measure an effect. If a control system shows it too, ours must be clearly larger to count."""
-    if lacking := [name for name in features if name not in sample.features]:
+    lacking = [name for name in features if name not in sample.features]
+    if lacking:
         reason = sample.omitted.get(lacking[0]) or sample.omitted["all"]
         return Evidence(None, f"It needs {lacking[0]}: {reason}.")
     resamples = Resamples(sample.having(*features))
@@ -134,20 +140,26 @@ def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) 
         return _evidence(resamples, effect.estimate)
     leads = (effect.beyond[name] for name in effect.also_in)
     exceeds = all(lead.value * effect.estimate.value > 0 and lead.p() < LEVEL for lead in leads)
-    controls = " and ".join(f"{x} ({effect.controls[x].value:z.2f})" for x in effect.also_in)
+    controls = " and ".join(
+        f"{name} ({effect.controls[name].value:z.2f})" for name in effect.also_in
+    )
     note = f"The effect is also there for {controls}, "
     note += "but ours is clearly larger." if exceeds else "and ours is not clearly larger."
-    return Evidence(effect.estimate, note, confounded=not exceeds)
+    return Evidence(effect.estimate, note, confounded=not exceeds, scope=ONE_MODEL)
 
 
 def _stronger_correlation(resamples: Resamples, first: str, second: str) -> Effect:
-    one, other = (
-        partial(pearson, resamples[x], weights=resamples.weights) for x in (first, second)
-    )
-    return Effect.measure(resamples, lambda y: one(y) - other(y))
+    """Measure how much more the scores correlate with one feature than with another."""
+    one, other, weights = resamples[first], resamples[second], resamples.weights
+
+    def difference(scores: Array) -> Array:
+        return pearson(one, scores, weights) - pearson(other, scores, weights)
+
+    return Effect.measure(resamples, difference)
 
 
 def _last_slope(resamples: Resamples, *features: str) -> Effect:
+    """Measure what 0.1 more of the last feature adds, in a regression on all the features."""
     x, units = standardised(resamples, list(features))
 
     def slope(y: Array) -> Array:
@@ -157,12 +169,14 @@ def _last_slope(resamples: Resamples, *features: str) -> Effect:
 
 
 def _on_target(scores: pd.DataFrame) -> Evidence:
-    if (rated := with_rates(scores)).empty:
+    """Correlate chrF++ with the off-target rate, in the directions where that rate is low."""
+    rated = with_rates(scores)
+    if rated.empty:
         return Evidence(None, "It needs off-target rates.")
     resamples = Resamples(rated[(rated.metric == "chrf") & (rated.rate < LOW)])
     found = _evidence(resamples, resamples.correlation("rate", "score")["pearson"])
     count = f"Directions below {LOW}%: {len(resamples.table):,}."
-    return Evidence(found.estimate, f"{count} {found.note}".strip())
+    return replace(found, note=f"{count} {found.note}".strip())
 
 
 def _larger(largest: pd.DataFrame, smallest: pd.DataFrame) -> Evidence:

@@ -43,7 +43,11 @@ class Effect:
     def also_in(self) -> list[str]:
         """List the controls whose effect is significant and has the same sign as the system's."""
         side = np.sign(self.estimate.value)
-        return [x for x, y in self.controls.items() if y.value * side > 0 and y.p() < LEVEL]
+        return [
+            name
+            for name, effect in self.controls.items()
+            if effect.value * side > 0 and effect.p() < LEVEL
+        ]
 
     def columns(self) -> dict[str, object]:
         values = {name: estimate.value for name, estimate in self.controls.items()}

@@ -1,4 +1,4 @@
-"""What goes with the scores into and out of English, for a table that has no other directions."""
+"""Correlates English-centric scores with data size and script, if no direction is zero-shot."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from pivotlab.translation.analysis.features import Background, Labels, Sample, f
 from pivotlab.translation.analysis.variation import beside
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 
-FEATURES = ["log_size", "other_way", "overlap", "germanic", "latin_script"]
+_FEATURES = ["log_size", "other_way", "overlap", "germanic", "latin_script"]
 _FEWEST = 5  # languages, to fit a line through their sizes
 
 
@@ -21,37 +21,42 @@ def english_centric(
     languages, found = [], []
     real = scores[(scores.metric != OFF_TARGET) & ~scores.system.isin(CONTROLS)]
     for (system, metric), rows in real.groupby(["system", "metric"], sort=False):
-        sides = {
-            "en_to_x": rows[rows.src == ENGLISH].assign(language=lambda x: x.tgt),
-            "x_to_en": rows[rows.tgt == ENGLISH].assign(language=lambda x: x.src),
-        }
-        for (group, own), other in zip(sides.items(), reversed(sides.values()), strict=True):
-            table = _with_features(
-                beside(own, "other_way", other, ["language"]), background, labels
-            )
+        from_english = rows[rows.src == ENGLISH].assign(language=lambda table: table.tgt)
+        into_english = rows[rows.tgt == ENGLISH].assign(language=lambda table: table.src)
+        for group, side, other_way in (
+            ("en_to_x", from_english, into_english),
+            ("x_to_en", into_english, from_english),
+        ):
+            table = beside(side, "other_way", other_way, ["language"])
+            table = _with_features(table, background, labels)
             languages.append(table.assign(group=group, expected=_expected(table)))
-            usable = [x for x in FEATURES if table[x].nunique() > 1 and table[x].count() > 2]
+            usable = [
+                name for name in _FEATURES if table[name].nunique() > 1 and table[name].count() > 2
+            ]
             sample = Sample({"system": system, "metric": metric}, table, usable, {})
             found.append(correlations([sample]).assign(group=group))
     columns = ["system", "metric", "group", "language", "score", "expected"]
+    filled = [table for table in found if len(table)]
     return {
         "english_centric": pd.concat(languages)[columns],
-        "english_correlations": pd.concat([x for x in found if len(x)] or found),
+        "english_correlations": pd.concat(filled or found),
     }
 
 
 def _with_features(table: pd.DataFrame, background: Background, labels: Labels) -> pd.DataFrame:
-    def has(trait: int, *values: str) -> list[float]:
-        found = (family_and_script(code, labels)[trait].casefold() for code in table.language)
-        return [float(value in values) if value else np.nan for value in found]
-
+    traits = [family_and_script(code, labels) for code in table.language]
     pairs = zip(table.src, table.tgt, strict=True)
     return table.assign(
         log_size=np.log10(table.language.map(background.sizes).astype(float)),
         overlap=[background.overlaps.get(pair, np.nan) for pair in pairs],
-        germanic=has(0, "germanic"),
-        latin_script=has(1, "latn", "latin"),
+        germanic=[_is_one_of(family, "germanic") for family, _ in traits],
+        latin_script=[_is_one_of(script, "latn", "latin") for _, script in traits],
     )
+
+
+def _is_one_of(trait: str, *names: str) -> float:
+    """Return 1 if a family or script has one of the names, 0 if not, and NaN if it is unknown."""
+    return float(trait.casefold() in names) if trait else np.nan
 
 
 def _expected(table: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.english_centric import english_centric
 from pivotlab.translation.analysis.factors import coefficients, correlations, regressions
-from pivotlab.translation.analysis.features import Background, Labels, samples
+from pivotlab.translation.analysis.features import Background, Labels, Sample, samples
 from pivotlab.translation.analysis.groups import group_tests
 from pivotlab.translation.analysis.off_target import off_target_correlations
 from pivotlab.translation.analysis.remedies import remedy_names, remedy_tables
@@ -21,8 +21,6 @@ from pivotlab.translation.analysis.variation import (
 )
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 from pivotlab.translation.shared_directions import directions_differ
-
-LINES = "test lines in the intervals"  # a value of `factor` in the table `omitted`
 
 
 def explanation(
@@ -42,30 +40,7 @@ def explanation(
     if not is_zero_shot(scores).any():
         further |= english_centric(scores, background, labels)
     found = list(samples(scores, background, labels))
-    languages = {*scores.src, *scores.tgt} - {ENGLISH}
-    general = {}
-    if lacking := sorted(languages - set(background.tiers)):
-        some = len(lacking) < len(languages)
-        general["tiers"] = "no training size" + (f" for {', '.join(lacking)}" if some else "")
-    if background.too_small:
-        general[", ".join(background.too_small)] = "too few training pairs for the factor analysis"
-    if directions_differ(scores):
-        general["some directions, from the means"] = "not every system has them"
-    if OFF_TARGET not in set(scores.metric):
-        general[OFF_TARGET] = "no off-target rates"
-    if len(languages) < FEWEST:
-        general["intervals"] = f"fewer than {FEWEST} languages besides English"
-    elif f"score{BLOCKS}" not in scores:
-        general[LINES] = "a table of scores does not have them"
-    omitted = pd.DataFrame(
-        [{"factor": name, "reason": reason} for name, reason in general.items()]
-        + [
-            x.key | {"factor": name, "reason": why}
-            for x in found
-            for name, why in x.omitted.items()
-        ],
-        columns=["system", "metric", "factor", "reason"],
-    )
+    omitted = _omitted(scores, background, found)
     for row in omitted.drop_duplicates(["factor", "reason"]).itertuples():
         log.info("Left out: %s (%s)", row.factor, row.reason)
     return {
@@ -81,3 +56,29 @@ def explanation(
         "omitted": omitted,
         **further,
     }
+
+
+def _omitted(scores: pd.DataFrame, background: Background, found: list[Sample]) -> pd.DataFrame:
+    """List what the analysis leaves out and why: first for all systems, then for each sample."""
+    languages = {*scores.src, *scores.tgt} - {ENGLISH}
+    without_tier = sorted(languages - set(background.tiers))
+    reasons = {}
+    if without_tier:
+        reasons["tiers"] = "no training size"
+        if len(without_tier) < len(languages):
+            reasons["tiers"] += f" for {', '.join(without_tier)}"
+    if background.too_small:
+        reasons[", ".join(background.too_small)] = "too few training pairs for the factor analysis"
+    if directions_differ(scores):
+        reasons["some directions, from the means"] = "not every system has them"
+    if OFF_TARGET not in set(scores.metric):
+        reasons[OFF_TARGET] = "no off-target rates"
+    if len(languages) < FEWEST:
+        reasons["intervals"] = f"fewer than {FEWEST} languages besides English"
+    elif f"score{BLOCKS}" not in scores:
+        reasons["test lines in the intervals"] = "a table of scores does not have them"
+    rows = [{"factor": factor, "reason": reason} for factor, reason in reasons.items()]
+    for sample in found:
+        for factor, reason in sample.omitted.items():
+            rows.append({**sample.key, "factor": factor, "reason": reason})
+    return pd.DataFrame(rows, columns=["system", "metric", "factor", "reason"])

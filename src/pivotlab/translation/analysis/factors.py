@@ -7,7 +7,7 @@ import pandas as pd
 
 from pivotlab.core import intervals
 from pivotlab.core.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Array, Estimate
-from pivotlab.core.verdicts import holm
+from pivotlab.core.verdicts import holm, sign_verdict
 from pivotlab.translation.analysis import controls
 from pivotlab.translation.analysis.controls import Effect
 from pivotlab.translation.analysis.features import Sample
@@ -20,7 +20,6 @@ BLOCKS = {
     "linguistic": ["same_family", "same_script"],
 }
 REGRESSIONS = ["data_size", "english", "english+overlap", "english+overlap+linguistic"]
-_ARE = ("are none", "is one", "are two")
 _FEW = "there are too few directions for this many features"
 
 
@@ -28,47 +27,69 @@ def correlations(samples: list[Sample]) -> pd.DataFrame:
     """Correlate each feature with the score, with Holm's correction across a sample's features."""
     rows = []
     for sample in samples:
-        own = {name: Resamples(sample.having(name)) for name in sample.features}
-        found = {name: resamples.correlation(name, "score") for name, resamples in own.items()}
+        resampled = {name: Resamples(sample.having(name)) for name in sample.features}
+        found = {name: resampled[name].correlation(name, "score") for name in sample.features}
         p_values = [estimates["pearson"].p() for estimates in found.values()]
-        for name, p, adjusted in zip(found, p_values, holm(p_values), strict=True):
+        for name, p, p_adjusted in zip(found, p_values, holm(p_values), strict=True):
             rows.append(
-                {**sample.key, "feature": name, "n": len(own[name].table)}
-                | correlation_columns(own[name], found[name])
-                | {"p": p, "p_adjusted": adjusted}
-                | correlation_effect(own[name], name).columns()
+                {
+                    **sample.key,
+                    "feature": name,
+                    "n": len(resampled[name].table),
+                    **correlation_columns(resampled[name], found[name]),
+                    "p": p,
+                    "p_adjusted": p_adjusted,
+                    **correlation_effect(resampled[name], name).columns(),
+                    "verdict": sign_verdict(found[name]["pearson"].value, p_adjusted),
+                }
             )
     names = ["system", "metric", "feature", "pearson", "spearman", "n"]
     names += [*intervals.columns("pearson", "spearman"), "p", "p_adjusted"]
-    return pd.DataFrame(rows, columns=[*names, *controls.COLUMNS, "reason"])
+    return pd.DataFrame(rows, columns=[*names, *controls.COLUMNS, "reason", "verdict"])
 
 
 def correlation_effect(resamples: Resamples, feature: str) -> Effect:
-    x = resamples[feature]
-    return Effect.measure(resamples, lambda y: pearson(x, y, resamples.weights), CORRELATION)
+    """Correlate a feature with the system's scores, and with each control's."""
+    values = resamples[feature]
+    return Effect.measure(
+        resamples, lambda scores: pearson(values, scores, resamples.weights), CORRELATION
+    )
 
 
 def correlation_columns(resamples: Resamples, found: dict[str, Estimate]) -> dict[str, object]:
     """Return Pearson's and Spearman's correlations with intervals, and why any is missing."""
-    if (count := len(resamples.table)) < 3:
-        reason = f"a correlation needs three directions, and there {_ARE[count]}"
+    count = len(resamples.table)
+    if count < 3:
+        there_are = {0: "there are none", 1: "there is one", 2: "there are two"}[count]
+        reason = f"a correlation needs three directions, and {there_are}"
     elif np.isnan(found["pearson"].value):
         reason = "one side is the same in every direction"
     else:
         reason = resamples.doubt(found["pearson"])
-    values = {x: y for name, estimate in found.items() for x, y in estimate.columns(name).items()}
-    return {**values, "reason": reason or None}
+    return {
+        **found["pearson"].columns("pearson"),
+        **found["spearman"].columns("spearman"),
+        "reason": reason or None,
+    }
 
 
 def _models(samples: list[Sample]) -> Iterator[tuple[dict[str, object], pd.DataFrame, list[str]]]:
     """Yield each regression's key, rows and features, without the blocks that a sample lacks."""
     for sample in samples:
-        usable = {block: [x for x in BLOCKS[block] if x in sample.features] for block in BLOCKS}
-        kept = (tuple(x for x in name.split("+") if usable[x]) for name in REGRESSIONS)
-        for blocks in filter(None, dict.fromkeys(kept)):
-            table = sample.having(*(features := [x for block in blocks for x in usable[block]]))
+        models = {}  # without a block, two regressions may be the same one
+        for regression in REGRESSIONS:
+            blocks, features = [], []
+            for block in regression.split("+"):
+                usable = [name for name in BLOCKS[block] if name in sample.features]
+                if usable:
+                    blocks.append(block)
+                    features += usable
+            if blocks:
+                models["+".join(blocks)] = features
+        for name, features in models.items():
+            table = sample.having(*features)
             if len(table) and (table[features].nunique() > 1).all():
-                yield {**sample.key, "features": "+".join(blocks), "n": len(table)}, table, features
+                yield {**sample.key, "features": name, "n": len(table)}, table, features
 
 
 def regressions(samples: list[Sample]) -> pd.DataFrame:
@@ -90,16 +111,21 @@ def regressions(samples: list[Sample]) -> pd.DataFrame:
             errors = np.where(weights > 0, y - predicted, 0)
             squared = mean(errors**2, weights)
             r2 = resamples.estimate(1 - ratio(squared, covariance(y, y, weights)), scale)
-            blank = _FEW if np.isnan(squared[0]) else "the score is the same in every direction"
+            if np.isnan(squared[0]):
+                reason = _FEW
+            elif np.isnan(r2.value):
+                reason = "the score is the same in every direction"
+            else:
+                reason = resamples.doubt(r2)
             rows.append(
-                key
-                | {
+                {
+                    **key,
                     "fit": fit,
-                    "reason": blank if np.isnan(r2.value) else resamples.doubt(r2) or None,
+                    **r2.columns("r2"),
+                    **resamples.estimate(mean(np.abs(errors), weights), SPREAD).columns("mae"),
+                    **resamples.estimate(np.sqrt(squared), SPREAD).columns("rmse"),
+                    "reason": reason or None,
                 }
-                | r2.columns("r2")
-                | resamples.estimate(mean(np.abs(errors), weights), SPREAD).columns("mae")
-                | resamples.estimate(np.sqrt(squared), SPREAD).columns("rmse")
             )
     names = ["system", "metric", "features", "fit", "r2", "mae", "rmse", "n"]
     return pd.DataFrame(rows, columns=[*names, *intervals.columns("r2", "mae", "rmse"), "reason"])
@@ -117,7 +143,9 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
         for name, values in zip(features, (fitted / units).T, strict=True):
             estimate = resamples.estimate(values)
             reason = blank if np.isnan(estimate.value) else resamples.doubt(estimate) or None
-            rows.append(key | {"feature": name, "reason": reason} | estimate.columns("coefficient"))
+            rows.append(
+                {**key, "feature": name, **estimate.columns("coefficient"), "reason": reason}
+            )
     names = ["system", "metric", "features", "feature", "coefficient", "n"]
     return pd.DataFrame(rows, columns=[*names, *intervals.columns("coefficient"), "reason"])
 

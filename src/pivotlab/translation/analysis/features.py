@@ -69,7 +69,8 @@ def overlaps(pieces: pd.DataFrame, min_count: int) -> dict[tuple[str, str], floa
 
 def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
     """Return a language's family and script, each empty if the language table lacks it."""
-    if not (row := LANGUAGES.get(any_language(language))):
+    row = LANGUAGES.get(any_language(language))
+    if row is None:
         return "", ""
     if labels == "paper":
         return row.paper_family or row.family, row.paper_script or row.script
@@ -90,8 +91,13 @@ def _with_features(
     pairs = list(zip(table.src, table.tgt, strict=True))
 
     def same(trait: int) -> list[float]:
-        both = ([family_and_script(x, labels)[trait].casefold() for x in pair] for pair in pairs)
-        return [float(a == b) if a and b else np.nan for a, b in both]
+        """Return 1 where both languages share a family (0) or script (1), and NaN if unknown."""
+        found = []
+        for source, target in pairs:
+            one = family_and_script(source, labels)[trait].casefold()
+            other = family_and_script(target, labels)[trait].casefold()
+            found.append(float(one == other) if one and other else np.nan)
+        return found
 
     table = beside(table, "src_to_en", every[every.tgt == ENGLISH], ["src"])
     table = beside(table, "en_to_tgt", every[every.src == ENGLISH], ["tgt"])
@@ -119,10 +125,12 @@ def _usable(key: dict[str, str], table: pd.DataFrame) -> Sample:
             omitted[name] = f"{lack} for {unknown.sum()} of {len(table)} directions"
             continue
         if unknown.any():
-            named = [f"{x.src}-{x.tgt}" for x in table[unknown].head(3).itertuples()]
+            named = [f"{row.src}-{row.tgt}" for row in table[unknown].head(3).itertuples()]
             omitted[f"{unknown.sum()} of {total} directions, for {name}"] = (
                 f"{lack}, as for {', '.join(named)}"
             )
         features.append(name)
-    omitted |= {x: "the same for every direction" for x in features if table[x].nunique() < 2}
+    for name in features:
+        if table[name].nunique() < 2:
+            omitted[name] = "the same for every direction"
     return Sample(key, table, [name for name in features if name not in omitted], omitted)

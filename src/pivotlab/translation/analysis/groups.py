@@ -1,5 +1,6 @@
 """Scores within a language family or script against across them (Tan and Monz, Tables 6 and 12)."""
 
+import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind_from_stats
 
@@ -36,25 +37,23 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
     rows = []
     for sample in samples:
         table = sample.table
-        parts = {("both", ANY): table} | {
-            (side, tier): table[table[f"{side}_tier"] == tier]
-            for side in ("src", "tgt")
-            for tier in TIERS
-        }
-        rows += [
-            {**sample.key, "feature": feature, "side": side, "tier": tier} | _compare(part, feature)
-            for feature in BLOCKS["linguistic"]
-            if feature in sample.features
-            for (side, tier), part in parts.items()
-            if part[feature].nunique() == 2
-        ]
+        parts = {("both", ANY): table}
+        for side in ("src", "tgt"):
+            for tier in TIERS:
+                parts[side, tier] = table[table[f"{side}_tier"] == tier]
+        for feature in BLOCKS["linguistic"]:
+            for (side, tier), part in parts.items():
+                if feature in sample.features and part[feature].nunique() == 2:
+                    key = {**sample.key, "feature": feature, "side": side, "tier": tier}
+                    rows.append({**key, **_compare(part, feature)})
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def group_effect(resamples: Resamples, feature: str) -> Effect:
     """Return the mean score of the directions that have the feature minus that of the others."""
-    inside, outside = (resamples.weights * (resamples[feature] == x) for x in (1, 0))
-    return Effect.measure(resamples, lambda y: mean(y, inside) - mean(y, outside))
+    inside = resamples.weights * (resamples[feature] == 1)
+    outside = resamples.weights * (resamples[feature] == 0)
+    return Effect.measure(resamples, lambda scores: mean(scores, inside) - mean(scores, outside))
 
 
 def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
@@ -63,12 +62,25 @@ def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
     inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
     same, different = table.score[inside], table.score[~inside]
     effect = group_effect(resamples, feature)
-    row = {"same": same.mean(), "different": different.mean()}
-    row |= {"n_same": len(same), "n_different": len(different)}
+    t, p = np.nan, np.nan
     if same.std() + different.std() > 0:  # also false for a group of one, whose std is NaN
-        moments = [
-            x for group in (same, different) for x in (group.mean(), group.std(), len(group))
-        ]
-        row["t"], row["p"] = ttest_ind_from_stats(*moments, equal_var=False)
-    row["reason"] = resamples.doubt(effect.estimate) or None
-    return row | effect.estimate.columns("difference") | effect.columns()
+        t, p = ttest_ind_from_stats(
+            same.mean(),
+            same.std(),
+            len(same),
+            different.mean(),
+            different.std(),
+            len(different),
+            equal_var=False,
+        )
+    return {
+        "same": same.mean(),
+        "different": different.mean(),
+        "n_same": len(same),
+        "n_different": len(different),
+        "t": t,
+        "p": p,
+        **effect.estimate.columns("difference"),
+        **effect.columns(),
+        "reason": resamples.doubt(effect.estimate) or None,
+    }

@@ -23,9 +23,13 @@ def language_codes(rows: Sequence[Row], *columns: str) -> dict[str, str]:
         for column in columns:
             first_rows.setdefault(row[column], row)
     tidy = {spelling: _tidied(spelling) for spelling in first_rows}
-    unknown = [x for x, y in tidy.items() if y.casefold() not in ("", TOTAL) and not parse_tag(y)]
+    unknown = [
+        spelling
+        for spelling, name in tidy.items()
+        if name.casefold() not in ("", TOTAL) and not parse_tag(name)
+    ]
     if unknown:
-        named = ", ".join(f"{x!r} ({first_rows[x].place})" for x in unknown[:_NAMED])
+        named = ", ".join(f"{name!r} ({first_rows[name].place})" for name in unknown[:_NAMED])
         more = f" and {len(unknown) - _NAMED} more" if len(unknown) > _NAMED else ""
         log.warning(
             "%s has languages that pivotlab does not know: %s%s. Each counts as a language of its "

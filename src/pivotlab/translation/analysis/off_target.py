@@ -24,9 +24,15 @@ def off_target_correlations(scores: pd.DataFrame) -> pd.DataFrame:
         for group, part in {"all": table, f"below_{LOW}": table[table.rate < LOW]}.items():
             resamples = Resamples(part)
             rows.append(
-                {"system": system, "metric": metric, "group": group, "n": len(part)}
-                | {"min": part.score.min(), "max": part.score.max()}
-                | correlation_columns(resamples, resamples.correlation("rate", "score"))
+                {
+                    "system": system,
+                    "metric": metric,
+                    "group": group,
+                    "n": len(part),
+                    "min": part.score.min(),
+                    "max": part.score.max(),
+                    **correlation_columns(resamples, resamples.correlation("rate", "score")),
+                }
             )
     names = ["system", "metric", "group", "pearson", "spearman", "min", "max", "n"]
     return pd.DataFrame(rows, columns=[*names, *intervals.columns("pearson", "spearman"), "reason"])

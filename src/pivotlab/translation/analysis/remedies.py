@@ -1,13 +1,13 @@
 """Compares each zero-shot remedy with its baseline and with pivoting, on the same directions."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
 from pivotlab.core.intervals import RATE, SPREAD, Estimate
+from pivotlab.core.verdicts import AHEAD, lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
 from pivotlab.translation.analysis.factors import correlations, regressions
 from pivotlab.translation.analysis.features import Background, Labels, samples
@@ -66,8 +66,10 @@ def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, obj
             change = supervised.mean(supervised["score"] - supervised["base"])
             estimates = zero_shot_estimates(table[is_zero_shot(table)])
             estimates["supervised_change"] = supervised.estimate(change)
-            values = (estimate.columns(name).items() for name, estimate in estimates.items())
-            yield {"system": system, "metric": metric} | dict(chain(*values))
+            row: dict[str, object] = {"system": system, "metric": metric}
+            for name, estimate in estimates.items():
+                row.update(estimate.columns(name))
+            yield row
 
 
 def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
@@ -86,8 +88,9 @@ def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
         "cv_change": estimate(cv(own, weights) - cv(base, weights)),
         "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
     }
-    found |= {f"over_{x}": estimate(mean(own - resamples[x])) for x in scored_controls(table)}
+    for control in scored_controls(table):
+        found[f"over_{control}"] = estimate(mean(own - resamples[control]))
     # A share of the gap is meaningful only if the gap, and its interval if any, is above zero.
-    if gap[0] > 0 and not estimate(gap).interval[0] <= 0:
+    if lead_verdict(gap[0], estimate(gap).interval[0]) == AHEAD:
         found["gap_closed"] = estimate(100 * ratio(gain, gap))
     return found

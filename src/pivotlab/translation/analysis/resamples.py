@@ -36,7 +36,8 @@ class Resamples:
         """Return a column's values in every resample."""
         values = np.tile(self.table[column].to_numpy(float), (len(self.weights), 1))
         blocks = self.table.get(column + BLOCKS, pd.Series())
-        if self._blocks and (known := blocks.notna().to_numpy()).any():
+        known = blocks.notna().to_numpy()
+        if self._blocks and known.any():
             values[-self._blocks :, known] = np.stack(blocks[known]).T
         return values
 
@@ -55,8 +56,13 @@ class Resamples:
 
     def correlation(self, x: str, y: str) -> dict[str, Estimate]:
         """Return Pearson's and Spearman's correlations, or NaN for under three directions."""
-        sides = self[x], self[y], self.weights * (self.weights.sum(axis=1, keepdims=True) > 2)
-        return {f.__name__: self.estimate(f(*sides), CORRELATION) for f in (pearson, spearman)}
+        one, other = self[x], self[y]
+        has_enough = self.weights.sum(axis=1, keepdims=True) > 2
+        weights = np.where(has_enough, self.weights, 0.0)
+        return {
+            "pearson": self.estimate(pearson(one, other, weights), CORRELATION),
+            "spearman": self.estimate(spearman(one, other, weights), CORRELATION),
+        }
 
     def doubt(self, estimate: Estimate) -> str:
         """Return why an estimate has no interval, or an empty string if it has one."""
@@ -96,5 +102,6 @@ def pearson(x: Array, y: Array, weights: Array) -> Array:
 
 def spearman(x: Array, y: Array, weights: Array) -> Array:
     """Return Spearman's correlation. Left-out directions rank last, so they shift no other rank."""
-    ranks = (rankdata(np.where(weights > 0, side, np.inf), axis=1) for side in (x, y))
-    return pearson(next(ranks), next(ranks), weights)
+    x_ranks = rankdata(np.where(weights > 0, x, np.inf), axis=1)
+    y_ranks = rankdata(np.where(weights > 0, y, np.inf), axis=1)
+    return pearson(x_ranks, y_ranks, weights)

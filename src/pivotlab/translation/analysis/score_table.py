@@ -32,7 +32,9 @@ def read_scores(
     columns = {_metric(name): name for name in names}
     if len(columns) < len(names):
         raise PivotlabError(f"Two columns of {path} name the same metric: {', '.join(names)}")
-    chosen = list(dict.fromkeys(map(_metric, metrics))) or [x for x in QUALITY if x in columns]
+    chosen = list(dict.fromkeys(map(_metric, metrics)))
+    if not chosen:
+        chosen = [name for name in QUALITY if name in columns]
     if not chosen or set(chosen) - (set(columns) - {OFF_TARGET}):
         raise PivotlabError(
             f"{path} has no scores in {', '.join(chosen or QUALITY)}. "
@@ -47,20 +49,23 @@ def read_scores(
     for row in rows:
         typed = unicodedata.normalize("NFC", row["system"]) if "system" in row.cells else "system"
         system = spellings.setdefault(typed.casefold(), typed)
-        key = (system, codes[row["src"]], codes[row["tgt"]])
+        source, target = codes[row["src"]], codes[row["tgt"]]
+        key = (system, source, target)
         values = [row.number(columns[name]) for name in read]
-        if empty := [name for name, value in zip(KEYS, key, strict=True) if not value]:
-            raise row.error(f"the column {empty[0]} is empty")
-        if key[1] == key[2] and any(x is not None for x in values):
-            raise row.error(f"the source and the target are both {key[1]}")
+        has_score = any(value is not None for value in values)
+        for name, cell in zip(KEYS, key, strict=True):
+            if not cell:
+                raise row.error(f"the column {name} is empty")
+        if source == target and has_score:
+            raise row.error(f"the source and the target are both {source}")
         if key in found:
             raise row.error(
-                f"{key[1]}-{key[2]} occurs twice; tell systems apart with a column `system`"
+                f"{source}-{target} occurs twice; tell systems apart with a column `system`"
             )
-        if key[1] != key[2] and all(x is None for x in values):
+        if source != target and not has_score:
             unscored.append(row.place)
         found[key] = values
-    table = pd.DataFrame([(*key, *x) for key, x in found.items()], columns=[*KEYS, *read])
+    table = pd.DataFrame([(*key, *values) for key, values in found.items()], columns=[*KEYS, *read])
     table = table.astype(dict.fromkeys(read, float))
     chosen = [name for name in chosen if table[name].notna().any()]
     if not chosen:

@@ -17,21 +17,26 @@ def by_seen(
     tables = [scores.iloc[:0].assign(according_to="", group="")]
     for system, pairs in seen_pairs.items():
         table = _shared(scores, system)
-        seen = pd.Series([x in pairs for x in zip(table.src, table.tgt, strict=True)], dtype=bool)
+        directions = zip(table.src, table.tgt, strict=True)
+        seen = pd.Series([direction in pairs for direction in directions], dtype=bool)
         groups = {"english_centric": ~is_zero_shot(table), "seen": seen, "unseen": ~seen}
         tables.append(stacked(table, groups).assign(according_to=system))
     for system, languages in unseen_languages.items():
         table = _shared(scores, system)
         new = table.src.isin(languages) | table.tgt.isin(languages)
-        sides = {"en_to_x": table.src == ENGLISH, "x_to_en": table.tgt == ENGLISH}
-        groups = {
-            f"{side}_{kind}": rows & matches
-            for side, rows in (sides | {"zero_shot": is_zero_shot(table)}).items()
-            for kind, matches in (("seen", ~new), ("unseen", new))
+        sides = {
+            "en_to_x": table.src == ENGLISH,
+            "x_to_en": table.tgt == ENGLISH,
+            "zero_shot": is_zero_shot(table),
         }
+        groups = {}
+        for side, rows in sides.items():
+            groups[f"{side}_seen"] = rows & ~new
+            groups[f"{side}_unseen"] = rows & new
         tables.append(stacked(table, groups).assign(according_to=system))
     return summary(pd.concat(tables), ["according_to", "system", "metric", "group"])
 
 
 def _shared(scores: pd.DataFrame, system: str) -> pd.DataFrame:
+    """Keep all systems' scores in the directions that `system` has."""
     return scores.merge(scores[scores.system == system][["src", "tgt"]].drop_duplicates())

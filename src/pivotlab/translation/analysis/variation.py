@@ -8,9 +8,10 @@ from pivotlab.core import intervals
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Estimate, Scale
 from pivotlab.core.languages import ENGLISH
+from pivotlab.core.verdicts import lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
 from pivotlab.translation.analysis.resamples import BLOCKS, Resamples, cv
-from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
+from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET, lower_is_better
 from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
 KEYS = ["system", "src", "tgt"]
@@ -28,12 +29,15 @@ def long_form(
     Given `blocks`, the scores without each block of test lines, intervals cover test lines too.
     """
     present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
-    columns = (
-        directions[KEYS].assign(metric=x, score=directions[x].astype(float)) for x in present
+    scores = pd.concat(
+        directions[KEYS].assign(metric=metric, score=directions[metric].astype(float))
+        for metric in present
     )
-    scores = pd.concat(columns)
     scores = scores.dropna(subset="score").reset_index(drop=True)
-    if blocks is not None and (wide := blocks.set_index([*KEYS, "metric"])).size:
+    if blocks is None:
+        return scores
+    wide = blocks.set_index([*KEYS, "metric"])
+    if wide.size:
         arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")
         scores = scores.join(arrays, on=[*KEYS, "metric"])
     return scores
@@ -42,7 +46,7 @@ def long_form(
 def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
     """Join other scores to a table as the column `name`, with their leave-one-block-out values."""
     other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
-    return table.join(other.rename(columns=lambda x: x.replace("score", name)), on=on)
+    return table.join(other.rename(columns=lambda column: column.replace("score", name)), on=on)
 
 
 def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
@@ -73,20 +77,26 @@ def summary(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     tables = dict(iter(shared.groupby(keys, sort=False)))
     rows = []
     for key in scores[keys].drop_duplicates().itertuples(index=False, name=None):
-        if (table := tables.get(key)) is None:
-            rows.append(dict(zip(keys, key, strict=True), n=0))
-            continue
-        resamples, row = Resamples(table), dict(zip(keys, key, strict=True), n=len(table))
-        x = resamples["score"]
-        scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
-        row |= resamples.estimate(resamples.mean(x), scale).columns("mean")
-        spread = cv(x, resamples.weights)  # zero has no logarithm, and so no interval
-        row |= (resamples.estimate(spread, SPREAD) if spread[0] else Estimate(0.0)).columns("cv")
-        for name in scored_controls(table):
-            row |= resamples.estimate(resamples.mean(x - resamples[name])).columns(f"over_{name}")
-        rows.append(row)
+        figures = _figures(tables[key]) if key in tables else {"n": 0}
+        rows.append(dict(zip(keys, key, strict=True), **figures))
     names = [*keys, "mean", "cv", "n", *intervals.columns("mean", "cv")]
     return pd.DataFrame(rows, columns=[*names, *LEADS, *intervals.columns(*LEADS)])
+
+
+def _figures(table: pd.DataFrame) -> dict[str, float]:
+    """Summarise one system's scores in one metric, over the directions in `table`."""
+    resamples = Resamples(table)
+    scores = resamples["score"]
+    scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
+    mean = resamples.estimate(resamples.mean(scores), scale)
+    cvs = cv(scores, resamples.weights)
+    # A spread of zero has no logarithm, and so no interval.
+    spread = resamples.estimate(cvs, SPREAD) if cvs[0] else Estimate(0.0)
+    figures = {"n": len(table), **mean.columns("mean"), **spread.columns("cv")}
+    for control in scored_controls(table):
+        lead = resamples.estimate(resamples.mean(scores - resamples[control]))
+        figures.update(lead.columns(f"over_{control}"))
+    return figures
 
 
 def score_scale(table: pd.DataFrame) -> Scale:
@@ -119,7 +129,21 @@ def variation(scores: pd.DataFrame) -> pd.DataFrame:
         if directions_differ(rows) and not complete.system.isin(CONTROLS).all():
             groups = {COMPLETE + name: chosen for name, chosen in _by_side(complete).items()}
             parts.append(stacked(complete, groups))
-    return summary(pd.concat(parts), ["system", "metric", "group"])
+    table = summary(pd.concat(parts), ["system", "metric", "group"])
+    for lead in LEADS:
+        table[f"{lead}_verdict"] = _lead_verdicts(table, lead)
+    return table
+
+
+def _lead_verdicts(table: pd.DataFrame, lead: str) -> list[str | None]:
+    """Judge each row's lead over a control, in the metrics in which higher is better."""
+    verdicts: list[str | None] = []
+    for metric, value, low in zip(table.metric, table[lead], table[f"{lead}_low"], strict=True):
+        if pd.isna(value) or lower_is_better(metric):
+            verdicts.append(None)
+        else:
+            verdicts.append(lead_verdict(value, low))
+    return verdicts
 
 
 def by_tier(scores: pd.DataFrame, tiers: Mapping[str, str]) -> pd.DataFrame:

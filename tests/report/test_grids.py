@@ -4,8 +4,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from pivotlab.report.grids import as_frame, folded, plain
-from pivotlab.report.latex import escape, tabular
+from pivotlab.report.grids import Cell, Grid, as_frame, as_latex, escape, folded, plain
 from tests.conftest import ROOT
 
 
@@ -25,7 +24,7 @@ def test_text_stays_text(text, expected):
 def test_a_table_has_its_intervals_and_empty_cells():
     rows = {"system": ["a_b", "c"], "mean": [-1.5, None]}
     table = pd.DataFrame(rows | {"mean_low": [-2.5, None], "mean_high": [0.5, None]})
-    lines = tabular(plain(table)).splitlines()
+    lines = as_latex(plain(table)).splitlines()
     assert lines[1] == r"\begin{tabular}{lr}"
     assert lines[5:7] == [r"a\_b & $-$1.5 {\scriptsize ($-$2.5 to 0.5)} \\", r"c &  \\"]
 
@@ -34,7 +33,7 @@ def test_a_table_has_its_intervals_and_empty_cells():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")
 def test_every_committed_table_and_a_users_text_compile(tmp_path):
     awkward = pd.DataFrame({"system": [r"\input{x} 5% & $_#^~<|>", "[a]", "*é"], "mean": -1.5})
-    (tmp_path / "own.tex").write_text(tabular(plain(awkward)))
+    (tmp_path / "own.tex").write_text(as_latex(plain(awkward)))
     tables = [
         path.read_text() for path in [*ROOT.glob("reports/*/latex/*.tex"), tmp_path / "own.tex"]
     ]
@@ -52,3 +51,14 @@ def test_a_tables_csv_has_its_groups_intervals_and_plain_numbers():
     found = as_frame(folded(table, ["system"], "language", ["n", "mean"]))
     assert found.iloc[0].tolist() == ["a, b", "1560", "1.2", "1.0", "2.0", "3", "-4.0"]
     assert list(found)[1:5] == ["de n", "de mean", "de mean low", "de mean high"]
+
+
+def test_a_spread_and_a_note_are_not_taken_for_an_interval():
+    cells = [Cell("shown", note="It is close to zero."), Cell("97.5", sd="0.3")]
+    found = as_frame(Grid([], [("verdict", False), ("xnli", True)], [cells]))
+    assert found.iloc[0].to_dict() == {
+        "verdict": "shown",
+        "verdict note": "It is close to zero.",
+        "xnli": "97.5",
+        "xnli sd": "0.3",
+    }
