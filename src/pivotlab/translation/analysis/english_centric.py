@@ -34,7 +34,9 @@ def english_centric(
                 name for name in _FEATURES if table[name].nunique() > 1 and table[name].count() > 2
             ]
             sample = Sample({"system": system, "metric": metric}, table, usable, {})
-            found.append(correlations([sample]).assign(group=group))
+            correlated = correlations([sample])
+            correlated.insert(correlated.columns.get_loc("verdict"), "group", group)
+            found.append(correlated)
     columns = ["system", "metric", "group", "language", "score", "expected"]
     filled = [table for table in found if len(table)]
     return {

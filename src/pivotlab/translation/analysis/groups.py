@@ -37,7 +37,7 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
     rows = []
     for sample in samples:
         table = sample.table
-        parts = {("both", ANY): table}
+        parts: dict[tuple[str, str], pd.DataFrame] = {("both", ANY): table}
         for side in ("src", "tgt"):
             for tier in TIERS:
                 parts[side, tier] = table[table[f"{side}_tier"] == tier]
