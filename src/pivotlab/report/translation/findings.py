@@ -239,7 +239,7 @@ def remedies(results: Results) -> list[Finding]:
         found[0].leads = True
         if len(rows) > 1 and pd.notna(rows[1].gain):
             found[0].state(
-                f"Among the other remedies, the highest is {in_prose(rows[1].system)}, with "
+                f"No remedy scores higher. Next is {in_prose(rows[1].system)}, with "
                 f"{number(rows[1], 'gain', '+')}."
             )
 

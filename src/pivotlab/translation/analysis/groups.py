@@ -42,9 +42,9 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
             for tier in TIERS:
                 parts[side, tier] = table[table[f"{side}_tier"] == tier]
         for feature in BLOCKS["linguistic"]:
-            for (side, tier), part in parts.items():
+            for (side, name), part in parts.items():
                 if feature in sample.features and part[feature].nunique() == 2:
-                    key = {**sample.key, "feature": feature, "side": side, "tier": tier}
+                    key = {**sample.key, "feature": feature, "side": side, "tier": name}
                     rows.append({**key, **_compare(part, feature)})
     return pd.DataFrame(rows, columns=_COLUMNS)
 
