@@ -31,15 +31,14 @@ def test_every_path_works_here_and_nothing_is_left_behind(tmp_path, monkeypatch)
     assert cache.entries() == []
 
 
-def crash(folder):
-    os.abort()
-
-
-def works(folder):
-    return "fine"
-
-
 def test_a_crash_or_an_error_costs_only_the_checks_that_need_its_result(tmp_path):
+    # Nested functions are sent by value, so the workers need not import this module and torch.
+    def crash(folder):
+        os.abort()
+
+    def works(folder):
+        return "fine"
+
     checks = {
         "a": Check(crash, ""),
         "b": Check(works, "", needs="a"),

@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 import sys
@@ -17,6 +18,14 @@ from pivotlab.training.settings import OptimizerSettings
 RECIPE = OptimizerSettings(
     learning_rate=0.02, schedule="linear", warmup=3, interval=5, checkpoint_seconds=0, clip_norm=1.0
 )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_collections():
+    """Each lack of memory collects garbage, which would go through all of torch's objects."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 class Regression(nn.Module):
