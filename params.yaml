@@ -237,8 +237,8 @@ paper:
   translate_tasks:
     engine: facebook/nllb-200-3.3B
     runtime: {backend: ctranslate2, precision: float32, batch_tokens: 8192}
-    beam: {beam: 4}
-    sampling: {top_p: 0.8}
+    beam: {beam: 4, splitter: rules}  # spaCy's sentencizer, since the paper splits with spaCy
+    sampling: {top_p: 0.8, splitter: rules}
   adapt:  # for one GPU of 80 GB; docs/paper.md has the settings for smaller ones
     steps: 25000
     batch_tokens: 32000

@@ -4,7 +4,10 @@ from hypothesis import strategies as st
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES
+from pivotlab.core.settings import read_params
+from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.sentences import join_sentences, split_sentences
+from tests.conftest import ROOT
 
 SPLITTERS = pytest.mark.parametrize("splitter", ["punctuation", "rules"])
 
@@ -74,6 +77,12 @@ def test_every_language_has_a_splitter():
 @given(st.text('aB3 .?"“”(¿。।'))
 def test_no_character_is_lost(splitter, text):
     assert "".join(split_sentences(text, "en", splitter)).replace(" ", "") == text.replace(" ", "")
+
+
+def test_punctuation_is_the_default_and_the_paper_profile_splits_with_spacy():
+    assert Decoding().splitter == "punctuation"
+    paper = read_params(ROOT / "params.yaml")["paper"]["translate_tasks"]
+    assert paper["beam"]["splitter"] == paper["sampling"]["splitter"] == "rules"
 
 
 def test_a_missing_pipeline_is_named():

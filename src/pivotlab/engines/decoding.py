@@ -42,7 +42,9 @@ class Decoding(Section):
     no_repeat_ngram: Whole = 0  # forbid repeated n-grams of this many subwords; 0 allows all
     max_length_ratio: Positive = 3.0  # limits the output length, in subwords per source subword
     shortlist: bool = False  # write only the target language's and the source text's subwords
-    splitter: str | None = "rules"  # punctuation, spaCy's rules, a spaCy pipeline or null for none
+    # How lines are split into sentences: `punctuation`, `rules` for spaCy's sentencizer, or the
+    # name of a spaCy pipeline. With None, each line is translated whole.
+    splitter: str | None = "punctuation"
     protect: bool = False  # keep tags, addresses and the like, and what gets no translation
 
     def __post_init__(self) -> None:

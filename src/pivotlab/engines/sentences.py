@@ -12,7 +12,7 @@ from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.varieties import script_of
 from pivotlab.engines.punctuation import sentence_ends
 
-PUNCTUATION = "punctuation"  # pivotlab's own rules, which the commands use
+PUNCTUATION = "punctuation"  # pivotlab's own rules, and the default
 RULES = "rules"  # spaCy's rule-based sentencizer
 
 # Marks that end a sentence with no space after them, or that spaCy does not split off words.
