@@ -17,7 +17,7 @@ def model(study):
 
 
 def test_lines_go_to_standard_output_at_their_places(model, monkeypatch):
-    monkeypatch.setattr("pivotlab.engines.tables.CHUNK", 2)
+    monkeypatch.setattr("pivotlab.api.translator.CHUNK", 2)
     lines = [GERMAN[0], "", f"{GERMAN[1]}\u2028{GERMAN[2]}", "", GERMAN[0]]
     Path("in.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
     output = pivotlab(f"translate in.txt --from German --to en --model {model}").stdout

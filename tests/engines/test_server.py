@@ -82,7 +82,7 @@ def test_a_server_with_its_own_word_for_a_normal_end_can_be_used(mock):
 
 
 def test_a_fragment_that_418328a_has_cached_is_not_reused(mock):
-    from pivotlab.engines.external.store import Store
+    from pivotlab.engines.external.requesting import Store
 
     prompt = "Translate the following text from English into German. "
     messages = [{"role": "user", "content": prompt + "Reply with the translation alone.\n\n{text}"}]

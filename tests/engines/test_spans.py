@@ -97,7 +97,7 @@ IN_CAPITALS = ["STEPS", "  - FIRST STEP  ", "\tSECOND", *DOCUMENT[3:-1], "END"]
 
 
 def test_indentation_and_fenced_code_are_kept_in_a_text_a_file_and_a_cell(monkeypatch):
-    monkeypatch.setattr("pivotlab.engines.tables.CHUNK", 6)  # which ends inside the code
+    monkeypatch.setattr("pivotlab.api.translator.CHUNK", 6)  # which ends inside the code
     translator = Translator(lambda texts, *_: [letters_only(text) for text in texts])
     assert translator.translate(["\n".join(DOCUMENT)], "en", "de") == ["\n".join(IN_CAPITALS)]
     write_lines(Path("in.md"), DOCUMENT)

@@ -1,1 +1,1 @@
-"""Translating text with a model: sentence splitting, decoding and caching."""
+"""Text in, text out: models, servers, commands, saved translations, and routes between them."""

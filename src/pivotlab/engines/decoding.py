@@ -1,4 +1,4 @@
-"""The settings of the translation engine."""
+"""How an engine is named, and the settings with which it translates."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,9 +13,12 @@ EngineName = str | Path | TranslateFunction  # a hub id, a model folder, an engi
 
 
 def engine_list(given: EngineName | Sequence[EngineName] | None) -> list[EngineName]:
+    """Return the engines that an argument names, whether that is none, one or several."""
+    if given is None or given == "":
+        return []
     if isinstance(given, str | Path) or callable(given):
-        return [given] if given != "" else []
-    return list(given or ())
+        return [given]
+    return list(given)
 
 
 class Runtime(Section):
@@ -55,8 +58,12 @@ class Decoding(Section):
 def from_options(
     backend: str, precision: str, beam: int, split: bool, protect: bool, shortlist: bool = False
 ) -> tuple[Runtime, Decoding]:
-    """Return the settings of `translate` and `evaluate`, which take no batch size."""
-    given = {"backend": backend, "precision": precision, "batch_tokens": 8192}
-    runtime = validate(Runtime, given, "")
-    values = {"beam": beam, "splitter": "punctuation" if split else None, "protect": protect}
-    return runtime, validate(Decoding, values | {"shortlist": shortlist}, "")
+    """Check the options of `translate` and `evaluate`, and return them as settings."""
+    runtime = {"backend": backend, "precision": precision, "batch_tokens": 8192}
+    decoding = {
+        "beam": beam,
+        "splitter": "punctuation" if split else None,
+        "protect": protect,
+        "shortlist": shortlist,
+    }
+    return validate(Runtime, runtime, ""), validate(Decoding, decoding, "")

@@ -1,7 +1,7 @@
 """The interface of all translation engines: texts and two languages in, texts out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
@@ -10,6 +10,7 @@ from pivotlab.core.varieties import any_language, without_region
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.jobs import (
     Advance,
+    AdvanceShare,
     Direction,
     Output,
     Segment,
@@ -22,18 +23,18 @@ from pivotlab.engines.segmenting import SegmentedJob
 
 
 class Engine(ABC):
-    """A way to translate, with a statement of what it can do."""
+    """Anything that translates. Its attributes say what else it can do."""
 
     name: str  # as the user gave it, and as result tables show it
     revision: str  # changes whenever the translations may
 
     samples = False  # whether it can draw translations by nucleus sampling
     adapts = False  # whether it has weights that can be fine-tuned
-    is_fixed = False  # whether it only looks whole texts up, and so cannot translate new ones
+    is_saved = False  # whether it looks whole texts up in a table, and cannot translate new ones
 
     passes = 1  # model passes needed to translate one sentence in one direction
     setting = ""  # a remedy's hyperparameter value, as the result tables show it
-    recalled_seconds = 0.0  # what the segments that came from the work cache once took
+    recalled_seconds = 0.0  # the time once spent on the segments that came from the work cache
 
     opened_from: Path | None = None  # its engine file, or its model's folder if that is local
 
@@ -51,7 +52,10 @@ class Engine(ABC):
         """Translate the jobs. `advance` gets increments that add up to the number of texts."""
 
     def serves(self, source: str, target: str) -> bool:
-        """Say whether a direction can be asked for. Between regions, texts stay as they are."""
+        """Say whether a direction can be asked for.
+
+        That includes two regions of one language, between which texts stay as they are.
+        """
         return is_same_language(source, target) or self.knows(source, target)
 
     def files(self) -> list[Path]:
@@ -68,15 +72,17 @@ class Engine(ABC):
         return list(dict.fromkeys(self.route(*pair) for pair in needed))
 
     def uses_saved(self, directions: Iterable[Direction]) -> bool:
-        """Say whether any of the directions is looked up, and so may lack translations."""
-        return any(engine.is_fixed for engine in self.engines_for(directions))
+        """Say whether any of the directions is looked up in a table of saved translations."""
+        return any(engine.is_saved for engine in self.engines_for(directions))
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
         """Raise an error, before any translation, if the engine cannot do what is asked."""
         directions = sorted(set(directions))
-        if missing := [pair for pair in directions if not self.serves(*pair)]:
-            listed = ", ".join(map("-".join, missing))
-            raise PivotlabError(f"{self.name} does not translate {listed}{self._hint(missing[0])}")
+        unserved = [pair for pair in directions if not self.serves(*pair)]
+        if unserved:
+            listed = ", ".join(f"{source}-{target}" for source, target in unserved)
+            hint = self._script_hint(unserved[0])
+            raise PivotlabError(f"{self.name} does not translate {listed}{hint}")
         if sampling and not self.samples:
             raise PivotlabError(f"{self.name} cannot sample translations")
 
@@ -103,7 +109,11 @@ class Engine(ABC):
         return {}
 
     def start_timing(self) -> None:  # noqa: B027
-        """Make the time of later translations, plus `recalled_seconds`, that of new text."""
+        """Prepare to be timed as if all text were new.
+
+        A model bypasses the work cache from here on. Other engines, whose requests may cost money,
+        keep using it, and add the time that it saves to `recalled_seconds`.
+        """
 
     def close(self) -> None:  # noqa: B027
         """Free the memory of any loaded model. The engine stays usable."""
@@ -112,12 +122,12 @@ class Engine(ABC):
         """Return what a manifest records about how the engine runs."""
         return {}
 
-    def _hint(self, direction: Direction) -> str:
-        """Say so if a direction is lacking only because of its script."""
-        plain = [tag.code if (tag := parse_tag(x)) else any_language(x) for x in direction]
-        if plain == list(direction) or not self.serves(*plain):
+    def _script_hint(self, direction: Direction) -> str:
+        """Return an addition to the error if the engine has the languages, but not their script."""
+        source, target = map(_without_script, direction)
+        if (source, target) == direction or not self.serves(source, target):
             return ""
-        return f". It has {'-'.join(plain)}, but not in that script"
+        return f". It has {source}-{target}, but not in that script"
 
 
 class SegmentEngine(Engine):
@@ -130,7 +140,7 @@ class SegmentEngine(Engine):
 
     @abstractmethod
     def translate_segments(
-        self, segments: Sequence[Segment], decoding: Decoding, advance: Callable[[float], object]
+        self, segments: Sequence[Segment], decoding: Decoding, advance: AdvanceShare
     ) -> Mapping[Segment, Output]:
         """Translate distinct segments. Call `advance` with each further share that is done."""
 
@@ -142,20 +152,33 @@ class SegmentEngine(Engine):
     ) -> list[Translation]:
         """Translate the jobs together, so that batches span directions."""
         self.require((job.direction for job in jobs), sampling=decoding.top_p is not None)
-        progressed = by_share(sum(len(job.texts) for job in jobs), advance)
-        parts = [self._segmented(job, decoding) for job in jobs]
+        advance_share = by_share(sum(len(job.texts) for job in jobs), advance)
+        segmented = [self._segmented(job, decoding) for job in jobs]
         outputs: dict[Segment, Output] = {}
-        # A sentence whose protected spans do not come back is asked for again, in pieces.
-        while wanted := list(dict.fromkeys(x for job in parts for x in job.wanted(outputs))):
-            report = (lambda more: None) if outputs else progressed
-            outputs.update(self.translate_segments(wanted, decoding, report))
-        progressed(1)
-        return [job.assembled(outputs) for job in parts]
+        # A sentence that loses a protected span is asked for again, in pieces, in a second pass.
+        while wanted := _wanted(segmented, outputs):
+            outputs.update(self.translate_segments(wanted, decoding, advance_share))
+        advance_share(1)
+        return [job.assembled(outputs) for job in segmented]
 
     def _segmented(self, job: TranslationJob, decoding: Decoding) -> SegmentedJob:
-        splitter = decoding.splitter if self.splits else None
-        untouched = is_same_language(job.source, job.target)
-        return SegmentedJob(job, splitter, decoding.protect, self.is_fixed, untouched)
+        return SegmentedJob(
+            job,
+            splitter=decoding.splitter if self.splits else None,
+            protect=decoding.protect,
+            whole=self.is_saved,
+            untouched=is_same_language(job.source, job.target),
+        )
+
+
+def _wanted(jobs: Iterable[SegmentedJob], outputs: Mapping[Segment, Output]) -> list[Segment]:
+    """Return the distinct segments that the jobs still need."""
+    return list(dict.fromkeys(segment for job in jobs for segment in job.wanted(outputs)))
+
+
+def _without_script(language: str) -> str:
+    tag = parse_tag(language)
+    return tag.code if tag else any_language(language)
 
 
 def is_same_language(source: str, target: str) -> bool:

@@ -9,17 +9,13 @@ from pivotlab.engines.model.conventions import match_key
 from pivotlab.engines.survival import has_changed_numbers, has_lost_spans, is_other_language
 from pivotlab.runtime.console import log
 
-_OF_THE_ENGINE = {  # each count, with what it is a part of
-    "in_parts": ("sentences", "were too long, and translated in parts"),
-    "cut": ("sentences", "were stopped at the length limit"),
-    "unknown_pieces": ("pieces", "are unknown to the model"),
-}
-_OF_THE_TEXTS = {
+# Faults that are found by comparing a text with its translation, and what a warning says of them.
+_LOSSES = {
     "changed_numbers": "lost or changed a number; check them",
     "broken_spans": "lost a placeholder, tag or address in the engine; check them",
     "other_language": "seem to have come back in another language",
 }
-_NAMED = 50  # the most places that a warning lists
+_MOST_PLACES = 50  # that one warning lists
 
 
 class Faults:
@@ -27,14 +23,18 @@ class Faults:
 
     def __init__(self, subject: str) -> None:
         self._subject = subject
-        self._counts, self._texts, self._copies = TranslationCounts(), 0, 0
-        self._places = defaultdict[str, list[str]](list)
+        self._counts = TranslationCounts()
+        self._texts = 0
+        self._copies = 0  # sentences that came back unchanged
+        self._places = defaultdict[str, list[str]](list)  # by the name of a fault
 
     def add(self, job: TranslationJob, result: Translation, place: Callable[[int], str]) -> None:
         """Check a job's result. `place` names the text with an index, as in "line 3"."""
         self._counts.add(result.counts)
         self._texts += len(job.texts)
-        self._copies += sum(match_key(x) == match_key(y) for x, y in result.sentences)
+        for sentence, translation in result.sentences:
+            if match_key(sentence) == match_key(translation):
+                self._copies += 1
         for index, (text, translation) in enumerate(zip(job.texts, result.texts, strict=True)):
             counts = result.faults.get(index, TranslationCounts())
             found = {name for name, count in vars(counts).items() if count}
@@ -43,10 +43,19 @@ class Faults:
             for fault in found:
                 self._places[fault].append(place(index))
 
+    def merge(self, other: "Faults") -> None:
+        """Add the faults that were collected elsewhere, as in a parallel job."""
+        self._counts.add(other._counts)
+        self._texts += other._texts
+        self._copies += other._copies
+        for fault, places in other._places.items():
+            self._places[fault] += places
+
     @property
     def untranslated(self) -> str:
         """Name every place that got no translation, or return "" if there is none."""
-        if not (places := dict.fromkeys(self._places["failed"])):
+        places = dict.fromkeys(self._places["failed"])
+        if not places:
             return ""
         return (
             f"{self._subject}, {self._counts.failed} of {self._counts.sentences} sentences got no "
@@ -54,33 +63,52 @@ class Faults:
         )
 
     def warn(self) -> None:
-        counts = vars(self._counts)
-        for fault, remark in _OF_THE_TEXTS.items():
-            if places := self._places[fault]:
-                self._warn(f"{len(places)} of {self._texts} texts {remark}", places)
-        for fault, (total, remark) in _OF_THE_ENGINE.items():
-            if counts[fault]:
-                found = f"{counts[fault]} of {counts[total]} {total} {remark}"
-                self._warn(found, self._places[fault])
-        if lost := self._counts.unknown_output:
-            found = f"letters are missing: {lost} pieces of the output are unknown to the model"
-            self._warn(found, self._places["unknown_output"])
-        copies, sentences = self._copies - self._counts.failed, self._counts.sentences
-        if 100 * copies > ALARMING * sentences:
-            self._warn(f"{copies} of {sentences} sentences came back as they were")
+        counts, places = self._counts, self._places
+        for fault, remark in _LOSSES.items():
+            if places[fault]:
+                self._warn(f"{len(places[fault])} of {self._texts} texts {remark}", places[fault])
+        if counts.in_parts:
+            self._warn(
+                f"{counts.in_parts} of {counts.sentences} sentences were too long, "
+                "and translated in parts",
+                places["in_parts"],
+            )
+        if counts.cut:
+            self._warn(
+                f"{counts.cut} of {counts.sentences} sentences were stopped at the length limit",
+                places["cut"],
+            )
+        if counts.unknown_pieces:
+            self._warn(
+                f"{counts.unknown_pieces} of {counts.pieces} subwords are unknown to the model",
+                places["unknown_pieces"],
+            )
+        if counts.unknown_output:
+            self._warn(
+                f"letters are missing: the model wrote <unk> for {counts.unknown_output} subwords",
+                places["unknown_output"],
+            )
+        copies = self._copies - counts.failed
+        if 100 * copies > ALARMING * counts.sentences:
+            self._warn(f"{copies} of {counts.sentences} sentences came back as they were")
 
     def _warn(self, fault: str, places: Collection[str] = ()) -> None:
-        distinct = list(dict.fromkeys(places))
-        where = ", ".join(distinct[:_NAMED])
-        if len(distinct) > _NAMED:
-            where += f" and {len(distinct) - _NAMED} more"
-        log.warning("%s, %s%s", self._subject, fault, f" ({where})" if where else "")
+        message = f"{self._subject}, {fault}"
+        if places:
+            distinct = list(dict.fromkeys(places))
+            listed = ", ".join(distinct[:_MOST_PLACES])
+            if len(distinct) > _MOST_PLACES:
+                listed += f" and {len(distinct) - _MOST_PLACES} more"
+            message += f" ({listed})"
+        log.warning("%s", message)
 
 
 def _losses(text: str, translation: str, target: str) -> set[str]:
-    checks = {
-        "changed_numbers": has_changed_numbers(text, translation),
-        "broken_spans": has_lost_spans(text, translation),
-        "other_language": is_other_language(translation, target),
-    }
-    return {fault for fault, is_found in checks.items() if is_found}
+    found = set()
+    if has_changed_numbers(text, translation):
+        found.add("changed_numbers")
+    if has_lost_spans(text, translation):
+        found.add("broken_spans")
+    if is_other_language(translation, target):
+        found.add("other_language")
+    return found

@@ -1,6 +1,6 @@
 """Engine files: YAML files that describe a server, a command, saved translations or routes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ S = TypeVar("S")
 
 @dataclass(frozen=True)
 class EngineFile:
+    """The content of an engine file, or of an engine that is written out inside its routes."""
+
     name: str
     folder: Path  # that its relative paths start from
     values: Mapping[str, Any]
@@ -36,12 +38,16 @@ class LanguageSettings(Section):
     codes: dict[str, str] = field(default_factory=dict)  # the engine's own, such as {es: spa}
 
     def __post_init__(self) -> None:
-        if odd := [text for text in self.directions if not parse_direction(text)]:
-            raise ValueError(f"directions: {odd[0]!r} is not two languages, such as es-en or *-en")
+        for text in self.directions:
+            if not parse_direction(text):
+                raise ValueError(
+                    f"directions: {text!r} is not two languages, such as es-en or *-en"
+                )
 
     def allows(self, source: str, target: str) -> bool:
-        listed = filter(None, map(parse_direction, self.directions))
-        return not self.directions or any(covers(pair, source, target) for pair in listed)
+        if not self.directions:
+            return True
+        return any(covers(pair, source, target) for pair in directions_among(self.directions))
 
     def fill(self, template: str, source: str, target: str) -> str:
         """Replace {source} and {target} by codes, and {source_name} and {target_name} by names."""
@@ -53,7 +59,15 @@ class LanguageSettings(Section):
         return template
 
 
+def directions_among(texts: Iterable[str]) -> list[Direction]:
+    """Parse those texts that name a direction, such as `es-en`, and ignore the others."""
+    parsed = [parse_direction(text) for text in texts]
+    return [direction for direction in parsed if direction]
+
+
 def covers(listed: Direction, source: str, target: str) -> bool:
     """Say whether a listed direction holds for a pair of languages, whatever their regions."""
-    pairs = zip(listed, (source, target), strict=True)
-    return all(x == ANY or without_region(x) == without_region(y) for x, y in pairs)
+    return all(
+        side == ANY or without_region(side) == without_region(language)
+        for side, language in zip(listed, (source, target), strict=True)
+    )

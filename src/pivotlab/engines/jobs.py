@@ -5,24 +5,29 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 Advance = Callable[[int], object]  # takes a further number of texts that are done
-Direction = tuple[str, str]
+AdvanceShare = Callable[[float], object]  # takes a further share of the work that is done
+Direction = tuple[str, str]  # the source and the target language
 
 
-def by_share(texts: int, advance: Advance) -> Callable[[float], None]:
+def by_share(texts: int, advance: Advance) -> AdvanceShare:
     """Return a function that takes further shares of the work, and reports them as whole texts."""
-    share, done = 0.0, 0
+    share_done = 0.0
+    reported = 0
 
-    def progressed(more: float) -> None:
-        nonlocal share, done
-        share = min(1, share + more)
-        advance((now := int(texts * share)) - done)
-        done = now
+    def advance_share(share: float) -> None:
+        nonlocal share_done, reported
+        share_done = min(1, share_done + share)
+        done = int(texts * share_done)
+        advance(done - reported)
+        reported = done
 
-    return progressed
+    return advance_share
 
 
 @dataclass(frozen=True)
 class TranslationJob:
+    """Texts to translate in one direction."""
+
     texts: Sequence[str]
     source: str
     target: str
@@ -39,11 +44,15 @@ class TranslationCounts:
     sentences: int = 0
     in_parts: int = 0  # sentences too long for the model, and so translated in parts
     cut: int = 0  # outputs stopped at the length limit, mostly because they repeat themselves
-    pieces: int = 0
-    unknown_pieces: int = 0
-    unknown_output: int = 0  # pieces of the output that the model has no letters for
+    pieces: int = 0  # subwords of the source
+    unknown_pieces: int = 0  # subwords of the source that the model reads as <unk>
+    unknown_output: int = 0  # subwords of the output that are <unk>
     failed: int = 0  # sentences for which the engine gave no translation
     broken_spans: int = 0  # sentences from which the engine lost a protected span
+
+    @property
+    def has_faults(self) -> bool:
+        return self != TranslationCounts(sentences=self.sentences, pieces=self.pieces)
 
     def add(self, other: "TranslationCounts") -> None:
         for name, count in vars(other).items():
@@ -52,6 +61,8 @@ class TranslationCounts:
 
 @dataclass
 class Translation:
+    """The result of a job: a translation for each text, and what went wrong on the way."""
+
     texts: list[str] = field(default_factory=list)
     counts: TranslationCounts = field(default_factory=TranslationCounts)
     sentences: list[tuple[str, str]] = field(default_factory=list)  # (source, translation) pairs

@@ -113,35 +113,45 @@ _SHORT = 5  # letters of the longest word that a lower-case word after it shows 
 def sentence_ends(text: str, language: str) -> list[int]:
     """Return the places in a line at which one sentence ends and another begins."""
     language = any_language(language)
-    spaces = (match.start() for match in _THAI_ENDING.finditer(text)) if language == "th" else ()
-    return sorted({*_marked_ends(text, language), *spaces})
+    ends = set(_marked_ends(text, language))
+    if language == "th":
+        ends.update(match.start() for match in _THAI_ENDING.finditer(text))
+    return sorted(ends)
 
 
 def _marked_ends(text: str, language: str) -> Iterator[int]:
-    start, has_capitals = 0, text != text.lower()
+    start = 0  # of the current sentence
+    has_capitals = text != text.lower()
     for ending in _ENDING.finditer(text):
         at, end = ending.span()
-        before = _WORD_BEFORE.search(text[max(start, at - 30) : at])[0]
-        after, dotted = _NEXT.match(text, end).groups()
-        if not after or not any(map(str.isalpha, text[max(start, at - 100) : at])):
+        marks = ending["marks"]
+        word_before = _WORD_BEFORE.search(text[max(start, at - 30) : at])[0]
+        word_after, its_full_stop = _NEXT.match(text, end).groups()
+        if not word_after or not any(map(str.isalpha, text[max(start, at - 100) : at])):
             continue
-        goes_on = has_capitals and bool(_LOWER.match(after)) and (language, after) != ("af", "n")
-        marks, is_spaced = ending["marks"], text[end].isspace()
+        # A word in lower case suggests that the sentence goes on, except Afrikaans's article 'n.
+        is_lower = has_capitals and bool(_LOWER.match(word_after))
+        goes_on = is_lower and (language, word_after) != ("af", "n")
         if not marks.isascii() and marks != "…":
             ends = True
-        elif not is_spaced:
-            ends = text[end] == SPAN and not goes_on
-            ends = ends or (marks != "." and bool(_UNSPACED.match(text, end)))
+        elif not text[end].isspace():
+            before_span = text[end] == SPAN and not goes_on
+            before_unspaced_script = marks != "." and bool(_UNSPACED.match(text, end))
+            ends = before_span or before_unspaced_script
         elif marks != ".":
-            ends = not (goes_on and (end > ending.end("marks") or marks[0] in ".…"))
-        elif before.isdigit():
-            ends = not goes_on and not (language in _DOTTED_ORDINALS and len(before) <= 3)
-        elif goes_on and len(before) <= _SHORT:
+            is_quoted = end > ending.end("marks")
+            is_ellipsis = marks[0] in ".…"
+            ends = not (goes_on and (is_quoted or is_ellipsis))
+        elif word_before.isdigit():
+            is_ordinal = language in _DOTTED_ORDINALS and len(word_before) <= 3
+            ends = not goes_on and not is_ordinal
+        elif goes_on and len(word_before) <= _SHORT:
             ends = False
         else:
-            ends = not _is_abbreviation(before, after, bool(dotted), language)
+            ends = not _is_abbreviation(word_before, word_after, bool(its_full_stop), language)
         if ends:
-            yield (start := end)
+            start = end
+            yield end
 
 
 def _is_abbreviation(word: str, following: str, is_dotted: bool, language: str) -> bool:
@@ -155,11 +165,16 @@ def _is_abbreviation(word: str, following: str, is_dotted: bool, language: str) 
         return True
     if _NO_VOWEL.fullmatch(word) or _NO_FULL_STOP.match(word[-1]):
         return True
-    parts = [len(regex.findall(r"\X", part)) for part in word.split(".")]
-    if len(parts) > 1:  # as in U.S. or z.B.
-        return max(parts) <= 2 and not word[-1].isdigit()
-    is_initial = len(word) == 1 and word.isupper()
-    return is_initial or (is_dotted and max(parts[0], len(regex.findall(r"\X", following))) <= 2)
+    if "." in word:  # as in U.S. or z.B.
+        return all(_letters(part) <= 2 for part in word.split(".")) and not word[-1].isdigit()
+    if len(word) == 1 and word.isupper():  # an initial
+        return True
+    return is_dotted and _letters(word) <= 2 and _letters(following) <= 2  # as in z. B.
+
+
+def _letters(word: str) -> int:
+    """Count a word's letters, each together with its combining marks."""
+    return len(regex.findall(r"\X", word))
 
 
 @cache
@@ -167,6 +182,6 @@ def _abbreviations(language: str) -> tuple[set[str], set[str]]:
     """Return Moses's abbreviations: those that end no sentence, and those that precede numbers."""
     from sacremoses.corpus import NonbreakingPrefixes
 
-    entries = [x.split() for x in NonbreakingPrefixes().words(language)]
+    entries = [line.split() for line in NonbreakingPrefixes().words(language)]
     always = {entry[0] for entry in entries if len(entry) == 1}
     return always, {entry[0] for entry in entries} - always

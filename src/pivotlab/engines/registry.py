@@ -37,9 +37,14 @@ def is_engine_file(name: str | Path) -> bool:
 
 def system_name(model: str) -> str:
     """Derive a system name from an engine's folder, file or hub id, when the settings give none."""
-    name = Path(model).resolve().name if Path(model).exists() else Path(model).name
-    name = Path(name).stem if is_engine_file(model) else re.sub(r"[-_]?\{\w+\}", "", name)
-    return name if name[:1].isalnum() and name != COPY else "model"
+    path = Path(model)
+    if path.exists():
+        path = path.resolve()  # so that `.` has a name
+    without_template = re.sub(r"[-_]?\{\w+\}", "", path.name)
+    name = path.stem if is_engine_file(model) else without_template
+    if not name[:1].isalnum() or name == COPY:
+        return "model"
+    return name
 
 
 def open_engine(name: EngineName, runtime: Runtime) -> Engine:
@@ -48,36 +53,47 @@ def open_engine(name: EngineName, runtime: Runtime) -> Engine:
     This may set up a command or a server, so the name must come from the user, never from a
     stored folder.
     """
-    return Function(name) if callable(name) else _open(runtime, Path(), (), str(name))
+    if callable(name):
+        return Function(name)
+    return _open(runtime, Path(), (), str(name))
 
 
 def _open(
     runtime: Runtime, folder: Path, within: tuple[Path, ...], given: str | Mapping[str, Any]
 ) -> Engine:
-    """Open an engine that is named, or written out, in the last of the files `within`."""
-    opened_from = None
+    """Open an engine from its name, or from its keys if it is written out in an engine file.
+
+    `within` holds the engine files whose routes have led here, and `folder` is that of the last.
+    """
     if not isinstance(given, str):
-        name, values = str(within[-1]), given
-    elif is_template(given):
-        name, values = given, {"routes": {"default": given}}
-    elif is_engine_file(path := folder / Path(given).expanduser()):
-        if path.resolve() in map(Path.resolve, within):
+        return _open_keys(runtime, folder, within, str(within[-1]), given)
+    if is_template(given):
+        return _open_keys(runtime, folder, within, given, {"routes": {"default": given}})
+    path = folder / Path(given).expanduser()
+    if is_engine_file(path):
+        if path.resolve() in [outer.resolve() for outer in within]:
             raise PivotlabError(f"The routes of {path} lead back to itself")
-        name, values, folder, within = str(path), read_params(path), path.parent, (*within, path)
-        opened_from = path
-    elif path.is_file():
+        engine = _open_keys(runtime, path.parent, (*within, path), str(path), read_params(path))
+        engine.opened_from = path
+        return engine
+    if path.is_file():
         raise PivotlabError(
             f"{path} is not an engine: name a hub id, a model folder or a .yaml engine file"
         )
-    else:
-        name = str(path) if within and path.is_dir() else given
-        model = ModelEngine(find_checkpoint(name, weights=False), runtime)
-        model.opened_from = model.checkpoint.folder if Path(name).expanduser().is_dir() else None
-        return model
-    values = {column_key(str(key)): value for key, value in values.items()}
-    if len(kinds := [kind for kind in KINDS if kind in values]) != 1:
+    name = str(path) if within and path.is_dir() else given
+    model = ModelEngine(find_checkpoint(name, weights=False), runtime)
+    if Path(name).expanduser().is_dir():
+        model.opened_from = model.checkpoint.folder
+    return model
+
+
+def _open_keys(
+    runtime: Runtime, folder: Path, within: tuple[Path, ...], name: str, keys: Mapping[str, Any]
+) -> Engine:
+    """Open the kind of engine that an engine file's keys describe."""
+    values = {column_key(str(key)): value for key, value in keys.items()}
+    kinds = [kind for kind in KINDS if kind in values]
+    if len(kinds) != 1:
         raise PivotlabError(f"{name} must have exactly one of the keys {', '.join(KINDS)}")
-    file = EngineFile(name, folder, values, partial(_open, runtime, folder, within))
-    engine = KINDS[kinds[0]](file)
-    engine.opened_from = opened_from
-    return engine
+    file = EngineFile(name, folder, values, open=partial(_open, runtime, folder, within))
+    return KINDS[kinds[0]](file)

@@ -21,11 +21,11 @@ from pivotlab.runtime.checkpoints import UnavailableError
 from pivotlab.runtime.console import log
 
 DEFAULT = "default"
-LOADED = 4  # engines whose models stay in memory
+MOST_LOADED = 4  # the number of engines whose models stay in memory
 
 
 def is_template(name: object) -> bool:
-    """Say whether a name stands for another engine in each direction."""
+    """Say whether a name, such as `opus-mt-{source}-{target}`, varies with the direction."""
     return isinstance(name, str) and ("{source}" in name or "{target}" in name)
 
 
@@ -35,8 +35,9 @@ class RoutesSettings(LanguageSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if odd := [key for key in self.routes if key.lower() != DEFAULT and not parse_tag(key)]:
-            raise ValueError(f"routes: {odd[0]!r} is neither a language nor `{DEFAULT}`")
+        for key in self.routes:
+            if key.lower() != DEFAULT and not parse_tag(key):
+                raise ValueError(f"routes: {key!r} is neither a language nor `{DEFAULT}`")
         if len(set(map(language_tag, self.routes))) < len(self.routes):
             raise ValueError("routes names a language twice")
 
@@ -45,42 +46,54 @@ class Routes(Engine):
     """A direction goes to its language's engine or, if that does not serve it, to the default."""
 
     def __init__(self, file: EngineFile) -> None:
-        self.name, self._file, self._settings = file.name, file, file.settings(RoutesSettings)
-        self._routes = {language_tag(key): x for key, x in self._settings.routes.items()}
+        self.name = file.name
+        self._file = file
+        self._settings = file.settings(RoutesSettings)
+        self._routes = {language_tag(key): given for key, given in self._settings.routes.items()}
         self._opened: dict[str, Engine | None] = {}
-        self._used: list[Engine] = []  # the latest last
+        self._used: list[Engine] = []  # the most recently used is last
         self._is_timed = False
-        named = [self._open(x) for x in self._routes.values() if not is_template(x)]
+        named = [self._open(given) for given in self._routes.values() if not is_template(given)]
         self.revision = digest(self._settings, [engine.revision for engine in named if engine])
 
     def __getstate__(self) -> dict[str, Any]:
-        """Hand a job the models as they were found here. It opens other engines if it needs any."""
-        kinds = ModelEngine | Routes | None
-        opened = {key: x for key, x in self._opened.items() if isinstance(x, kinds)}
-        return vars(self) | {"_opened": opened, "_used": []}
+        """Pickle only the models, so that a job uses the same revisions. It reopens the rest."""
+        models = {
+            key: engine
+            for key, engine in self._opened.items()
+            if isinstance(engine, ModelEngine | Routes | None)
+        }
+        return {**vars(self), "_opened": models, "_used": []}
 
     def files(self) -> list[Path]:
         found = super().files()
         for given in self._routes.values():
-            if not (isinstance(given, str) and is_template(given)):
-                found += engine.files() if (engine := self._open(given)) else []
-                continue
-            for path in matching_paths(self._file.folder, given):
-                found.append(path)
-                with suppress(PivotlabError):  # it may only look like an engine's name
-                    found += self._file.open(str(path.absolute())).files()
+            if isinstance(given, str) and is_template(given):
+                for path in matching_paths(self._file.folder, given):
+                    found.append(path)
+                    with suppress(PivotlabError):  # a file may match without being an engine
+                        found += self._file.open(str(path.absolute())).files()
+            elif engine := self._open(given):
+                found += engine.files()
         return found
 
     def knows(self, source: str, target: str) -> bool:
         return self.route(source, target) is not self
 
     def route(self, source: str, target: str) -> Engine:
+        """Return the engine for a direction, or this one if there is none."""
         settings = self._settings
         if is_same_language(source, target) or not settings.allows(source, target):
             return self
-        languages = [x for x in (source, target) if any_language(x) != settings.pivot]
-        keys = [*(find_group(x, self._routes) for x in languages), DEFAULT]
-        for given in (self._routes[key] for key in keys if key in self._routes):
+        keys = [
+            find_group(language, self._routes)
+            for language in (source, target)
+            if any_language(language) != settings.pivot
+        ]
+        for key in [*keys, DEFAULT]:
+            if key not in self._routes:
+                continue
+            given = self._routes[key]
             filled = settings.fill(given, source, target) if isinstance(given, str) else given
             engine = self._open(filled, optional=is_template(given))
             if engine and engine.serves(source, target):
@@ -88,12 +101,14 @@ class Routes(Engine):
         return self
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
-        directions, by_engine = list(directions), defaultdict(list)
+        directions = list(directions)
         super().require(directions)
-        for pair in (pair for pair in directions if self.knows(*pair)):
-            by_engine[self.route(*pair)].append(pair)
-        for engine, own in by_engine.items():
-            engine.require(own, sampling)
+        by_engine = defaultdict[Engine, list[Direction]](list)
+        for direction in directions:
+            if self.knows(*direction):
+                by_engine[self.route(*direction)].append(direction)
+        for engine, its_directions in by_engine.items():
+            engine.require(its_directions, sampling)
 
     def translate(
         self,
@@ -119,9 +134,9 @@ class Routes(Engine):
             results.update(zip(indices, translations, strict=True))
 
         # Saved translations come first, so that no long or paid work precedes their error.
-        try_all(translate_with, [engine for engine in by_engine if engine.is_fixed])
+        try_all(translate_with, [engine for engine in by_engine if engine.is_saved])
         for engine in by_engine:
-            if not engine.is_fixed:
+            if not engine.is_saved:
                 translate_with(engine)
         return [results[index] for index in range(len(jobs))]
 
@@ -134,7 +149,8 @@ class Routes(Engine):
 
     def _open(self, given: str | Mapping[str, Any], optional: bool = False) -> Engine | None:
         """Open an engine once. An `optional` one, which a template names, need not exist."""
-        if (key := digest(given)) not in self._opened:
+        key = digest(given)
+        if key not in self._opened:
             try:
                 self._opened[key] = self._file.open(given)
             except UnavailableError as error:
@@ -145,8 +161,9 @@ class Routes(Engine):
         return self._opened[key]
 
     def _use(self, engine: Engine) -> Engine:
+        """Note that an engine is about to run, and unload the one that has been idle longest."""
         self._used = [*(other for other in self._used if other is not engine), engine]
-        if len(self._used) > LOADED:
+        if len(self._used) > MOST_LOADED:
             self._used.pop(0).close()
         if self._is_timed:
             engine.start_timing()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from pivotlab.engines.jobs import Output, Segment, Translation, TranslationCounts, TranslationJob
-from pivotlab.engines.layout import code_lines, margins
 from pivotlab.engines.sentences import join_sentences, split_sentences
-from pivotlab.engines.spans import Sentence, find_spans, has_words, hide_spans
+from pivotlab.engines.spans import Sentence, code_lines, find_spans, has_words, hide_spans, margins
 
 Outputs = Mapping[Segment, Output]
 
@@ -31,7 +31,10 @@ class SegmentedJob:
     def __init__(
         self, job: TranslationJob, splitter: str | None, protect: bool, whole: bool, untouched: bool
     ) -> None:
-        self._job, self._splitter, self._protect, self._whole = job, splitter, protect, whole
+        self._job = job
+        self._splitter = splitter
+        self._protect = protect
+        self._whole = whole
         self._lines = {
             text: [_Line(text)] if untouched else self._lines_of(text)
             for text in dict.fromkeys(job.texts)
@@ -39,22 +42,29 @@ class SegmentedJob:
 
     def wanted(self, outputs: Outputs) -> Iterator[Segment]:
         """Yield the segments that are still needed, given the `outputs` so far."""
-        lines = (line for lines in self._lines.values() for line in lines)
-        for sentence in (sentence for line in lines for sentence in line.sentences):
-            yield from (x for x in self._needed(sentence, outputs) if x not in outputs)
+        for line in chain.from_iterable(self._lines.values()):
+            for sentence in line.sentences:
+                for segment in self._segments(sentence, outputs):
+                    if segment not in outputs:
+                        yield segment
 
     def assembled(self, outputs: Outputs) -> Translation:
-        result, target = Translation(), self._job.target
+        """Put the outputs for all segments together into the job's translation."""
+        result = Translation()
         for index, text in enumerate(self._job.texts):
-            lines, counts = [], TranslationCounts()
+            lines = []
+            counts = TranslationCounts()
             for line in self._lines[text]:
-                found = [self._translated(x, outputs, counts) for x in line.sentences]
-                pairs = zip(line.sentences, found, strict=True)
-                result.sentences += [(x.joined({}), y) for x, y in pairs]
-                lines.append(line.before + join_sentences(found, target) + line.after)
+                translations = []
+                for sentence in line.sentences:
+                    translation = self._translated(sentence, outputs, counts)
+                    translations.append(translation)
+                    result.sentences.append((sentence.original, translation))
+                joined = join_sentences(translations, self._job.target)
+                lines.append(line.before + joined + line.after)
             result.texts.append("\n".join(lines))
             result.counts.add(counts)
-            if counts != TranslationCounts(counts.sentences, pieces=counts.pieces):
+            if counts.has_faults:
                 result.faults[index] = counts
         return result
 
@@ -63,46 +73,54 @@ class SegmentedJob:
         if not self._protect:
             return [_Line("", self._sentences(line) if line.strip() else ()) for line in lines]
         code = code_lines(lines)
-        return [_Line(x) if index in code else self._protected(x) for index, x in enumerate(lines)]
+        return [
+            _Line(line) if index in code else self._protected(line)
+            for index, line in enumerate(lines)
+        ]
 
     def _protected(self, line: str) -> _Line:
         if not has_words(hide_spans(line)):
             return _Line(line)
         before, text, after = margins(line)
         if self._whole:  # a saved translation has the list mark too
-            before, text = line[: len(line) - len(line.lstrip())], line.strip()
+            before = line.removesuffix(line.lstrip())
+            text = line.strip()
         return _Line(before, self._sentences(text), after)
 
     def _sentences(self, line: str) -> list[Sentence]:
         if self._whole:
             return [Sentence((line.strip(),))]
-        hidden = hide_spans(line) if self._protect else line
-        parts = [" ".join(hidden.split())]
-        if self._splitter:
-            parts = split_sentences(parts[0], self._job.source, self._splitter)
-        spans = iter(find_spans(line) if self._protect else ())
-        return [Sentence.of(x, spans) if self._protect else Sentence((x,)) for x in parts]
+        if not self._protect:
+            return [Sentence((part,)) for part in self._split(line)]
+        spans = iter(find_spans(line))
+        return [Sentence.of(part, spans) for part in self._split(hide_spans(line))]
 
-    def _segment(self, text: str) -> Segment:
-        return Segment(text, *self._job.direction)
+    def _split(self, line: str) -> list[str]:
+        line = " ".join(line.split())
+        if not self._splitter:
+            return [line]
+        return split_sentences(line, self._job.source, self._splitter)
 
-    def _needed(self, sentence: Sentence, outputs: Outputs) -> list[Segment]:
-        """Return a sentence as one segment or, if that has lost a span, as its pieces."""
+    def _segments(self, sentence: Sentence, outputs: Outputs) -> list[Segment]:
+        """Return a sentence as one segment or, if its output has lost a span, as its pieces."""
         if self._protect and not sentence.pieces:
             return []
-        segment = self._segment(sentence.masked)
+        segment = Segment(sentence.masked, *self._job.direction)
         if segment in outputs and sentence.restored(outputs[segment].text) is None:
-            return list(map(self._segment, sentence.pieces))
+            return [Segment(piece, *self._job.direction) for piece in sentence.pieces]
         return [segment]
 
     def _translated(self, sentence: Sentence, outputs: Outputs, counts: TranslationCounts) -> str:
-        found = {segment.text: outputs[segment] for segment in self._needed(sentence, outputs)}
+        """Return a sentence's translation, and add it and its faults to `counts`."""
+        found = {segment.text: outputs[segment] for segment in self._segments(sentence, outputs)}
+        counts.sentences += 1
         for output in found.values():
             counts.add(output.counts)
-        counts.sentences += 1
-        counts.failed += not all(output.text for output in found.values())
+        if not all(output.text for output in found.values()):
+            counts.failed += 1
         whole = found.get(sentence.masked)
         if whole and (whole.text or not self._protect):
             return sentence.restored(whole.text) or ""
-        counts.broken_spans += bool(found) and not whole
+        if found and not whole:
+            counts.broken_spans += 1
         return sentence.joined({text: output.text for text, output in found.items() if output.text})

@@ -28,8 +28,10 @@ def split_sentences(text: str, language: str, splitter: str) -> list[str]:
     """Split a line by `punctuation`, `rules`, or a spaCy pipeline such as `xx_sent_ud_sm`."""
     if splitter == PUNCTUATION:
         starts = [0, *sentence_ends(text, language)]
+    elif splitter == RULES:
+        starts = _spacy_starts(text, _sentencizer(language))
     else:
-        starts = _starts(text, _rules(language) if splitter == RULES else _installed(splitter))
+        starts = _spacy_starts(text, _installed_pipeline(splitter))
     pieces = (text[start:end].strip() for start, end in pairwise([*starts, len(text)]))
     return [piece for piece in pieces if piece]
 
@@ -39,7 +41,8 @@ def join_sentences(sentences: list[str], language: str) -> str:
     return glue.join(filter(None, sentences))
 
 
-def _starts(text: str, pipeline: Any) -> list[int]:
+def _spacy_starts(text: str, pipeline: Any) -> list[int]:
+    """Return where each sentence starts, with any quotation mark or bracket that opens it."""
     starts = [0]
     with pipeline.memory_zone():  # otherwise spaCy keeps every word that it has ever seen
         found = [sentence.start_char for sentence in pipeline(text).sents]
@@ -50,15 +53,15 @@ def _starts(text: str, pipeline: Any) -> list[int]:
 
 
 @cache
-def _rules(language: str) -> Any:
+def _sentencizer(language: str) -> Any:
     """Build a rule-based splitter. A language's own tokenizer, if usable, knows abbreviations."""
     import spacy
     from spacy.pipeline import Sentencizer
     from spacy.util import compile_infix_regex, compile_suffix_regex
 
     code = (LANGUAGES[language].cldr if language in LANGUAGES else language).partition("_")[0]
-    own = code not in _NEEDS_PLUGIN and code.isalpha() and find_spec(f"spacy.lang.{code}")
-    pipeline: Any = spacy.blank(code if own else "xx")
+    has_tokenizer = code not in _NEEDS_PLUGIN and code.isalpha() and find_spec(f"spacy.lang.{code}")
+    pipeline: Any = spacy.blank(code if has_tokenizer else "xx")
     pipeline.max_length = MAX_LINE
     marks = [*_STOPS, f"(?<=[。！？])[{_CLOSERS}]"]
     defaults, tokenizer = pipeline.Defaults, pipeline.tokenizer
@@ -71,7 +74,7 @@ def _rules(language: str) -> Any:
 
 
 @cache
-def _installed(name: str) -> Any:
+def _installed_pipeline(name: str) -> Any:
     import spacy
 
     try:

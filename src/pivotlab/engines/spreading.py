@@ -8,7 +8,7 @@ from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Direction
 from pivotlab.engines.missing import attempt, gather
-from pivotlab.engines.routes import LOADED
+from pivotlab.engines.routes import MOST_LOADED
 from pivotlab.runtime.checkpoints import fetch_weights
 from pivotlab.runtime.jobs import run_in_place, run_jobs
 from pivotlab.runtime.memory import TO_DECODE, gigabytes_for
@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 def runs_on_models(engine: Engine, directions: Iterable[Direction]) -> bool:
     """Say whether only models, and no server, command or table, translate these directions."""
-    return all(isinstance(x, ModelEngine) for x in engine.engines_for(directions))
+    return all(isinstance(used, ModelEngine) for used in engine.engines_for(directions))
 
 
 def spread(
@@ -64,4 +64,4 @@ def _fetch_models(models: Iterable[Engine]) -> float:
         assert isinstance(model, ModelEngine)
         model.checkpoint = fetch_weights(model.checkpoint)
         needs.append(gigabytes_for(model.checkpoint.folder, TO_DECODE))
-    return sum(sorted(needs)[-LOADED:])
+    return sum(sorted(needs)[-MOST_LOADED:])

@@ -1,7 +1,7 @@
-"""The check, for every kind of engine, of what must survive a translation.
+"""Checks of what must survive a translation, whatever engine made it.
 
-It compares a finished translation with its source: their numbers, their protected spans, and the
-language that came out. `scripts/check_survival.py` measures how often it is wrong.
+They compare a finished translation with its source: their numbers, their protected spans, and the
+language that came out. `scripts/check_survival.py` measures how often they are wrong.
 """
 
 import math
@@ -13,8 +13,7 @@ import regex
 
 from pivotlab.core.identification import langid
 from pivotlab.core.varieties import bcp47
-from pivotlab.engines.layout import without_code
-from pivotlab.engines.spans import find_spans, hide_spans
+from pivotlab.engines.spans import find_spans, has_words, hide_spans, without_code
 
 _DIGIT = regex.compile(r"\d")  # of any script, but no superscript
 # Digits in groups of three, or of two and then three as in India, with any separator.
@@ -38,30 +37,42 @@ def has_changed_numbers(text: str, translation: str) -> bool:
     if not _DIGIT.search(text):
         return False
     both = f"{text} {translation}"
+    has_clock_time = bool(_CLOCK.search(both))
     text, translation = _plain_digits(text), _plain_digits(translation)
     before, after = _numbers(text), _numbers(translation)
     lost, new = before - after, after - before
-    if _CLOCK.search(both):  # 5:00 pm is 17 h
-        on_the_dial = {str(int(x) % 12) for x in after if len(x) < 3} | {"0"}
-        lost = {x for x in lost if len(x) > 2 or int(x) > 24 or str(int(x) % 12) not in on_the_dial}
+    if has_clock_time:  # 5:00 pm is 17 h
+        hours = {int(number) % 12 for number in after if len(number) <= 2} | {0}
+        lost = {number for number in lost if not _is_one_of_the_hours(number, hours)}
     if _MYRIADS.search(both):  # 25 million is 2500万
-        lost = {x for x in lost if x.rstrip("0") not in "".join(regex.findall(r"\d", translation))}
-    if (lost and new) or any(len(x) > 2 and len(x.rstrip("0")) > 1 for x in lost):
+        digits = "".join(_DIGIT.findall(translation))
+        lost = {number for number in lost if number.rstrip("0") not in digits}
+    if lost and new:
         return True
+    if any(len(number) > 2 and len(number.rstrip("0")) > 1 for number in lost):
+        return True
+    if has_clock_time:
+        return False
     fractions, written = _decimals(text), _decimals(translation)  # 0.05 has the digits of 0.5
-    return bool(fractions - written and written - fractions) and not _CLOCK.search(both)
+    return bool(fractions - written and written - fractions)
+
+
+def _is_one_of_the_hours(number: str, hours: set[int]) -> bool:
+    """Say whether a number is one of `hours` on a dial of twelve."""
+    return len(number) <= 2 and int(number) <= 24 and int(number) % 12 in hours
 
 
 def has_lost_spans(text: str, translation: str) -> bool:
     """Say whether a placeholder, tag, address or emoji of the text is not in its translation."""
-    return any(translation.count(span) < n for span, n in Counter(find_spans(text)).items())
+    spans = Counter(find_spans(text))
+    return any(translation.count(span) < count for span, count in spans.items())
 
 
 def is_other_language(translation: str, target: str) -> bool:
     """Say whether a text is clearly not in `target`, as far as py3langid knows that language."""
     words = hide_spans(without_code(translation))[:_MOST_LETTERS]
     labels = _labels(target)
-    if not labels or not any(map(str.isalpha, words)):
+    if not labels or not has_words(words):
         return False
     scores = {
         label: score for label, score in langid(probabilities=False).rank(words) if label != "zxx"
@@ -90,7 +101,8 @@ def _labels(language: str) -> list[str]:
     """Return the identifier's labels for a language and its varieties, such as Egyptian Arabic."""
     from langcodes.data_dicts import MACROLANGUAGES
 
-    code, known = bcp47(language).partition("-")[0], langid(probabilities=False).labels
+    code = bcp47(language).partition("-")[0]
+    known = langid(probabilities=False).labels
     if code not in known:
         return []
     family = MACROLANGUAGES.get(code, code)

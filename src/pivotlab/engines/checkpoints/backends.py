@@ -24,6 +24,8 @@ Ids = tuple[int, ...]
 
 @dataclass(frozen=True)
 class DecodingBatch:
+    """Inputs that are decoded together. Sampling is seeded from the fields, names included."""
+
     sources: list[Ids]
     prefixes: list[Ids]  # all of one length
     limit: int  # maximum output length, including the prefix and </s>
@@ -38,7 +40,8 @@ class DecodingBatch:
         return set(chain(shortlists[self.shortlist], *self.sources, *self.prefixes))
 
     def rows(self, chosen: Sequence[int]) -> "DecodingBatch":
-        sources, prefixes = ([side[x] for x in chosen] for side in (self.sources, self.prefixes))
+        sources = [self.sources[row] for row in chosen]
+        prefixes = [self.prefixes[row] for row in chosen]
         return DecodingBatch(sources, prefixes, self.limit, shortlist=self.shortlist)
 
 
@@ -51,7 +54,8 @@ class CTranslate2:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         import ctranslate2
 
-        if (device := hardware.announced_device()) == "cuda":
+        device = hardware.announced_device()
+        if device == "cuda":
             require_cublas()
         if runtime.precision not in ctranslate2.get_supported_compute_types(device):
             raise PivotlabError(
@@ -80,23 +84,24 @@ class CTranslate2:
             yield self._collect(batch, self._submit(batch, decoding))
 
     @cached_property
-    def _size(self) -> int:
+    def _vocabulary_size(self) -> int:
         return len(read_json(self._path / "shared_vocabulary.json"))
 
     def _top_k(self, batch: DecodingBatch, decoding: Decoding) -> int:
         """Return how many subwords to draw from. CTranslate2 refuses more than it can write."""
         if decoding.top_p is None:
             return 1
-        size = len(batch.allowed(self._shortlists())) if batch.shortlist else self._size
+        size = len(batch.allowed(self._shortlists())) if batch.shortlist else self._vocabulary_size
         return min(decoding.top_k, size)
 
     def _submit(self, batch: DecodingBatch, decoding: Decoding) -> Any:
         sources = [list(map(str, source)) for source in batch.sources]
         if batch.shortlist:
             sources = [[*source[:-1], end_for(batch.shortlist)] for source in sources]
+        prefixes = [list(map(str, prefix)) for prefix in batch.prefixes]
         return self._translator.translate_batch(
             sources,
-            [list(map(str, prefix)) for prefix in batch.prefixes] if batch.prefixes[0] else None,
+            prefixes if prefixes[0] else None,
             asynchronous=True,
             beam_size=decoding.beam,
             length_penalty=decoding.length_penalty,
@@ -114,7 +119,8 @@ class CTranslate2:
     def _collect(batch: DecodingBatch, results: Any) -> list[Ids]:
         pause = 0.0005
         while not all(result.done() for result in results):  # `result` would not heed Ctrl-C
-            time.sleep(pause := min(1.05 * pause, 0.05))
+            pause = min(1.05 * pause, 0.05)
+            time.sleep(pause)
         skip = len(batch.prefixes[0])
         return [tuple(map(int, result.result().hypotheses[0][skip:])) for result in results]
 
@@ -128,7 +134,8 @@ class Transformers:
         """Return the ids that the batch's shortlist leaves out."""
         if not batch.shortlist:
             return []
-        config, allowed = self.model.config, batch.allowed(self._shortlists())
+        config = self.model.config
+        allowed = batch.allowed(self._shortlists())
         return sorted(set(range(config.vocab_size)) - allowed - {config.pad_token_id})
 
     def generate(self, batches: list[DecodingBatch], decoding: Decoding) -> Iterator[list[Ids]]:
@@ -144,7 +151,9 @@ class Transformers:
             torch.manual_seed(batch.seed(decoding))
             rows = [torch.tensor(source) for source in batch.sources]
             start = [(config.decoder_start_token_id, *prefix) for prefix in batch.prefixes]
-            sources = torch.nn.utils.rnn.pad_sequence(rows, True, config.pad_token_id).to(device)
+            sources = torch.nn.utils.rnn.pad_sequence(
+                rows, batch_first=True, padding_value=config.pad_token_id
+            ).to(device)
             outputs = self.model.generate(
                 input_ids=sources,
                 attention_mask=sources != config.pad_token_id,
@@ -154,9 +163,15 @@ class Transformers:
                 suppress_tokens=self.barred(batch) or None,
                 renormalize_logits=bool(batch.shortlist),
                 **options,
-            )[:, len(start[0]) :].tolist()
-            end = config.eos_token_id
-            yield [tuple(row[: row.index(end) + 1] if end in row else row) for row in outputs]
+            )
+            written = outputs[:, len(start[0]) :].tolist()
+            yield [_without_padding(row, config.eos_token_id) for row in written]
+
+
+def _without_padding(output: list[int], end: int) -> Ids:
+    if end in output:
+        output = output[: output.index(end) + 1]
+    return tuple(output)
 
 
 def _load(folder: Path, precision: str) -> Any:
@@ -164,8 +179,11 @@ def _load(folder: Path, precision: str) -> Any:
 
     model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=precision, trust_remote_code=False)
     # A checkpoint's own beam, length and forced tokens must not overrule the settings.
-    tokens = ("decoder_start_token_id", "eos_token_id", "pad_token_id")
-    model.generation_config = GenerationConfig(**{x: getattr(model.config, x) for x in tokens})
+    model.generation_config = GenerationConfig(
+        decoder_start_token_id=model.config.decoder_start_token_id,
+        eos_token_id=model.config.eos_token_id,
+        pad_token_id=model.config.pad_token_id,
+    )
     if model.config.model_type == "marian":  # its padding only starts the decoder
         model.generation_config.bad_words_ids = [[model.config.pad_token_id]]
     return model.to(hardware.announced_device()).eval()
@@ -187,9 +205,10 @@ def require_cublas() -> None:
     Look first in NVIDIA's wheel, which the dynamic loader does not search, then in the system.
     """
     for name in _CUBLAS:
-        wheels = (Path(folder, "nvidia", "cublas", "lib", name) for folder in sys.path)
+        in_wheels = [Path(folder, "nvidia", "cublas", "lib", name) for folder in sys.path]
+        library = next((str(path) for path in in_wheels if path.is_file()), name)
         try:
-            ctypes.CDLL(str(next(filter(Path.is_file, wheels), name)), ctypes.RTLD_GLOBAL)
+            ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
         except OSError as error:
             raise PivotlabError(
                 f"CTranslate2 needs {name} to use the GPU. Install it with `make cuda` or "

@@ -42,9 +42,10 @@ def convert(source: Path, out: Path, precision: str) -> None:
                 get_vocab=lambda: {str(index): index for index in range(size)},
                 convert_ids_to_tokens=str,
                 eos_token=str(config.eos_token_id),
-                unk_token=str(config.eos_token_id),  # `converted.end_for` relies on this
+                unk_token=str(config.eos_token_id),  # `end_for` relies on this
                 # No input needs these two, but they must be in the vocabulary.
-                **dict.fromkeys(("bos_token", "pad_token"), spare),
+                bos_token=spare,
+                pad_token=spare,
                 special_tokens_map={},
             )
 

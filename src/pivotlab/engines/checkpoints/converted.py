@@ -12,13 +12,19 @@ from pivotlab.runtime.memory import weight_bytes
 
 
 def converted(checkpoint: Checkpoint, precision: str) -> Path:
+    """Return the folder of the converted model, which is made once, in the work cache."""
+
     def build(folder: Path) -> None:
         if weight_bytes(checkpoint.folder) > 100e6:  # a small model takes no time
             log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
         convert(checkpoint.folder, folder / "model", precision)
-        if shortlists := read_shortlists(checkpoint.folder):
+        shortlists = read_shortlists(checkpoint.folder)
+        if shortlists:  # each line of vmap.txt has a source token, then the tokens that it allows
             size = read_json(checkpoint.folder / "config.json")["vocab_size"]
-            rules = [f"{end_for(x)}\t{' '.join(map(str, ids))}" for x, ids in shortlists.items()]
+            rules = [
+                f"{end_for(language)}\t{' '.join(map(str, ids))}"
+                for language, ids in shortlists.items()
+            ]
             copies = [f"{index}\t{index}" for index in range(size)]
             write_lines(folder / "model" / "vmap.txt", rules + copies)
 

@@ -1,5 +1,7 @@
 """Document-level translation: a text is one model input, with `<sep>` between its lines."""
 
+from itertools import pairwise
+
 from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.checkpoints.families import Family, Ids
@@ -33,24 +35,32 @@ def translate_documents(
     family = engine.family
     if family.separator is None:
         raise PivotlabError(f"{engine.checkpoint.name} was not adapted to documents")
-    engine.require([(job.source, job.target)])
+    engine.require([job.direction])
     requests = [
         Request(encode_document(family, text, job.source), job.source, job.target)
         for text in job.texts
     ]
     fitting = (request for request in requests if 0 < len(request.pieces) <= room(family))
-    outputs = engine.generate(fitting, decoding, progressed := by_share(len(requests), advance))
-    progressed(1)
+    advance_share = by_share(len(requests), advance)
+    outputs = engine.generate(fitting, decoding, advance_share)
+    advance_share(1)
+    return [
+        _with_lines_of(text, outputs.get(request, ()), family, job.target)
+        for text, request in zip(job.texts, requests, strict=True)
+    ]
 
-    def restore(text: str, ids: Ids) -> str | None:
-        stops = [place for place, index in enumerate(ids) if index == family.separator]
-        spans = zip([0, *stops], [*stops, len(ids)], strict=True)
-        found = [family.write(ids[start:end], job.target) for start, end in spans]
-        lines = text.split("\n")
-        if ids[-1:] != (family.end,) or not all(found):
-            return None
-        if len(found) != sum(bool(line.strip()) for line in lines):
-            return None
-        return "\n".join(found.pop(0) if line.strip() else "" for line in lines)
 
-    return [restore(x, outputs.get(y, ())) for x, y in zip(job.texts, requests, strict=True)]
+def _with_lines_of(text: str, output: Ids, family: Family, language: str) -> str | None:
+    """Decode an output into lines, with empty ones where `text` has them. None if they differ."""
+    if output[-1:] != (family.end,):
+        return None
+    separators = [place for place, index in enumerate(output) if index == family.separator]
+    translations = [
+        family.write(output[start:end], language)
+        for start, end in pairwise([0, *separators, len(output)])
+    ]
+    lines = text.split("\n")
+    if not all(translations) or len(translations) != sum(bool(line.strip()) for line in lines):
+        return None
+    remaining = iter(translations)
+    return "\n".join(next(remaining) if line.strip() else "" for line in lines)

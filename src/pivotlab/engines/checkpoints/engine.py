@@ -1,17 +1,19 @@
 """The engine for a translation model that pivotlab runs itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
+from itertools import chain
 
 from pivotlab.engines.checkpoints.families import Ids, open_family
 from pivotlab.engines.checkpoints.shards import Request, ShardDecoder, room
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import SegmentEngine
-from pivotlab.engines.jobs import Output, Segment, TranslationCounts
+from pivotlab.engines.jobs import AdvanceShare, Output, Segment, TranslationCounts
 from pivotlab.engines.sentences import join_sentences
 from pivotlab.runtime.checkpoints import Checkpoint
 
-_LONGEST_PIECE = 16  # letters, as SentencePiece limits them
+_LONGEST_PIECE = 16  # the most letters that SentencePiece puts into one subword
 
 
 class ModelEngine(SegmentEngine):
@@ -20,8 +22,10 @@ class ModelEngine(SegmentEngine):
     samples = True
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self.checkpoint, self.runtime = checkpoint, runtime
-        self.name, self.revision = checkpoint.name, checkpoint.revision
+        self.checkpoint = checkpoint
+        self.runtime = runtime
+        self.name = checkpoint.name
+        self.revision = checkpoint.revision
         self.family = open_family(checkpoint.folder, checkpoint.name)
         self.adapts = self.family.adapts
         self.generate = ShardDecoder(checkpoint, runtime, self.family)
@@ -37,14 +41,24 @@ class ModelEngine(SegmentEngine):
         return self._known[source, target]
 
     def translate_segments(
-        self, segments: Sequence[Segment], decoding: Decoding, advance: Callable[[float], object]
+        self, segments: Sequence[Segment], decoding: Decoding, advance: AdvanceShare
     ) -> Mapping[Segment, Output]:
-        parts = {key: self._parts(*key) for key in {segment[:2] for segment in segments}}
-        requests = {x: [Request(ids, *x[1:]) for ids in parts[x[:2]]] for x in segments}
-        outputs = self.generate((x for own in requests.values() for x in own), decoding, advance)
+        encode = cache(self._parts)  # a sentence often goes into many targets
+        requests = {
+            segment: [
+                Request(pieces, segment.source, segment.target)
+                for pieces in encode(segment.text, segment.source)
+            ]
+            for segment in segments
+        }
+        outputs = self.generate(chain.from_iterable(requests.values()), decoding, advance)
         return {
-            segment: self._output(parts[segment[:2]], [outputs[x] for x in own], segment.target)
-            for segment, own in requests.items()
+            segment: self._output(
+                [request.pieces for request in parts],
+                [outputs[request] for request in parts],
+                segment.target,
+            )
+            for segment, parts in requests.items()
         }
 
     def start_timing(self) -> None:
@@ -62,9 +76,8 @@ class ModelEngine(SegmentEngine):
             pieces = self.family.encode(sentence, language)
             if len(pieces) <= room(self.family) or len(sentence) == 1:
                 return [pieces] if pieces else []
-        units, glue = (sentence.split(), " ") if " " in sentence else (list(sentence), "")
-        halves = units[: len(units) // 2], units[len(units) // 2 :]
-        return [part for half in halves for part in self._parts(glue.join(half), language)]
+        first, second = _halves(sentence)
+        return self._parts(first, language) + self._parts(second, language)
 
     def _output(self, parts: list[Ids], outputs: list[Ids], language: str) -> Output:
         family = self.family
@@ -75,6 +88,14 @@ class ModelEngine(SegmentEngine):
             unknown_pieces=sum(ids.count(family.unknown) for ids in parts),
             unknown_output=sum(ids.count(family.unknown) for ids in outputs),
         )
-        return Output(
-            join_sentences([family.write(x, language) for x in outputs], language), counts
-        )
+        texts = [family.write(ids, language) for ids in outputs]
+        return Output(join_sentences(texts, language), counts)
+
+
+def _halves(sentence: str) -> tuple[str, str]:
+    if " " not in sentence:
+        middle = len(sentence) // 2
+        return sentence[:middle], sentence[middle:]
+    words = sentence.split()
+    middle = len(words) // 2
+    return " ".join(words[:middle]), " ".join(words[middle:])

@@ -2,17 +2,16 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
-from pivotlab.core.languages import ENGLISH, LANGUAGES
+from pivotlab.core.languages import ENGLISH, LANGUAGES, SERBIAN, Tag, parse_tag
 from pivotlab.core.manifests import MANIFEST
-from pivotlab.core.varieties import any_language, bcp47, without_region
-from pivotlab.engines.checkpoints.tags import Tags, is_group
+from pivotlab.core.varieties import any_language, bcp47, language_tag, without_region
 from pivotlab.engines.model.architecture import UNK
 from pivotlab.engines.model.conventions import detokenise, in_study_script, normalise, tokenise
 from pivotlab.engines.model.layout import MODEL
@@ -30,7 +29,54 @@ _MADLAD_SCRIPTS = {"crh": "crh_Cyrl", "mni": "mni_Mtei"}  # where they are not F
 _OPUS_CODES = {"pob": "pt_BR"}  # OPUS has this code of its own, which is in no standard
 
 
+class Tags:
+    """Finds a language among a model's tag tokens, however the model spells its code.
+
+    `tokens` maps each code to its token. `serbian` is the script of the model's plain `sr`.
+    """
+
+    def __init__(self, tokens: Mapping[str, str], serbian: str = "Cyrl") -> None:
+        # Of two codes for one language, such as `cmn` and `cmn_Hans`, the longer is the more exact.
+        self._tokens = {language_tag(code): tokens[code] for code in sorted(tokens, key=len)}
+        with_script = str(Tag(SERBIAN, serbian))
+        token = self._tokens.get(with_script) or self._tokens.get(SERBIAN)
+        if token:
+            self._tokens.setdefault(SERBIAN, token)
+            self._tokens.setdefault(with_script, token)
+        self._languages = set(map(_language, self._tokens))
+
+    def find(self, language: str) -> str:
+        """Return the token for a language and its script, with its region if possible, or ""."""
+        tag = parse_tag(language)
+        if not tag:
+            return self._tokens.get(language, "")
+        return self._tokens.get(str(tag)) or self._tokens.get(str(tag._replace(region="")), "")
+
+    def has_language(self, language: str) -> bool:
+        """Say whether a token names the language in any script."""
+        return _language(language_tag(language)) in self._languages
+
+
+def _language(tag: str) -> str:
+    return tag.partition("_")[0]
+
+
+def _is_group(code: str) -> bool:
+    """Say whether OPUS-MT's name for a model's side, such as `gmw` or `ROMANCE`, is a group."""
+    return code.isupper() or code in _collections()
+
+
+@cache
+def _collections() -> set[str]:
+    from langcodes.registry_parser import parse_registry
+
+    scopes = ("collection", "special")
+    return {entry["Subtag"] for entry in parse_registry() if entry.get("Scope") in scopes}
+
+
 class Family(ABC):
+    """Turns text into a model's input, and its output into text."""
+
     unknown: int  # the id of <unk>
     adapts = True  # whether pivotlab can fine-tune it
 
@@ -74,7 +120,8 @@ class Ec40(Family):
 
     def __init__(self, config: dict[str, Any], folder: Path) -> None:
         super().__init__(config)
-        self.vocabulary, self.convention = Vocabulary.read(folder), MODEL.read(folder)["convention"]
+        self.vocabulary = Vocabulary.read(folder)
+        self.convention = MODEL.read(folder)["convention"]
         self._codes = Tags({code: code for code in self.vocabulary.tags}, serbian="Latn")
         self._shortlists = cache(lambda: set(read_shortlists(folder)))
 
@@ -133,7 +180,10 @@ class _Tagged(_Pretrained):
         return int(self.tokenizer.convert_tokens_to_ids(self.tag(language)))
 
     def serves(self, source: str, target: str) -> bool:
-        return all(self.tag(x) and self._tag_id(x) != self.unknown for x in (source, target))
+        return self._has_tag(source) and self._has_tag(target)
+
+    def _has_tag(self, language: str) -> bool:
+        return bool(self.tag(language)) and self._tag_id(language) != self.unknown
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
         return (self._tag_id(source), *pieces, self.end), (self._tag_id(target),)
@@ -180,8 +230,10 @@ class PromptedT5(_Pretrained):
         return ENGLISH in pair and set(pair) <= {ENGLISH, "de", "fr", "ro", "es"}
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
-        names = [LANGUAGES[without_region(language)].name for language in (source, target)]
-        return (*self.encode("translate {} to {}:".format(*names), ENGLISH), *pieces, self.end), ()
+        source_name = LANGUAGES[without_region(source)].name
+        target_name = LANGUAGES[without_region(target)].name
+        prompt = self.encode(f"translate {source_name} to {target_name}:", ENGLISH)
+        return (*prompt, *pieces, self.end), ()
 
 
 class Madlad(_Pretrained):
@@ -189,10 +241,15 @@ class Madlad(_Pretrained):
 
     def __init__(self, config: dict[str, Any], tokenizer: Any) -> None:
         super().__init__(config, tokenizer)
-        found = {x: y for x, y in tokenizer.get_vocab().items() if re.fullmatch(r"<2\w*>", x)}
-        self.special |= set(found.values())
-        tags = {x[2:-1]: x for x in found if re.fullmatch(r"<2[a-z]{2,3}(_[A-Z]\w+)?>", x)}
-        self._tags = Tags({_MADLAD_SCRIPTS.get(code, code): tag for code, tag in tags.items()})
+        tags = {}
+        for token, index in tokenizer.get_vocab().items():
+            if not re.fullmatch(r"<2\w*>", token):
+                continue
+            self.special.add(index)
+            code = token[2:-1]
+            if re.fullmatch(r"[a-z]{2,3}(_[A-Z]\w+)?", code):  # other tags name no language
+                tags[_MADLAD_SCRIPTS.get(code, code)] = token
+        self._tags = Tags(tags)
 
     def serves(self, source: str, target: str) -> bool:
         return self._tags.has_language(source) and bool(self._tags.find(target))
@@ -218,29 +275,31 @@ class Marian(_Pretrained):
         tags = tokenizer.supported_language_codes
         self.special |= set(tokenizer.convert_tokens_to_ids(tags))
         self._tags = _opus_tags({tag[2:-2]: tag for tag in tags})
-        sources, targets = (
-            (x or "mul").split("+") for x in (tokenizer.source_lang, tokenizer.target_lang)
-        )
-        self._sources = None if any(map(is_group, sources)) else _opus_tags({x: x for x in sources})
-        self._target = _opus_tags({x: x for x in targets if len(targets) == 1})
+        sources = (tokenizer.source_lang or "mul").split("+")
+        targets = (tokenizer.target_lang or "mul").split("+")
+        self._takes_any_source = any(map(_is_group, sources))
+        self._sources = _opus_tags({code: code for code in sources})
+        self._only_target = _opus_tags({targets[0]: targets[0]} if len(targets) == 1 else {})
 
     def serves(self, source: str, target: str) -> bool:
         """Take any source if the model names only a group of languages, such as `gmw`."""
-        reads = self._sources is None or self._sources.has_language(source)
-        return reads and bool(self._tags.find(target) or self._target.find(target))
+        reads = self._takes_any_source or self._sources.has_language(source)
+        return reads and bool(self._tags.find(target) or self._only_target.find(target))
 
     def encode(self, text: str, language: str) -> Ids:
         pieces = self.tokenizer.spm_source.encode(text, out_type=str)  # reads no tag into the text
         return tuple(self.tokenizer.convert_tokens_to_ids(pieces))
 
     def frame(self, pieces: Ids, source: str, target: str) -> tuple[Ids, Ids]:
-        tag = self.tokenizer.convert_tokens_to_ids(list(filter(None, [self._tags.find(target)])))
-        return (*tag, *pieces, self.end), ()
+        tag = self._tags.find(target)
+        if not tag:
+            return (*pieces, self.end), ()
+        return (self.tokenizer.convert_tokens_to_ids(tag), *pieces, self.end), ()
 
 
 def _t5(config: dict[str, Any], tokenizer: Any) -> Family:
     has_tags = tokenizer.convert_tokens_to_ids("<2en>") not in (None, tokenizer.unk_token_id)
-    return (Madlad if has_tags else PromptedT5)(config, tokenizer)
+    return Madlad(config, tokenizer) if has_tags else PromptedT5(config, tokenizer)
 
 
 # Each tokenizer class name maps to a family's display name and class. Add new families here.
@@ -258,7 +317,9 @@ def open_family(folder: Path, name: str) -> Family:
     if (folder / MANIFEST).exists():
         return Ec40(config, folder)
     tokenizer = load_tokenizer(folder, name)
-    if (kind := type(tokenizer).__name__) in FAMILIES:
-        return FAMILIES[kind][1](config, tokenizer)
-    *others, last = (label for label, _ in FAMILIES.values())
-    raise PivotlabError(f"{name} is not a pivotlab, {', '.join(others)} or {last} model")
+    kind = type(tokenizer).__name__
+    if kind not in FAMILIES:
+        *others, last = (label for label, _ in FAMILIES.values())
+        raise PivotlabError(f"{name} is not a pivotlab, {', '.join(others)} or {last} model")
+    _, family = FAMILIES[kind]
+    return family(config, tokenizer)

@@ -2,10 +2,12 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +16,13 @@ from pivotlab.core.files import read_lines
 from pivotlab.engines.checkpoints.backends import BACKENDS, Backend, DecodingBatch
 from pivotlab.engines.checkpoints.families import Family, Ids
 from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.jobs import AdvanceShare
 from pivotlab.runtime import hardware, memory
 from pivotlab.runtime.cache import cached
 from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.runtime.console import log
 
-Advance = Callable[[float], object]  # takes a further share of the work that is done
+_AdvanceTokens = Callable[[int], object]  # takes a further number of source tokens that are done
 
 _SHARD = 2048  # inputs per cache entry
 _OUTPUTS = "ids.jsonl"
@@ -33,6 +36,8 @@ def room(family: Family) -> int:
 
 
 class Request(NamedTuple):
+    """The subwords of one sentence, and the direction in which to translate them."""
+
     pieces: Ids
     source: str
     target: str
@@ -40,18 +45,22 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True, order=True)
 class Input:
-    shortlist: str
-    limit: int
-    length: int
-    source: Ids
-    prefix: Ids
+    """A request as the model takes it. Sorting puts those that can share a batch side by side."""
+
+    shortlist: str  # the language whose shortlist applies, if any
+    limit: int  # of the output's length
+    length: int  # of the source
+    source: Ids  # with its tags or prompt
+    prefix: Ids  # with which the output is forced to start
 
 
 class ShardDecoder:
     """A batching, caching decoder. To decode differently, override `open`, `input` and `batch`."""
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, family: Family) -> None:
-        self._checkpoint, self._runtime, self._family = checkpoint, runtime, family
+        self._checkpoint = checkpoint
+        self._runtime = runtime
+        self._family = family
         self._backend: Backend | None = None
         self.caches = True  # turned off to measure translation speed
 
@@ -68,22 +77,23 @@ class ShardDecoder:
         return BACKENDS[self._runtime.backend](self._checkpoint, self._runtime)
 
     def __call__(
-        self, requests: Iterable[Request], decoding: Decoding, advance: Advance
+        self, requests: Iterable[Request], decoding: Decoding, advance: AdvanceShare
     ) -> dict[Request, Ids]:
         """Decode each request. Progress follows source tokens, as time does."""
         inputs = {request: self.input(request, decoding) for request in requests}
         ordered = sorted(set(inputs.values()))
-        if decoding.shortlist and not all(x.shortlist for x in ordered):
+        if decoding.shortlist and not all(row.shortlist for row in ordered):
             _warn_of_no_shortlist(self._checkpoint.name)
-        total = sum(x.length for x in ordered)
+        total = sum(row.length for row in ordered)
 
-        def read(pieces: float) -> None:
-            advance(pieces / total)
+        def advance_tokens(tokens: int) -> None:
+            advance(tokens / total)
 
         outputs: dict[Input, Ids] = {}
         for start in range(0, len(ordered), _SHARD):
             shard = ordered[start : start + _SHARD]
-            outputs.update(zip(shard, self._decode(shard, decoding, read), strict=True))
+            decoded = self._decode(shard, decoding, advance_tokens)
+            outputs.update(zip(shard, decoded, strict=True))
         return {request: outputs[framed] for request, framed in inputs.items()}
 
     def input(self, request: Request, decoding: Decoding) -> Input:
@@ -94,10 +104,11 @@ class ShardDecoder:
         return Input(shortlist, min(limit, self._family.positions), len(source), source, prefix)
 
     def batch(self, rows: Sequence[Input]) -> DecodingBatch:
-        sources, prefixes = [x.source for x in rows], [x.prefix for x in rows]
+        sources = [row.source for row in rows]
+        prefixes = [row.prefix for row in rows]
         return DecodingBatch(sources, prefixes, rows[0].limit, shortlist=rows[0].shortlist)
 
-    def _decode(self, shard: list[Input], decoding: Decoding, advance: Advance) -> list[Ids]:
+    def _decode(self, shard: list[Input], decoding: Decoding, advance: _AdvanceTokens) -> list[Ids]:
         """Decode a shard. If memory runs out, begin it again with all its batches halved.
 
         Samples and rounding depend on the batches, which are therefore part of the cache's key.
@@ -116,14 +127,14 @@ class ShardDecoder:
             batches = [half for batch in batches for half in _halves(batch)]
 
     def _decode_batches(
-        self, batches: list[DecodingBatch], decoding: Decoding, advance: Advance
+        self, batches: list[DecodingBatch], decoding: Decoding, advance: _AdvanceTokens
     ) -> list[Ids]:
-        sizes = [sum(map(len, batch.sources)) for batch in batches]
+        unreported = [sum(map(len, batch.sources)) for batch in batches]
 
         def decoded(first: int) -> Iterator[list[Ids]]:
             for ids in self.load().generate(batches[first:], decoding):
                 yield ids
-                advance(sizes.pop(first))
+                advance(unreported.pop(first))
 
         def build(folder: Path) -> None:
             """Add a line for each batch, after those that an interrupted run finished."""
@@ -139,7 +150,7 @@ class ShardDecoder:
             return [ids for batch in decoded(0) for ids in batch]
         inputs = [self._checkpoint.revision, self._runtime, hardware.device(), decoding, batches]
         entry = cached("translations", type(self).__module__, inputs, build, resumes=True)
-        advance(sum(sizes))
+        advance(sum(unreported))  # the batches that the cache already held
         return [tuple(ids) for line in read_lines(entry / _OUTPUTS) for ids in json.loads(line)]
 
 
@@ -156,10 +167,12 @@ def _halves(batch: DecodingBatch) -> list[DecodingBatch]:
 
 def _batches(ordered: list[Input], tokens: int) -> Iterator[list[Input]]:
     """Cut the inputs that can share a batch into equal shares of about `tokens` at most."""
-    for _, group in groupby(ordered, key=lambda x: (x.shortlist, x.limit)):
-        inputs = list(group)
-        ends = list(accumulate(max(x.length, _SHORTEST) for x in inputs))
-        count = math.ceil(ends[-1] / max(tokens, 1))
-        shares = [(end - 1) * count // ends[-1] for end in ends]
-        for _, batch in groupby(zip(shares, inputs, strict=True), key=lambda pair: pair[0]):
-            yield [x for _, x in batch]
+    for _, group in groupby(ordered, key=attrgetter("shortlist", "limit")):
+        rows = list(group)
+        ends = list(accumulate(max(row.length, _SHORTEST) for row in rows))
+        total = ends[-1]
+        count = math.ceil(total / max(tokens, 1))
+        batches = defaultdict(list)
+        for row, end in zip(rows, ends, strict=True):
+            batches[(end - 1) * count // total].append(row)
+        yield from batches.values()

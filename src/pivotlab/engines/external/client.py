@@ -7,6 +7,7 @@ import json
 import random
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -58,7 +59,10 @@ class Client:
     def __init__(
         self, url: str, key: str, timeout: float, retries: int, endings: Collection[str | None]
     ) -> None:
-        self._url, self._key, self._retries, self._endings = url, key, retries, endings
+        self._url = url
+        self._key = key
+        self._retries = retries
+        self._endings = endings  # the values of finish_reason with which a complete reply ends
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=timeout,
@@ -104,7 +108,8 @@ class Client:
 
     def _completion_in(self, body: Any, retry_after: str | None) -> Completion | ErrorReply:
         """Read a body with status 200. Routers report errors there once a model has started."""
-        if error := body.get("error") or body["choices"][0].get("error"):
+        error = body.get("error") or body["choices"][0].get("error")
+        if error:
             code = error.get("code") if isinstance(error, dict) else None
             status = code if isinstance(code, int) and 400 <= code < 600 else _BAD_GATEWAY
             return ErrorReply(status, json.dumps(error, ensure_ascii=False), retry_after)
@@ -121,14 +126,13 @@ class Client:
                 "file's `finish_reasons`",
                 retry_after,
             )
-        return Completion(text, ending == CUT, ending == FILTERED or bool(message.get("refusal")))
+        is_refused = ending == FILTERED or bool(message.get("refusal"))
+        return Completion(text, is_cut=ending == CUT, is_refused=is_refused)
 
 
 def _pause(retry: int, retry_after: str | None) -> float:
     """Return the seconds that the server asks for, or else an exponential backoff with jitter."""
-    try:
-        if retry_after:
+    if retry_after:
+        with suppress(InvalidHeader):
             return min(Retry().parse_retry_after(retry_after), _LONGEST_RETRY_AFTER)
-    except InvalidHeader:
-        pass
     return min(FIRST_PAUSE * 2.0**retry, _LONGEST_PAUSE) * random.uniform(0.75, 1)

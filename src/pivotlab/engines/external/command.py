@@ -1,4 +1,4 @@
-"""A program as an engine. It reads lines on standard input and writes their translations."""
+"""An engine that runs a program, which reads lines and writes their translations."""
 
 import os
 import shutil
@@ -6,15 +6,15 @@ import signal
 import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import parse_direction
 from pivotlab.core.settings import Count, Positive
 from pivotlab.core.templates import LANGUAGE_FIELD, matching_paths
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
-from pivotlab.engines.files import EngineFile, covers
+from pivotlab.engines.files import EngineFile, covers, directions_among
 from pivotlab.engines.jobs import Direction
 
 _LONGEST_NAME = 250  # bytes; the system refuses to look a longer file name up
@@ -36,9 +36,11 @@ class CommandSettings(RequestSettings):
 
 class Command(RequestingEngine):
     def __init__(self, file: EngineFile) -> None:
-        self._settings, self._folder = file.settings(CommandSettings), file.folder
+        self._settings = file.settings(CommandSettings)
+        self._folder = file.folder
         super().__init__(file.name, self._settings)
-        self.batch, self.concurrency = self._settings.batch, self._settings.concurrency
+        self.batch = self._settings.batch
+        self.concurrency = self._settings.concurrency
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def files(self) -> list[Path]:
@@ -50,16 +52,19 @@ class Command(RequestingEngine):
 
     def knows(self, source: str, target: str) -> bool:
         """Go by `directions`, or else by an argument that names a direction, such as `spa-eng`."""
-        named = list(filter(None, map(parse_direction, self._arguments((source, target))[1:])))
+        named = directions_among(self._arguments((source, target))[1:])
         if named and not self._settings.directions:
             return any(covers(pair, source, target) for pair in named)
         return super().knows(source, target)
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
-        super().require(directions := sorted(set(directions)), sampling)
+        directions = sorted(set(directions))
+        super().require(directions, sampling)
         seen: dict[tuple[str, ...], Direction] = {}
-        for pair in (pair for pair in directions if self.knows(*pair)):
-            self._program(pair)
+        for pair in directions:
+            if not self.knows(*pair):  # two regions of one language
+                continue
+            self._program(pair)  # raises an error if it is not found
             other = seen.setdefault(tuple(self._arguments(pair)), pair)
             if not (covers(other, *pair) or self._settings.directions):
                 raise PivotlabError(
@@ -70,15 +75,12 @@ class Command(RequestingEngine):
 
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
         arguments = self._arguments(direction)
-        named = (self._folder / x for x in _named_files(arguments[1:]))
+        named = [self._folder / name for name in _named_files(arguments[1:])]
         files = [path for path in (self._program(direction), *named) if path.is_file()]
         return [arguments, files, self._settings.blank_lines]
 
     def request(self, texts: list[str], direction: Direction, decoding: Decoding) -> Sequence[str]:
-        # Two blank lines at the end show a shift of the output even if there is only one text.
-        sent = texts
-        if self._settings.blank_lines:
-            sent = [*(line for text in texts for line in (text, "")), ""]
+        sent = _with_blank_lines(texts) if self._settings.blank_lines else texts
         lines = self._run(sent, direction, len(texts))
         if len(lines) == len(texts) and all(map(str.strip, lines)):  # it skips blank lines
             return lines
@@ -89,8 +91,8 @@ class Command(RequestingEngine):
                 "must write one line for each, and nothing else, to standard output"
             )
         # A model may make something of a blank line, but it then makes the same of each.
-        padded = [*lines, *[""] * len(sent)]
-        for_blanks = {padded[place].strip() for place, line in enumerate(sent) if not line}
+        pairs = zip_longest(sent, lines[: len(sent)], fillvalue="")
+        for_blanks = {written.strip() for given, written in pairs if not given}
         if len(for_blanks) > 1:
             raise PivotlabError(
                 f"{self.name}: the blank lines between the texts came back with text, such as "
@@ -140,14 +142,26 @@ class Command(RequestingEngine):
             raise PivotlabError(f"{self.name}: the command's output is not UTF-8") from None
 
     def _arguments(self, direction: Direction) -> list[str]:
-        return [self._settings.fill(str(x), *direction) for x in self._settings.command]
+        return [self._settings.fill(str(word), *direction) for word in self._settings.command]
 
     def _program(self, direction: Direction) -> Path:
         name = self._arguments(direction)[0]
         beside = (self._folder / Path(name).expanduser()).absolute()
-        if not (found := shutil.which(beside if "/" in name else name)):
+        found = shutil.which(beside if "/" in name else name)
+        if not found:
             raise PivotlabError(f"{self.name}: the program {name} is not found, or cannot be run")
         return Path(found).absolute()
+
+
+def _with_blank_lines(texts: list[str]) -> list[str]:
+    """Put a blank line after each text, and two after the last.
+
+    Those two show a shift of the output even if there is only one text.
+    """
+    lines = []
+    for text in texts:
+        lines += [text, ""]
+    return [*lines, ""]
 
 
 def _named_files(arguments: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A Python function as an engine."""
+"""An engine that calls a Python function."""
 
 from collections.abc import Sequence
 
@@ -25,10 +25,11 @@ class Function(RequestingEngine):
     def request(self, texts: list[str], direction: Direction, decoding: Decoding) -> Sequence[str]:
         source, target = (bcp47(without_region(language)) for language in direction)
         found = self._function(list(texts), source, target)
-        found = [] if found is None or isinstance(found, str) else list(found)
-        if len(found) != len(texts) or not all(isinstance(text, str) for text in found):
+        translations = [] if found is None or isinstance(found, str) else list(found)
+        are_strings = all(isinstance(text, str) for text in translations)
+        if len(translations) != len(texts) or not are_strings:
             raise PivotlabError(
                 f"The function {self.name} was given {len(texts)} texts, and must return a list "
                 "of as many strings"
             )
-        return found
+        return translations

@@ -24,6 +24,7 @@ _REFUSAL = regex.compile(
 # Words for translating, in the languages in which models most often comment on it.
 _ABOUT = regex.compile(r"(?i)translat|übersetz|tradu[cisztç]|vertal|перевод|翻[译譯訳]|번역")
 _PREFACE = regex.compile(r"(?i)(?:sure|certainly|of course|okay|here(?: is|['’]s))\b[^:]{0,80}:")
+# Scripts in which one letter says about as much as three Latin ones.
 _DENSE = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]")
 # The letters of those scripts for which Unicode has no property of the same name.
 _LETTERS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hira}\p{Kana}]"}
@@ -41,21 +42,24 @@ class Failure:
 
 def translation_in(reply: str, text: str) -> str | Failure:
     """Return the translation of `text` in any engine's reply, as one line without an end token."""
-    token = next((x for x in _CONTROL.finditer(reply) if x[0] not in text), None)
-    if token and not _END.search(token[0]):
-        return Failure(f"held the control token {token[0]}")
-    if token:
+    for token in _CONTROL.finditer(reply):
+        if token[0] in text:
+            continue
+        if not _END.search(token[0]):
+            return Failure(f"held the control token {token[0]}")
         reply = reply[: token.start()]
+        break
     return " ".join(reply.split()) or Failure("was empty")
 
 
 def translation_in_chat(reply: str, text: str, target: str) -> str | Failure:
-    """Do the same for a language model, which may also think aloud, or talk about the text."""
+    """Return the translation in a language model's reply, which may also reason or comment."""
     reply = _THOUGHT.sub("", reply).strip()
     found = translation_in(reply, text)
     if isinstance(found, Failure):
         return found
-    if (quoted := _QUOTED.fullmatch(found)) and text[0] not in "\"'“„«「`":
+    quoted = _QUOTED.fullmatch(found)
+    if quoted and text[0] not in "\"'“„«「`":
         found = quoted[1]
     if not found:
         return Failure("was empty")
@@ -75,8 +79,10 @@ def sounds_like_refusal(reply: str) -> bool:
 
 
 def _is_chatty(reply: str, text: str, target: str) -> bool:
+    """Say whether a reply has a preface, a remark or the text itself besides the translation."""
+
     def added(marks: str) -> bool:
-        return any(x in reply for x in marks) and not any(x in text for x in marks)
+        return any(mark in reply for mark in marks) and not any(mark in text for mark in marks)
 
     if len(text) > 15 and text in reply:
         return True

@@ -1,4 +1,4 @@
-"""A language model behind an OpenAI-compatible server as an engine."""
+"""An engine that prompts a language model behind an OpenAI-compatible server."""
 
 import os
 import re
@@ -23,8 +23,8 @@ PROMPT = (
     "Translate the following text from {source_name} into {target_name}. "
     "Reply with the translation alone.\n\n{text}"
 )
-_ATTEMPTS = 3  # for a reply that is no translation
-_ROOM_TO_REASON = 4096  # the least max_tokens after a reply was cut
+_ATTEMPTS = 3  # requests for one text, as long as the replies are not translations
+_LIMIT_FOR_REASONING = 4096  # the least max_tokens after a reply was cut
 _OWN_FIELDS = ("max_tokens", "temperature", "top_p", "seed")  # what pivotlab adds to a request
 _TOO_LONG = re.compile(r"(?i)context|too (?:large|long|many)")
 _SAME_MEANING = 30  # the chrF of a back-translation that shows a reply to be a translation
@@ -59,17 +59,18 @@ class Server(RequestingEngine):
         super().__init__(file.name, self._settings)
         self.concurrency = self._settings.concurrency
         self._has_answered = False
-        self._least_room = 0  # rises once the model turns out to reason before it answers
+        self._least_limit = 0  # rises once the model turns out to reason before it answers
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
         super().require(directions, sampling)
-        if (variable := self._settings.key_variable) and not self._key:
+        variable = self._settings.key_variable
+        if variable and not self._key:
             raise PivotlabError(f"{self.name} needs a key in the environment variable {variable}")
         if not (self._key.isascii() and self._key.isprintable()):  # an error would quote it
             raise PivotlabError(f"The key in {variable} holds a line break or a foreign character")
 
     def fingerprint(self, direction: Direction, decoding: Decoding) -> object:
-        return [self._settings.server, self._body(TEXT, direction, decoding, _room(TEXT))]
+        return [self._settings.server, self._body(TEXT, direction, decoding, _token_limit(TEXT))]
 
     def request(
         self, texts: list[str], direction: Direction, decoding: Decoding
@@ -77,10 +78,12 @@ class Server(RequestingEngine):
         return [self._translation(text, direction, decoding) for text in texts]
 
     def _translation(self, text: str, direction: Direction, decoding: Decoding) -> str | Failure:
-        """Ask for a translation, with more room after a cut reply, and anew after a bad one."""
-        room, draw, was_cut = max(_room(text), self._least_room), 0, False
+        """Ask for a translation. Raise the limit after a cut reply, and sample after a bad one."""
+        limit = max(_token_limit(text), self._least_limit)
+        draw = 0
+        was_cut = False
         for _ in range(_ATTEMPTS):
-            body = self._body(text, direction, decoding, room, draw)
+            body = self._body(text, direction, decoding, limit, draw)
             answer = self._client.complete(body)
             if isinstance(answer, ErrorReply):
                 self._require_known_fields(answer, body, text)
@@ -90,22 +93,24 @@ class Server(RequestingEngine):
                 found: str | Failure = Failure("was cut off at max_tokens")
                 if was_cut:  # the model may be repeating itself
                     draw += 1
-                room, was_cut = max(4 * room, _ROOM_TO_REASON), True
+                limit = max(4 * limit, _LIMIT_FOR_REASONING)
+                was_cut = True
                 continue
             found = translation_in_chat(answer.text, text, direction[1])
             if answer.is_refused or self._is_refusal(found, text, direction):
                 found = _REFUSED
             if isinstance(found, str):
                 if was_cut:
-                    self._least_room = _ROOM_TO_REASON
+                    self._least_limit = _LIMIT_FOR_REASONING
                 break
             draw += 1
         return found
 
     def _is_refusal(self, reply: str | Failure, text: str, direction: Direction) -> bool:
-        """Tell a refusal from the English for a text such as "Dabei kann ich nicht helfen".
+        """Say whether a reply is a refusal, and not the translation of a text that sounds like one.
 
-        Only the latter gives the text again when it is translated back.
+        "I cannot help with that" translates "Dabei kann ich nicht helfen" if translating it back
+        gives that text again.
         """
         if isinstance(reply, Failure) or reply == text or not sounds_like_refusal(reply):
             return False
@@ -114,8 +119,8 @@ class Server(RequestingEngine):
             return not sounds_like_refusal(text)
         from sacrebleu import sentence_chrf
 
-        room = max(_room(reply), self._least_room)
-        answer = self._client.complete(self._body(reply, (target, source), Decoding(), room))
+        limit = max(_token_limit(reply), self._least_limit)
+        answer = self._client.complete(self._body(reply, (target, source), Decoding(), limit))
         back = "" if isinstance(answer, ErrorReply) else answer.text.rpartition("</think>")[2]
         return bool(sentence_chrf(back.lower(), [text.lower()]).score < _SAME_MEANING)
 
@@ -123,7 +128,11 @@ class Server(RequestingEngine):
         """Stop at once if the server rejects a field that pivotlab puts into every request."""
         if self._has_answered or error.status not in (400, 422) or _TOO_LONG.search(error.message):
             return
-        named = [x for x in _OWN_FIELDS if x in body and x in error.message and x not in text]
+        named = [
+            name
+            for name in _OWN_FIELDS
+            if name in body and name in error.message and name not in text
+        ]
         if named:
             removed = ", ".join(f"{name}: null" for name in named)
             raise PivotlabError(
@@ -143,9 +152,9 @@ class Server(RequestingEngine):
         return Client(url, self._key, settings.timeout, settings.retries, settings.finish_reasons)
 
     def _body(
-        self, text: str, direction: Direction, decoding: Decoding, room: int, draw: int = 0
+        self, text: str, direction: Direction, decoding: Decoding, limit: int, draw: int = 0
     ) -> dict[str, Any]:
-        """Build a request for at most `room` tokens. Each further `draw` gives another reply."""
+        """Build a request for at most `limit` tokens. Each further `draw` gives another reply."""
         settings = self._settings
 
         def filled(value: Any) -> Any:
@@ -153,22 +162,26 @@ class Server(RequestingEngine):
                 return {key: filled(item) for key, item in value.items()}
             if isinstance(value, list):
                 return list(map(filled, value))
-            is_text = isinstance(value, str)
-            return settings.fill(value, *direction).replace(TEXT, text) if is_text else value
+            if isinstance(value, str):
+                return settings.fill(value, *direction).replace(TEXT, text)
+            return value
 
-        body: dict[str, Any] = {"model": settings.model, "temperature": 0, "max_tokens": room}
+        body: dict[str, Any] = {"model": settings.model, "temperature": 0, "max_tokens": limit}
         if decoding.top_p is not None:
             body |= {"temperature": 1, "top_p": decoding.top_p, "seed": decoding.seed + 1000 * draw}
         elif draw:  # greedy decoding would give the same reply again
             body["temperature"] = 0.5
         if settings.api == "chat":
-            turns = {"system": settings.system, "user": settings.prompt}
-            body["messages"] = [{"role": x, "content": y} for x, y in turns.items() if y]
+            body["messages"] = []
+            if settings.system:
+                body["messages"].append({"role": "system", "content": settings.system})
+            body["messages"].append({"role": "user", "content": settings.prompt})
         else:
             body["prompt"] = settings.prompt
-        return {x: y for x, y in filled(body | settings.options).items() if y is not None}
+        body = filled(body | settings.options)
+        return {name: value for name, value in body.items() if value is not None}
 
 
-def _room(text: str) -> int:
+def _token_limit(text: str) -> int:
     """Return a number of tokens that is ample for a text's translation."""
     return min(2048, 64 + 4 * len(text.encode()))

@@ -13,7 +13,9 @@ import regex
 # tokenizer that made them splits off viramas and nuktas as punctuation. sacremoses does not.
 Convention = Literal["moses", "moses-split-marks"]
 
-_MARKS = "".join(c for c in map(chr, range(0x900, 0xE00)) if unicodedata.combining(c) in (7, 9))
+_INDIC = map(chr, range(0x900, 0xE00))
+_NUKTA, _VIRAMA = 7, 9  # Unicode's combining classes
+_MARKS = "".join(sign for sign in _INDIC if unicodedata.combining(sign) in (_NUKTA, _VIRAMA))
 _MARK = re.compile(f" ?([{_MARKS}]) ?")
 # A mark joins what follows only if that is an Indic letter, another mark or a joiner.
 _WITHIN_WORD = r"(?=[\u0900-\u0dff\u200c\u200d])(?![\p{N}\p{P}])"
@@ -35,7 +37,8 @@ _SERBIAN = dict(
         strict=True,
     )
 )
-_TO_LATIN = str.maketrans(_SERBIAN | {c.upper(): x.capitalize() for c, x in _SERBIAN.items()})
+_SERBIAN_CAPITALS = {cyrillic.upper(): latin.capitalize() for cyrillic, latin in _SERBIAN.items()}
+_TO_LATIN = str.maketrans(_SERBIAN | _SERBIAN_CAPITALS)
 
 
 def in_study_script(text: str, language: str) -> str:
@@ -52,7 +55,8 @@ def unescape(text: str) -> str:
         return html.unescape(f"&{name};") if is_known else entity[0]
 
     while "&" in text:
-        before, text = text, _SPLIT_ENTITY.sub(decoded, _ENTITY.sub(decoded, text))
+        before = text
+        text = _SPLIT_ENTITY.sub(decoded, _ENTITY.sub(decoded, text))
         if text == before:
             break
     return text
@@ -109,8 +113,8 @@ def _normaliser(language: str) -> list[tuple[re.Pattern[str], str]]:
 def _tokeniser(language: str) -> Any:
     """Return sacremoses's tokeniser, patched not to rebuild its letter sets at every full stop."""
     tokeniser = _moses("MosesTokenizer", language)
-    lower, letters = set(tokeniser.IsLower), set(tokeniser.IsAlpha)
-    tokeniser.islower, tokeniser.isanyalpha = lower.issuperset, letters.intersection
+    tokeniser.islower = set(tokeniser.IsLower).issuperset
+    tokeniser.isanyalpha = set(tokeniser.IsAlpha).intersection
     return tokeniser
 
 

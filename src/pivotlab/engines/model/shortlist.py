@@ -19,10 +19,11 @@ _COVERAGE = 0.999  # the share of a language's training tokens that its shortlis
 def write_shortlists(model: Path, counts: Mapping[str, NDArray[np.int64]]) -> None:
     """Write each language's commonest subwords, given their `counts` in its training text."""
     shortlists = {}
-    for language, own in counts.items():
-        ranked = np.sort(own)[::-1]
-        rarest = ranked[np.searchsorted(ranked.cumsum(), _COVERAGE * ranked.sum())]
-        shortlists[language] = " ".join(map(str, np.flatnonzero(own >= max(rarest, 1))))
+    for language, frequencies in counts.items():
+        ranked = np.sort(frequencies)[::-1]
+        rarest_kept = ranked[np.searchsorted(ranked.cumsum(), _COVERAGE * ranked.sum())]
+        ids = np.flatnonzero(frequencies >= max(rarest_kept, 1))
+        shortlists[language] = " ".join(map(str, ids))
     write_json(model / _FILE, shortlists)
 
 

@@ -34,7 +34,9 @@ class Vocabulary:
     ) -> None:
         import sentencepiece as spm
 
-        self.subwords, self.tags, self.tagging = subwords, dict(tags), tagging
+        self.subwords = subwords
+        self.tags = dict(tags)
+        self.tagging = tagging
         self._model = spm.SentencePieceProcessor(model_file=str(subwords))
         self._renumbered = symbols is not None
         self.symbols = list(symbols or self._model.id_to_piece(list(range(len(self._model)))))
@@ -77,6 +79,10 @@ class Vocabulary:
 
     def frame(self, pieces: Sequence[int], source: str, target: str) -> tuple[list[int], list[int]]:
         """Return the encoder's input, with any tag and </s>, and the decoder's forced prefix."""
-        leading = {"source": [source], "target": [target], None: []}[self.tagging.encoder]
+        framed = [*pieces, EOS]
+        if self.tagging.encoder == "source":
+            framed.insert(0, self._tag_ids[source])
+        elif self.tagging.encoder == "target":
+            framed.insert(0, self._tag_ids[target])
         prefix = [self._tag_ids[target]] if self.tagging.decoder else []
-        return [*(self._tag_ids[code] for code in leading), *pieces, EOS], prefix
+        return framed, prefix
