@@ -233,7 +233,7 @@ def test_a_model_behind_routes_works_in_jobs_and_a_command_does_not(study, engin
     settings = TranslateSettings(runtime=Runtime(), decoding=Decoding(splitter=None))
     references = {path.stem: read_lines(path) for path in sorted(Path("refs").iterdir())}
     opened = registry.open_engine(engine, Runtime())
-    translate_systems([("routed", opened)], {}, settings, references, Path("out"))
+    translate_systems({"routed": opened}, {}, settings, references, Path("out"))
     assert sorted(submitted) == [("de", "en"), ("en", "de")]
     expected = Translator("mt-de-en", beam=1, split=False).translate(references["de"], "de", "en")
     assert read_lines(Path("out/routed/de-en.txt")) == expected

@@ -1,9 +1,7 @@
 """`evaluate`: translate with a model in every direction, score it, and explain the scores."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +9,10 @@ import pandas as pd
 from pivotlab.api.explanation import Factors
 from pivotlab.api.result import Result, finish
 from pivotlab.core.errors import UntranslatedError
-from pivotlab.core.files import UTF8, read_lines
+from pivotlab.core.files import UTF8
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.engines.decoding import EngineName, from_options
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.faults import Faults
-from pivotlab.engines.jobs import Translation, TranslationJob
 from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.conventions import in_study_script
 from pivotlab.engines.model.layout import TRANSLATIONS
@@ -76,53 +72,63 @@ def evaluate(
     A dry run checks the input, lists what saved translations lack, and returns None. If an engine
     other than a model leaves lines untranslated, an `UntranslatedError` follows the report.
     """
-    wanted = [remedy.lower() for remedy in comma_list(remedies)]
-    for remedy in wanted:
+    remedies = [remedy.lower() for remedy in comma_list(remedies)]
+    for remedy in remedies:
         require_decoder(remedy, contrast)
-    settings = score_settings(spbleu, comet, text, ter)
+    scoring = score_settings(spbleu, comet, text, ter)
     runtime, decoding = from_options(
         backend, precision, beam, split, protect=False, shortlist=shortlist
     )
     engine = open_engine(model, runtime)
     name = system_name(engine.name)
-    name = "model" if wanted and name in REMEDIES else name
-    systems = {name: None} | {x: x for x in wanted and ["pivot", *wanted]}
-    engines = {x: with_remedy(engine, remedy, contrast) for x, remedy in systems.items()}
-    how = TranslateSettings(runtime=runtime, decoding=decoding)
-    known = factors.read([name])
+    if remedies and name in REMEDIES:
+        name = "model"
+    systems = {name: engine}
+    if remedies:
+        for remedy in dict.fromkeys(["pivot", *remedies]):
+            systems[remedy] = with_remedy(engine, remedy, contrast)
+    background = factors.read([name])
     run = RunFolder(out, "evaluate", engine.files(), references, spbleu, comet, detector, factors)
-    with ExitStack() as stack:
-        scratch = stack.enter_context(scratch_folder())
-        texts = find_references(in_utf8(Path(references), encoding, scratch / "references"))
-        lines = read_references(texts)
+    with scratch_folder() as scratch:
+        files = find_references(in_utf8(Path(references), encoding, scratch / "references"))
+        lines = read_references(files)
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
         with allowing_missing(dry_run):
-            require_saved(engines.values(), lines, decoding)
+            require_saved(systems.values(), lines, decoding)
         if dry_run:
             return None
-        folder = stack.enter_context(run.writing())
-        settings.load_metrics()
-        tables, checked = optional_detector(detector, texts, scratch)
-        translate_systems(engines.items(), {}, how, lines, outputs := folder / "translations")
-        _warn_of_losses(outputs, texts, lines)
-        tables |= score_translations(settings, texts, [outputs], checked)
-        compared = pd.DataFrame(
-            {"system": x, "baseline": name, "passes": y.passes, "setting": y.setting}
-            for x, y in engines.items()
-        )
-        scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
-        tables |= explanation(scores, known, factors.labels, compared if wanted else None)
-        tables["samples"] = samples(texts, find_hypotheses(outputs, texts))
-        facts = RunFacts(
-            "evaluate", score=asdict(settings), detector=detector, **factors.facts(known)
-        )
-        facts = replace(
-            facts, translations=TRANSLATIONS.read(outputs), remedies=describe_remedies(engines)
-        )
-        result = finish(folder, Path(out), tables, facts)
-    _require_translations(engines, tables["directions"], Path(out))
+        with run.writing() as folder:
+            # The metrics and the detector come first, so that a fault in them wastes no work.
+            scoring.load_metrics()
+            tables, detector_folder = optional_detector(detector, files, scratch)
+            outputs = folder / "translations"
+            settings = TranslateSettings(runtime=runtime, decoding=decoding)
+            translate_systems(systems, {}, settings, lines, outputs, warn_of_losses=True)
+            tables |= score_translations(scoring, files, [outputs], detector_folder)
+            scores = long_form(tables["directions"], blocks=tables.pop("blocks"))
+            compared = _compared(systems, baseline=name) if remedies else None
+            tables |= explanation(scores, background, factors.labels, compared)
+            tables["samples"] = samples(files, find_hypotheses(outputs, files))
+            facts = RunFacts(
+                "evaluate",
+                score=asdict(scoring),
+                detector=detector,
+                translations=TRANSLATIONS.read(outputs),
+                remedies=describe_remedies(systems),
+                **factors.facts(background),
+            )
+            result = finish(folder, Path(out), tables, facts)
+    _require_translations(systems, tables["directions"], Path(out))
     return result
+
+
+def _compared(systems: Mapping[str, Engine], baseline: str) -> pd.DataFrame:
+    """Return a row for each system: what it is compared with, its cost and its setting."""
+    return pd.DataFrame(
+        {"system": name, "baseline": baseline, "passes": engine.passes, "setting": engine.setting}
+        for name, engine in systems.items()
+    )
 
 
 def _require_translations(engines: Mapping[str, Engine], scores: pd.DataFrame, out: Path) -> None:
@@ -140,19 +146,3 @@ def _require_translations(engines: Mapping[str, Engine], scores: pd.DataFrame, o
             f"The engine gave no translation for {failed:.0f} of the sentences, so the scores in "
             f"{out} are too low. Finished translations are kept: another run asks only for those"
         )
-
-
-def _warn_of_losses(outputs: Path, files: Mapping[str, Path], lines: dict[str, list[str]]) -> None:
-    """Name each system's lines whose numbers, placeholders or language have not survived."""
-    faults: dict[str, Faults] = {}
-    for (system, source, target), path in find_hypotheses(outputs, files).items():
-        job = TranslationJob(lines[source], source, target)
-        place = partial(_place, f"{source}-{target}")
-        own = faults.setdefault(system, Faults(f"With {system}"))
-        own.add(job, Translation(read_lines(path)), place)
-    for own in faults.values():
-        own.warn()
-
-
-def _place(direction: str, index: int) -> str:
-    return f"{direction} line {index + 1}"

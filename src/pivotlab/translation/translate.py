@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import permutations
 from pathlib import Path
@@ -15,13 +15,16 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine, is_same_language
-from pivotlab.engines.jobs import Direction, TranslationCounts, TranslationJob
+from pivotlab.engines.faults import Faults
+from pivotlab.engines.jobs import Direction, Translation, TranslationCounts, TranslationJob
 from pivotlab.engines.missing import try_all
 from pivotlab.engines.model.conventions import in_study_script
 from pivotlab.engines.model.layout import TRANSLATIONS, hypothesis_file
 from pivotlab.engines.registry import open_engine
 from pivotlab.engines.spreading import runs_on_models, spread
 from pivotlab.runtime.console import log, progress
+
+_Row = dict[str, object]  # of counts.csv
 
 
 class TranslateSettings(Section):
@@ -30,9 +33,13 @@ class TranslateSettings(Section):
     pretrained: dict[Name, str] = field(default_factory=dict)  # evaluated without fine-tuning
 
 
-def served_directions(engine: Engine, languages: list[str]) -> list[tuple[str, str]]:
-    directions = [pair for pair in permutations(languages, 2) if engine.knows(*pair)]
-    directions = [pair for pair in directions if not is_same_language(*pair)]
+def served_directions(engine: Engine, languages: list[str]) -> list[Direction]:
+    """Return the directions among `languages` that an engine translates. None is an error."""
+    directions = [
+        pair
+        for pair in permutations(languages, 2)
+        if engine.knows(*pair) and not is_same_language(*pair)
+    ]
     if not directions:
         raise PivotlabError(f"{engine.name} supports no direction among {', '.join(languages)}")
     engine.require(directions)
@@ -45,11 +52,7 @@ def require_saved(
     """Raise one error for all the references that saved translations lack in any direction."""
 
     def check(engine: Engine) -> None:
-        jobs = [
-            TranslationJob(references[source], source, target)
-            for source, target in served_directions(engine, list(references))
-        ]
-        try_all(lambda job: engine.require_saved(job, decoding), jobs)
+        try_all(lambda job: engine.require_saved(job, decoding), _jobs(engine, references))
 
     try_all(check, engines)
 
@@ -60,86 +63,136 @@ def translate_directions(
     references: dict[str, list[str]],
     out: Path,
 ) -> None:
-    models = {**trained, **settings.pretrained}
-    engines = ((x, open_engine(str(y), settings.runtime)) for x, y in models.items())
+    """Translate the references with the trained models and with the pretrained engines."""
+    engines = {
+        name: open_engine(str(model), settings.runtime)
+        for name, model in {**trained, **settings.pretrained}.items()
+    }
+    require_saved(engines.values(), references, settings.decoding)
     translate_systems(engines, {name: name for name in trained}, settings, references, out)
 
 
 def translate_systems(
-    engines: Iterable[tuple[str, Engine]],
-    own: Mapping[str, str],
+    engines: Mapping[str, Engine],
+    checkpoints: Mapping[str, str],
     settings: TranslateSettings,
     references: dict[str, list[str]],
     out: Path,
+    warn_of_losses: bool = False,
 ) -> None:
     """Write `<system>/<src>-<tgt>.txt` for each engine, and their counts to `counts.csv`.
 
-    `own` maps each system that the pipeline trained to the checkpoint name to record for it.
-    Directions that a model has no tag or prompt for are skipped; skipped languages get a warning.
+    `checkpoints` maps each system that the pipeline trained to the model name to record for it.
+    Directions that an engine does not know are skipped, and skipped languages get a warning.
+    `warn_of_losses` names the lines whose numbers, placeholders or language have not survived.
     """
-    engines = list(engines)
-    require_saved([engine for _, engine in engines], references, settings.decoding)
-    rows, systems = [], {}
     # NLLB and M2M-100 write Serbian in Cyrillic, which would score nothing on Latin references.
-    latin = {
-        x for x, lines in references.items() if lines == [in_study_script(y, x) for y in lines]
+    in_latin = {
+        language
+        for language, lines in references.items()
+        if all(in_study_script(line, language) == line for line in lines)
     }
-    for name, engine in engines:
-        directions = served_directions(engine, list(references))
-        left_out = [x for x in references if not any(x in pair for pair in directions)]
+    rows = []
+    systems = {}
+    for name, engine in engines.items():
+        jobs = _jobs(engine, references)
+        served = {language for job in jobs for language in job.direction}
+        left_out = [language for language in references if language not in served]
         if left_out:
             log.warning("%s does not know %s: left out", name, ", ".join(left_out))
         systems[name] = {
-            "checkpoint": own.get(name, engine.name),
+            "checkpoint": checkpoints.get(name, engine.name),
             "revision": engine.revision,
             "left_out": left_out,
             "runtime": engine.describe(),
         }
-        groups = defaultdict(list)
-        for pair in directions:
-            job = TranslationJob(references[pair[0]], *pair)
-            groups[job.source, runs_on_models(engine, [pair])].append(job)
-        translate = partial(_translate, engine, settings.decoding, latin, out / name)
-        title, by_source = f"Translating with {name}", list(groups.values())
-        for found in spread(engine, title, translate, by_source, _texts, _directions):
-            rows += [{"system": name} | row for row in found]
+        system = _System(name, engine, settings.decoding, out / name, in_latin, warn_of_losses)
+        rows += system.translate(jobs)
         engine.close()
     counts = pd.DataFrame(rows, columns=["system", "src", "tgt", *asdict(TranslationCounts())])
-    for name, total in counts.groupby("system")[["sentences", "in_parts", "cut"]].sum().iterrows():
-        log.info(
-            "%s: of %d sentences, %d were translated in parts and %d stopped at the length limit",
-            name,
-            *total,
-        )
-    for name, failed in counts[counts.failed > 0].groupby("system").failed.sum().items():
-        log.warning(
-            "%s gave no translation for %d sentences, which lowers its scores", name, failed
-        )
+    _log_totals(counts)
     write_table(out / "counts.csv", counts)
     TRANSLATIONS.write(
         out, systems=systems, runtime=asdict(settings.runtime), decoding=asdict(settings.decoding)
     )
 
 
-def _texts(jobs: list[TranslationJob]) -> int:
+@dataclass(frozen=True)
+class _System:
+    """An engine that writes its translations of the test set into a folder."""
+
+    name: str
+    engine: Engine
+    decoding: Decoding
+    folder: Path
+    in_latin: set[str]  # the targets whose output goes through `in_study_script`
+    warns_of_losses: bool
+
+    def translate(self, jobs: list[TranslationJob]) -> list[_Row]:
+        """Translate the jobs, in parallel by source language, and return their counts."""
+        groups = defaultdict(list)
+        for job in jobs:
+            groups[job.source, runs_on_models(self.engine, [job.direction])].append(job)
+        results = spread(
+            self.engine,
+            f"Translating with {self.name}",
+            self._translate_from_one_source,
+            list(groups.values()),
+            size=_count_texts,
+            directions=lambda group: [job.direction for job in group],
+        )
+        rows = []
+        faults = Faults(f"With {self.name}")
+        for group_rows, group_faults in results:
+            rows += group_rows
+            faults.merge(group_faults)
+        faults.warn()
+        return rows
+
+    def _translate_from_one_source(self, jobs: list[TranslationJob]) -> tuple[list[_Row], Faults]:
+        with progress(f"From {jobs[0].source}", _count_texts(jobs)) as bar:
+            results = self.engine.translate(jobs, self.decoding, bar.update)
+        rows = []
+        faults = Faults(self.name)
+        for job, result in zip(jobs, results, strict=True):
+            texts = result.texts
+            if job.target in self.in_latin:
+                texts = [in_study_script(text, job.target) for text in texts]
+            write_lines(hypothesis_file(self.folder, job.source, job.target), texts)
+            if self.warns_of_losses:
+                faults.add(job, Translation(texts), partial(_place, job))
+            counts = asdict(result.counts)
+            rows.append({"system": self.name, "src": job.source, "tgt": job.target, **counts})
+        return rows, faults
+
+
+def _jobs(engine: Engine, references: dict[str, list[str]]) -> list[TranslationJob]:
+    return [
+        TranslationJob(references[source], source, target)
+        for source, target in served_directions(engine, list(references))
+    ]
+
+
+def _count_texts(jobs: list[TranslationJob]) -> int:
     return sum(len(job.texts) for job in jobs)
 
 
-def _directions(jobs: list[TranslationJob]) -> list[Direction]:
-    return [job.direction for job in jobs]
+def _place(job: TranslationJob, index: int) -> str:
+    return f"{job.source}-{job.target} line {index + 1}"
 
 
-def _translate(
-    engine: Engine, decoding: Decoding, latin: set[str], out: Path, jobs: list[TranslationJob]
-) -> list[dict[str, object]]:
-    """Translate one source language into all its targets, write the files and return the counts."""
-    with progress(f"From {jobs[0].source}", _texts(jobs)) as bar:
-        results = engine.translate(jobs, decoding, bar.update)
-    rows = []
-    for job, result in zip(jobs, results, strict=True):
-        texts = result.texts
-        if job.target in latin:
-            texts = [in_study_script(text, job.target) for text in texts]
-        write_lines(hypothesis_file(out, job.source, job.target), texts)
-        rows.append({"src": job.source, "tgt": job.target} | asdict(result.counts))
-    return rows
+def _log_totals(counts: pd.DataFrame) -> None:
+    for name, rows in counts.groupby("system"):
+        log.info(
+            "%s: of %d sentences, %d were translated in parts and %d stopped at the length limit",
+            name,
+            rows.sentences.sum(),
+            rows.in_parts.sum(),
+            rows.cut.sum(),
+        )
+        if rows.failed.any():
+            log.warning(
+                "%s gave no translation for %d sentences, which lowers its scores",
+                name,
+                rows.failed.sum(),
+            )

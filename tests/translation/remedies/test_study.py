@@ -49,7 +49,7 @@ def baseline(study, tmp_path, monkeypatch):
 @pytest.fixture
 def pairs_of(baseline, monkeypatch):
     """What a remedy would train on."""
-    monkeypatch.setattr(Baseline, "continued", lambda _, name, settings, pairs, **extra: pairs)
+    monkeypatch.setattr(Baseline, "continued", lambda _, name, settings, pairs, cost: pairs)
     return lambda remedy: remedy(getattr(SETTINGS, remedy.__name__), baseline)
 
 

@@ -1,10 +1,10 @@
 """The baseline model that remedies start from, with helpers to retrain or fine-tune it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pivotlab.core.files import write_lines
 from pivotlab.core.scratch import scratch_folder
@@ -21,7 +21,24 @@ from pivotlab.translation.train.starts import Continued, Start
 from pivotlab.translation.trainers import TrainSettings, train_one
 from pivotlab.translation.translate import TranslateSettings
 
-Pair = tuple[str, str, str, str]  # the source and target languages, then their texts
+
+class Pair(NamedTuple):
+    """A sentence pair to train on."""
+
+    source: str
+    target: str
+    source_text: str
+    target_text: str
+
+
+@dataclass(frozen=True)
+class TrainingCost:
+    """The data and the updates that a remedy adds to the baseline's."""
+
+    monolingual_lines: int = 0
+    synthetic_pairs: int = 0
+    real_pairs: int = 0  # between two languages other than English
+    updates: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,15 +46,14 @@ class Candidate:
     """A system that applies a remedy with one value of its hyperparameter."""
 
     engine: Engine
-    setting: str = ""
-    extra: dict[str, int] = field(default_factory=dict)  # added data and updates, keyed by `EXTRA`
-
-
-EXTRA = ["monolingual_lines", "synthetic_pairs", "real_pairs", "updates"]
+    setting: str = ""  # that value, as the result tables show it
+    cost: TrainingCost = TrainingCost()
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """The model that the remedies start from, with the settings that made it."""
+
     name: str
     data: Path  # the profile's data folder
     curves: Path | None
@@ -50,7 +66,7 @@ class Baseline:
         return self._engine(self.data / "models" / self.name)
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def corpus_facts(self) -> dict[str, Any]:
         """Return the corpus's manifest."""
         return CORPUS.read(self.data / "corpus")
 
@@ -58,24 +74,35 @@ class Baseline:
         return ModelEngine(find_checkpoint(str(folder)), self.translate.runtime)
 
     def tokenise(self, text: str, language: str) -> str:
-        return tokenise(in_study_script(text, language), language, self.facts["convention"])
+        return tokenise(in_study_script(text, language), language, self.corpus_facts["convention"])
 
     def trained(
         self, name: str, start: Start, data_settings: DataSettings, recipe: OptimizerSettings
     ) -> ModelEngine:
-        texts = self.data / "corpus", self.data / "subwords"
-        return self._engine(train_one(name, start, data_settings, recipe, *texts, self.curves))
+        """Train a model on the baseline's corpus and subwords, and return it as an engine."""
+        corpus, subwords = self.data / "corpus", self.data / "subwords"
+        model = train_one(name, start, data_settings, recipe, corpus, subwords, self.curves)
+        return self._engine(model)
 
     def continued(
-        self, name: str, settings: ContinuedTrainingSettings, pairs: Iterable[Pair], **extra: int
+        self,
+        name: str,
+        settings: ContinuedTrainingSettings,
+        pairs: Iterable[Pair],
+        cost: TrainingCost,
     ) -> Iterator[Candidate]:
         """Yield the baseline trained further on tokenised `pairs`, once for each step count."""
-        batches = {x: y for x in ("batch_tokens", "accumulate") if (y := getattr(settings, x))}
         with scratch_folder(self.data) as scratch:  # visible to other nodes
-            write_lines(path := scratch / "pairs.tsv", map("\t".join, pairs))
-            model, positions = self.engine.checkpoint.folder, self.train.starts[self.name].positions
-            start = Continued(model, positions, path, settings.share)
+            path = scratch / "pairs.tsv"
+            write_lines(path, ("\t".join(pair) for pair in pairs))
+            positions = self.train.starts[self.name].positions
+            start = Continued(self.engine.checkpoint.folder, positions, path, settings.share)
             for steps in settings.steps:
-                data_settings = replace(self.train.data, steps=steps, **batches)
+                data_settings = replace(
+                    self.train.data,
+                    steps=steps,
+                    batch_tokens=settings.batch_tokens or self.train.data.batch_tokens,
+                    accumulate=settings.accumulate or self.train.data.accumulate,
+                )
                 engine = self.trained(f"{name}.{steps}", start, data_settings, settings.recipe)
-                yield Candidate(engine, f"{steps} steps", extra | {"updates": steps})
+                yield Candidate(engine, f"{steps} steps", replace(cost, updates=steps))

@@ -17,7 +17,8 @@ from pivotlab.engines.checkpoints.shards import Input, Request, ShardDecoder
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.runtime.checkpoints import Checkpoint
 
-Rival = tuple[float, Ids, Ids]  # a weight, the encoder's input and the decoder's forced prefix
+# A term of the score: its weight, the encoder's input and the decoder's forced prefix.
+_Term = tuple[float, Ids, Ids]
 
 
 class Contrastive(ModelEngine):
@@ -28,7 +29,8 @@ class Contrastive(ModelEngine):
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, weight: float) -> None:
         precision = "float32" if runtime.precision == "int8" else runtime.precision
         super().__init__(checkpoint, replace(runtime, backend="transformers", precision=precision))
-        self.weight, self.setting = weight, f"weight {weight}"
+        self.weight = weight
+        self.setting = f"weight {weight}"
         self.generate = _ShardDecoder(checkpoint, self.runtime, self.family, weight)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -37,15 +39,23 @@ class Contrastive(ModelEngine):
 
 @dataclass(frozen=True, order=True)
 class _Input(Input):
-    rivals: tuple[Rival, ...]
+    rivals: tuple[_Term, ...]
 
 
 @dataclass(frozen=True)
 class _Batch(DecodingBatch):
-    rivals: list[tuple[Rival, ...]]
+    rivals: list[tuple[_Term, ...]]
 
     def rows(self, chosen: Sequence[int]) -> DecodingBatch:
-        return _Batch(**vars(super().rows(chosen)), rivals=[self.rivals[x] for x in chosen])
+        return _Batch(**vars(super().rows(chosen)), rivals=[self.rivals[row] for row in chosen])
+
+    def terms(self) -> list[list[_Term]]:
+        """Return each input's terms: the target's with the weight 1, and its rivals' negated."""
+        found = []
+        for source, prefix, rivals in zip(self.sources, self.prefixes, self.rivals, strict=True):
+            negated = [(-weight, framed, forced) for weight, framed, forced in rivals]
+            found.append([(1.0, source, prefix), *negated])
+        return found
 
 
 class _ShardDecoder(ShardDecoder):
@@ -59,13 +69,19 @@ class _ShardDecoder(ShardDecoder):
         return _Backend(self._checkpoint, self._runtime)
 
     def input(self, request: Request, decoding: Decoding) -> Input:
-        """Add English and the source as rivals. English weighs 0 as the target, and counts once."""
+        """Add English and the source language as rivals.
+
+        Every input has both, so that batches are rectangular. English weighs nothing if it is the
+        target, and counts only once if it is the source.
+        """
         pieces, source, target = request
-        counted = [
-            (x, without_region(y) != ENGLISH) for x, y in ((ENGLISH, target), (source, source))
-        ]
-        rivals = [(self._weight * x, *self._family.frame(pieces, source, y)) for y, x in counted]
-        return _Input(**vars(super().input(request, decoding)), rivals=tuple(rivals))
+        english_weight = 0.0 if without_region(target) == ENGLISH else self._weight
+        source_weight = 0.0 if without_region(source) == ENGLISH else self._weight
+        rivals = (
+            (english_weight, *self._family.frame(pieces, source, ENGLISH)),
+            (source_weight, *self._family.frame(pieces, source, source)),
+        )
+        return _Input(**vars(super().input(request, decoding)), rivals=rivals)
 
     def batch(self, rows: Sequence[Any]) -> DecodingBatch:
         return _Batch(**vars(super().batch(rows)), rivals=[row.rivals for row in rows])
@@ -80,9 +96,7 @@ class _Backend(Transformers):
         for batch in batches:
             assert isinstance(batch, _Batch)
             torch.manual_seed(batch.seed(decoding))
-            own = zip(batch.sources, batch.prefixes, batch.rivals, strict=True)
-            terms = [[(1, x, y), *((-w, a, b) for w, a, b in rivals)] for x, y, rivals in own]
             with torch.inference_mode():
-                decoder = MixedDecoder(self.model, terms, decoding.beam)
+                decoder = MixedDecoder(self.model, batch.terms(), decoding.beam)
                 outputs = search(decoder, decoding, batch.limit, self.barred(batch))
             yield outputs

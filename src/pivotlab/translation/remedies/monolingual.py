@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
@@ -30,7 +29,8 @@ def own_files(languages: Sequence[str]) -> dict[str, Path]:
             raise PivotlabError(
                 f"{path} must be named like de.txt, one file per language in testsets.languages"
             )
-        if not sum(bool(line.strip()) for line in stream_lines(path)):
+        with_text = sum(1 for line in stream_lines(path) if line.strip())  # reads to the end
+        if not with_text:
             raise PivotlabError(f"{path} holds no text")
         found[code] = path
     return found
@@ -38,35 +38,63 @@ def own_files(languages: Sequence[str]) -> dict[str, Path]:
 
 def monolingual(baseline: Baseline, weak: Sequence[str], lines: int) -> dict[str, list[str]]:
     """Sample unseen lines by language, from the user's file or else from the corpus's sources."""
-    languages, corpus = list(baseline.facts["pairs"]), baseline.corpus
-    files, sources = own_files(languages), []
-    if lines and set(weak) - set(files):
-        larger = replace(corpus, quotas={x: corpus.quota(x) + 2 * lines for x in languages})
-        sources = [x for name in corpus.sources for x in SOURCES[name](larger, languages)]
-    tests = [read_testset(baseline.data / "testsets", split) for split in ("valid", "test")]
+    languages = list(baseline.corpus_facts["pairs"])
+    files = own_files(languages)
+    wanted = list(dict.fromkeys([*weak, *files]))
+    if not lines:
+        return {code: [] for code in wanted}
+    corpus = baseline.corpus
+    sources: list[ParallelSource] = []
+    if any(code not in files for code in weak):
+        quotas = {code: corpus.quota(code) + 2 * lines for code in languages}
+        for name in corpus.sources:
+            sources += SOURCES[name](replace(corpus, quotas=quotas), languages)
+    testsets = [read_testset(baseline.data / "testsets", split) for split in ("valid", "test")]
 
     def sample(code: str) -> list[str]:
-        used = (sides(baseline.data / "corpus" / split, code)[1] for split in ("train", "valid"))
-        known = {"", *(match_key(x) for path in used for x in stream_lines(path))}
-        known |= {match_key(x) for test in tests for x in test.get(code, [])}
+        seen = _seen(baseline.data / "corpus", testsets, code)
         read = partial(_rows, code, files.get(code), sources)
+        found = []
         with (
             scratch_folder() as scratch,
-            closing(in_seeded_order(read, corpus.seed, 4 * lines, scratch / "order")) as order,
+            closing(in_seeded_order(read, corpus.seed, 4 * lines, scratch / "order")) as rows,
         ):
-            texts = (
-                detokenise(x.other, code, corpus.convention) if x.source else x.other for x in order
-            )
-            return list(islice((x for x in texts if match_key(x) not in known), lines))
+            for row in rows:
+                is_tokenised, text = row.source, row.other
+                if is_tokenised:
+                    text = detokenise(text, code, corpus.convention)
+                if match_key(text) not in seen:
+                    found.append(text)
+                if len(found) == lines:
+                    break
+        return found
 
-    return {code: sample(code) if lines else [] for code in dict.fromkeys([*weak, *files])}
+    return {code: sample(code) for code in wanted}
+
+
+def _seen(corpus: Path, testsets: list[dict[str, list[str]]], code: str) -> set[str]:
+    """Return the match keys of a language's lines in the corpus and the test sets, and ""."""
+    keys = {""}
+    for split in ("train", "valid"):
+        _, path = sides(corpus / split, code)
+        keys.update(map(match_key, stream_lines(path)))
+    for testset in testsets:
+        keys.update(map(match_key, testset.get(code, [])))
+    return keys
 
 
 def _rows(
     code: str, file: Path | None, sources: list[ParallelSource]
 ) -> Iterator[tuple[int, str, str]]:
-    """Return a language's lines as (is tokenised, empty English side, text) rows."""
+    """Yield a language's lines as rows for `in_seeded_order`, with an empty English side.
+
+    In place of its source's number, a row says whether its text is tokenised.
+    """
     if file:
-        return ((0, "", in_study_script(x, code)) for x in stream_lines(file))
-    own = (source for source in sources if source.language == code)
-    return ((x.tokenised, "", in_study_script(text, code)) for x in own for _, text in x.pairs)
+        for line in stream_lines(file):
+            yield 0, "", in_study_script(line, code)
+        return
+    for source in sources:
+        if source.language == code:
+            for _, text in source.pairs:
+                yield source.tokenised, "", in_study_script(text, code)

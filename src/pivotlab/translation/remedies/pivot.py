@@ -13,12 +13,14 @@ from pivotlab.engines.jobs import Advance, Direction, Translation, TranslationCo
 
 
 class Pivot(Engine):
-    """Any other engine, used twice."""
+    """Translates with another engine into English, and from there into the target."""
 
     passes = 2
 
     def __init__(self, inner: Engine) -> None:
-        self._inner, self.name, self.revision = inner, inner.name, inner.revision
+        self._inner = inner
+        self.name = inner.name
+        self.revision = inner.revision
 
     def files(self) -> list[Path]:
         return self._inner.files()
@@ -27,7 +29,8 @@ class Pivot(Engine):
         return all(self._inner.serves(*leg) for leg in _legs(source, target))
 
     def require(self, directions: Iterable[Direction], sampling: bool = False) -> None:
-        super().require(directions := list(directions))
+        directions = list(directions)
+        super().require(directions)
         self._inner.require((leg for pair in directions for leg in _legs(*pair)), sampling)
 
     def engines_for(self, directions: Iterable[Direction]) -> list[Engine]:
@@ -38,7 +41,7 @@ class Pivot(Engine):
     ) -> None:
         assert then_into is None, "a pivot is never one leg of a longer trip"
         if len(_legs(*job.direction)) == 2:
-            self._inner.require_saved(replace(job, target=ENGLISH), decoding, then_into=job.target)
+            self._inner.require_saved(_into_english(job), decoding, then_into=job.target)
             return
         for leg in _legs(*job.direction):
             self._inner.require_saved(TranslationJob(job.texts, *leg), decoding)
@@ -51,31 +54,34 @@ class Pivot(Engine):
     ) -> list[Translation]:
         """Translate through English, translating each source into English only once."""
         self.require(job.direction for job in jobs)
-        inward = [
-            TranslationJob(tuple(job.texts), job.source, ENGLISH)
-            if _is_foreign(job.source)
-            else None
-            for job in jobs
-        ]
-        needed = list(dict.fromkeys(filter(None, inward)))
-        english = dict(zip(needed, self._inner.translate(needed, decoding), strict=True))
-        firsts = [english[leg] if leg else None for leg in inward]
+        inward = list(dict.fromkeys(_into_english(job) for job in jobs if _is_foreign(job.source)))
+        in_english = dict(zip(inward, self._inner.translate(inward, decoding), strict=True))
+        first_legs = [in_english.get(_into_english(job)) for job in jobs]
         outward = [
             TranslationJob(first.texts if first else job.texts, ENGLISH, job.target)
-            for job, first in zip(jobs, firsts, strict=True)
+            for job, first in zip(jobs, first_legs, strict=True)
             if _is_foreign(job.target)
         ]
-        onward = iter(self._inner.translate(outward, decoding, advance))
-        advance(sum(len(job.texts) for job in jobs if not _is_foreign(job.target)))
-        return [
-            _joined(job, first, next(onward))
-            if _is_foreign(job.target)
-            else first or Translation(list(job.texts))
-            for job, first in zip(jobs, firsts, strict=True)
-        ]
+        second_legs = iter(self._inner.translate(outward, decoding, advance))
+        results = []
+        for job, first in zip(jobs, first_legs, strict=True):
+            if _is_foreign(job.target):
+                results.append(_joined(job, first, next(second_legs)))
+            else:
+                results.append(first or Translation(list(job.texts)))
+                advance(len(job.texts))
+        return results
+
+    def close(self) -> None:
+        self._inner.close()
 
     def describe(self) -> dict[str, object]:
         return self._inner.describe()
+
+
+def _into_english(job: TranslationJob) -> TranslationJob:
+    """Return a job's first leg, in a form that can be a dictionary's key."""
+    return TranslationJob(tuple(job.texts), job.source, ENGLISH)
 
 
 def _is_foreign(language: str) -> bool:

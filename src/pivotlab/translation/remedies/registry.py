@@ -1,4 +1,4 @@
-"""The remedies for poor zero-shot translation. To add one, add a module and an entry."""
+"""The remedies for poor zero-shot translation. To add one, add a function and an entry."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.settings import Name, Section
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
+from pivotlab.engines.model.vocabulary import Tagging
 from pivotlab.translation.remedies.backtranslation import backtranslation
 from pivotlab.translation.remedies.baseline import Baseline, Candidate
 from pivotlab.translation.remedies.contrastive import Contrastive
@@ -20,7 +21,7 @@ from pivotlab.translation.remedies.settings import (
     TagSettings,
     ValidationSettings,
 )
-from pivotlab.translation.remedies.tags import tags
+from pivotlab.translation.train.starts import Retagged
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ def _contrastive(settings: ContrastiveSettings, baseline: Baseline) -> Iterator[
         yield Candidate(engine, engine.setting)
 
 
+def _tags(settings: TagSettings, baseline: Baseline) -> Iterator[Candidate]:
+    """Train the baseline again from scratch, with the target's tag on the decoder side."""
+    train = baseline.train
+    start = Retagged(train.models[baseline.name], Tagging(settings.encoder, decoder=True))
+    engine = baseline.trained("tags", start, train.data, train.recipe)
+    yield Candidate(engine, f"{settings.encoder or 'no'} tag on the source")
+
+
 REMEDIES = {
     "pivot": Remedy(
         "translates into English, and from there into the target.",
@@ -64,7 +73,7 @@ REMEDIES = {
         decoder=_contrasted,
     ),
     "tags": Remedy(
-        "is trained afresh, with the target's tag leading the output.", tags, from_scratch=True
+        "is trained afresh, with the target's tag leading the output.", _tags, from_scratch=True
     ),
     "backtranslation": Remedy(
         "continues training, with sources that the model wrote itself for real targets: in English "
@@ -87,17 +96,22 @@ class RemedySettings(Section):
     multiparallel: MultiparallelSettings | None = None
 
     def __post_init__(self) -> None:
-        if self.run != "all" and (unknown := [x for x in self.run if x not in REMEDIES]):
-            raise ValueError(f"run has no remedy {unknown[0]}; known: {', '.join(REMEDIES)}")
+        if self.run != "all":
+            for name in self.run:
+                if name not in REMEDIES:
+                    raise ValueError(f"run has no remedy {name}; known: {', '.join(REMEDIES)}")
         for name in self.names:
-            if not getattr(self, name, True):
+            if hasattr(self, name) and getattr(self, name) is None:
                 raise ValueError(f"run includes {name}, so remedies.{name} must be set")
 
     @property
     def names(self) -> list[str]:
         """Return the remedies to run, which include `pivot` whenever any remedy runs."""
-        wanted = REMEDIES if self.run == "all" else self.run and ("pivot", *self.run)
-        return [name for name in REMEDIES if name in wanted]
+        if self.run == "all":
+            return list(REMEDIES)
+        if not self.run:
+            return []
+        return [name for name in REMEDIES if name == "pivot" or name in self.run]
 
 
 def describe_remedies(systems: Iterable[str]) -> dict[str, str]:
@@ -117,5 +131,6 @@ def require_decoder(remedy: str | None, weight: float) -> None:
 
 
 def with_remedy(engine: Engine, remedy: str | None, weight: float) -> Engine:
+    """Return the engine with a remedy that needs no training, or as it is if none is named."""
     decoder = REMEDIES[remedy].decoder if remedy else None
     return decoder(engine, weight) if decoder else engine

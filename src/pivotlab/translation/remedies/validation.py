@@ -1,7 +1,6 @@
 """Scoring remedies on validation text, so that the test set never selects a hyperparameter."""
 
 import random
-from functools import partial
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
@@ -11,7 +10,7 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.jobs import Direction, TranslationJob
 from pivotlab.engines.spreading import spread
 from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.remedies.settings import ValidationSettings
@@ -23,34 +22,50 @@ Texts = dict[str, list[str]]  # by language
 def halves(testsets: Path) -> tuple[Texts, Texts]:
     """Return contiguous training and tuning halves, which keep NTREX's articles together."""
     valid = read_testset(testsets, "valid")
-    if len(valid) < 3 or not (middle := len(valid[ENGLISH]) // 2):
-        raise PivotlabError("Remedies need 2+ validation lines in English and two other languages")
-    return {x: y[:middle] for x, y in valid.items()}, {x: y[middle:] for x, y in valid.items()}
+    if len(valid) < 3 or len(valid[ENGLISH]) < 2:
+        raise PivotlabError(
+            "The remedies need a validation set of at least two lines, "
+            "in English and two other languages"
+        )
+    middle = len(valid[ENGLISH]) // 2
+    training = {code: lines[:middle] for code, lines in valid.items()}
+    tuning = {code: lines[middle:] for code, lines in valid.items()}
+    return training, tuning
 
 
 class ValidationScorer:
+    """Scores every candidate on the same lines of the tuning half, in the same directions."""
+
     def __init__(self, settings: ValidationSettings, testsets: Path, decoding: Decoding) -> None:
-        texts = {x: evenly_spaced(y, settings.lines) for x, y in halves(testsets)[1].items()}
-        pairs = list(permutations(texts, 2))
-        others = [pair for pair in pairs if ENGLISH not in pair]
-        self._groups = {
-            "zero_shot": random.Random(0).sample(others, min(len(others), settings.directions)),
-            "supervised": [pair for pair in pairs if ENGLISH in pair],
-        }
-        self._texts, self._decoding = texts, decoding
+        _, tuning = halves(testsets)
+        self._texts = {code: evenly_spaced(lines, settings.lines) for code, lines in tuning.items()}
+        self._decoding = decoding
+        directions = list(permutations(tuning, 2))
+        zero_shot = [pair for pair in directions if ENGLISH not in pair]
+        count = min(len(zero_shot), settings.directions)
+        self._zero_shot = random.Random(0).sample(zero_shot, count)
+        self._supervised = [pair for pair in directions if ENGLISH in pair]
 
     def __call__(self, name: str, engine: Engine) -> dict[str, float]:
         """Return the engine's mean chrF++ on the zero-shot and on the supervised directions."""
-        work = partial(self._mean, engine)
-        pairs = [pair for group in self._groups.values() for pair in group]
-        (means,) = spread(engine, f"Validating {name}", work, [self._groups], len, lambda _: pairs)
+        (means,) = spread(  # as one job, so that it runs where the models run
+            engine,
+            f"Validating {name}",
+            lambda _: self._means(engine),
+            [self._zero_shot + self._supervised],
+            size=len,
+            directions=lambda directions: directions,
+        )
         return means
 
-    def _mean(self, engine: Engine, groups: dict[str, list[tuple[str, str]]]) -> dict[str, float]:
+    def _means(self, engine: Engine) -> dict[str, float]:
         scorers = {code: Chrf(lines, code) for code, lines in self._texts.items()}
-        means = {}
-        for group, pairs in groups.items():
-            jobs = [TranslationJob(self._texts[source], source, target) for source, target in pairs]
-            found = zip(jobs, engine.translate(jobs, self._decoding), strict=True)
-            means[group] = fmean(scorers[x.target].score(y.texts) for x, y in found)
-        return means
+
+        def mean(directions: list[Direction]) -> float:
+            jobs = [
+                TranslationJob(self._texts[source], source, target) for source, target in directions
+            ]
+            results = zip(jobs, engine.translate(jobs, self._decoding), strict=True)
+            return fmean(scorers[job.target].score(result.texts) for job, result in results)
+
+        return {"zero_shot": mean(self._zero_shot), "supervised": mean(self._supervised)}
