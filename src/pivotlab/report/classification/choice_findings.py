@@ -100,10 +100,15 @@ def _ranking(results: Results, facts: RunFacts) -> Finding | None:
     scope, metric = results.seed_scope("accuracy"), str(facts.rank_by)
 
     finding = Finding("classification", leads=True)
+    score = f"{label(metric)} {getattr(first, metric):.1f}"
+    if facts.dev:
+        finding.state(f"The method {first.method} ranks first on the dev data.")
+        finding.state(f"On the test data, it has {score}.")
+    else:
+        finding.state(f"The method {first.method} ranks first, with {score}.")
     finding.state(
-        f"The method {first.method} ranks first, with {label(metric)} "
-        f"{getattr(first, metric):.1f}. It is {points_from(rival, reverse=True)} {rival.method}, "
-        f"which {chance(rival.verdict, scope)}.",
+        f"It is {points_from(rival, reverse=True)} {rival.method}, which "
+        f"{chance(rival.verdict, scope)}.",
         [cite("ranking", rival)],
     )
     if first.method in facts.not_keepable:
@@ -175,7 +180,7 @@ def _errors(results: Results) -> Finding | None:
     if len(never):
         examples = listed([f"“{name}”" for name in never.label[:_NAMED]])
         finding.detail(
-            f"{len(never)} of the {len(classes)} labels in the test data are never predicted, "
+            f"The predictions never use {len(never)} of the {len(classes)} labels in the test data, "
             f"such as {examples}."
         )
     return finding
