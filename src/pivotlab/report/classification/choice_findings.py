@@ -180,8 +180,8 @@ def _errors(results: Results) -> Finding | None:
     if len(never):
         examples = listed([f"“{name}”" for name in never.label[:_NAMED]])
         finding.detail(
-            f"The predictions never use {len(never)} of the {len(classes)} labels in the test data, "
-            f"such as {examples}."
+            f"The predictions never use {len(never)} of the {len(classes)} labels in the test "
+            f"data, such as {examples}."
         )
     return finding
 
