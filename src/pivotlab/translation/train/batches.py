@@ -189,7 +189,7 @@ class BatchSampler:
         for index, direction in enumerate(self._directions):
             rate = self._draws_per_pool[index]
             draws = np.arange(math.ceil(number * rate), math.ceil((number + 1) * rate))
-            pairs = [direction.pair(line) for line in self._drawn_lines(index, draws)]
+            pairs = map(direction.pair, self._drawn_lines(index, draws))
             for source, target in self._augment(pairs, rng):
                 examples.append(direction.example(source, target))
         batches = split_evenly(examples, self._updates_per_pool * self._settings.accumulate)
@@ -203,7 +203,7 @@ class BatchSampler:
             seed = self._settings.seed, direction_index, epoch
             yield from lines[permuted(positions[epochs == epoch], len(lines), seed)].tolist()
 
-    def _augment(self, pairs: list[EncodedPair], rng: np.random.Generator) -> list[EncodedPair]:
+    def _augment(self, pairs: Iterator[EncodedPair], rng: np.random.Generator) -> list[EncodedPair]:
         """Insert made-up names and concatenate pairs up to a random length, if enabled."""
         joined: list[EncodedPair] = []
         room = -1  # the subwords that the last example may still take
