@@ -13,15 +13,14 @@ from typing import Any
 import transformers as hf
 from harness import around, empty_cache, report, timed
 
-from pivotlab.classification.data.benchmarks.building import build_tasks
-from pivotlab.classification.data.benchmarks.settings import TaskSettings
+from pivotlab.classification.data.benchmarks.building import read_tasks
+from pivotlab.classification.data.benchmarks.settings import TaskSettings, plan_tasks
 from pivotlab.classification.data.examples import read_examples
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.classification.learners.base import ClassifierRun
 from pivotlab.classification.learners.runs import RunResult, train_classifier
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.core.settings import read_params, validate
-from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.checkpoints import find_checkpoint
 
 SMALL = read_params(Path(__file__).parents[1] / "params.yaml")["small"]
@@ -33,12 +32,11 @@ LANGUAGES = ("de", "fr")
 
 def the_run() -> ClassifierRun:
     task = {"sib200": TaskSettings(languages=LANGUAGES, methods=("zero-shot",))}
-    data = keyed("benchmarks", "sib200", lambda folder: build_tasks(task, {}, folder))
-    tests = [TaskSplit("sib200", "test", code).file(data) for code in ("en", *LANGUAGES)]
+    examples = {split: rows for split, rows, _ in read_tasks(task, plan_tasks(task, {}))}
+    tests = [examples[TaskSplit("sib200", "test", code)] for code in ("en", *LANGUAGES)]
     encoder = find_checkpoint(SMALL["encoders"]["multilingual"])
-    return ClassifierRun(
-        "Fine-tuning", encoder, [TaskSplit("sib200", "train").file(data)], tests, seed=1
-    )
+    train = examples[TaskSplit("sib200", "train")]
+    return ClassifierRun("Fine-tuning", encoder, [train], tests, seed=1)
 
 
 def ours(run: ClassifierRun, settings: FinetuneSettings) -> list[str]:
@@ -48,7 +46,7 @@ def ours(run: ClassifierRun, settings: FinetuneSettings) -> list[str]:
 
 
 def peer(run: ClassifierRun) -> list[str]:
-    train, test = ([x for path in y for x in read_examples(path)] for y in (run.train, run.tests))
+    train, test = ([x for examples in y for x in examples] for y in (run.train, run.tests))
     labels, folder = sorted({example.label for example in train}), run.encoder.folder
     hf.set_seed(run.seed)
     tokenizer: Any = hf.AutoTokenizer.from_pretrained(folder)

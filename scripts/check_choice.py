@@ -12,7 +12,7 @@ from scipy.stats import norm
 
 from pivotlab.classification.analysis.choice import Rule, with_mean
 from pivotlab.classification.analysis.ranking import choice
-from pivotlab.user_study.parts import FOLDS
+from pivotlab.classification.data.user.folds import FOLDS
 
 LANGUAGES, METHODS = ["de", "kn"], ["zero-shot", "translate-train", "translate-test", "ensemble"]
 SECONDS = [1, 1, 8, 9]

@@ -17,9 +17,9 @@ import pandas as pd
 from pivotlab.classification.data.benchmarks.labelled import massive, sib200
 from pivotlab.classification.data.benchmarks.registry import BENCHMARKS
 from pivotlab.classification.data.examples import Example
-from pivotlab.classification.data.user.english import other_languages
 from pivotlab.classification.data.user.examples import Columns
 from pivotlab.classification.data.user.inputs import Input
+from pivotlab.classification.data.user.languages import other_languages
 from pivotlab.classification.data.user.task import read_task
 from pivotlab.core.files import UTF8
 from pivotlab.core.languages import EC40, ENGLISH

@@ -3,13 +3,9 @@
 The published checkpoints were the best of 128 trials and also learnt slots. This is one run.
 """
 
-import tempfile
-from pathlib import Path
-
 import pandas as pd
 
 from pivotlab.classification.data.benchmarks.labelled import massive
-from pivotlab.classification.data.examples import write_examples
 from pivotlab.classification.learners.base import ClassifierRun
 from pivotlab.classification.learners.runs import RunResult, train_classifier
 from pivotlab.classification.learners.settings import FinetuneSettings
@@ -31,18 +27,16 @@ RECIPE = OptimizerSettings(
 SETTINGS = FinetuneSettings(recipe=RECIPE, batch=32, accumulate=2, epochs=6, freeze_embeddings=True)
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     table = published("massive_zero_shot", ["accuracy"]).set_index("group")[["accuracy"]]
-    tests = {folder / f"{code}.jsonl": massive("test", code) for code in table.index}
-    for path, examples in (tests | {folder / "train.jsonl": massive("train", "en")}).items():
-        write_examples(path, examples)
+    tests = [massive("test", code) for code in table.index]
     run = ClassifierRun(
-        "XLM-R", find_checkpoint(ENCODER), [folder / "train.jsonl"], list(tests), seed=1
+        "XLM-R", find_checkpoint(ENCODER), [massive("train", "en")], [*tests], seed=1
     )
     predictions = RunResult.read(train_classifier(SETTINGS, run)).predictions
     ours = [
         100 * (pd.DataFrame(probabilities).idxmax(axis=1) == [x.label for x in examples]).mean()
-        for probabilities, examples in zip(predictions, tests.values(), strict=True)
+        for probabilities, examples in zip(predictions, tests, strict=True)
     ]
     table = table.rename(columns={"accuracy": "published"}).assign(ours=ours)
     table.loc["mean"] = table.mean()
@@ -50,5 +44,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with entry_point(), tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    with entry_point():
+        main()

@@ -1,14 +1,13 @@
 """Clean the parallel text, and subsample each language to the size of its resource tier."""
 
-from pivotlab.core.study import Study
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.corpus.building import CorpusSettings, build_corpus
 
 
-def main(study: Study) -> None:
-    settings = study.settings("corpus", CorpusSettings)
-    tables = build_corpus(settings, study.data / "testsets", study.output("corpus"))
-    study.write_tables(**tables)
+def main(workspace: Workspace) -> None:
+    settings = workspace.settings("corpus", CorpusSettings)
+    tables = build_corpus(settings, workspace.data / "testsets", workspace.output("corpus"))
+    workspace.write_tables(**tables)
 
 
 if __name__ == "__main__":

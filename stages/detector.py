@@ -1,18 +1,17 @@
 """Fetch or train the language detector, and measure its accuracy on the references."""
 
-from pivotlab.core.study import Study
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.scoring.detection.building import DetectorSettings, build_detector
 
 
-def main(study: Study) -> None:
+def main(workspace: Workspace) -> None:
     accuracy = build_detector(
-        study.settings("detector", DetectorSettings),
-        corpus=study.data / "corpus",
-        testsets=study.data / "testsets",
-        out=study.output("detector"),
+        workspace.settings("detector", DetectorSettings),
+        corpus=workspace.data / "corpus",
+        testsets=workspace.data / "testsets",
+        out=workspace.output("detector"),
     )
-    study.write_tables(detector=accuracy)
+    workspace.write_tables(detector=accuracy)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,14 @@
 """Download the classifiers' encoders and note their revisions."""
 
-from pivotlab.classification.learners.encoders import choose_encoders
-from pivotlab.pipeline.stage import run
+from pivotlab.classification.learners.encoders import ENCODERS, EncoderSettings, pin_encoders
+from pivotlab.pipeline.stage import Workspace, run
+
+
+def main(workspace: Workspace) -> None:
+    settings, out = workspace.settings("encoders", EncoderSettings), workspace.output("encoders")
+    for part, roles in pin_encoders(settings, workspace.model, workspace.profile).items():
+        ENCODERS.write(out / part, roles=roles)
+
 
 if __name__ == "__main__":
-    run(choose_encoders)
+    run(main)

@@ -1,7 +1,6 @@
 """Build each zero-shot translation remedy, tune it on validation data, and translate with it."""
 
-from pivotlab.core.study import Study
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.corpus.building import CorpusSettings
 from pivotlab.translation.remedies.baseline import Baseline
 from pivotlab.translation.remedies.registry import RemedySettings
@@ -10,19 +9,19 @@ from pivotlab.translation.trainers import TrainSettings
 from pivotlab.translation.translate import TranslateSettings
 
 
-def main(study: Study) -> None:
-    settings = study.settings("remedies", RemedySettings)
-    train = study.settings("train", TrainSettings)
+def main(workspace: Workspace) -> None:
+    settings = workspace.settings("remedies", RemedySettings)
+    train = workspace.settings("train", TrainSettings)
     baseline = Baseline(
         baseline_name(settings, train),
-        study.data,
-        study.curves("remedies"),
-        study.settings("corpus", CorpusSettings),
+        workspace.data,
+        workspace.curves("remedies"),
+        workspace.settings("corpus", CorpusSettings),
         train,
-        study.settings("translate", TranslateSettings),
+        workspace.settings("translate", TranslateSettings),
     )
-    choices = run_remedies(settings, baseline, study.output("remedies"))
-    study.write_tables(remedy_choices=choices)
+    choices = run_remedies(settings, baseline, workspace.output("remedies"))
+    workspace.write_tables(remedy_choices=choices)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,22 @@
 """Write metrics.json, the figures and index.html."""
 
-from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classification.disagreements import DISAGREEMENTS, disagreements
+from pivotlab.classification.data.splits import stored_splits
 from pivotlab.classification.plan import Plan
-from pivotlab.classification.predictions import read_predictions
+from pivotlab.classification.predictions import DISAGREEMENTS, disagreements, read_predictions
 from pivotlab.core.digests import digest
 from pivotlab.core.files import read_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import validate
-from pivotlab.core.study import Study
 from pivotlab.core.tables import read_table
 from pivotlab.pipeline.facts import with_classification, with_translation
 from pivotlab.pipeline.left_out import left_out_table
 from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
 from pivotlab.runtime.console import log
@@ -27,35 +26,44 @@ from pivotlab.translation.scoring.differences import SENTENCES
 from pivotlab.translation.scoring.hypotheses import SAMPLES, find_hypotheses, samples
 
 
-def main(study: Study) -> None:
-    data, facts = study.data, RunFacts(profile=study.name)
-    profile = validate(Profile, read_json(data / "settings.json"), study.name)
-    quoted, differing = pd.DataFrame(columns=SAMPLES), pd.DataFrame(columns=DISAGREEMENTS)
-    papers, changed, scores, lines = ["classification"], pd.DataFrame(columns=SENTENCES), None, ""
-    if profile.translation_study:
-        facts, papers = with_translation(facts, study), ["translation", *papers]
-        references = find_references(data / "testsets" / "references")
-        scores = long_form(study.read_table("directions"), blocks=read_table(data / "blocks.csv"))
-        lines = digest(references[ENGLISH])
-        if may_quote_translations(profile):
-            outputs = data / "translations", data / "remedies" / "translations"
-            found = (find_hypotheses(x, references) for x in outputs if any(x.glob("*/")))
-            quoted = samples(references, {x: y for files in found for x, y in files.items()})
-            changed = read_table(data / "sentences.csv")
+def main(workspace: Workspace) -> None:
+    data, facts = workspace.data, RunFacts(profile=workspace.profile)
+    profile = validate(Profile, read_json(data / "settings.json"), workspace.profile)
+    plan, papers = Plan.read(data), ["classification"]
+    quotes = {
+        "samples": pd.DataFrame(columns=SAMPLES),
+        "sentences": pd.DataFrame(columns=SENTENCES),
+        "disagreements": pd.DataFrame(columns=DISAGREEMENTS),
+    }
 
-    def tasks() -> Iterator[pd.DataFrame]:
-        return (read_predictions(data, task) for task in Plan.read(data).tasks)
+    scores, test_set = None, ""
+    if profile.translation_study:
+        facts = with_translation(facts, workspace)
+        papers.insert(0, "translation")
+        references = find_references(data / "testsets" / "references")
+        blocks = read_table(data / "blocks.csv")
+        scores = long_form(workspace.read_table("directions"), blocks=blocks)
+        test_set = digest(references[ENGLISH])
+        if may_quote_translations(profile):
+            hypotheses: dict[tuple[str, str, str], Path] = {}
+            for folder in (data / "translations", data / "remedies" / "translations"):
+                if any(folder.glob("*/")):
+                    hypotheses |= find_hypotheses(folder, references)
+            quotes["samples"] = samples(references, hypotheses)
+            quotes["sentences"] = read_table(data / "sentences.csv")
 
     if profile.report.quotes:
-        differing = pd.concat(disagreements(table, data) for table in tasks())
-        differing = quotable_disagreements(differing, profile)
-    study.write_tables(
-        sentences=changed, left_out=left_out_table(scores, lines, tasks(), profile.accuracy)
+        splits = stored_splits(plan.splits(), data)
+        differing = [disagreements(table, splits) for table in read_predictions(data, plan)]
+        quotes["disagreements"] = quotable_disagreements(pd.concat(differing), profile)
+
+    workspace.write_tables(
+        **quotes,
+        left_out=left_out_table(scores, test_set, read_predictions(data, plan), profile.accuracy),
+        claims=pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers),
     )
-    claims = pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers)
-    study.write_tables(samples=quoted, disagreements=differing, claims=claims)
-    write_report(study.reports, with_classification(facts, study, profile))
-    log.info("The report is %s", study.reports / "index.html")
+    write_report(workspace.reports, with_classification(facts, workspace, profile))
+    log.info("The report is %s", workspace.reports / "index.html")
 
 
 if __name__ == "__main__":

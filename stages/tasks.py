@@ -1,15 +1,24 @@
 """Fetch and check the classification tasks."""
 
-from pivotlab.classification.data.benchmarks.building import build_tasks
-from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks
-from pivotlab.core.study import Study
-from pivotlab.pipeline.stage import run
+import pandas as pd
+
+from pivotlab.classification.data.benchmarks.building import read_tasks
+from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks, plan_tasks
+from pivotlab.classification.data.examples import write_examples
+from pivotlab.pipeline.stage import Workspace, run
 
 
-def main(study: Study) -> None:
-    tasks, gap = study.settings("tasks", Tasks), study.settings("gap", GapSettings)
-    study.output("tasks")
-    study.write_tables(tasks=build_tasks(tasks, gap.groups, study.data))
+def main(workspace: Workspace) -> None:
+    tasks = workspace.settings("tasks", Tasks)
+    groups = workspace.settings("gap", GapSettings).groups
+    plan = plan_tasks(tasks, groups)
+    workspace.output("tasks")
+    rows = []
+    for split, examples, counts in read_tasks(tasks, plan):
+        write_examples(split.file(workspace.data), examples)
+        rows.append(counts)
+    workspace.write_tables(tasks=pd.DataFrame(rows).convert_dtypes())
+    plan.write(workspace.data, groups)
 
 
 if __name__ == "__main__":

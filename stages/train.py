@@ -1,17 +1,16 @@
 """Train the translation models."""
 
-from pivotlab.core.study import Study
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.trainers import TrainSettings, train_models
 
 
-def main(study: Study) -> None:
+def main(workspace: Workspace) -> None:
     train_models(
-        study.settings("train", TrainSettings),
-        corpus=study.data / "corpus",
-        subwords=study.data / "subwords",
-        out=study.output("models"),
-        curves=study.curves("train"),
+        workspace.settings("train", TrainSettings),
+        corpus=workspace.data / "corpus",
+        subwords=workspace.data / "subwords",
+        out=workspace.output("models"),
+        curves=workspace.curves("train"),
     )
 
 

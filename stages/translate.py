@@ -1,19 +1,18 @@
 """Translate the test set in every direction."""
 
-from pivotlab.core.study import Study
 from pivotlab.engines.model.layout import MODELS
-from pivotlab.pipeline.stage import run
+from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.translate import TranslateSettings, translate_directions
 
 
-def main(study: Study) -> None:
-    models = study.data / "models"
+def main(workspace: Workspace) -> None:
+    models = workspace.data / "models"
     translate_directions(
-        study.settings("translate", TranslateSettings),
+        workspace.settings("translate", TranslateSettings),
         trained={name: models / name for name in MODELS.read(models)["names"]},
-        references=read_testset(study.data / "testsets", "references"),
-        out=study.output("translations"),
+        references=read_testset(workspace.data / "testsets", "references"),
+        out=workspace.output("translations"),
     )
 
 

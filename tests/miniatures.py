@@ -6,12 +6,15 @@ import string
 from itertools import islice
 
 import fasttext
+import pandas as pd
 import sentencepiece as spm
 import torch
 import transformers as hf
 from tokenizers import Tokenizer, decoders, pre_tokenizers
 from tokenizers.models import Unigram
 
+from pivotlab.classification.data.benchmarks.building import read_tasks
+from pivotlab.classification.data.benchmarks.settings import plan_tasks
 from pivotlab.core.files import write_lines
 from pivotlab.core.languages import LANGUAGES
 from pivotlab.engines.model.architecture import Architecture
@@ -191,3 +194,11 @@ def pretrained(name, folder, **changes):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def read_all(tasks):
+    """The tasks' plan, their given splits and their sizes, as the stage `tasks` reads them."""
+    plan = plan_tasks(tasks, {})
+    found = list(read_tasks(tasks, plan))
+    sizes = pd.DataFrame(data.counts for data in found)
+    return plan, {data.split: data.examples for data in found}, sizes

@@ -38,9 +38,9 @@ def documents(count, seed):
 
 
 def job(engine, folder, settings, pairs=None, by_document=True):
-    write_pairs(folder / "pairs", pairs or documents(40, 0))
+    stored = write_pairs(folder / "pairs", pairs or documents(40, 0))
     checkpoint = find_checkpoint(str(engine))
-    return Adaptation("", checkpoint, {"de": folder / "pairs"}, by_document, settings)
+    return Adaptation("", checkpoint, {"de": stored}, by_document, settings)
 
 
 def adapted(*args, **kwargs):
@@ -152,10 +152,9 @@ def test_shards_passes_checkpointing_and_a_resume_all_end_in_the_same_weights(
 
 def test_an_epoch_has_each_pair_once_and_counts_those_that_are_too_long(tmp_path):
     family = open_family(pretrained("nllb", tmp_path), "")
-    write_pairs(tmp_path / "pairs", [*((f"e{n}", f"g{n}") for n in range(8)), ("a " * 99, "b")])
+    texts = [*((f"e{n}", f"g{n}") for n in range(8)), ("a " * 99, "b")]
     shares = [
-        PairBatches(family, {"de": tmp_path / "pairs"}, "en", 1, 2, 1, slice(rank, None, 2))
-        for rank in (0, 1)
+        PairBatches(family, {"de": texts}, "en", 1, 2, 1, slice(rank, None, 2)) for rank in (0, 1)
     ]
     assert shares[0].counts == {"pairs": 8, "too_long": 1}
     batches = [batch.tensors for step in (0, 1) for share in shares for batch in share(step)]

@@ -49,14 +49,11 @@ def choice(rng, number):
     return Example(number, (word(rng, False),), str(right), choices)
 
 
-def make_run(folder, draw, encoder="roberta", size=160):
+def make_run(draw, encoder="roberta", size=160):
     rng = random.Random(0)
     examples = [draw(rng, str(number)) for number in range(size + 40)]
-    write_examples(folder / "train", examples[40:])
-    write_examples(folder / "test", examples[:40])
-    return ClassifierRun("", stand_in(encoder), [folder / "train"], [folder / "test"], 1), examples[
-        :40
-    ]
+    test, train = examples[:40], examples[40:]
+    return ClassifierRun("", stand_in(encoder), [train], [test], 1), test
 
 
 def outcome(run):
@@ -67,7 +64,7 @@ def outcome(run):
     ("draw", "encoder"), [(one_text, "xlmr"), (pair, "minilm"), (choice, "deberta")]
 )
 def test_each_kind_of_task_is_learnt(tmp_path, draw, encoder):
-    run, test = make_run(tmp_path, draw, encoder)
+    run, test = make_run(draw, encoder)
     run = replace(run, keep=True)
     (predictions,) = outcome(run).predictions
     kept = Classifier.load(outcome(run).classifier).probabilities(test, 16)
@@ -133,20 +130,20 @@ def test_a_separator_in_the_text_makes_no_extra_field(tokenizer):
 
 
 def test_translations_in_training_mean_the_augmented_epochs(tmp_path):
-    run, _ = make_run(tmp_path, one_text, size=32)
+    run, _ = make_run(one_text, size=32)
     curves = {n: outcome(replace(run, train=run.train * n)).curve for n in (1, 3)}
     assert (curves[1][-1]["step"], curves[3][-1]["step"]) == (4 * 2, 1 * 6)
 
 
 def test_predictions_that_another_run_made_need_no_training(tmp_path, monkeypatch):
-    run, _ = make_run(tmp_path, one_text, size=16)
+    run, _ = make_run(one_text, size=16)
     both = outcome(replace(run, tests=[*run.train, *run.tests])).predictions
     monkeypatch.setitem(LEARNERS, "finetune", replace(LEARNERS["finetune"], train=None))
     assert outcome(run).predictions == both[1:]
 
 
 def test_a_run_happens_once_and_again_after_any_change(tmp_path):
-    run, test = make_run(tmp_path, one_text, size=16)
+    run, test = make_run(one_text, size=16)
 
     def is_new(run, settings=SETTINGS):
         before = {entry.path for entry in cache.entries() if entry.kind == "classifiers"}
@@ -158,9 +155,10 @@ def test_a_run_happens_once_and_again_after_any_change(tmp_path):
     assert is_new(replace(run, seed=2))
     assert is_new(replace(run, encoder=stand_in("xlmr")))
     assert is_new(run, replace(SETTINGS, epochs=1))
-    for name in ("train", "test"):
-        write_examples(tmp_path / name, test[:10])
-        assert is_new(run)
+    assert is_new(replace(run, train=[test[:10]]))
+    assert is_new(replace(run, tests=[test[:10]]))
+    for examples in (test[:11], test[:12]):  # a stored set counts by its content, not by its path
+        assert is_new(replace(run, train=[write_examples(tmp_path / "train", examples)]))
 
 
 CONVERGING = replace(SETTINGS, held_out=0.2, epochs=60)
@@ -171,7 +169,7 @@ def test_training_stops_when_the_held_out_loss_does_and_keeps_the_best_weights(t
         example = one_text(rng, number)
         return replace(example, label=rng.choice(["NA", "007"])) if int(number) % 3 else example
 
-    found = RunResult.read(train_classifier(CONVERGING, make_run(tmp_path, noisy)[0]))
+    found = RunResult.read(train_classifier(CONVERGING, make_run(noisy)[0]))
     losses = [point["valid_loss"] for point in found.curve]
     assert losses.index(min(losses)) == len(losses) - 4
     assert found.summary.updates == found.curve[-4]["step"] < 60 * 8 / 2
@@ -182,7 +180,7 @@ def test_a_model_that_ran_out_of_updates_shows_it(tmp_path):
     """bfloat16 would round such small updates away, and leave only noise in the loss."""
     recipe = replace(SETTINGS.recipe, learning_rate=1e-6, precision="float32")
     slow = replace(CONVERGING, epochs=3, recipe=recipe)
-    fit = RunResult.read(train_classifier(slow, make_run(tmp_path, one_text)[0])).summary
+    fit = RunResult.read(train_classifier(slow, make_run(one_text)[0])).summary
     assert fit.converged is False
     assert fit.train_accuracy < 80
 
@@ -201,7 +199,7 @@ def test_every_label_keeps_an_example_to_learn_from(labels, share, seed):
 
 def test_a_classifier_whose_batches_were_split_is_not_reused_where_they_fit(tmp_path, monkeypatch):
     """A split batch draws other dropout masks."""
-    run, _ = make_run(tmp_path, one_text, size=16)
+    run, _ = make_run(one_text, size=16)
     settings, forward = replace(SETTINGS, dropout=0.1, epochs=2), Classifier.forward
 
     def cramped(self, label, **inputs):

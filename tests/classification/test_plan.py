@@ -9,7 +9,7 @@ from tests.conftest import ROOT
 
 
 def short(splits):
-    return " ".join(f"{x.language}.{x.way}".removesuffix(".original") for x in splits)
+    return " ".join(f"{x.language}.{x.translation}".removesuffix(".original") for x in splits)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_the_papers_grid_has_the_runs_counted_by_hand(paper):
         "roberta": 5 * (4 + 6),
         "deberta": 5 * (4 + 6),
     }
-    assert len(plan.adapted_engines()) == 12
+    assert len(plan.adaptations()) == 12
 
 
 def test_the_stage_of_model_needs_nothing_that_the_other_has_not_predicted(paper):
@@ -94,7 +94,7 @@ def test_a_translation_is_listed_once_and_after_its_origin(paper):
     splits = [x for y in ("tasks", "translated_tasks", "adapted_tasks") for x in plan.splits(y)]
     places = {split: place for place, split in enumerate(splits)}
     assert len(places) == len(splits)
-    assert all(places[x.origin] < places[x] for x in splits if x.origin)
+    assert all(places[x.origin] < places[x] for x in splits if x.kind.origin)
     # Turkish is a target of XCOPA and of EXAMS, and a language of the gap.
-    turkish = [x for x in splits if (x.split, x.language, x.way) == ("train", "tr", "beam")]
+    turkish = [x for x in splits if (x.split, x.language, x.translation) == ("train", "tr", "beam")]
     assert sum("siqa" in split.name for split in turkish) == 1

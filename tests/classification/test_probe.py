@@ -26,7 +26,7 @@ def points(vectors, labels):
 
 @pytest.mark.parametrize("draw", [one_text, pair, choice])
 def test_each_kind_of_task_is_learnt_and_the_saved_probe_agrees(tmp_path, draw):
-    run, test = make_run(tmp_path, draw, "minilm")
+    run, test = make_run(draw, "minilm")
     found = RunResult.read(train_classifier(PROBING, replace(run, keep=True)))
     (predictions,) = found.predictions
     right = [max(row, key=row.get) == x.label for row, x in zip(predictions, test, strict=True)]
@@ -85,7 +85,7 @@ def test_two_examples_are_enough():
 
 
 def test_each_seed_draws_its_own_sample_and_translations_follow_it(tmp_path):
-    run, _ = make_run(tmp_path, lambda rng, n: one_text(random.Random(n), n), size=40)
+    run, _ = make_run(lambda rng, n: one_text(random.Random(n), n), size=40)
     half = replace(PROBING, probe=ProbeSettings(sample=0.5))
     runs = (replace(run, train=run.train * 3, seed=seed) for seed in (1, 2))
     first, second = (RunResult.read(train_classifier(half, x)) for x in runs)

@@ -1,19 +1,20 @@
 import pytest
 
-from pivotlab.classification.data.benchmarks.building import build_tasks, check_labels
+from pivotlab.classification.data.benchmarks.building import check_labels
 from pivotlab.classification.data.benchmarks.registry import BENCHMARKS, Benchmark
 from pivotlab.classification.data.benchmarks.settings import TaskSettings
-from pivotlab.classification.data.examples import Example, read_examples, write_examples
+from pivotlab.classification.data.examples import Example, write_examples
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.core.errors import PivotlabError
+from tests.miniatures import read_all
 
 TRAIN = [Example("1", ("Good film.",), "positive"), Example("2", ("Dull.",), "negative")]
 
 
 def test_examples_come_back_as_written(tmp_path):
     examples = [Example("007", ("NA", "two\nlines\u2028"), "1", ("null", "007"), "Why?")]
-    write_examples(tmp_path / "examples.jsonl", examples)
-    assert read_examples(tmp_path / "examples.jsonl") == examples
+    stored = write_examples(tmp_path / "examples.jsonl", examples)
+    assert (list(stored), len(stored)) == (examples, 1)
 
 
 @pytest.mark.parametrize(
@@ -39,17 +40,17 @@ def reviews(monkeypatch):
 
 
 @pytest.mark.usefixtures("reviews")
-def test_flawed_and_repeated_examples_are_counted(tmp_path):
-    table = build_tasks({"reviews": TaskSettings(methods=("zero-shot",))}, {}, tmp_path)
+def test_flawed_and_repeated_examples_are_counted():
+    _, splits, table = read_all({"reviews": TaskSettings(methods=("zero-shot",))})
     counts = table[["examples", "available", "flawed", "also_in_train"]].fillna(0)
     assert counts.to_numpy().tolist() == [[2, 3, 1, 0], [3, 3, 1, 1], [3, 3, 1, 1]]
-    assert len(read_examples(TaskSplit("reviews", "train").file(tmp_path))) == 2
+    assert len(splits[TaskSplit("reviews", "train")]) == 2
 
 
 @pytest.mark.usefixtures("reviews")
-def test_official_translations_out_of_order_are_refused(tmp_path):
+def test_official_translations_out_of_order_are_refused():
     with pytest.raises(PivotlabError, match="official translation has other examples"):
-        build_tasks({"reviews": TaskSettings()}, {}, tmp_path)
+        read_all({"reviews": TaskSettings()})
 
 
 @pytest.mark.parametrize("task", ["continent", "mention", "spoken"])

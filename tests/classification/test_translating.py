@@ -1,23 +1,27 @@
-import json
-from dataclasses import replace
-
 import pytest
 
 from pivotlab.classification.adapt.adaptation import AdaptSettings
-from pivotlab.classification.adapt.tasks import adapt_tasks
-from pivotlab.classification.data.benchmarks.building import build_tasks
+from pivotlab.classification.adapt.tasks import adapt_to_task
 from pivotlab.classification.data.benchmarks.settings import TaskSettings
-from pivotlab.classification.data.examples import Example, read_examples
-from pivotlab.classification.data.splits import TaskSplit
-from pivotlab.classification.plan import Plan
-from pivotlab.classification.translate.translation import TranslateTasksSettings, translate_tasks
+from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.splits import BY_ENGINE, TaskSplit
+from pivotlab.classification.translate.quality import (
+    check_translations,
+    pretrained_detector,
+    quality_table,
+)
+from pivotlab.classification.translate.splits import (
+    TranslateTasksSettings,
+    store_in,
+    translate_splits,
+)
 from pivotlab.classification.translate.translator import ExampleTranslator
-from pivotlab.core.files import read_lines
-from pivotlab.core.study import Study
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.jobs import Translation
+from pivotlab.engines.registry import open_engine
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.settings import OptimizerSettings
+from tests.miniatures import read_all
 
 SETTINGS = TranslateTasksSettings(
     engine="tiny",
@@ -30,27 +34,38 @@ SETTINGS = TranslateTasksSettings(
 RECIPE = OptimizerSettings(learning_rate=1e-9, schedule="linear", warmup=0)
 
 
-def translated(study, data, task, *methods, engine=None):
+ADAPTING = AdaptSettings(recipe=RECIPE, steps=1, batch_tokens=50)
+
+
+@pytest.fixture
+def tiny(study):
+    return SETTINGS.translator(open_engine(study / "models" / "tiny", Runtime()))
+
+
+def translated(translator, task, *methods, store=None):
+    """A small task's plan, all its splits, and the results of translating them."""
     settings = TaskSettings(languages=("de", "hi"), methods=methods, train=30, test=10)
-    build_tasks({task: settings}, {}, data)
-    sections = {
-        "translation_study": False,
-        "detector": {},
-        "translate_tasks": replace(SETTINGS, engine=engine or str(study / "models" / "tiny")),
-        "adapt": AdaptSettings(recipe=RECIPE, steps=1, batch_tokens=50, keep=True),
-    }
-    translate_tasks(own := Study("", sections, data, data))
-    return own
+    plan, splits, _ = read_all({task: settings})
+    results = translate_splits(translator, plan.splits(BY_ENGINE), splits, store)
+    return plan, splits | {split: result.examples for split, result in results.items()}, results
+
+
+def adapted(translator, plan, splits, results):
+    """The adapted engines, and the table of their translations' faults."""
+    pairs = {split: result.sentences for split, result in results.items()}
+    engines = [adapt_to_task(x, translator, splits, pairs, ADAPTING) for x in plan.adaptations()]
+    tests = {split: result for x in engines for split, result in x.translated.items()}
+    detector = pretrained_detector(None, plan)
+    faults = check_translations(tests, splits, plan, translator.engine, detector)
+    return engines, quality_table(faults, adapted=True)
 
 
 @pytest.mark.parametrize(("task", "outward"), [("mention", "sampled"), ("spoken", "beam")])
-def test_a_round_trip_has_k_times_n_plus_one_examples_with_their_labels(
-    study, tmp_path, task, outward
-):
-    table = translated(study, tmp_path, task, "translate-test-roundtrip").tables["translated_tasks"]
-    assert set(table.way) == {outward, f"{outward}-back", "vanilla"}
-    (train,) = {cell.train for cell in Plan.read(tmp_path).evaluations()}
-    examples = [example for copy in train for example in read_examples(copy.file(tmp_path))]
+def test_a_round_trip_has_k_times_n_plus_one_examples_with_their_labels(tiny, task, outward):
+    plan, splits, results = translated(tiny, task, "translate-test-roundtrip")
+    assert {split.translation for split in results} == {outward, f"{outward}-back", "vanilla"}
+    (train,) = {evaluation.train for evaluation in plan.evaluations()}
+    examples = [example for copy in train for example in splits[copy]]
     assert len(examples) == 30 * (2 + 1)
     pairs = list(zip(examples[:30] * 2, examples[30:], strict=True))
     assert all((a.id, a.label, len(a.choices)) == (b.id, b.label, len(b.choices)) for a, b in pairs)
@@ -58,32 +73,49 @@ def test_a_round_trip_has_k_times_n_plus_one_examples_with_their_labels(
     assert 0.5 < sum(same) / len(same) < 1
 
 
-def test_an_engine_that_has_not_learnt_documents_falls_back_and_says_so(study, tmp_path, caplog):
-    own = translated(study, tmp_path, "mention", "translate-test-domain", "translate-test-document")
-    beam = TaskSplit("mention.30", "train", "de", "beam")
-    both = (read_examples(copy.file(tmp_path)) for copy in (beam.origin, beam))
-    fields = [
-        [*x] for a, b in zip(*both, strict=True) for x in zip(a.fields, b.fields, strict=True)
+def test_splits_that_are_stored_equal_those_that_stay_in_memory(tiny, tmp_path):
+    beam = TaskSplit("spoken.30", "train", "de", "beam")
+    task = "spoken", "translate-test-roundtrip"
+    in_memory = translated(tiny, *task)[2]
+    stored = translated(tiny, *task, store=store_in(tmp_path, [beam]))[2]
+    assert [result.examples.path for result in stored.values()] == [
+        x.file(tmp_path) for x in stored
     ]
-    assert list(map(json.loads, read_lines(beam.sentence_pairs(tmp_path)))) == fields
+    for split, result in in_memory.items():
+        assert list(stored[split].examples) == result.examples
+    assert list(stored[beam].sentences) == in_memory[beam].sentences
 
-    adapt_tasks(own)
-    table = own.tables["adapted_tasks"]
+
+def test_an_engine_that_has_not_learnt_documents_falls_back_and_says_so(tiny, caplog):
+    methods = "translate-test-domain", "translate-test-document"
+    plan, splits, results = translated(tiny, "mention", *methods)
+    beam = TaskSplit("mention.30", "train", "de", "beam")
+    both = zip(splits[beam.origin], splits[beam], strict=True)
+    fields = [pair for a, b in both for pair in zip(a.fields, b.fields, strict=True)]
+    assert results[beam].sentences == fields
+
+    engines, table = adapted(tiny, plan, splits, results)
     assert table.by_sentence.isna().tolist() == [True, True, False, False]
     assert table.by_sentence.min() > 80
     assert "is the vanilla engine's instead" in caplog.text
-    assert (tmp_path / "adapted_tasks/engines/mention.document/model.safetensors").exists()
+    assert (engines[1].checkpoint.folder / "model.safetensors").exists()
 
 
-def test_a_pinned_revision_is_the_one_that_is_adapted(study, tmp_path, monkeypatch):
+def test_a_pinned_revision_is_the_one_that_is_adapted(study, monkeypatch):
     def from_hub(name, weights):
         repository, _, revision = name.partition("@")
         return Checkpoint(repository, study / "models" / "tiny", revision or "newest")
 
+    def adapt(job, record):
+        started.append(job.engine.revision)
+        return job.engine, {"too_long": 0}
+
+    started = []
     monkeypatch.setattr("pivotlab.engines.registry.find_checkpoint", from_hub)
-    own = translated(study, tmp_path, "continent", "translate-test-domain", engine="a/b@pinned")
-    adapt_tasks(own)
-    assert {*own.tables["translated_tasks"].engine, *own.tables["adapted_tasks"].engine} == {"a/b"}
+    monkeypatch.setattr("pivotlab.classification.adapt.tasks.adapt", adapt)
+    translator = SETTINGS.translator(open_engine("a/b@pinned", Runtime()))
+    _, table = adapted(translator, *translated(translator, "continent", "translate-test-domain"))
+    assert (started, set(table.engine)) == (["pinned"], {"a/b"})
 
 
 def test_a_document_goes_back_into_its_fields_and_their_lines(monkeypatch):

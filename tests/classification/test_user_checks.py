@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from pivotlab.api import Columns, PivotlabError, diagnose, inspect
-from pivotlab.classification.data.benchmarks.building import build_tasks
 from pivotlab.classification.data.benchmarks.settings import Tasks
 from pivotlab.classification.data.user.inputs import Input
 from pivotlab.classification.data.user.task import read_task
 from pivotlab.core.settings import validate
 from tests.classification.test_user_task import TRAIN, numbered, task
+from tests.miniatures import read_all
 
 GERMAN = [
     (f"{start} {end}", label)
@@ -113,7 +113,7 @@ def test_a_pipelines_own_task_leaves_out_the_rows_that_training_has():
     files = {"train": saved("inputs/tasks/train.csv", TRAIN)}
     files["test"] = saved("inputs/tasks/de.csv", [*TRAIN[:3], *FRESH])
     tasks = validate(Tasks, {"mine": {"files": files, "methods": ["zero-shot"]}}, "tasks")
-    sizes = build_tasks(tasks, {}, Path("data")).set_index("split")
+    sizes = read_all(tasks)[2].set_index("split")
     assert list(sizes.loc["test", ["examples", "also_in_train"]]) == [10, 3]
 
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pivotlab.api import Columns, PivotlabError, inspect
+from pivotlab.classification.data.user.folds import example_table
 from pivotlab.classification.data.user.inputs import Input
 from pivotlab.classification.data.user.task import read_task
-from pivotlab.user_study.parts import example_table
 
 TRAIN = [(f"trained {x} {n}", x) for x in "abc" for n in range(3)]
 LABELS = st.lists(st.sampled_from("abc"), min_size=10, max_size=40)

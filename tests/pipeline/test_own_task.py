@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pivotlab.classification.data.benchmarks.settings import Tasks, plan_tasks
-from pivotlab.classification.data.examples import read_examples
+from pivotlab.classification.data.examples import StoredExamples
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import read_params, validate
@@ -53,7 +53,7 @@ def test_an_engine_file_serves_the_stages_and_plan_lists_what_it_lacks(own_data,
     rows = pd.read_csv("inputs/engines/bought.missing.csv", dtype=str)
     rows.assign(translation="भारत").to_csv("inputs/engines/bought.csv", index=False)
     run_stages(monkeypatch, "check", "tasks", "translate_tasks")
-    found = read_examples(Path("data/demo/translated_tasks/tickets/test.en.vanilla.jsonl"))
+    found = StoredExamples(Path("data/demo/translated_tasks/tickets/test.en.vanilla.jsonl"))
     assert [example.texts for example in found] == [("भारत",)] * 40
 
 

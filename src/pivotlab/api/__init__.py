@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pivotlab.api.classification import Models as Models
     from pivotlab.api.classification import compare as compare
     from pivotlab.api.classification import diagnose as diagnose
     from pivotlab.api.evaluation import evaluate as evaluate
@@ -23,13 +24,12 @@ if TYPE_CHECKING:
     from pivotlab.core.errors import PivotlabError as PivotlabError
     from pivotlab.core.errors import UntranslatedError as UntranslatedError
     from pivotlab.pipeline.init import init as init
-    from pivotlab.user_study.models import Models as Models
     from pivotlab.userfiles.language_table import add_languages as add_languages
 
 _MODULES = {
     "Columns": "pivotlab.classification.data.user.examples",
     "Factors": "pivotlab.api.explanation",
-    "Models": "pivotlab.user_study.models",
+    "Models": "pivotlab.api.classification",
     "PivotlabError": "pivotlab.core.errors",
     "Prediction": "pivotlab.api.predictor",
     "Predictor": "pivotlab.api.predictor",

@@ -1,25 +1,50 @@
-"""`compare`: rank the strategies on a user's labelled data, and keep the best."""
+"""`compare` and `diagnose`: reading a user's labelled data, running the study, and saving it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pivotlab.api.result import Result, finish
 from pivotlab.classification.data.user.examples import Columns
 from pivotlab.classification.data.user.inputs import Data, Input
-from pivotlab.classification.data.user.task import read_task
-from pivotlab.classification.strategies import COMPARE_DEFAULT, STRATEGIES, with_members
+from pivotlab.classification.data.user.task import NAME, UserTask, read_task
+from pivotlab.classification.plan import Plan, Task
+from pivotlab.classification.strategies import (
+    COMPARE_DEFAULT,
+    STRATEGIES,
+    with_members,
+)
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.core.varieties import group_names
-from pivotlab.engines.decoding import engine_list
+from pivotlab.engines.decoding import EngineName, engine_list
+from pivotlab.report.facts import RunFacts
+from pivotlab.runtime import hardware
 from pivotlab.runtime.console import log
-from pivotlab.user_study.models import Models
 from pivotlab.userfiles.run_folder import RunFolder
 from pivotlab.userfiles.selection import Where
 from pivotlab.userfiles.tables import comma_list, language_list
+
+if TYPE_CHECKING:
+    from pivotlab.classification.candidates import Candidates
+    from pivotlab.classification.compare import CompareOptions
+    from pivotlab.classification.experiment import Experiment
+    from pivotlab.classification.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Models:
+    """The models for `compare` and `diagnose`, as hub ids or folders. None means the default."""
+
+    # Also an engine file or a function of texts, source and target. `compare` takes several.
+    engine: EngineName | Sequence[EngineName] | None = None
+    encoder: str | Path | None = None  # multilingual, for zero-shot and translate-train
+    english_encoder: str | Path | None = None  # for translate-test, in the source language
+    detector: str | Path | None = None  # for language identification: lid218e or a fastText file
 
 
 def compare(
@@ -58,7 +83,7 @@ def compare(
     `settings` maps dotted keys to values. A dry run prints the plan and returns None.
     """
     out, keep, changes = Path(out), keep and keep.lower(), settings or {}
-    methods, metric = _methods(methods), column_key(rank_by)
+    strategies, metric = _strategies(methods), column_key(rank_by)
     if metric not in ("accuracy", "macro_f1") or (columns.choices and metric != "accuracy"):
         raise PivotlabError("--rank-by must be accuracy or, unless there are --choices, macro-f1")
     if dev is None and dev_where:
@@ -77,42 +102,39 @@ def compare(
         )
 
     # These take seconds to import, so a mistake in the input is reported first.
+    from pivotlab.classification import preview
+    from pivotlab.classification.candidates import candidates
+    from pivotlab.classification.compare import CompareOptions, compare_methods
+    from pivotlab.classification.data.user.folds import example_table
+    from pivotlab.engines.missing import allowing_missing
     from pivotlab.report.terminal import summary
-    from pivotlab.user_study.comparison import Comparison, Wishes
-    from pivotlab.user_study.results import conclude, run_facts
-    from pivotlab.user_study.study import UserStudy
 
-    wishes = Wishes.of(metric, keep, quick, changes)
-    titles = {str(x.role): x.title(columns) for x in inputs if x}
+    learner = changes.get("finetune.learner")
+    options = CompareOptions(metric, keep, str(learner) if learner else None, quick)
+    experiment = _open_models(task, task.planned(strategies), models, changes)
+    experiment = replace(experiment, learners=options.learners)
+    run.protect(experiment.engine_files())
+    example_table(task)  # this refuses test data that cannot be cut into folds
+    found = candidates(experiment, strategies, strategies == list(COMPARE_DEFAULT), keep)
+    preview.warn_of_long_texts(experiment)
+    _announce(preview.describe_comparison(experiment, found, options), dry_run)
+    with allowing_missing(dry_run):
+        preview.check_engines(experiment, preview.engine_plans(experiment, found))
+    if dry_run:
+        return None
+
+    titles = {str(given.role): given.title(columns) for given in inputs if given}
     with scratch_folder() as scratch:
-        is_default = methods == list(COMPARE_DEFAULT)
-        own = UserStudy(task, task.planned(methods), models, changes, scratch, is_default)
-        run.protect(own.engine_files)
-        comparison = Comparison(own, wishes)
-        (print if dry_run else log.info)(comparison.describe())
-        own.check_engines(dry_run)
-        for last in () if dry_run else comparison.rounds():
-            deployment, tables = conclude(comparison)
+        for outcome in compare_methods(experiment, found, options, scratch):
+            facts = _comparison_facts(experiment, found, options, outcome, titles)
             with run.writing() as folder:
                 tested = [task.source, *task.targets]
-                deployment.save(folder / "model", languages=tested, columns=vars(columns))
-                result = finish(
-                    folder, out, tables, run_facts(comparison, deployment, titles, last)
-                )
-            if last:
-                return result
-            log.info("%s\n", summary(result.tables, result.findings[:1]))
-            log.info("%s now holds this result, ready for `predict`. Stopping keeps it.", out)
-    return None
-
-
-def _methods(methods: str | Sequence[str]) -> list[str]:
-    known = [name for name, strategy in STRATEGIES.items() if not strategy.official_splits]
-    wanted = [name.lower() for name in comma_list(methods)]
-    if unknown := [name for name in wanted or [""] if name not in known]:
-        raise PivotlabError(f"No such method: {unknown[0]!r}. Known: {', '.join(known)}")
-    wanted = with_members(wanted)
-    return [name for name in known if name in wanted]
+                outcome.deployment.save(folder / "model", languages=tested, columns=vars(columns))
+                result = finish(folder, out, outcome.tables, facts)
+            if not outcome.is_final:
+                log.info("%s\n", summary(result.tables, result.findings[:1]))
+                log.info("%s now holds this result, ready for `predict`. Stopping keeps it.", out)
+    return result
 
 
 def diagnose(
@@ -153,29 +175,134 @@ def diagnose(
         )
 
     # These take seconds to import, so a mistake in the input is reported first.
-    from pivotlab.classification.analysis.comparison import AccuracySettings
-    from pivotlab.classification.analysis.tables import classification_tables
-    from pivotlab.pipeline.facts import with_classification
-    from pivotlab.report.facts import RunFacts
-    from pivotlab.user_study.plan import describe
-    from pivotlab.user_study.study import UserStudy
+    from pivotlab.classification import preview
+    from pivotlab.classification.diagnose import diagnose_gap, gap_plan
+    from pivotlab.classification.learners.registry import LEARNERS
+    from pivotlab.engines.missing import allowing_missing
 
-    with scratch_folder() as scratch:
-        own = UserStudy(task, task.planned([], targets), models, settings or {}, scratch)
-        run.protect(own.engine_files)
-        learner = own.settings.finetune.learner
-        (print if dry_run else log.info)(describe(own, {learner: ""}))
-        own.check_engines(dry_run)
-        if dry_run:
-            return None
-        with run.writing() as folder:
-            own.translate()
-            done = own.first.train(learner, own.planned)
-            tables = classification_tables([done.predictions], own.first.groups, AccuracySettings())
-            tables |= own.tables | {"predictions": done.predictions, "classifiers": done.fits}
-            facts = RunFacts(
-                "diagnose", train=inputs[0].title(columns), test=inputs[1].title(columns)
-            )
-            return finish(
-                folder, run.path, tables, with_classification(facts, own.first.study, own.settings)
-            )
+    plan = gap_plan(task, targets)
+    experiment = _open_models(task, plan.tasks[NAME], models, settings or {})
+    run.protect(experiment.engine_files())
+    preview.warn_of_long_texts(experiment)
+    _announce(preview.describe_diagnosis(experiment, plan), dry_run)
+    with allowing_missing(dry_run):
+        preview.check_engines(experiment, {"": plan})
+    if dry_run:
+        return None
+
+    finetune = experiment.settings.finetune
+    facts = replace(
+        _experiment_facts("diagnose", experiment),
+        train=inputs[0].title(columns),
+        test=inputs[1].title(columns),
+        learner=LEARNERS[finetune.learner].describe(finetune),
+    )
+    with run.writing() as folder:
+        return finish(folder, run.path, diagnose_gap(experiment, targets), facts)
+
+
+def _strategies(names: str | Sequence[str]) -> list[str]:
+    """Check the names that `--methods` gives, and add the members of its ensembles."""
+    known = [name for name, strategy in STRATEGIES.items() if not strategy.official_splits]
+    wanted = [name.lower() for name in comma_list(names)]
+    for name in wanted or [""]:
+        if name not in known:
+            raise PivotlabError(f"No such method: {name!r}. Known: {', '.join(known)}")
+    return [name for name in known if name in with_members(wanted)]
+
+
+def _open_models(
+    task: UserTask, planned: Task, models: Models, changes: Mapping[str, object]
+) -> "Experiment":
+    """Open the models that the planned task needs, without downloading their weights."""
+    from pivotlab.classification.defaults import command_settings
+    from pivotlab.classification.experiment import Experiment, find_encoders, labelled
+    from pivotlab.classification.translate.quality import pretrained_detector
+    from pivotlab.engines.registry import open_engine
+
+    named = {"encoders.multilingual": models.encoder, "encoders.english": models.english_encoder}
+    encoder_settings = {key: str(name) for key, name in named.items() if name}
+    settings = command_settings({**encoder_settings, **changes}, task.source)
+    plan, translation = Plan({NAME: planned}), settings.translate_tasks
+
+    names = engine_list(models.engine)
+    if not names or "translate_tasks.engine" in changes:
+        names = [translation.engine]
+    engines = []
+    if plan.translated_splits():
+        engines = [open_engine(name, translation.runtime) for name in dict.fromkeys(names)]
+        translation = replace(translation, engine=", ".join(engine.name for engine in engines))
+
+    return Experiment(
+        task,
+        replace(settings, translate_tasks=translation),
+        encoders={"": find_encoders(settings, {item.role for item in plan.evaluations()})},
+        engines=dict(zip(labelled([engine.name for engine in engines]), engines, strict=True)),
+        learners={"": settings.finetune.learner},
+        detector=pretrained_detector(str(models.detector) if models.detector else None, plan),
+    )
+
+
+def _announce(plan: str, dry_run: bool) -> None:
+    if dry_run:
+        print(plan)
+    else:
+        log.info("%s", plan)
+
+
+def _experiment_facts(command: str, experiment: "Experiment") -> RunFacts:
+    encoders: dict[str, list[dict[str, str]]] = {}
+    for roles in experiment.encoders.values():
+        for role, checkpoints in roles.items():
+            for checkpoint in checkpoints:
+                pinned = {"name": checkpoint.name, "revision": checkpoint.revision}
+                if pinned not in encoders.setdefault(role, []):
+                    encoders[role].append(pinned)
+    revisions = [engine.revision for engine in experiment.engines.values()]
+    return RunFacts(
+        command,
+        settings=asdict(experiment.settings),
+        engine=asdict(experiment.settings.translate_tasks)
+        | {"revision": ", ".join(revisions) or None},
+        engines={label: engine.name for label, engine in experiment.engines.items() if label},
+        encoders=encoders,
+    )
+
+
+def _comparison_facts(
+    experiment: "Experiment",
+    candidates: "Candidates",
+    options: "CompareOptions",
+    outcome: "Outcome",
+    titles: Mapping[str, str],
+) -> RunFacts:
+    """Record how a run of `compare` was made. `titles` names its training, dev and test data."""
+    from pivotlab.classification.compare import why_not_finetuned
+
+    finetuning = ""
+    if not outcome.is_final:
+        finetuning = "Fine-tuning had not finished when this was written."
+    elif reason := why_not_finetuned(experiment, options):
+        finetuning = f"Nothing was fine-tuned, {reason}."
+    not_keepable = [method for method in candidates.methods if method not in candidates.keepable]
+    strategies = {method.strategy for method in candidates.methods}
+    adapted = outcome.translations.adapted
+    return replace(
+        _experiment_facts("compare", experiment),
+        train=titles["train"],
+        dev=titles.get("dev"),
+        test=titles["test"],
+        source=experiment.task.source,
+        linked=experiment.task.linked,
+        adapted_engines={f"{NAME}.{kind}": adapted[kind].counts for kind in adapted},
+        strategies={
+            name: STRATEGIES[name].description for name in STRATEGIES if name in strategies
+        },
+        rank_by=options.metric,
+        asked=options.keep,
+        not_keepable=[] if options.keep else [str(method) for method in not_keepable],
+        finetuning=finetuning,
+        kept=outcome.deployment.method,
+        kept_by_language=outcome.deployment.by_language,
+        timed_on=hardware.describe(),
+    )

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.examples import Example, all_fields
 from pivotlab.classification.data.user.examples import Columns, naming_columns
 from pivotlab.classification.serving.deployment import STRATEGY, Deployment
 from pivotlab.core.cells import as_text
@@ -18,8 +18,8 @@ from pivotlab.core.files import UTF8
 from pivotlab.core.sampling import chunks
 from pivotlab.core.varieties import any_language, find_group, language_tag
 from pivotlab.engines.decoding import EngineName, engine_list
-from pivotlab.engines.external.missing import Missing, report_missing
 from pivotlab.engines.jobs import TranslationJob
+from pivotlab.engines.missing import allowing_missing, try_all
 from pivotlab.runtime.console import log, progress
 from pivotlab.translation.scoring.detection.identifiers import Identifier
 from pivotlab.userfiles.in_memory import as_table
@@ -151,14 +151,13 @@ class Predictor:
             possible = {code for code in languages if code}
             if "" in languages:  # such a row may turn out to be in any of the run's languages
                 possible.update(self._languages)
-            missing = Missing()
-            for chunk in (
-                chunks(table, CHUNK) if any(map(self._strategy.is_fixed, possible)) else ()
-            ):
-                missing |= self._missing(
-                    list(map(columns.example, chunk)), list(map(language_of, chunk))
-                )
-            report_missing(missing, dry_run)
+
+            def require_saved(rows: Sequence[Row]) -> None:
+                self._require_saved(list(map(columns.example, rows)), list(map(language_of, rows)))
+
+            if any(map(self._strategy.is_fixed, possible)):
+                with allowing_missing(dry_run):
+                    try_all(require_saved, chunks(table, CHUNK))
             if dry_run:
                 return
             ranks = ["", *(f"_top{rank}" for rank in range(2, top + 1))]
@@ -237,17 +236,19 @@ class Predictor:
             log.warning("%d texts are longer than the classifier reads; it saw their start", count)
         self._strategy.too_long = 0
 
-    def _missing(self, examples: Sequence[Example | None], given: Sequence[str]) -> Missing:
-        """Return the examples' texts that an engine of saved translations lacks."""
-        strategy, languages, found = self._strategy, self._identified(examples, given), Missing()
-        for language in filter(strategy.serves, dict.fromkeys(languages.values())):
-            own = (examples[place] for place in languages if languages[place] == language)
-            texts = [text for example in own if example for text in example.fields]
-            for engine in strategy.engines_for(language):
-                found |= engine.missing(
-                    TranslationJob(texts, language, strategy.source), strategy.decoding
-                )
-        return found
+    def _require_saved(self, examples: Sequence[Example | None], given: Sequence[str]) -> None:
+        """Raise one error for all the examples' texts that saved translations lack."""
+        strategy, languages = self._strategy, self._identified(examples, given)
+
+        def require(language: str) -> None:
+            in_language = [examples[place] for place in languages if languages[place] == language]
+            job = TranslationJob(all_fields(filter(None, in_language)), language, strategy.source)
+            try_all(
+                lambda engine: engine.require_saved(job, strategy.decoding),
+                strategy.engines_for(language),
+            )
+
+        try_all(require, filter(strategy.serves, dict.fromkeys(languages.values())))
 
     def _identified(
         self, examples: Sequence[Example | None], given: Sequence[str]

@@ -1,12 +1,21 @@
 """Every evaluation, translation and training run of a study, worked out before any of them runs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from pivotlab.classification.data.splits import DOCUMENT, ORIGINAL, TASKS, VANILLA, TaskSplit
+from pivotlab.classification.data.splits import (
+    BY_ADAPTED_ENGINE,
+    BY_ENGINE,
+    DOCUMENT,
+    GIVEN,
+    ORIGINAL,
+    TASKS,
+    VANILLA,
+    TaskSplit,
+)
 from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.core.languages import ENGLISH
 
@@ -18,39 +27,48 @@ COMPARED = "compared"  # the role of the extra encoders that translate-test is a
 
 @dataclass(frozen=True)
 class Task:
+    """What is to be run on one task. The manifest of `tasks/` stores these fields by name."""
+
     training: str  # the name of its training set
     languages: Sequence[str]  # the target languages
-    methods: Sequence[str]
+    methods: Sequence[str]  # the strategies
     english: bool  # whether it has a test set in the source language
     choices: bool  # whether it is multiple choice
     gap: Sequence[str]  # the languages for which the transfer gap is decomposed
     source: str = ENGLISH  # the language of its training set
     labelled: Sequence[str] = ()  # other languages in which it has some training examples
 
-    def split(self, name: str, part: str, language: str = "", way: str = ORIGINAL) -> TaskSplit:
-        return TaskSplit(name, part, language or self.source, way, self.source)
+    def train(self, language: str = "", translation: str = ORIGINAL) -> TaskSplit:
+        return TaskSplit(self.training, "train", language or self.source, translation, self.source)
+
+    def test(self, name: str, language: str = "", translation: str = ORIGINAL) -> TaskSplit:
+        return TaskSplit(name, "test", language or self.source, translation, self.source)
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One method on one test set, which gives an accuracy for each seed."""
+    """One strategy on one test set, which gives an accuracy for each seed."""
 
     task: str
     role: str  # the encoder's role, such as MULTILINGUAL or GAP
-    method: str
+    method: str  # as result tables name it: a strategy, an ensemble's member or a step of the gap
     language: str
     train: tuple[TaskSplit, ...]
     test: TaskSplit
 
 
 @dataclass(frozen=True)
-class AdaptedEngine:
+class PlannedAdaptation:
     """A translation engine to adapt to one task, with its training and test splits."""
 
     task: str
-    way: str  # the kind of adaptation: DOMAIN or DOCUMENT
+    kind: str  # DOMAIN or DOCUMENT
     learns_from: list[TaskSplit]
     makes: list[TaskSplit]
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}.{self.kind}"
 
 
 @dataclass(frozen=True)
@@ -65,8 +83,12 @@ class PlannedRun(Generic[Encoder]):
 
     @property
     def originals(self) -> int:
-        """Count the training splits that hold examples of their own, and not further copies."""
-        return max(1, sum(split.way in (ORIGINAL, VANILLA) for split in self.train))
+        """Count the first training splits, which hold each labelled example once.
+
+        The splits after them are translated copies. They get other epochs, and an example that is
+        held out takes its copies with it.
+        """
+        return max(1, sum(split.translation in (ORIGINAL, VANILLA) for split in self.train))
 
 
 @dataclass(frozen=True)
@@ -75,43 +97,59 @@ class Plan:
 
     @classmethod
     def read(cls, data: Path) -> Self:
-        return cls({name: Task(**x) for name, x in TASKS.read(data / "tasks")["tasks"].items()})
+        described = TASKS.read(data / GIVEN)["tasks"]
+        return cls({name: Task(**fields) for name, fields in described.items()})
 
     def write(self, data: Path, groups: Mapping[str, Sequence[str]]) -> None:
         described = {name: asdict(task) for name, task in self.tasks.items()}
-        TASKS.write(data / "tasks", tasks=described, groups=groups)
+        TASKS.write(data / GIVEN, tasks=described, groups=groups)
 
     @property
     def languages(self) -> set[str]:
-        tasks = self.tasks.values()
-        return {code for x in tasks for code in (x.source, *x.languages, *x.gap, *x.labelled)}
+        languages = set()
+        for task in self.tasks.values():
+            languages |= {task.source, *task.languages, *task.gap, *task.labelled}
+        return languages
 
     def evaluations(self) -> Iterator[Evaluation]:
         for name, task in self.tasks.items():
-            for method in task.methods:
-                of_method = _of_ensemble if STRATEGIES[method].members else _of_strategy
-                yield from of_method(name, task, method)
+            for strategy in task.methods:
+                if STRATEGIES[strategy].members:
+                    yield from _ensemble_evaluations(name, task, strategy)
+                else:
+                    yield from _strategy_evaluations(name, task, strategy)
             if task.gap:
-                yield from _of_gap(name, task)
+                yield from _gap_evaluations(name, task)
 
-    def adapted_engines(self) -> list[AdaptedEngine]:
-        tests = (evaluation.test for evaluation in self.evaluations())
-        engines: dict[tuple[str, str], AdaptedEngine] = {}
-        for test in dict.fromkeys(test for test in tests if test.method.engine != VANILLA):
-            key = test.name, test.way
-            engine = engines.setdefault(key, AdaptedEngine(*key, [], []))
-            task = self.tasks[test.name]
-            engine.learns_from.append(task.split(task.training, "train", test.language, "beam"))
-            engine.makes.append(test)
-        return list(engines.values())
+    def adaptations(self) -> list[PlannedAdaptation]:
+        adaptations: dict[tuple[str, str], PlannedAdaptation] = {}
+        for test in dict.fromkeys(evaluation.test for evaluation in self.evaluations()):
+            if test.kind.engine == VANILLA:
+                continue
+            key = test.name, test.translation
+            adaptation = adaptations.setdefault(key, PlannedAdaptation(*key, [], []))
+            adaptation.learns_from.append(self.tasks[test.name].train(test.language, "beam"))
+            adaptation.makes.append(test)
+        return list(adaptations.values())
 
     def splits(self, *folders: str) -> list[TaskSplit]:
-        """List the splits stored in these folders, each once and after its source split."""
-        wanted = [split for x in self.evaluations() for split in (*x.train, x.test)]
-        for engine in self.adapted_engines():
-            wanted += engine.learns_from
-            wanted += [test.fallback for test in engine.makes if engine.way == DOCUMENT]
-        return [x for x in dict.fromkeys(_with_origins(wanted)) if x.method.folder in folders]
+        """List all splits, or those stored in some folders, each once and after its origin."""
+        wanted = []
+        for evaluation in self.evaluations():
+            wanted += [*evaluation.train, evaluation.test]
+        for adaptation in self.adaptations():
+            wanted += adaptation.learns_from
+            if adaptation.kind == DOCUMENT:
+                wanted += [test.fallback for test in adaptation.makes]
+        needed = []
+        for split in wanted:  # a round trip is two steps from the split that is given
+            needed += [split.origin.origin, split.origin, split]
+        return [
+            split for split in dict.fromkeys(needed) if not folders or split.kind.folder in folders
+        ]
+
+    def translated_splits(self) -> list[TaskSplit]:
+        return self.splits(BY_ENGINE, BY_ADAPTED_ENGINE)
 
     def runs(
         self,
@@ -121,74 +159,65 @@ class Plan:
     ) -> list[PlannedRun[Encoder]]:
         """List one run for each encoder, training set and seed, given the encoders in each role.
 
-        Evaluations share a run wherever they can, across methods, tasks and the transfer gap. An
+        Evaluations share a run wherever they can, across strategies, tasks and the transfer gap. An
         encoder that the `model` setting might name also predicts translate-test's test sets, so
         that naming it finds those predictions in the work cache and does not train it again.
         """
         runs: dict[object, PlannedRun[Encoder]] = {}
         evaluations = list(self.evaluations())
-        for x in evaluations:
-            own_seeds = gap_seeds if x.role in (GAP, GAP_MONOLINGUAL) else seeds
-            for key in product(encoders.get(x.role, ()), [x.train], own_seeds):
-                runs.setdefault(key, PlannedRun(*key, [], [])).evaluations.append(x)
+        for evaluation in evaluations:
+            its_seeds = gap_seeds if evaluation.role in (GAP, GAP_MONOLINGUAL) else seeds
+            for key in product(encoders.get(evaluation.role, ()), [evaluation.train], its_seeds):
+                runs.setdefault(key, PlannedRun(*key, [], [])).evaluations.append(evaluation)
+        translate_test = [item for item in evaluations if item.role == MONOLINGUAL]
         for run in runs.values():
-            tests = [x.test for x in run.evaluations]
-            may_be_picked = any(x.role in (COMPARED, GAP_MONOLINGUAL) for x in run.evaluations)
-            if may_be_picked and run.seed in seeds:
-                tests += [
-                    x.test for x in evaluations if (x.role, x.train) == (MONOLINGUAL, run.train)
-                ]
+            tests = [evaluation.test for evaluation in run.evaluations]
+            roles = {evaluation.role for evaluation in run.evaluations}
+            if roles & {COMPARED, GAP_MONOLINGUAL} and run.seed in seeds:
+                tests += [item.test for item in translate_test if item.train == run.train]
             run.tests.extend(dict.fromkeys(tests))
         return list(runs.values())
 
 
-def _with_origins(splits: Iterable[TaskSplit]) -> Iterator[TaskSplit]:
-    for split in splits:
-        yield from _with_origins(filter(None, [split.origin]))
-        yield split
-
-
-def _of_strategy(name: str, task: Task, method: str) -> Iterator[Evaluation]:
-    strategy, train = STRATEGIES[method], [task.split(task.training, "train")]
+def _strategy_evaluations(name: str, task: Task, strategy_name: str) -> Iterator[Evaluation]:
+    strategy = STRATEGIES[strategy_name]
+    train = [task.train()]
     # Labelled rows in other languages reach the classifier as test examples do.
     as_tested = ORIGINAL if strategy.encoder == MULTILINGUAL else VANILLA
-    train += [task.split(task.training, "train", code, as_tested) for code in task.labelled]
-    if way := strategy.train:
-        if task.choices and way == "sampled-back":  # sampling garbles short candidates
-            way = "beam-back"
-        train += [task.split(task.training, "train", code, way) for code in task.languages]
-    tests = [task.split(name, "test")] if task.english else []
-    tests += [task.split(name, "test", code, strategy.test) for code in task.languages]
-    for role in [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]:
-        yield from (Evaluation(name, role, method, x.language, tuple(train), x) for x in tests)
+    train += [task.train(language, as_tested) for language in task.labelled]
+    if translation := strategy.train:
+        if task.choices and translation == "sampled-back":  # sampling garbles short candidates
+            translation = "beam-back"
+        train += [task.train(language, translation) for language in task.languages]
+
+    tests = [task.test(name)] if task.english else []
+    tests += [task.test(name, language, strategy.test) for language in task.languages]
+    roles = [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]
+    for role, test in product(roles, tests):
+        yield Evaluation(name, role, strategy_name, test.language, tuple(train), test)
 
 
-def _of_ensemble(name: str, task: Task, method: str) -> Iterator[Evaluation]:
+def _ensemble_evaluations(name: str, task: Task, ensemble: str) -> Iterator[Evaluation]:
     """Yield the evaluations that an ensemble needs beyond those of its members' strategies."""
-    for member in (x for x in STRATEGIES[method].members if x.name != x.method):
-        for own in _of_strategy(name, task, member.method):
-            if own.role != COMPARED and own.language != task.source:
-                yield replace(own, method=member.name, test=replace(own.test, way=member.test))
+    for member in STRATEGIES[ensemble].members:
+        if member.name == member.strategy:
+            continue
+        for usual in _strategy_evaluations(name, task, member.strategy):
+            if usual.role != COMPARED and usual.language != task.source:
+                test = replace(usual.test, translation=member.test)
+                yield replace(usual, method=member.name, test=test)
 
 
-def _of_gap(name: str, task: Task) -> Iterator[Evaluation]:
+def _gap_evaluations(name: str, task: Task) -> Iterator[Evaluation]:
     """Yield the transfer gap's evaluations, each named `<training data>-<test data>`.
 
     As in Artetxe et al., `src` is the English data, `tgt` its translation and `bt` the round trip.
     """
-    ways = {"tgt": "beam", "bt": "beam-back"}
-
-    def text(of: str, split: str, language: str, kind: str) -> TaskSplit:
-        return TaskSplit(of, split) if kind == "src" else TaskSplit(of, split, language, ways[kind])
-
-    def evaluation(role: str, language: str, train: str, test: str) -> Evaluation:
-        trained = text(task.training, "train", language, train)
-        tested = text(name, "test", language, test)
-        return Evaluation(name, role, f"{train}-{test}", language, (trained,), tested)
-
-    yield evaluation(GAP_MONOLINGUAL, ENGLISH, "src", "src")
-    yield evaluation(GAP, ENGLISH, "src", "src")
+    for role in (GAP_MONOLINGUAL, GAP):
+        yield Evaluation(name, role, "src-src", ENGLISH, (task.train(),), task.test(name))
     for language in task.gap:
-        for kind in ways:
-            yield evaluation(GAP, language, "src", kind)
-            yield evaluation(GAP, language, kind, kind)
+        for text, translation in {"tgt": "beam", "bt": "beam-back"}.items():
+            train = task.train(language, translation)
+            test = task.test(name, language, translation)
+            yield Evaluation(name, GAP, f"src-{text}", language, (task.train(),), test)
+            yield Evaluation(name, GAP, f"{text}-{text}", language, (train,), test)

@@ -1,15 +1,18 @@
-"""The stored per-example predictions: one table for each task."""
+"""Tables of per-example predictions: their columns, their ensembles and their files."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classification.plan import Plan
-from pivotlab.classification.probabilities import mean
+from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.splits import OFFICIAL, ORIGINAL, VANILLA, Splits, TaskSplit
+from pivotlab.classification.plan import Plan, Task
+from pivotlab.classification.probabilities import likeliest, mean
 from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES, members
 from pivotlab.core.manifests import Format
+from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.tables import for_spreadsheets, read_table
 
 PREDICTIONS = Format("predictions", 1)
@@ -41,60 +44,93 @@ FIT_COLUMNS = [
     "updates",
     "converged",
 ]
+DISAGREEMENTS = ["task", "language", "id", "text", "translation", "label", "method", "prediction"]
+
+_QUOTED = 8  # disagreements for each task, evenly spaced over its target languages
 
 
-def read_fits(data: Path) -> pd.DataFrame:
-    """Read the classifiers' training summaries. Older predictions have none, and give no rows."""
-    paths = (data / "predictions" / part / FITS for part in PARTS)
-    found = [read_table(path) for path in paths if path.exists()]
-    return pd.concat([x for x in found if len(x)] or [pd.DataFrame(columns=FIT_COLUMNS)])
+def answer(probabilities: Mapping[str, float]) -> tuple[str, str]:
+    """Return the cells `prediction` and `probabilities`. The second is rounded, and in JSON."""
+    rounded = {label: round(probability, 6) for label, probability in probabilities.items()}
+    return likeliest(probabilities), json.dumps(rounded)
 
 
-def append_predictions(folder: Path, task: str, rows: Sequence[Sequence[object]]) -> None:
-    """Append one run's rows, as all runs would not fit in memory. The manifest marks completion."""
-    path, table = folder / f"{task}.csv", for_spreadsheets(pd.DataFrame(rows, columns=COLUMNS))
-    folder.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path, mode="a", header=not path.exists(), index=False, lineterminator="\n")
-
-
-def read_predictions(data: Path, task: str, probabilities: bool = False) -> pd.DataFrame:
-    """Read a task's predictions in the order of `PARTS`, and append those of its ensembles.
-
-    The column `source` is added, with the language of the task's training set.
-    """
-    tables = []
-    for part in PARTS:
-        PREDICTIONS.read(data / "predictions" / part)
-        if (path := data / "predictions" / part / f"{task}.csv").exists():
-            tables.append(read_table(path))
-    planned = Plan.read(data).tasks[task]
-    every = with_ensembles(pd.concat(tables), planned.methods).assign(source=planned.source)
-    return every.drop(columns=[] if probabilities else "probabilities")
-
-
-_EXAMPLE = ["task", "language", "seed", "id", "label"]
-
-
-def answer(chances: Mapping[str, float]) -> tuple[str, str]:
-    """Return the most probable label, and the rounded probabilities as JSON."""
-    rounded = json.dumps({label: round(chance, 6) for label, chance in chances.items()})
-    return max(chances, key=chances.__getitem__), rounded
-
-
-def with_ensembles(predictions: pd.DataFrame, methods: Iterable[str]) -> pd.DataFrame:
-    """Add the rows of the ensembles among `methods`, and drop rows that only they needed.
+def with_ensembles(predictions: pd.DataFrame, strategies: Iterable[str]) -> pd.DataFrame:
+    """Add the rows of the ensembles among `strategies`, and drop rows that only they needed.
 
     Members are paired seed by seed. Source text has no translations, and so fewer members.
     """
     main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
-    tables, hidden = [], set()
-    for name in (method for method in methods if STRATEGIES[method].members):
+    ensembles, only_members = [], set()
+    for name in strategies:
+        if not STRATEGIES[name].members:
+            continue
         parts = [main[main.method == member.name] for member in members(name)]
-        hidden |= {member.name for member in members(name) if member.name != member.method}
+        only_members |= {member.name for member in members(name) if member.name not in STRATEGIES}
         encoders = " + ".join(dict.fromkeys(part.encoder.iloc[0] for part in parts))
-        groups = pd.concat(parts).groupby(_EXAMPLE, sort=False)
+        groups = pd.concat(parts).groupby(["task", "language", "seed", "id", "label"], sort=False)
         rows = groups.agg(votes=("probabilities", list), precision=("precision", "last"))
-        found = [answer(mean(list(map(json.loads, x)))) for x in rows.pop("votes")]
-        rows[["prediction", "probabilities"]] = found
-        tables.append(rows.reset_index().assign(encoder=encoders, method=name, role="ensemble"))
-    return pd.concat([predictions[~predictions.method.isin(hidden)], *tables], ignore_index=True)
+        means = [mean([json.loads(vote) for vote in votes]) for votes in rows.pop("votes")]
+        rows[["prediction", "probabilities"]] = [answer(row) for row in means]
+        ensembles.append(rows.reset_index().assign(encoder=encoders, method=name, role="ensemble"))
+    kept = predictions[~predictions.method.isin(only_members)]
+    return pd.concat([kept, *ensembles], ignore_index=True)
+
+
+def task_predictions(tables: Iterable[pd.DataFrame], task: Task) -> pd.DataFrame:
+    """Join the predictions of a task's classifiers, and add its ensembles and its `source`."""
+    return with_ensembles(pd.concat(tables), task.methods).assign(source=task.source)
+
+
+def disagreements(predictions: pd.DataFrame, splits: Splits) -> pd.DataFrame:
+    """Sample one task's examples whose first-seed predictions differ between the strategies."""
+    main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
+    main = main[main.language != main.source].drop_duplicates(["language", "id", "method"])
+    keys = ["task", "language", "id"]
+    differing = main[main.groupby(keys).prediction.transform("nunique") > 1]
+    examples = differing[[*keys, "source"]].drop_duplicates().values
+    rows = []
+    for task, language, example_id, source in evenly_spaced(examples, _QUOTED):
+        quotes = {}
+        for translation in (ORIGINAL, VANILLA, OFFICIAL):
+            for example in splits.get(TaskSplit(task, "test", language, translation, source), []):
+                if example.id == example_id:
+                    quotes[translation] = _quoted(example)
+        translated = quotes.get(VANILLA, quotes.get(OFFICIAL))
+        rows.append((task, language, example_id, quotes.get(ORIGINAL), translated))
+    texts = pd.DataFrame(rows, columns=[*keys, "text", "translation"], dtype=str)
+    return texts.merge(differing, on=keys)[DISAGREEMENTS]
+
+
+def _quoted(example: Example) -> str:
+    # Candidates are numbered from 0, as the labels and predictions are.
+    choices = [f"({index}) {text}" for index, text in enumerate(example.choices)]
+    return "\n".join(filter(None, [*example.texts, example.cue, *choices]))
+
+
+def append_predictions(folder: Path, predictions: pd.DataFrame) -> None:
+    """Append one run's rows to their tasks' files, as all runs together would not fit in memory."""
+    for task, rows in predictions.groupby("task"):
+        path = folder / f"{task}.csv"
+        for_spreadsheets(rows).to_csv(
+            path, mode="a", header=not path.exists(), index=False, lineterminator="\n"
+        )
+
+
+def read_predictions(data: Path, plan: Plan) -> Iterator[pd.DataFrame]:
+    """Yield each task's stored predictions, with its ensembles' and without the probabilities."""
+    folders = [data / "predictions" / part for part in PARTS]
+    for folder in folders:
+        PREDICTIONS.read(folder)
+    for name, task in plan.tasks.items():
+        paths = [folder / f"{name}.csv" for folder in folders]
+        tables = [read_table(path) for path in paths if path.exists()]
+        yield task_predictions(tables, task).drop(columns="probabilities")
+
+
+def read_fits(data: Path) -> pd.DataFrame:
+    """Read the classifiers' training summaries. Older predictions have none, and give no rows."""
+    paths = [data / "predictions" / part / FITS for part in PARTS]
+    tables = [read_table(path) for path in paths if path.exists()]
+    filled = [table for table in tables if len(table)]
+    return pd.concat(filled) if filled else pd.DataFrame(columns=FIT_COLUMNS)

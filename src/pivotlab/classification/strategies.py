@@ -1,8 +1,7 @@
 """The strategies for classifying a language that has no labels. To add one, add an entry."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
 from pivotlab.classification.data.splits import (
     DOCUMENT,
@@ -10,7 +9,6 @@ from pivotlab.classification.data.splits import (
     DRAWS,
     OFFICIAL,
     ORIGINAL,
-    TRANSLATION_METHODS,
     VANILLA,
 )
 
@@ -21,19 +19,20 @@ MULTILINGUAL, MONOLINGUAL = "multilingual", "english"  # the roles of the two ma
 class Member:
     """One vote in an ensemble: a strategy's classifier, on one translation of the test set."""
 
-    method: str
+    strategy: str
     test: str
 
     @property
     def name(self) -> str:
-        """Return the method name under which this member's predictions are stored."""
-        usual = self.test == STRATEGIES[self.method].test
-        return self.method if usual else f"{self.method}/{self.test}"
+        """Return the name under which this member's predictions are stored."""
+        if self.test == STRATEGIES[self.strategy].test:
+            return self.strategy
+        return f"{self.strategy}/{self.test}"
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """A way to classify target-language text. `train` and `test` name `TRANSLATION_METHODS`."""
+    """A way to classify target-language text. `train` and `test` name `TRANSLATION_KINDS`."""
 
     description: str  # follows the strategy's name in the report and in the help
     encoder: str = ""  # the encoder's role; empty for an ensemble
@@ -120,7 +119,7 @@ STRATEGIES = {
     "ensemble-translations": Strategy(
         "averages the probabilities of translate-test over its usual translation and three "
         "sampled ones.",
-        members=tuple(Member("translate-test", way) for way in (VANILLA, *DRAWS)),
+        members=tuple(Member("translate-test", test) for test in (VANILLA, *DRAWS)),
         in_pipeline=False,  # it translates every test set three more times
     ),
 }
@@ -129,71 +128,26 @@ WITHOUT_SAMPLING = {"translate-train": "translate-train-beam", "ensemble": "ense
 COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
 
 
-def members(method: str, in_source: bool = False) -> list[Member]:
-    """Return the votes behind a strategy's prediction. A plain strategy has one.
+def members(strategy: str, in_source: bool = False) -> list[Member]:
+    """Return the votes behind a strategy's prediction. A strategy that is no ensemble has one.
 
     Text in the source language is not translated, so each classifier votes on it only once.
     """
-    votes = STRATEGIES[method].members or [Member(method, STRATEGIES[method].test)]
+    votes = STRATEGIES[strategy].members or [Member(strategy, STRATEGIES[strategy].test)]
     if in_source:
-        return [Member(name, ORIGINAL) for name in dict.fromkeys(vote.method for vote in votes)]
+        return list(dict.fromkeys(Member(vote.strategy, ORIGINAL) for vote in votes))
     return list(votes)
 
 
-def with_members(methods: Iterable[str]) -> list[str]:
-    """List each method once, and an ensemble after the strategies that it needs."""
-    needed = ([*(member.method for member in members(method)), method] for method in methods)
-    return list(dict.fromkeys(name for names in needed for name in names))
+def with_members(strategies: Iterable[str]) -> list[str]:
+    """List each strategy once, and an ensemble after the strategies that it needs."""
+    needed = []
+    for strategy in strategies:
+        needed += [member.strategy for member in members(strategy)]
+        needed.append(strategy)
+    return list(dict.fromkeys(needed))
 
 
-FINETUNED = "-finetuned"  # follows a strategy's name where `compare` fine-tunes it after its probe
-
-
-def with_engine(name: str, engine: str) -> str:
-    return f"{name}@{engine}" if engine else name
-
-
-class Vote(NamedTuple):
-    classifier: str  # the name of the method that trained it
-    way: str  # in which the text is translated for it
-    engine: str
-
-
-@dataclass(frozen=True)
-class Method:
-    """A method, whose name is like `translate-test`, or in full `translate-test-finetuned@nllb`."""
-
-    strategy: str
-    engine: str = ""  # a short name, if several engines are compared and the strategy needs one
-    finetuned: bool = False
-
-    @classmethod
-    def of(cls, strategy: str, engine: str, finetuned: bool = False) -> Self:
-        return cls(strategy, engine * STRATEGIES[strategy].translates, finetuned)
-
-    @classmethod
-    def parse(cls, name: str) -> Self:
-        strategy, _, engine = name.partition("@")
-        return cls(strategy.removesuffix(FINETUNED), engine, strategy.endswith(FINETUNED))
-
-    def __str__(self) -> str:
-        return with_engine(self.strategy + FINETUNED * self.finetuned, self.engine)
-
-    @property
-    def parts(self) -> list["Method"]:
-        """Return the methods whose classifiers this one uses."""
-        return list(dict.fromkeys(replace(self, strategy=x.method) for x in members(self.strategy)))
-
-    def votes(self, in_source: bool = False) -> list[Vote]:
-        return [
-            Vote(str(replace(self, strategy=member.method)), member.test, self.engine)
-            for member in members(self.strategy, in_source)
-        ]
-
-    @property
-    def engines(self) -> list[str]:
-        """Name the engines that it predicts with, and the unadapted fallback for documents."""
-        kinds = [TRANSLATION_METHODS[x.way].engine for x in self.votes() if x.way != ORIGINAL]
-        if DOCUMENT in kinds:
-            kinds.append(VANILLA)
-        return [with_engine(kind, self.engine) for kind in dict.fromkeys(kinds)]
+def encoder_roles(strategy: str) -> set[str]:
+    """Return the roles of the encoders that a strategy's classifiers are trained from."""
+    return {STRATEGIES[member.strategy].encoder for member in members(strategy)}

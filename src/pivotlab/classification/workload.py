@@ -1,63 +1,78 @@
-"""Estimates of a plan's work. A translated split is taken to be as large as its source."""
+"""The work that a plan needs, counted before any of it is done."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from pivotlab.classification.data.examples import read_examples
-from pivotlab.classification.data.splits import TaskSplit
+from pivotlab.classification.data.examples import Example, all_fields, as_json
+from pivotlab.classification.data.splits import BY_ADAPTED_ENGINE, BY_ENGINE, TaskSplit
 from pivotlab.classification.learners.registry import LEARNERS
 from pivotlab.classification.learners.settings import FinetuneSettings
-from pivotlab.classification.plan import PlannedRun
+from pivotlab.classification.plan import Plan, PlannedRun
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.sentences import split_sentences
 
-_SAMPLE = 1000  # distinct texts from which a split's number of sentences is estimated
+_SAMPLE = 1000  # the texts from which a split's sentences and bytes are estimated
 
 
 @dataclass(frozen=True)
 class Size:
     examples: int
-    bytes: int
+    sentences: float  # a text that is repeated counts once, as it is translated once
+    bytes: float  # when stored
 
 
+@dataclass(frozen=True)
 class Workload:
-    def __init__(self, data: Path, splitter: str | None) -> None:
-        self._data, self._splitter = data, splitter
-        self._measure, self._count = cache(self._read), cache(self._sentences)
+    sentences: float  # to translate with the unadapted engine
+    adapted_engines: int
+    adapted_sentences: float  # to translate with those
+    classifiers: int
+    updates: int  # of fine-tuning, unless it stops early
+    predictions: int
+    bytes: float  # of all splits, translated ones included
 
-    def _read(self, split: TaskSplit) -> Size:
-        path = split.file(self._data)
-        return Size(len(read_examples(path)), path.stat().st_size)
 
-    def _sentences(self, split: TaskSplit) -> float:
-        """Estimate a split's sentences, counting a repeated text once."""
-        if split.origin:
-            return self._count(split.origin)
-        examples = read_examples(split.file(self._data))
-        texts = list(dict.fromkeys(text for example in examples for text in example.fields))
-        sample, splitter = evenly_spaced(texts, _SAMPLE), self._splitter
-        lines = [line for text in sample for line in text.split("\n") if line.strip()]
-        found = sum(
-            len(split_sentences(x, split.language, splitter)) if splitter else 1 for x in lines
-        )
-        return found * len(texts) / len(sample)
+def measure(examples: list[Example], language: str, splitter: str | None) -> Size:
+    texts = list(dict.fromkeys(all_fields(examples)))
+    some_texts = evenly_spaced(texts, _SAMPLE)
+    lines = [line for text in some_texts for line in text.split("\n") if line.strip()]
+    sentences = len(lines)
+    if splitter:
+        sentences = sum(len(split_sentences(line, language, splitter)) for line in lines)
+    some_examples = evenly_spaced(examples, _SAMPLE)
+    stored = sum(len(as_json(example).encode()) for example in some_examples)
+    return Size(
+        examples=len(examples),
+        sentences=sentences * len(texts) / len(some_texts),
+        bytes=stored * len(examples) / len(some_examples),
+    )
 
-    def size(self, split: TaskSplit) -> Size:
-        return self.size(split.origin) if split.origin else self._measure(split)
 
-    def sentences(self, splits: Iterable[TaskSplit]) -> float:
-        return sum(map(self._count, splits))
+def workload(
+    plan: Plan,
+    given: Mapping[TaskSplit, Size],
+    runs: Sequence[PlannedRun[Any]],
+    settings: FinetuneSettings,
+) -> Workload:
+    """Count the work from the given splits' sizes. A translation is as large as its source."""
+    sizes = dict(given)
+    for split in plan.translated_splits():
+        sizes[split] = sizes[split.origin]
 
-    def updates(self, runs: Iterable[PlannedRun[Any]], tune: FinetuneSettings) -> int:
-        """Count the planned fine-tuning updates. Early stopping may make fewer."""
-        if not LEARNERS[tune.learner].updates_encoder:
-            return 0
-        return sum(
-            tune.epochs_for(run)
-            * math.ceil(sum(self.size(split).examples for split in run.train) / tune.batch)
-            for run in runs
-        )
+    updates = predictions = 0
+    for run in runs:
+        predictions += sum(sizes[evaluation.test].examples for evaluation in run.evaluations)
+        if LEARNERS[settings.learner].updates_encoder:
+            examples = sum(sizes[split].examples for split in run.train)
+            updates += settings.epochs_for(run) * math.ceil(examples / settings.batch)
+    return Workload(
+        sentences=sum(sizes[split].sentences for split in plan.splits(BY_ENGINE)),
+        adapted_engines=len(plan.adaptations()),
+        adapted_sentences=sum(sizes[split].sentences for split in plan.splits(BY_ADAPTED_ENGINE)),
+        classifiers=len(runs),
+        updates=updates,
+        predictions=predictions,
+        bytes=sum(sizes[split].bytes for split in plan.splits()),
+    )

@@ -14,7 +14,6 @@ from pivotlab.core.files import UTF8
 from pivotlab.core.settings import parse_changes
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.runtime.entry import entry_point
-from pivotlab.user_study.models import Models
 
 _MODELS = "Models"
 _METHODS = "Strategies to compare, separated by commas: {}.".format(
@@ -155,6 +154,7 @@ def compare(
 ) -> None:
     """Rank cross-lingual classification strategies on your data, and save each language's best."""
     with entry_point(language_table):
+        from pivotlab.api.classification import Models
         from pivotlab.api.classification import compare as run
 
         result = run(
@@ -205,6 +205,7 @@ def diagnose(
 ) -> None:
     """Split the cross-lingual transfer gap into its sources, using only English labelled data."""
     with entry_point(language_table):
+        from pivotlab.api.classification import Models
         from pivotlab.api.classification import diagnose as run
 
         result = run(

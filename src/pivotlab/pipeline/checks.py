@@ -13,8 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pivotlab.classification.adapt.adaptation import Adaptation, AdaptSettings, adapt
-from pivotlab.classification.adapt.pairs import write_pairs
-from pivotlab.classification.data.examples import Example, write_examples
+from pivotlab.classification.data.examples import Example
 from pivotlab.classification.learners.base import ClassifierRun
 from pivotlab.classification.learners.runs import RunResult, train_classifier
 from pivotlab.classification.learners.settings import FinetuneSettings
@@ -148,7 +147,7 @@ def ctranslate2(folder: Path) -> str:
 
 def adaptation(folder: Path) -> str:
     texts, curve = read_testset(folder / "testsets", "valid"), list[dict[str, float]]()
-    write_pairs(pairs := folder / "pairs.jsonl", zip(texts[ENGLISH][:8], texts["de"], strict=False))
+    pairs = list(zip(texts[ENGLISH][:8], texts["de"], strict=False))
     settings = AdaptSettings(recipe=_RECIPE, steps=40, batch_tokens=200, checkpointing=True)
     engine = find_checkpoint(str(folder / "models" / "tiny"))
     adapt(Adaptation("Adapting", engine, {"de": pairs}, True, settings), curve.append)
@@ -159,11 +158,10 @@ def adaptation(folder: Path) -> str:
 def classifier(learner: str, folder: Path) -> str:
     meanings = list(islice(phrases.meanings("doctor"), 24))
     rows = [(phrases.render(x, code), code) for x in meanings for code in (ENGLISH, "ru")]
-    path = folder / "examples.jsonl"
-    write_examples(path, (Example(str(n), (text,), code) for n, (text, code) in enumerate(rows)))
+    examples = [Example(str(n), (text,), code) for n, (text, code) in enumerate(rows)]
     recipe = replace(_RECIPE, learning_rate=0.002)
     settings = FinetuneSettings(recipe=recipe, learner=learner, batch=8, epochs=8)
-    run = ClassifierRun("Classifier", stand_in("xlmr"), [path], [path], seed=1)
+    run = ClassifierRun("Classifier", stand_in("xlmr"), [examples], [examples], seed=1)
     result = RunResult.read(train_classifier(settings, run))
     right = result.summary.train_accuracy
     return _require(right >= 90, f"{right:.0f}% right on its training data, in {result.precision}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from pivotlab.classification.data.benchmarks.building import build_tasks
-from pivotlab.classification.plan import Plan
+from pivotlab.classification.data.benchmarks.building import read_tasks
+from pivotlab.classification.data.benchmarks.settings import plan_tasks
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.scratch import scratch_folder
 from pivotlab.engines.checkpoints.engine import ModelEngine
@@ -19,14 +19,16 @@ from pivotlab.translation.translate import served_directions
 def fetch_profile(profile: Profile, model: str) -> None:
     """Fill the work cache and the Hugging Face cache with a profile's data and models."""
     check_profile(profile, model)  # this fetches the metrics' and the detector's models
-    with scratch_folder() as scratch:
-        build_tasks(profile.tasks, profile.gap.groups, scratch)
-        splits = Plan.read(scratch).splits("translated_tasks", "adapted_tasks")
+    plan = plan_tasks(profile.tasks, profile.gap.groups)
+    for _ in read_tasks(profile.tasks, plan):
+        pass  # reading a benchmark downloads it
     for names in profile.encoders.sources(model).values():
         for name in names:
             find_checkpoint(name)
-    if (how := profile.translate_tasks).engine not in profile.train.starts:
-        _fetch_engine(open_engine(how.engine, how.runtime), {x.direction for x in splits})
+    translation = profile.translate_tasks
+    if translation.engine not in profile.train.starts:
+        directions = {split.direction for split in plan.translated_splits()}
+        _fetch_engine(open_engine(translation.engine, translation.runtime), directions)
     if profile.translation_study:
         _fetch_translation_study(profile)
 

@@ -1,17 +1,15 @@
 """`pivotlab plan`: estimates of the sentences, runs, memory and disk that a profile needs."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from pivotlab.classification.data.benchmarks.building import build_tasks
-from pivotlab.classification.plan import Plan
-from pivotlab.classification.translate.needs import missing_texts, require_abilities
-from pivotlab.classification.translate.translator import ExampleTranslator
-from pivotlab.classification.workload import Workload
+from pivotlab.classification.data.benchmarks.building import read_tasks
+from pivotlab.classification.data.benchmarks.settings import plan_tasks
+from pivotlab.classification.data.splits import ORIGINAL
+from pivotlab.classification.translate.needs import require_abilities, require_saved
+from pivotlab.classification.workload import measure, workload
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.scratch import scratch_folder
-from pivotlab.engines.external.missing import report_missing
+from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.architecture import Architecture
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.routes import is_template
@@ -40,10 +38,8 @@ class WorkItem:
 
 def estimate(profile: Profile, model: str) -> list[WorkItem]:
     """Estimate a profile's work. This fetches and caches the tasks' data, but no model weights."""
-    with scratch_folder() as scratch:
-        build_tasks(profile.tasks, profile.gap.groups, scratch)
-        translation = _translation(profile) if profile.translation_study else []
-        return translation + _classification(profile, model, scratch)
+    translation = _translation(profile) if profile.translation_study else []
+    return translation + _classification(profile, model)
 
 
 def _translation(profile: Profile) -> list[WorkItem]:
@@ -93,33 +89,37 @@ def _gigabytes(bytes_each: float, *parameters: int | None) -> float | None:
     return None if None in parameters else bytes_each * sum(filter(None, parameters)) / 1e9
 
 
-def _classification(profile: Profile, model: str, data: Path) -> list[WorkItem]:
-    plan, tune = Plan.read(data), profile.finetune
-    load = Workload(data, profile.translate_tasks.beam.splitter)
-    vanilla, adapted = plan.splits("translated_tasks"), plan.splits("adapted_tasks")
-    if is_engine_file((how := profile.translate_tasks).engine):
-        translator = ExampleTranslator(open_engine(how.engine, how.runtime), how.beam, how.sampling)
+def _classification(profile: Profile, model: str) -> list[WorkItem]:
+    plan = plan_tasks(profile.tasks, profile.gap.groups)
+    translation, finetune = profile.translate_tasks, profile.finetune
+    originals, split_sizes = {}, {}
+    for split, examples, _ in read_tasks(profile.tasks, plan):
+        split_sizes[split] = measure(examples, split.language, translation.beam.splitter)
+        if split.translation == ORIGINAL:
+            originals[split] = examples
+    if is_engine_file(translation.engine):
+        translator = translation.translator(open_engine(translation.engine, translation.runtime))
         require_abilities(translator.engine, plan)
-        report_missing(missing_texts(translator, plan, data), dry_run=True)
-    encoders = profile.encoders.sources(model)
-    runs = plan.runs(encoders, tune.seeds, tune.gap_seeds)
-    rows = sum(load.size(x.test).examples for run in runs for x in run.evaluations)
-    text = sum(load.size(split).bytes for split in plan.splits("tasks") + vanilla + adapted)
-    engines, engine = len(plan.adapted_engines()), _engine_parameters(profile)
-    converted = _BYTES[profile.translate_tasks.runtime.precision]
-    sizes = [_parameters(x, "AutoModel") for x in {run.encoder for run in runs}]
+        with allowing_missing(dry_run=True):
+            require_saved(translator, plan, originals)
+
+    runs = plan.runs(profile.encoders.sources(model), finetune.seeds, finetune.gap_seeds)
+    load = workload(plan, split_sizes, runs, finetune)
+    engines, engine = load.adapted_engines, _engine_parameters(profile)
+    converted = _BYTES[translation.runtime.precision]
+    sizes = [_parameters(name, "AutoModel") for name in {run.encoder for run in runs}]
     return [
-        WorkItem("Translating the tasks", load.sentences(vanilla), "sentences"),
+        WorkItem("Translating the tasks", load.sentences, "sentences"),
         WorkItem("Engines to adapt", engines, "runs"),
         WorkItem("  in all", engines * profile.adapt.steps, "updates"),
-        WorkItem("Translating with them", load.sentences(adapted), "sentences"),
-        WorkItem("Classifiers to fine-tune", len(runs), "runs"),
-        WorkItem("  at most" if tune.held_out else "  in all", load.updates(runs, tune), "updates"),
+        WorkItem("Translating with them", load.adapted_sentences, "sentences"),
+        WorkItem("Classifiers to fine-tune", load.classifiers, "runs"),
+        WorkItem("  at most" if finetune.held_out else "  in all", load.updates, "updates"),
         _memory("translating the tasks", [engine], TO_DECODE),
         *([_memory("adapting the engine", [engine], TO_TRAIN)] if engines else []),
         _memory("training a classifier", sizes, TO_TRAIN),
-        WorkItem("Disk: the tasks and their translations", text / 1e9, "GB"),
-        WorkItem("Disk: predictions", rows * _PREDICTION / 1e9, "GB"),
+        WorkItem("Disk: the tasks and their translations", load.bytes / 1e9, "GB"),
+        WorkItem("Disk: predictions", load.predictions * _PREDICTION / 1e9, "GB"),
         WorkItem("Disk: the encoders", _gigabytes(4, *sizes), "GB"),
         WorkItem("Disk: the engine, also converted", _gigabytes(4 + converted, engine), "GB"),
         WorkItem(

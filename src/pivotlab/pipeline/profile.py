@@ -5,17 +5,16 @@ from pathlib import Path
 from pivotlab.classification.adapt.adaptation import AdaptSettings
 from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks, plan_tasks
-from pivotlab.classification.learners.encoders import EncoderSettings
+from pivotlab.classification.learners.encoders import DEFAULT_MODEL, EncoderSettings
 from pivotlab.classification.learners.registry import require_learner
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.classification.translate.needs import require_abilities
-from pivotlab.classification.translate.translation import TranslateTasksSettings
+from pivotlab.classification.translate.splits import TranslateTasksSettings
 from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section, validate
-from pivotlab.core.study import DEFAULT_MODEL
 from pivotlab.engines.decoding import Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.mbart50 import open_tokenizer
@@ -171,13 +170,11 @@ def check_engine(profile: Profile) -> None:
         if decoding.splitter not in (None, PUNCTUATION, RULES):
             split_sentences("", ENGLISH, str(decoding.splitter))
     plan = plan_tasks(profile.tasks, profile.gap.groups)
-    splits = plan.splits("translated_tasks", "adapted_tasks")
-    if plan.adapted_engines():
+    if plan.adaptations():
         profile.adapt.require()
     if settings.engine not in profile.train.starts:
         require_abilities(_open(settings.engine, settings.runtime), plan)
-    elif lacking := {x for y in splits for x in y.direction} - {
-        ENGLISH,
-        *profile.testsets.languages,
-    }:
+        return
+    needed = {language for split in plan.translated_splits() for language in split.direction}
+    if lacking := needed - {ENGLISH, *profile.testsets.languages}:
         raise PivotlabError(f"{settings.engine} is not trained on {', '.join(sorted(lacking))}")

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pivotlab.classification.adapt.pairs import Pairs
 from pivotlab.core.files import read_json, write_json
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Count, Section, Whole
@@ -48,7 +49,7 @@ class AdaptSettings(Section):
 class Adaptation:
     title: str
     engine: Checkpoint
-    pairs: Mapping[str, Path]  # by language
+    pairs: Mapping[str, Pairs]  # by language
     documents: bool
     settings: AdaptSettings
     target: str = ENGLISH  # the language that the engine learns to write

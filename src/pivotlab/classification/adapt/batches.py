@@ -1,9 +1,7 @@
 """Batches for adapting an engine. Pairs are kept as text until needed, as there are millions."""
 
-import json
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -12,14 +10,16 @@ from numpy.typing import NDArray
 from torch.nn.utils.rnn import pad_sequence
 
 from pivotlab.classification.adapt.adaptable import IGNORED
+from pivotlab.classification.adapt.pairs import Pair, Pairs
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import stream_lines
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.checkpoints.documents import encode_document
 from pivotlab.engines.checkpoints.families import Family
 from pivotlab.engines.checkpoints.shards import room
 from pivotlab.training.loop import Batch
 from pivotlab.translation.train.batches import EncodedPair, split_evenly
+
+_SPECIAL_TOKENS = 8  # more than any model family adds to a text
 
 
 class PairBatches:
@@ -28,7 +28,7 @@ class PairBatches:
     def __init__(
         self,
         family: Family,
-        files: Mapping[str, Path],
+        by_language: Mapping[str, Pairs],
         target: str,
         tokens: int,
         passes: int,
@@ -37,7 +37,7 @@ class PairBatches:
     ) -> None:
         self._family, self._passes, self._seed, self._share = family, passes, seed, share
         self._target = target
-        pairs = [(code, line) for code, path in files.items() for line in stream_lines(path)]
+        pairs = [(language, pair) for language in by_language for pair in by_language[language]]
         self._pairs = [pair for pair in pairs if self._fits(*pair)]
         self.counts = {"pairs": len(self._pairs), "too_long": len(pairs) - len(self._pairs)}
         if not self._pairs:
@@ -58,12 +58,14 @@ class PairBatches:
     def _shuffle(self, epoch: int) -> NDArray[np.int64]:
         return np.random.default_rng([self._seed, epoch]).permutation(len(self._pairs))
 
-    def _fits(self, language: str, line: str) -> bool:
+    def _fits(self, language: str, pair: Pair) -> bool:
         limit = room(self._family)
-        return len(line) <= limit or max(map(len, self._encode(language, line))) <= limit
+        if sum(map(len, pair)) + _SPECIAL_TOKENS <= limit:  # spares encoding millions of pairs
+            return True
+        return max(map(len, self._encode(language, pair))) <= limit
 
-    def _encode(self, language: str, line: str) -> EncodedPair:
-        family, target, (original, other) = self._family, self._target, json.loads(line)
+    def _encode(self, language: str, pair: Pair) -> EncodedPair:
+        family, target, (original, other) = self._family, self._target, pair
         source, prefix = family.frame(encode_document(family, other, language), language, target)
         return list(source), [*prefix, *encode_document(family, original, target), family.end]
 

@@ -1,93 +1,62 @@
-"""Adapting the engine to each task, and translating its test sets (Artetxe et al., 3.1.1)."""
+"""Adapting the engine to a task, and translating its test sets (Artetxe et al., 3.1.1)."""
 
-import shutil
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from pivotlab.classification.adapt.adaptation import Adaptation, AdaptSettings, adapt
-from pivotlab.classification.adapt.pairs import write_pairs
-from pivotlab.classification.data.examples import Example, read_examples
-from pivotlab.classification.data.splits import ADAPTED, DOCUMENT, TRANSLATED, TaskSplit
-from pivotlab.classification.plan import AdaptedEngine, Plan
-from pivotlab.classification.translate.quality import quality_table
-from pivotlab.classification.translate.translation import find_engine
-from pivotlab.classification.translate.translator import (
-    ExampleTranslator,
-    TranslatedExamples,
-    as_document,
-    origin_file,
-)
+from pivotlab.classification.adapt.pairs import DocumentPairs, Pairs
+from pivotlab.classification.data.splits import DOCUMENT, Splits, TaskSplit
+from pivotlab.classification.plan import PlannedAdaptation
+from pivotlab.classification.translate.splits import Store, translate_splits
+from pivotlab.classification.translate.translator import ExampleTranslator, TranslatedExamples
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.scratch import scratch_folder
-from pivotlab.core.study import Study
 from pivotlab.engines.checkpoints.engine import ModelEngine
-from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.runtime.console import log
-from pivotlab.training.curves import Point, live_curves
-from pivotlab.translation.scoring.detection.detector import Detector
+from pivotlab.training.curves import Point
 
 
-def adapt_tasks(study: Study, detector: Detector | None = None) -> None:
-    """Adapt the engine to each task, translate the test sets with it, and tabulate their faults."""
-    settings, out = study.settings("adapt", AdaptSettings), study.output("adapted_tasks")
-    made, curves = TRANSLATED.read(study.data / "translated_tasks"), study.curves("adapt")
-    runtime = Runtime(**made["runtime"])
-    decodings = [Decoding(**made[x]) for x in ("beam", "sampling")]
-    results: dict[TaskSplit, TranslatedExamples] = {}
-    engines, vanilla_name = {}, made["engine"]
-    for wanted in Plan.read(study.data).adapted_engines():
-        name, engine = f"{wanted.task}.{wanted.way}", find_engine(made["engine"], runtime, study)
-        if not isinstance(engine, ModelEngine):
-            raise PivotlabError(f"{engine.name} cannot be fine-tuned")
-        vanilla = fetch_weights(engine.checkpoint)
-        vanilla_name = vanilla.name
-        if vanilla.revision != made["revision"]:
-            raise PivotlabError(f"{vanilla.name} has changed; rerun translate_tasks with --force")
-        with live_curves(curves, name) as record:
-            checkpoint, engines[name] = _adapt(wanted, vanilla, settings, study.data, record)
-        if settings.keep:
-            shutil.copytree(checkpoint.folder, out / "engines" / name)
-        translator = ExampleTranslator(ModelEngine(checkpoint, runtime), *decodings)
-        found = translator.write_all(f"Translating with {name}", wanted.makes, study.data, ())
-        results |= dict(zip(wanted.makes, found, strict=True))
-        del translator  # free its memory before the next engine trains
-    study.write_tables(
-        adapted_tasks=quality_table(study, results, vanilla_name, made["runtime"], detector)
-    )
-    ADAPTED.write(out, engines=engines, **asdict(settings))
+@dataclass(frozen=True)
+class AdaptedEngine:
+    checkpoint: Checkpoint  # in the work cache
+    counts: dict[str, int]  # the `pairs` that it was trained on, and those that were `too_long`
+    translated: dict[TaskSplit, TranslatedExamples]  # the task's test sets
 
 
-def _adapt(
-    wanted: AdaptedEngine,
-    vanilla: Checkpoint,
+def adapt_to_task(
+    planned: PlannedAdaptation,
+    vanilla: ExampleTranslator,
+    splits: Splits,
+    sentence_pairs: Mapping[TaskSplit, Pairs],
     settings: AdaptSettings,
-    data: Path,
-    record: Callable[[Point], None],
-) -> tuple[Checkpoint, dict[str, int]]:
-    documents, title = wanted.way == DOCUMENT, f"Adapting to {wanted.task}, {wanted.way}"
-    with scratch_folder(data) as scratch:  # visible to other cluster nodes
-        pairs = {split.language: split.sentence_pairs(data) for split in wanted.learns_from}
-        for split in wanted.learns_from if documents else []:
-            pairs[split.language] = scratch / split.language
-            both = read_examples(origin_file(split, data)), read_examples(split.file(data))
-            write_pairs(pairs[split.language], _document_pairs(*both))
-        if not any(path.stat().st_size for path in pairs.values()):
-            raise PivotlabError(
-                f"{title}: there are no pairs to train on, because {vanilla.name} left a field of "
-                "every example empty. Try another engine"
-            )
-        job = Adaptation(title, vanilla, pairs, documents, settings, wanted.makes[0].source)
-        checkpoint, counts = adapt(job, record)
+    record: Callable[[Point], None] = lambda point: None,
+    store: Store | None = None,
+) -> AdaptedEngine:
+    """Fine-tune the engine on its own translations of a training set, and translate with it.
+
+    Domain adaptation learns from `sentence_pairs`, and document adaptation from whole examples.
+    """
+    engine, title = vanilla.engine, f"Adapting to {planned.task}, {planned.kind}"
+    if not isinstance(engine, ModelEngine):
+        raise PivotlabError(f"{engine.name} cannot be fine-tuned")
+
+    documents = planned.kind == DOCUMENT
+    pairs: dict[str, Pairs] = {}
+    for split in planned.learns_from:
+        if documents:
+            pairs[split.language] = DocumentPairs(splits[split.origin], splits[split])
+        else:
+            pairs[split.language] = sentence_pairs[split]
+    if not any(any(of_language) for of_language in pairs.values()):
+        raise PivotlabError(
+            f"{title}: there are no pairs to train on, because {engine.name} left a field of "
+            "every example empty. Try another engine"
+        )
+
+    start, target = fetch_weights(engine.checkpoint), planned.makes[0].source
+    checkpoint, counts = adapt(Adaptation(title, start, pairs, documents, settings, target), record)
     if counts["too_long"]:
         log.warning("%s: %d training pairs were too long and left out", title, counts["too_long"])
-    return checkpoint, counts
-
-
-def _document_pairs(english: list[Example], other: list[Example]) -> Iterator[tuple[str, str]]:
-    """Yield document pairs, except those that lost a line and would teach the engine to invent."""
-    for pair in zip(map(as_document, english), map(as_document, other), strict=True):
-        in_english, in_other = ([bool(line.strip()) for line in text.split("\n")] for text in pair)
-        if in_english == in_other:
-            yield pair
+    translator = replace(vanilla, engine=ModelEngine(checkpoint, engine.runtime))
+    translated = translate_splits(translator, planned.makes, splits, store, planned.name)
+    return AdaptedEngine(checkpoint, counts, translated)

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -28,6 +29,11 @@ class Example:
         return self.texts + self.choices
 
     @property
+    def document(self) -> str:
+        """Return all fields as one text, as an engine that is adapted to documents reads them."""
+        return "\n".join(self.fields)
+
+    @property
     def inputs(self) -> list[tuple[str, ...]]:
         """Return the classifier's inputs: the text or pair, or each candidate with its context."""
         context = " ".join(filter(None, (*self.texts, self.cue)))
@@ -44,12 +50,41 @@ class Example:
         return replace(self, texts=texts, choices=tuple(next(fields) for _ in self.choices))
 
 
-def write_examples(path: Path, examples: Iterable[Example]) -> None:
-    write_lines(path, (json.dumps(asdict(example), ensure_ascii=False) for example in examples))
+@dataclass(frozen=True)
+class StoredExamples:
+    """Examples that stay in their file until they are iterated over.
+
+    The papers' translated training sets do not fit in memory together, so the pipeline gives its
+    steps these where `compare` gives them lists.
+    """
+
+    path: Path
+
+    def __iter__(self) -> Iterator[Example]:
+        for line in stream_lines(self.path):
+            row = json.loads(line)
+            yield Example(**row | {"texts": tuple(row["texts"]), "choices": tuple(row["choices"])})
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
+        return sum(1 for _ in stream_lines(self.path))
 
 
-def read_examples(path: Path) -> list[Example]:
-    rows = map(json.loads, stream_lines(path))
-    return [
-        Example(**x | {"texts": tuple(x["texts"]), "choices": tuple(x["choices"])}) for x in rows
-    ]
+Examples = list[Example] | StoredExamples
+
+
+def all_fields(examples: Iterable[Example]) -> list[str]:
+    """List the texts and choices of all examples, which is what an engine translates."""
+    return [text for example in examples for text in example.fields]
+
+
+def as_json(example: Example) -> str:
+    return json.dumps(vars(example), ensure_ascii=False)
+
+
+def write_examples(path: Path, examples: Iterable[Example]) -> StoredExamples:
+    write_lines(path, map(as_json, examples))
+    return StoredExamples(path)

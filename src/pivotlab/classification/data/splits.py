@@ -1,8 +1,10 @@
-"""A task's splits, the ways in which they are translated, and the files that hold them."""
+"""A task's splits, the kinds of translation that are made of them, and the files that hold them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pivotlab.classification.data.examples import Examples, StoredExamples
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 
@@ -15,28 +17,31 @@ VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # unadapted and ada
 SOURCE = "source"  # as a translation's origin: the text in the task's source language
 DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
 
+# Who makes a split. These also name the pipeline's folders.
+GIVEN, BY_ENGINE, BY_ADAPTED_ENGINE = "tasks", "translated_tasks", "adapted_tasks"
+
 
 @dataclass(frozen=True)
-class TranslationMethod:
-    """How a split's text is made. Tables and file names call this its `way`."""
+class TranslationKind:
+    """How a split's text is made."""
 
-    folder: str  # where its files are stored, under the study's data folder
-    origin: str | None = None  # the source split's `way`, or SOURCE
+    folder: str  # GIVEN, BY_ENGINE or BY_ADAPTED_ENGINE
+    origin: str | None = None  # the `translation` of the split that it is made from, or SOURCE
     engine: str = VANILLA
     draw: int | None = None  # added to the sampling seed; None means beam search
 
 
-TRANSLATION_METHODS = {
-    ORIGINAL: TranslationMethod("tasks"),
-    OFFICIAL: TranslationMethod("tasks"),
-    "beam": TranslationMethod("translated_tasks", SOURCE),
-    "sampled": TranslationMethod("translated_tasks", SOURCE, draw=0),
-    "beam-back": TranslationMethod("translated_tasks", "beam"),
-    "sampled-back": TranslationMethod("translated_tasks", "sampled"),
-    VANILLA: TranslationMethod("translated_tasks", ORIGINAL),
-    **{way: TranslationMethod("translated_tasks", ORIGINAL, draw=n) for n, way in enumerate(DRAWS)},
-    DOMAIN: TranslationMethod("adapted_tasks", ORIGINAL, engine=DOMAIN),
-    DOCUMENT: TranslationMethod("adapted_tasks", ORIGINAL, engine=DOCUMENT),
+TRANSLATION_KINDS = {  # result tables have these names in their column `way`
+    ORIGINAL: TranslationKind(GIVEN),
+    OFFICIAL: TranslationKind(GIVEN),
+    "beam": TranslationKind(BY_ENGINE, SOURCE),
+    "sampled": TranslationKind(BY_ENGINE, SOURCE, draw=0),
+    "beam-back": TranslationKind(BY_ENGINE, "beam"),
+    "sampled-back": TranslationKind(BY_ENGINE, "sampled"),
+    VANILLA: TranslationKind(BY_ENGINE, ORIGINAL),
+    **{name: TranslationKind(BY_ENGINE, ORIGINAL, draw=draw) for draw, name in enumerate(DRAWS)},
+    DOMAIN: TranslationKind(BY_ADAPTED_ENGINE, ORIGINAL, engine=DOMAIN),
+    DOCUMENT: TranslationKind(BY_ADAPTED_ENGINE, ORIGINAL, engine=DOCUMENT),
 }
 
 
@@ -47,34 +52,47 @@ class TaskSplit:
     name: str  # the task's name, or for `train` that of the training set, which tasks may share
     split: str
     language: str = ENGLISH
-    way: str = ORIGINAL
+    translation: str = ORIGINAL  # a key of TRANSLATION_KINDS
     source: str = ENGLISH  # the language of the task's training set
 
     @property
-    def method(self) -> TranslationMethod:
-        return TRANSLATION_METHODS[self.way]
+    def kind(self) -> TranslationKind:
+        return TRANSLATION_KINDS[self.translation]
 
     @property
-    def origin(self) -> "TaskSplit | None":
-        """Return the split that the engine translates to make this one, if there is one."""
-        if self.method.origin == SOURCE:
-            return replace(self, language=self.source, way=ORIGINAL)
-        return replace(self, way=self.method.origin) if self.method.origin else None
+    def origin(self) -> "TaskSplit":
+        """Return the split that an engine translates to make this one. A given split is its own."""
+        if self.kind.origin == SOURCE:
+            return replace(self, language=self.source, translation=ORIGINAL)
+        return replace(self, translation=self.kind.origin or self.translation)
+
+    @property
+    def is_round_trip(self) -> bool:
+        return self.origin.kind.folder != GIVEN
 
     @property
     def direction(self) -> tuple[str, str]:
-        outward = self.method.origin == SOURCE
-        return (self.source, self.language) if outward else (self.language, self.source)
+        if self.kind.origin == SOURCE:
+            return self.source, self.language
+        return self.language, self.source
 
     @property
     def fallback(self) -> "TaskSplit":
         """Return the split that supplies an example whose document translation lost a field."""
-        return replace(self, way=VANILLA)
+        return replace(self, translation=VANILLA)
 
     def file(self, data: Path) -> Path:
-        name = f"{self.split}.{self.language}.{self.way}.jsonl"
-        return data / self.method.folder / self.name / name
+        name = f"{self.split}.{self.language}.{self.translation}.jsonl"
+        return data / self.kind.folder / self.name / name
 
     def sentence_pairs(self, data: Path) -> Path:
         """Return the file of source sentences beside their translations, for domain adaptation."""
         return self.file(data).with_suffix(".sentences.jsonl")
+
+
+Splits = Mapping[TaskSplit, Examples]
+
+
+def stored_splits(splits: Iterable[TaskSplit], data: Path) -> Splits:
+    """Return the splits as they are stored in a profile's data folder, without reading them yet."""
+    return {split: StoredExamples(split.file(data)) for split in splits}

@@ -3,11 +3,13 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Protocol
 
-from pivotlab.classification.data.examples import Example, Probabilities, read_examples
+from pivotlab.classification.data.examples import Example, Examples, Probabilities
+from pivotlab.classification.probabilities import likeliest
 from pivotlab.core.manifests import Format
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.runtime.checkpoints import Checkpoint
@@ -31,21 +33,21 @@ class TrainedClassifier(Protocol):
 class ClassifierRun:
     title: str
     encoder: Checkpoint
-    train: list[Path]  # the originals, then any translations of them
-    tests: list[Path]
+    train: list[Examples]  # the originals, then any translations of them
+    tests: list[Examples]
     seed: int
     keep: bool = False  # whether to store the classifier itself, and not only its predictions
-    originals: int = 1  # the number of files in `train` that hold examples of their own
+    originals: int = 1  # the number of sets in `train` that are no translated copies
 
     def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
         """Return the training examples, the untranslated ones among them, and the held-out ones."""
-        files = list(map(read_examples, self.train))
-        originals = [example for file in files[: self.originals] for example in file]
+        originals = list(chain.from_iterable(self.train[: self.originals]))
+        everything = [*originals, *chain.from_iterable(self.train[self.originals :])]
         aside = set_aside(originals, share_aside, self.seed)
         return (
-            [example for file in files for example in file if example.id not in aside],
+            [example for example in everything if example.id not in aside],
             [example for example in originals if example.id not in aside],
-            [example for file in files for example in file if example.id in aside],
+            [example for example in everything if example.id in aside],
         )
 
 
@@ -73,11 +75,12 @@ def set_aside(examples: Sequence[Example], share: float, seed: int) -> set[str]:
     """
     shuffled = random.Random(seed).sample(list(examples), len(examples))
     kept = {example.label: example.id for example in shuffled}
-    spare = sorted((x for x in shuffled if x.id != kept[x.label]), key=lambda x: x.label)
+    spare = [example for example in shuffled if example.id != kept[example.label]]
+    spare.sort(key=lambda example: example.label)
     return {example.id for example in evenly_spaced(spare, round(share * len(examples)))}
 
 
 def training_accuracy(classifier: TrainedClassifier, examples: list[Example], batch: int) -> float:
     checked = evenly_spaced(examples, _CHECKED)
     found = zip(checked, classifier.probabilities(checked, batch), strict=True)
-    return 100 * fmean(max(row, key=row.__getitem__) == example.label for example, row in found)
+    return 100 * fmean(likeliest(row) == example.label for example, row in found)

@@ -11,7 +11,6 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import Format
 from pivotlab.core.settings import Section
-from pivotlab.core.study import DEFAULT_MODEL, Study
 from pivotlab.runtime.checkpoints import (
     Checkpoint,
     UnavailableError,
@@ -21,7 +20,10 @@ from pivotlab.runtime.checkpoints import (
 from pivotlab.runtime.console import log
 
 ENCODERS = Format("encoders", 1)
-Roles = dict[str, list[Checkpoint]]
+DEFAULT_MODEL = "default"  # the value of `model` that selects the encoder in `encoders.english`
+
+Roles = dict[str, list[Checkpoint]]  # the encoders in each role
+PinnedRoles = dict[str, list[dict[str, Any]]]  # the same as names and revisions, for a manifest
 
 
 class MatchedEncoders(Section):
@@ -58,8 +60,11 @@ class EncoderSettings(Section):
 
     def sources(self, model: str) -> dict[str, list[str]]:
         """Return the hub ids or folders of the encoders in each role."""
-        parts = self.roles(model).values()
-        return {role: list(map(self.source, x)) for part in parts for role, x in part.items()}
+        sources = {}
+        for part in self.roles(model).values():
+            for role, names in part.items():
+                sources[role] = [self.source(name) for name in names]
+        return sources
 
 
 def find_encoder(name: str) -> Checkpoint:
@@ -95,13 +100,12 @@ def _why_no_encoder(folder: Path) -> str:
     return ""
 
 
-def choose_encoders(study: Study) -> None:
-    """Download the encoders, and record their revisions in `encoders/<part>`."""
-    settings, out = study.settings("encoders", EncoderSettings), study.output("encoders")
-    retry = f"dvc repro --force --downstream encoders@{study.name}"
+def pin_encoders(settings: EncoderSettings, model: str, profile: str) -> dict[str, PinnedRoles]:
+    """Download a profile's encoders, and return their names and revisions by part and role."""
+    retry = f"dvc repro --force --downstream encoders@{profile}"
 
     @cache
-    def choose(wanted: str) -> dict[str, Any]:
+    def pin(wanted: str) -> dict[str, Any]:
         source, short = settings.source(wanted), wanted.casefold()
         try:
             checkpoint = fetch_weights(find_encoder(source))
@@ -118,12 +122,14 @@ def choose_encoders(study: Study) -> None:
             return {"name": short + SUFFIX, "revision": None, "stands_in_for": source}
         return {"name": checkpoint.name, "revision": checkpoint.revision}
 
-    for part, roles in settings.roles(study.model).items():
-        ENCODERS.write(out / part, roles={k: list(map(choose, v)) for k, v in roles.items()})
+    return {
+        part: {role: [pin(name) for name in names] for role, names in roles.items()}
+        for part, roles in settings.roles(model).items()
+    }
 
 
-def open_encoders(folder: Path) -> Roles:
-    """Open the encoders at the revisions that `choose_encoders` recorded."""
+def open_encoders(pinned: PinnedRoles) -> Roles:
+    """Open the encoders at the revisions that `pin_encoders` gave."""
 
     @cache
     def reopen(name: str, revision: str | None, stands_in_for: str = "") -> Checkpoint:
@@ -135,4 +141,4 @@ def open_encoders(folder: Path) -> Roles:
             raise PivotlabError(f"{name} has changed; run the encoders stage again with --force")
         return checkpoint
 
-    return {k: [reopen(**x) for x in v] for k, v in ENCODERS.read(folder)["roles"].items()}
+    return {role: [reopen(**pin) for pin in pins] for role, pins in pinned.items()}

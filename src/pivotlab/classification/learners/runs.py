@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from pivotlab.classification.data.examples import Probabilities, read_examples
+from pivotlab.classification.data.examples import Examples, Probabilities
 from pivotlab.classification.learners.base import ClassifierRun, Trained, TrainingSummary
 from pivotlab.classification.learners.registry import LEARNERS
 from pivotlab.classification.learners.settings import FinetuneSettings
@@ -41,9 +41,10 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
     """Return the cache entry that holds the run's `RunResult`, training only if necessary."""
     learner = LEARNERS[settings.learner]
     precision = learner.precision(settings, run.encoder)
-    own = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
-    files = run.train, run.originals
-    training = digest(run.encoder.revision, files, own, hardware.device(), precision)
+    of_this_run = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
+    training = digest(
+        run.encoder.revision, run.train, run.originals, of_this_run, hardware.device(), precision
+    )
 
     def build(folder: Path) -> None:
         state = folder / "checkpoint.pt"
@@ -65,13 +66,13 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
             inputs = [training, read_halvings(state), subject]
             return read_json(cached("predictions", __name__, inputs, write) / "part.json")
 
-        def predict(path: Path) -> list[Probabilities]:
-            return trained().classifier.probabilities(read_examples(path), settings.batch)
+        def predict(examples: Examples) -> list[Probabilities]:
+            return trained().classifier.probabilities(list(examples), settings.batch)
 
         result = {
             "curve": part("curve", lambda: trained().curve),
             "summary": part("summary", lambda: asdict(trained().summary)),
-            "predictions": [part(path, partial(predict, path)) for path in run.tests],
+            "predictions": [part(test, partial(predict, test)) for test in run.tests],
             "precision": precision,
         }
         if run.keep:

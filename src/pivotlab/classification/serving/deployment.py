@@ -14,18 +14,20 @@ from pivotlab.classification.data.splits import (
     VANILLA,
     TaskSplit,
 )
+from pivotlab.classification.methods import Method, Vote, with_engine
 from pivotlab.classification.probabilities import mean, tempered
-from pivotlab.classification.serving.damage import file_sizes, require_whole
 from pivotlab.classification.serving.engines import Kept, load_engines, open_kept, save_engine
 from pivotlab.classification.serving.export import open_classifier
-from pivotlab.classification.strategies import Method, Vote, with_engine
 from pivotlab.classification.translate.translator import ExampleTranslator
+from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import read_json, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 from pivotlab.core.varieties import any_language, language_tag
 from pivotlab.engines.decoding import Decoding, EngineName, Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import open_engine
+from pivotlab.runtime.model_files import require_intact_weights
 
 STRATEGY = Format("strategy", 4)  # 4 adds engines that are only named, and methods with an engine
 BATCH = 32
@@ -129,16 +131,16 @@ class Deployment:
         untranslated: set[Example] | None = None,
     ) -> list[Example]:
         """Return what a vote's classifier reads. Add the examples that fail to `untranslated`."""
-        if vote.way == ORIGINAL:
+        if vote.translation == ORIGINAL:
             return examples
-        split = TaskSplit("", "test", language, vote.way, self.source)
-        engine = self.engine(with_engine(split.method.engine, vote.engine))
-        vanilla = vote._replace(way=VANILLA)
+        split = TaskSplit("", "test", language, vote.translation, self.source)
+        engine = self.engine(with_engine(split.kind.engine, vote.engine))
+        vanilla = vote._replace(translation=VANILLA)
         fallback = partial(self.translated, language, vanilla, untranslated=untranslated)
         result = ExampleTranslator(engine, self.decoding, self.sampling)(split, examples, fallback)
         if untranslated is not None:
             untranslated.update(result.untranslated)
-        return result.examples
+        return list(result.examples)
 
     def _in_language(
         self, examples: list[Example], language: str
@@ -165,3 +167,36 @@ class Deployment:
             groups[language].append(example)
         found = {language: self._in_language(group, language) for language, group in groups.items()}
         return [next(found[language]) for language in languages]
+
+
+def file_sizes(folder: Path) -> dict[str, int]:
+    files = visible_files(folder, "**/*")
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+
+
+def require_whole(folder: Path, sizes: Mapping[str, int] | None) -> None:
+    """Raise an error for a file that is missing, or smaller than `file_sizes` recorded.
+
+    A whole model may be absent, since no text may need it. For a folder that has no recorded
+    `sizes`, the JSON files and weights must open, and other files are checked as they load.
+    """
+    if sizes is None:
+        for path in visible_files(folder, "**/*.json"):
+            read_json(path)
+        for path in visible_files(folder, "**/*.safetensors"):
+            require_intact_weights(path.parent, path.name)
+        return
+    for name, size in sizes.items():
+        path = folder / name
+        if not path.parent.is_dir():
+            continue
+        if not path.is_file():
+            raise _damaged(path, "it is missing")
+        if path.stat().st_size < size:
+            raise _damaged(path, f"it has {path.stat().st_size:,} of its {size:,} bytes")
+
+
+def _damaged(path: Path, reason: str) -> PivotlabError:
+    return PivotlabError(
+        f"{path} is damaged: {reason}. Copy the run folder again, or run `pivotlab compare` again"
+    )

@@ -1,1 +1,1 @@
-"""Translating a task's training and test sets."""
+"""Translating a task's training and test sets, and checking the translations."""

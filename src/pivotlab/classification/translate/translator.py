@@ -1,27 +1,27 @@
-"""Translating labelled examples. The stages and `predict` both go through `ExampleTranslator`."""
+"""Translating labelled examples. The stages, `compare` and `predict` all go through this class."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import cast
 
-from pivotlab.classification.adapt.pairs import write_pairs
-from pivotlab.classification.data.examples import Example, read_examples, write_examples
+from pivotlab.classification.adapt.pairs import Pairs
+from pivotlab.classification.data.examples import Example, Examples, all_fields
 from pivotlab.classification.data.splits import DOCUMENT, TaskSplit
 from pivotlab.engines.checkpoints.documents import translate_documents
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Advance, TranslationCounts, TranslationJob
-from pivotlab.engines.spreading import spread
-from pivotlab.runtime.console import progress
+
+# Returns the unadapted engine's translations of the examples whose document lost a field.
+Fallback = Callable[[list[Example]], list[Example]]
 
 
 @dataclass(frozen=True)
 class TranslatedExamples:
-    examples: list[Example]
+    examples: Examples
     counts: TranslationCounts | None = None
-    sentences: Sequence[tuple[str, str]] = ()  # pairs of a source sentence and its translation
+    sentences: Pairs = field(default_factory=list)  # each source sentence with its translation
     fell_back: float | None = None  # percentage of documents whose translation lost a field
     untranslated: Sequence[Example] = ()  # the given examples with a sentence left as it was
 
@@ -36,77 +36,49 @@ class ExampleTranslator:
         self,
         split: TaskSplit,
         examples: list[Example],
-        fallback: Callable[[list[Example]], list[Example]],
+        fallback: Fallback,
         advance: Advance = lambda texts: None,
     ) -> TranslatedExamples:
-        """Translate examples as `split` says. `fallback` translates the documents that fail."""
-        draw = split.method.draw
-        seed = self.sampling.seed + (draw or 0)
-        decoding = self.beam if draw is None else replace(self.sampling, seed=seed)
-        job = TranslationJob(_texts(split, examples), *split.direction)
-        if split.way != DOCUMENT:
-            (result,) = self.engine.translate([job], decoding, advance)
-            fields = iter(result.texts)
-            translated = [example.with_fields(fields) for example in examples]
-            owners = [example for example in examples for _ in example.fields]
-            untranslated = [owners[index] for index, x in result.faults.items() if x.failed]
-            return TranslatedExamples(
-                translated, result.counts, result.sentences, untranslated=untranslated
-            )
-        outputs = translate_documents(cast(ModelEngine, self.engine), job, decoding, advance)
-        pairs = list(zip(examples, outputs, strict=True))
-        failed = [example for example, text in pairs if text is None]
-        spare = iter(fallback(failed) if failed else [])
-        translated = [next(spare) if text is None else _restored(x, text) for x, text in pairs]
+        """Translate examples in the direction and in the manner that `split` describes."""
+        job = TranslationJob(texts_to_translate(split, examples), *split.direction)
+        if split.translation == DOCUMENT:
+            return self._as_documents(job, examples, fallback, advance)
+        (result,) = self.engine.translate([job], self._decoding(split), advance)
+        fields = iter(result.texts)
+        owners = [example for example in examples for _ in example.fields]
+        return TranslatedExamples(
+            [example.with_fields(fields) for example in examples],
+            result.counts,
+            result.sentences,
+            untranslated=[owners[text] for text, faults in result.faults.items() if faults.failed],
+        )
+
+    def _decoding(self, split: TaskSplit) -> Decoding:
+        if split.kind.draw is None:
+            return self.beam
+        return replace(self.sampling, seed=self.sampling.seed + split.kind.draw)
+
+    def _as_documents(
+        self, job: TranslationJob, examples: list[Example], fallback: Fallback, advance: Advance
+    ) -> TranslatedExamples:
+        documents = translate_documents(cast(ModelEngine, self.engine), job, self.beam, advance)
+        pairs = list(zip(examples, documents, strict=True))
+        failed = [example for example, document in pairs if document is None]
+        by_sentence = iter(fallback(failed) if failed else [])
+        translated = [
+            next(by_sentence) if document is None else _split_into_fields(example, document)
+            for example, document in pairs
+        ]
         return TranslatedExamples(translated, fell_back=100 * len(failed) / len(examples))
 
-    def write(self, split: TaskSplit, data: Path) -> TranslatedExamples:
-        """Translate the split that `split` is made from, and write the result to `split`'s file."""
-        examples = read_examples(origin_file(split, data))
 
-        def stored_fallback(failed: list[Example]) -> list[Example]:
-            stored = dict(zip(examples, read_examples(split.fallback.file(data)), strict=True))
-            return [stored[example] for example in failed]
-
-        with progress(split.name, len(_texts(split, examples))) as bar:
-            result = self(split, examples, stored_fallback, bar.update)
-        write_examples(split.file(data), result.examples)
-        return result
-
-    def write_all(
-        self, title: str, splits: list[TaskSplit], data: Path, with_pairs: Collection[TaskSplit]
-    ) -> list[TranslatedExamples]:
-        """Translate and write the splits in parallel, and return their counts without the texts.
-
-        The splits in `with_pairs` also get a file of sentence pairs, for domain adaptation.
-        """
-
-        def job(split: TaskSplit) -> TranslatedExamples:
-            result = self.write(split, data)
-            if split in with_pairs:
-                write_pairs(split.sentence_pairs(data), result.sentences)
-            return replace(result, examples=[], sentences=(), untranslated=())
-
-        sizes = {split: origin_file(split, data).stat().st_size for split in splits}
-        return spread(self.engine, title, job, splits, sizes.__getitem__, lambda x: [x.direction])
+def texts_to_translate(split: TaskSplit, examples: list[Example]) -> list[str]:
+    if split.translation == DOCUMENT:
+        return [example.document for example in examples]
+    return all_fields(examples)
 
 
-def origin_file(split: TaskSplit, data: Path) -> Path:
-    assert split.origin
-    return split.origin.file(data)
-
-
-def as_document(example: Example) -> str:
-    return "\n".join(example.fields)
-
-
-def _texts(split: TaskSplit, examples: list[Example]) -> list[str]:
-    if split.way == DOCUMENT:
-        return list(map(as_document, examples))
-    return [text for example in examples for text in example.fields]
-
-
-def _restored(example: Example, document: str) -> Example:
+def _split_into_fields(example: Example, document: str) -> Example:
     """Split a translated document back into the example's fields, by their numbers of lines."""
     lines = iter(document.split("\n"))
     fields = ("\n".join(next(lines) for _ in text.split("\n")) for text in example.fields)

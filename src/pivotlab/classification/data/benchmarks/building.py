@@ -1,23 +1,21 @@
 """Reading, subsampling and checking the benchmarks' examples and official translations."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-
-import pandas as pd
+from typing import NamedTuple
 
 from pivotlab.classification.data.benchmarks.registry import Reader
 from pivotlab.classification.data.benchmarks.settings import (
-    Groups,
     TaskSettings,
     find_benchmark,
-    plan_tasks,
     training_sets,
 )
-from pivotlab.classification.data.examples import NO_ANSWER, Example, write_examples
-from pivotlab.classification.data.splits import OFFICIAL, TaskSplit
+from pivotlab.classification.data.examples import NO_ANSWER, Example
+from pivotlab.classification.data.splits import GIVEN, OFFICIAL, TaskSplit
 from pivotlab.classification.data.user.task import text_key
+from pivotlab.classification.plan import Plan
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
@@ -26,24 +24,34 @@ from pivotlab.runtime.console import log, progress
 _PLACEHOLDERS = ("", "NS")  # PAWS-X writes NS where a sentence was not translated
 
 
-def build_tasks(tasks: Mapping[str, TaskSettings], groups: Groups, data: Path) -> pd.DataFrame:
-    """Write the benchmark splits that the plan needs to `data/tasks`, and return their sizes."""
-    plan, rows = plan_tasks(tasks, groups), []
-    needed = plan.splits("tasks")
+class TaskData(NamedTuple):
+    split: TaskSplit
+    examples: list[Example]
+    counts: Mapping[str, object]  # its row in the table `tasks`
+
+
+def read_tasks(tasks: Mapping[str, TaskSettings], plan: Plan) -> Iterator[TaskData]:
+    """Yield the benchmarks' splits that the plan needs, one by one."""
     with progress("Reading the tasks", len(tasks)) as bar:
-        for name, task in tasks.items():
-            training, reader = plan.tasks[name].training, _Task(name, task)
-            for split in needed:
-                if split.name != (training if split.split == "train" else name):
+        for name, settings in tasks.items():
+            reader = _TaskReader(name, settings)
+            for split in plan.splits(GIVEN):
+                if (split.split, split.name) == ("train", plan.tasks[name].training):
+                    examples, counts = reader.train(split)
+                elif (split.split, split.name) == ("test", name):
+                    examples, counts = reader.test(split)
+                else:
                     continue
-                examples, counts = (reader.train if split.split == "train" else reader.test)(split)
-                write_examples(split.file(data), examples)
-                part = task.evaluate_on if split.split == "test" else "train"
-                key = {"task": name, "split": part, "language": split.language, "way": split.way}
-                rows.append(key | {"examples": len(examples)} | counts)
+                row = {
+                    "task": name,
+                    "split": settings.evaluate_on if split.split == "test" else "train",
+                    "language": split.language,
+                    "way": split.translation,
+                    "examples": len(examples),
+                    **counts,
+                }
+                yield TaskData(split, examples, row)
             bar.update()
-    plan.write(data, groups)
-    return pd.DataFrame(rows).convert_dtypes()
 
 
 def is_flawed(example: Example) -> bool:
@@ -54,7 +62,7 @@ def is_flawed(example: Example) -> bool:
 _Read = tuple[list[Example], dict[str, int]]
 
 
-class _Task:
+class _TaskReader:
     def __init__(self, name: str, settings: TaskSettings) -> None:
         self._name, self._settings, self._benchmark = name, settings, find_benchmark(name, settings)
         self._read: Reader = self._benchmark.read
@@ -70,7 +78,9 @@ class _Task:
 
     def train(self, split: TaskSplit) -> _Read:
         if split.language != self._benchmark.source:
-            read = self._benchmark.official["train"] if split.way == OFFICIAL else self._read
+            read = (
+                self._benchmark.official["train"] if split.translation == OFFICIAL else self._read
+            )
             sets = {next(iter(self._training)): read("train", split.language)}
         else:
             sets = {name: reader() for name, reader in self._training.items()}
@@ -82,7 +92,7 @@ class _Task:
         usable = [example for example in chosen if not is_flawed(example)]
         if not usable:
             raise PivotlabError(f"{self._name} has no training example in {split.language}")
-        if split.way == OFFICIAL:
+        if split.translation == OFFICIAL:
             check_labels(self._trained, usable, f"{self._name}'s training set in {split.language}")
         available = sum(map(len, sets.values()))
         return usable, {"available": available, "flawed": len(chosen) - len(usable)}
@@ -91,7 +101,7 @@ class _Task:
         part, title = self._settings.evaluate_on, f"{self._name} in {split.language}"
         if not (whole := self._read(part, split.language)):
             raise PivotlabError(f"{title} has no {part} set")
-        if split.way == OFFICIAL:
+        if split.translation == OFFICIAL:
             originals, whole = whole, self._benchmark.official["test"](part, split.language)
             if [(x.id, x.label) for x in whole] != [(x.id, x.label) for x in originals]:
                 raise PivotlabError(f"{title}: the official translation has other examples")

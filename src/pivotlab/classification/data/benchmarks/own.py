@@ -16,9 +16,8 @@ from pivotlab.userfiles.formats import sheet_of
 FOLDER = Path("inputs", "tasks")  # dvc.yaml watches it, so a changed file reruns the task
 
 Several = str | tuple[str, ...]
-_READ: dict[
-    str, Benchmark
-] = {}  # by a digest of the settings and files, so that warnings come once
+# By a digest of the settings and files, so that a task's warnings are given once.
+_READ: dict[str, Benchmark] = {}
 
 
 class TaskFiles(Section):
@@ -47,8 +46,11 @@ class TaskFiles(Section):
                 raise ValueError(f"{path} must be under {FOLDER}, where DVC sees it change")
 
     def paths(self, *roles: str) -> list[Path]:
-        given = (getattr(self, role) for role in roles)
-        return [Path(x) for names in given for x in ([names] if isinstance(names, str) else names)]
+        paths = []
+        for role in roles:
+            names = getattr(self, role)
+            paths += [Path(names)] if isinstance(names, str) else map(Path, names)
+        return paths
 
 
 def own_benchmark(name: str, files: TaskFiles) -> Benchmark:

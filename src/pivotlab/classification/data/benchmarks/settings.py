@@ -1,7 +1,7 @@
 """The settings of the tasks, and the plan that follows from them."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Collection, Mapping
+from typing import Literal, NoReturn
 
 from pivotlab.classification.data.benchmarks.own import TaskFiles, own_benchmark
 from pivotlab.classification.data.benchmarks.registry import BENCHMARKS, Benchmark
@@ -76,28 +76,49 @@ def plan_tasks(tasks: Mapping[str, TaskSettings], groups: Groups) -> Plan:
 
 
 def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
+    def refuse(fault: str, names: Collection[str] = ()) -> NoReturn:
+        raise PivotlabError(f"The task {name} {fault} {', '.join(sorted(names))}".rstrip())
+
     benchmark, sets = find_benchmark(name, task), training_sets(name, task)
     offered = [code for code in benchmark.languages if code != benchmark.source]
     languages = offered if task.languages is None else list(task.languages)
-    official = set(benchmark.official)
-    possible = [x for x, y in STRATEGIES.items() if languages and y.official_splits <= official]
-    usual = [method for method in possible if STRATEGIES[method].in_pipeline]
-    methods = with_members(usual if task.methods is None else task.methods)
-    english = benchmark.source in benchmark.languages
-    faults = {
-        "has no test set in {}": [x for x in languages if x not in offered],
-        "has no target language or no official translation for {}": set(methods) - set(possible),
-        "cannot train on {}": set(sets) - set(benchmark.training),
-        "has no English test set for the gap": task.gap and not english,
-        "must be trained on English for the gap": task.gap and benchmark.source != ENGLISH,
-        "has no language for the gap in gap.groups": task.gap and not gap,
-        "has neither a method nor `gap: true`": not methods and not task.gap,
-        "cannot be read from a folder": task.folder and not benchmark.own_copy,
-    }
-    for message, found in faults.items():
-        if found:
-            names = sorted(found) if isinstance(found, list | set) else []
-            raise PivotlabError(f"The task {name} {message.format(', '.join(names))}")
-    training = "+".join(sets) + (f".{task.train}" if task.train else "")
-    shape = english, benchmark.choices, gap if task.gap else []
-    return Task(training, languages, methods, *shape, benchmark.source, benchmark.labelled)
+    if unknown := set(languages) - set(offered):
+        refuse("has no test set in", unknown)
+
+    possible = [
+        strategy
+        for strategy in STRATEGIES
+        if languages and STRATEGIES[strategy].official_splits <= set(benchmark.official)
+    ]
+    usual = [strategy for strategy in possible if STRATEGIES[strategy].in_pipeline]
+    strategies = with_members(usual if task.methods is None else task.methods)
+    if impossible := set(strategies) - set(possible):
+        refuse("has no target language or no official translation for", impossible)
+    if unknown := set(sets) - set(benchmark.training):
+        refuse("cannot train on", unknown)
+
+    has_source_test = benchmark.source in benchmark.languages
+    if task.gap and not has_source_test:
+        refuse("has no English test set for the gap")
+    if task.gap and benchmark.source != ENGLISH:
+        refuse("must be trained on English for the gap")
+    if task.gap and not gap:
+        refuse("has no language for the gap in gap.groups")
+    if not strategies and not task.gap:
+        refuse("has neither a method nor `gap: true`")
+    if task.folder and not benchmark.own_copy:
+        refuse("cannot be read from a folder")
+
+    training = "+".join(sets)
+    if task.train:
+        training += f".{task.train}"
+    return Task(
+        training=training,
+        languages=languages,
+        methods=strategies,
+        english=has_source_test,
+        choices=benchmark.choices,
+        gap=gap if task.gap else [],
+        source=benchmark.source,
+        labelled=benchmark.labelled,
+    )

@@ -1,12 +1,10 @@
 """Gathering a user's training, dev or test rows from files, DataFrames or lists."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pivotlab.classification.data.user.english import other_languages
 from pivotlab.classification.data.user.examples import (
     Columns,
     Labelled,
@@ -14,12 +12,11 @@ from pivotlab.classification.data.user.examples import (
     read_labelled,
 )
 from pivotlab.classification.data.user.labels import refuse_tagging
+from pivotlab.classification.data.user.languages import identified_language, language_in_name
 from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import ENGLISH, language_code, parse_tag
-from pivotlab.core.varieties import any_language, language_name, language_tag
+from pivotlab.core.varieties import language_name, language_tag
 from pivotlab.runtime.console import log
-from pivotlab.userfiles.formats import sheet_of
 from pivotlab.userfiles.in_memory import as_table
 from pivotlab.userfiles.selection import Where, conditions, selected
 from pivotlab.userfiles.tables import Row, Table, open_table
@@ -28,24 +25,6 @@ from pivotlab.userfiles.tables import Row, Table, open_table
 Data = Any
 
 _PARTITIONS = ("partition", "split")  # the usual names of a column that says train, dev or test
-_TAG = re.compile(r"[a-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?|[A-Za-z]+")
-# Codes that in a file's name are more likely an ordinary word.
-_WORDS = {
-    "as",
-    "ban",
-    "bug",
-    "in",
-    "may",
-    "min",
-    "ml",
-    "mon",
-    "per",
-    "run",
-    "sat",
-    "sun",
-    "ts",
-    "vec",
-}
 
 
 @dataclass(frozen=True)
@@ -60,8 +39,10 @@ class Input:
 
     def title(self, columns: Columns) -> str:
         """Name the input in messages and in the report."""
-        names = [x.name if isinstance(x, Path) else "" for x, _ in _parts(self.data, columns)]
-        return ", ".join(names) if all(names) else f"the {self.role} data"
+        parts = [part for part, _ in _parts(self.data, columns)]
+        if all(isinstance(part, Path) for part in parts):
+            return ", ".join(path.name for path in parts)
+        return f"the {self.role} data"
 
     def read(self, columns: Columns, encoding: str) -> list[Labelled]:
         option = "--where" if self.role == "train" else f"--{self.role}-where"
@@ -106,10 +87,10 @@ class Input:
         if self.language:
             return self.language
         if self.english_only:
-            return _identified(rows, None, "Name their language in a column `language`")
-        named = _named_language(part, several) if isinstance(part, Path) else None
+            return identified_language(rows, None, "Name their language in a column `language`")
+        named = language_in_name(part, several) if isinstance(part, Path) else None
         if self.role == "train" and not (named and several):
-            return _identified(rows, named, "Give their language with --train-language")
+            return identified_language(rows, named, "Give their language with --train-language")
         if not named:
             raise PivotlabError(
                 f"{rows[0].path}, {rows[0].place}, has no language. Name its column with "
@@ -119,35 +100,12 @@ class Input:
         return named
 
 
-def _identified(rows: list[Labelled], named: str | None, advice: str) -> str:
-    """Return English if the rows' text may be English, or else the `named` language if it fits.
-
-    A file's name is no proof by itself: hr.csv and it.csv may hold a department's English tickets.
-    """
-    path = rows[0].path
-    likely = other_languages([" ".join(row.example.fields) for row in rows])
-    if not likely:
-        if named and language_code(named) != ENGLISH:
-            log.warning(
-                "%s is read as English, going by its text. If it is not, give --train-language",
-                path,
-            )
-        return ENGLISH
-    if named and any_language(named) in likely:
-        log.info("%s is read as %s, going by its name and its text", path, language_name(named))
-        return named
-    raise PivotlabError(
-        f"The rows of {path} that name no language seem to be {language_name(likely[0])}, "
-        f"not English. {advice}"
-    )
-
-
 def _parts(data: Data, columns: Columns) -> list[tuple[Data, str]]:
     """Split an input into its files or tables, each with its language if the user gave one."""
     if isinstance(data, str | Path):
         return [(Path(data), "")]
     if isinstance(data, Mapping) and column_key(columns.label) not in map(column_key, data):
-        return [(x, code) for code, value in data.items() for x, _ in _parts(value, columns)]
+        return [(part, code) for code in data for part, _ in _parts(data[code], columns)]
     if isinstance(data, Sequence) and data and all(map(_is_whole_table, data)):
         return [part for value in data for part in _parts(value, columns)]
     return [(data, "")]
@@ -155,24 +113,3 @@ def _parts(data: Data, columns: Columns) -> list[tuple[Data, str]]:
 
 def _is_whole_table(value: object) -> bool:
     return isinstance(value, str | Path) or hasattr(value, "columns")
-
-
-def _is_language(word: str) -> bool:
-    return word.lower() not in _WORDS and parse_tag(word) is not None
-
-
-def _named_language(path: Path, several: bool) -> str | None:
-    """Return the language in a name such as de.csv, test.de-DE.csv, test_de.csv or de/test.csv."""
-
-    def endings(part: str) -> Iterator[str]:
-        yield part
-        yield from (part[mark.end() :] for mark in re.finditer("[-_]", part))
-
-    def language(part: str) -> str | None:
-        codes = (language_tag(x) for x in endings(part) if _TAG.fullmatch(x) and _is_language(x))
-        return next(filter(None, codes), None)
-
-    found = set(map(language, sheet_of(path)[0].stem.split("."))) - {None}
-    if not found and several:
-        found = {language(path.parent.name)}
-    return found.pop() if len(found) == 1 else None

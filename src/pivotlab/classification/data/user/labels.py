@@ -88,8 +88,8 @@ def warn_of_joined_labels(labels: Iterable[str]) -> None:
     orders = Counter(parts.values())
     joined = [
         spellings[key]
-        for key, own in parts.items()
-        if len(own) > 1 and (orders[own] > 1 or own <= spellings.keys())
+        for key, its_parts in parts.items()
+        if len(its_parts) > 1 and (orders[its_parts] > 1 or its_parts <= spellings.keys())
     ]
     if joined:
         log.warning(
@@ -100,7 +100,7 @@ def warn_of_joined_labels(labels: Iterable[str]) -> None:
         )
 
 
-_KEYS: dict[str, Callable[[Candidates], Iterable[str]]] = {
+_NOTATIONS: dict[str, Callable[[Candidates], Iterable[str]]] = {
     "its text": lambda candidates: candidates.values(),
     "its column": lambda candidates: candidates,
     "a letter": lambda candidates: string.ascii_lowercase[: len(candidates)],
@@ -112,21 +112,24 @@ _KEYS: dict[str, Callable[[Candidates], Iterable[str]]] = {
 def right_choices(path: Path, rows: Sequence[tuple[str, str, Candidates]]) -> list[str]:
     """Return the index of each correct candidate, given rows of (place, label, candidates).
 
-    One notation in `_KEYS` must fit every label, and no other may fit with a different result.
+    One notation in `_NOTATIONS` must fit every label, and no other may fit with a different result.
     """
 
     def index(label: str, names: Iterable[str]) -> int | None:
         keys = list(map(label_key, names))
         return keys.index(label_key(label)) if label_key(label) in keys else None
 
-    found = {way: [index(x, names(of)) for _, x, of in rows] for way, names in _KEYS.items()}
-    fitting = {way: indices for way, indices in found.items() if None not in indices}
+    found = {
+        notation: [index(label, names(candidates)) for _, label, candidates in rows]
+        for notation, names in _NOTATIONS.items()
+    }
+    fitting = {notation: indices for notation, indices in found.items() if None not in indices}
     if not fitting:
-        way = min(found, key=lambda way: found[way].count(None))
-        place, label, _ = rows[found[way].index(None)]
+        closest = min(found, key=lambda notation: found[notation].count(None))
+        place, label, _ = rows[found[closest].index(None)]
         raise PivotlabError(
             f"{path}, {place}: the label {label!r} names none of the choices. "
-            f"Give the correct choice in the same way in every row, by one of: {', '.join(_KEYS)}"
+            f"Name the correct choice alike in every row, by one of: {', '.join(_NOTATIONS)}"
         )
     if len({tuple(indices) for indices in fitting.values()}) > 1:
         raise PivotlabError(

@@ -22,33 +22,51 @@ _ALIKE = 0.98  # label counts that overlap this much suggest the same examples
 @dataclass(frozen=True)
 class Links:
     ids: dict[str, list[str]]  # by language; translations share theirs
-    how: str  # for the plan and the report
+    description: str  # for the plan and the report
 
 
 def link(tests: Mapping[str, Rows]) -> Links:
     """Link each language's rows to an earlier language's: by id, or else by their order."""
     ids: dict[Labelled, str] = {}
-    ways: dict[str, list[str]] = {"by their ids": [], "by their order": []}
+    linked_by: dict[str, list[str]] = {"ids": [], "order": []}
     for number, (language, rows) in enumerate(tests.items()):
-        used, taken, identified = set(), set(ids.values()), has_ids(rows)
+        used = set()  # no two rows of a language may get the same id
         for earlier in list(tests)[:number]:
-            by_id = _by_id(tests[earlier], rows)
-            way = "by their ids" if _same_labels(by_id) else "by their order"
-            pairs = by_id if _same_labels(by_id) else _pairs(tests[earlier], rows, _position)
-            if _same_labels(pairs):
-                ways[way] += [earlier, language]
-                for known, row in pairs:
-                    if row not in ids and ids[known] not in used:
-                        used.add(ids.setdefault(row, ids[known]))
-        for row in (x for x in rows if x not in ids):
-            own = row.given_id if identified else f"{language}-{row.position + 1}"
-            while own in taken:
-                own = f"{language}-{own}"
-            taken.add(ids.setdefault(row, own))
-    found = {language: [ids[row] for row in rows] for language, rows in tests.items()}
-    _warn(tests, found, list(dict.fromkeys(ways["by their order"])))
-    said = [f"{', '.join(dict.fromkeys(x))} are linked {way}" for way, x in ways.items() if x]
-    return Links(found, "; ".join(said) or "no test example is taken as another's translation")
+            evidence, pairs = "ids", _by_id(tests[earlier], rows)
+            if not _same_labels(pairs):
+                evidence, pairs = "order", _pairs(tests[earlier], rows, lambda row: row.position)
+            if not _same_labels(pairs):
+                continue
+            linked_by[evidence] += [earlier, language]
+            for known, row in pairs:
+                if row not in ids and ids[known] not in used:
+                    ids[row] = ids[known]
+                    used.add(ids[row])
+        ids |= _new_ids(rows, language, ids)
+
+    by_language = {language: [ids[row] for row in rows] for language, rows in tests.items()}
+    _warn(tests, by_language, list(dict.fromkeys(linked_by["order"])))
+    clauses = [
+        f"{', '.join(dict.fromkeys(languages))} are linked by their {evidence}"
+        for evidence, languages in linked_by.items()
+        if languages
+    ]
+    description = "; ".join(clauses) or "no test example is taken as another's translation"
+    return Links(by_language, description)
+
+
+def _new_ids(rows: Rows, language: str, ids: Mapping[Labelled, str]) -> dict[Labelled, str]:
+    """Give an unused id to each row that translates no earlier one: the user's own, if possible."""
+    taken, are_identified, new = set(ids.values()), has_ids(rows), {}
+    for row in rows:
+        if row in ids:
+            continue
+        name = row.given_id if are_identified else f"{language}-{row.position + 1}"
+        while name in taken:
+            name = f"{language}-{name}"
+        new[row] = name
+        taken.add(name)
+    return new
 
 
 def has_ids(rows: Rows) -> bool:
@@ -59,10 +77,6 @@ def has_ids(rows: Rows) -> bool:
 def _same_labels(pairs: Pairs) -> bool:
     agreeing = sum(one.example.label == other.example.label for one, other in pairs)
     return bool(pairs) and agreeing >= _AGREEING * len(pairs)
-
-
-def _position(row: Labelled) -> int:
-    return row.position
 
 
 def _by_id(first: Rows, second: Rows) -> Pairs:
@@ -83,12 +97,15 @@ def _warn(tests: Mapping[str, Rows], ids: Mapping[str, list[str]], by_order: lis
             ", ".join(by_order if len(with_ids) < 2 else with_ids),
         )
     for one, other in combinations(tests, 2):
-        first, second = (Counter(x.example.label for x in tests[y]) for y in (one, other))
+        first = Counter(row.example.label for row in tests[one])
+        second = Counter(row.example.label for row in tests[other])
         alike = (first & second).total() >= _ALIKE * (first | second).total()
         shared = _by_id(tests[one], tests[other])
         if (alike or shared) and set(ids[one]).isdisjoint(ids[other]):
-            sign = "share ids, but not the labels of those rows"
-            sign = sign if shared else "have the same mix of labels, but in another order"
+            if shared:
+                sign = "share ids, but not the labels of those rows"
+            else:
+                sign = "have the same mix of labels, but in another order"
             log.warning(
                 "%s and %s %s, so their rows count as different examples. If they are "
                 "translations, give each example one id in all languages, or the intervals will be "

@@ -1,14 +1,12 @@
-"""A user's training, dev and test data, checked against each other and written as a task."""
+"""A user's training, dev and test data, read and checked against each other."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from pivotlab.classification.data.examples import Example, write_examples
+from pivotlab.classification.data.examples import Example
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.classification.data.user.examples import Columns, Labelled
-from pivotlab.classification.data.user.groups import grouped, in_groups, selected
 from pivotlab.classification.data.user.inputs import Input
 from pivotlab.classification.data.user.labels import (
     label_key,
@@ -16,6 +14,7 @@ from pivotlab.classification.data.user.labels import (
     warn_of_joined_labels,
     warn_of_odd_labels,
 )
+from pivotlab.classification.data.user.languages import grouped, in_groups, selected
 from pivotlab.classification.data.user.linking import link
 from pivotlab.classification.data.user.repeats import (
     warn_of_conflicts,
@@ -56,33 +55,48 @@ class UserTask:
     def has_choices(self) -> bool:
         return bool(self.train[self.source][0].example.choices)
 
-    def planned(self, methods: Sequence[str], gap: Sequence[str] = ()) -> Task:
-        further = [code for code in self.train if code != self.source]
-        shape = self.source in self.tests, self.has_choices, gap
-        return Task(NAME, self.targets, methods, *shape, source=self.source, labelled=further)
+    def planned(self, strategies: Sequence[str], gap: Sequence[str] = ()) -> Task:
+        return Task(
+            training=NAME,
+            languages=self.targets,
+            methods=strategies,
+            english=self.source in self.tests,
+            choices=self.has_choices,
+            gap=gap,
+            source=self.source,
+            labelled=[language for language in self.train if language != self.source],
+        )
 
-    def scored(self, language: str) -> list[Labelled]:
-        """Return the rows of a language that classifiers must predict: its test and dev rows."""
-        return self.tests[language] + self.dev.get(language, [])
-
-    def write(self, data: Path) -> None:
-        for split, sets in ("train", self.train), ("test", {x: self.scored(x) for x in self.tests}):
-            for language, rows in sets.items():
-                path = TaskSplit(NAME, split, language).file(data)
-                write_examples(path, (row.example for row in rows))
+    def splits(self) -> dict[TaskSplit, list[Example]]:
+        """Return the examples to train on, and those to predict, which include the dev examples."""
+        planned, splits = self.planned([]), {}
+        for language, rows in self.train.items():
+            splits[planned.train(language)] = [row.example for row in rows]
+        for language, rows in self.tests.items():
+            dev = self.dev.get(language, [])
+            splits[planned.test(NAME, language)] = [row.example for row in rows + dev]
+        return splits
 
     def sizes(self) -> list[dict[str, object]]:
         """Count each split's examples, and those that were left out because training has them."""
-        splits = {"train": self.train, "dev": self.dev, "test": self.tests}
-        sizes = {(x, code): len(rows) for x, sets in splits.items() for code, rows in sets.items()}
-        found: list[dict[str, object]] = []
-        for split, code in dict.fromkeys([*sizes, *self.also_in_train]):
-            found.append({"task": NAME, "split": split, "language": code})
-            found[-1]["examples"] = sizes.get((split, code), 0)
+        sizes = {}
+        for split, by_language in {
+            "train": self.train,
+            "dev": self.dev,
+            "test": self.tests,
+        }.items():
+            for language, rows in by_language.items():
+                sizes[split, language] = len(rows)
+        table = []
+        for split, language in dict.fromkeys([*sizes, *self.also_in_train]):
+            examples = sizes.get((split, language), 0)
+            row = {"task": NAME, "split": split, "language": language, "examples": examples}
             if split != "train":
-                count = self.also_in_train.get((split, code), 0)
-                found[-1] |= {"also_in_train": count, "left_out": count}
-        return found
+                row["also_in_train"] = row["left_out"] = self.also_in_train.get(
+                    (split, language), 0
+                )
+            table.append(row)
+        return table
 
 
 def text_key(example: Example) -> tuple[str, ...]:
@@ -153,7 +167,7 @@ def read_task(
         _numbered(_by_language(in_groups(training, tests, source), source)),
         _with_ids(tests, links.ids),
         _with_ids(for_dev, link(for_dev).ids, "dev/"),
-        links.how,
+        links.description,
         also_in_train,
     )
 
@@ -186,9 +200,9 @@ def _numbered(train: ByLanguage) -> ByLanguage:
     ids, count = {}, 0
     for code, rows in train.items():
         keys = [(row.given_id, row.example.label) for row in rows]
-        own = [numbers.get(key, count + place) for place, key in enumerate(keys)]
-        numbers |= {key: number for key, number in zip(keys, own, strict=True) if key[0]}
-        ids[code], count = list(map(str, own)), count + len(rows)
+        assigned = [numbers.get(key, count + place) for place, key in enumerate(keys)]
+        numbers |= {key: number for key, number in zip(keys, assigned, strict=True) if key[0]}
+        ids[code], count = list(map(str, assigned)), count + len(rows)
     return _with_ids(train, ids)
 
 

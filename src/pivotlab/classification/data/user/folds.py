@@ -17,16 +17,22 @@ def example_table(task: UserTask) -> pd.DataFrame:
     Folds follow a hash of the text, so an example's translations and repeats share its fold.
     """
     rows, hashes = [], dict[str, str]()
-    for part, sets in ((REPORT, task.tests), (CHOOSE, task.dev)):
-        identified = all(map(has_ids, sets.values()))
-        for code in sorted(sets, key=lambda code: code == task.source):
-            rows += [
-                {"language": code, "id": row.example.id, "part": part}
-                | {"fold": hashes.setdefault(row.example.id, digest(text_key(row.example)))}
-                | {"file": row.path.name, "place": row.place}
-                | {"given_id": row.given_id if identified else row.example.id}
-                for row in sets[code]
-            ]
+    for part, by_language in ((REPORT, task.tests), (CHOOSE, task.dev)):
+        are_identified = all(map(has_ids, by_language.values()))
+        for language in sorted(by_language, key=lambda code: code == task.source):
+            for row in by_language[language]:
+                example = row.example
+                rows.append(
+                    {
+                        "language": language,
+                        "id": example.id,
+                        "part": part,
+                        "fold": hashes.setdefault(example.id, digest(text_key(example))),
+                        "file": row.path.name,
+                        "place": row.place,
+                        "given_id": row.given_id if are_identified else example.id,
+                    }
+                )
     table = pd.DataFrame(rows)
     table["fold"] = pd.factorize(table.fold, sort=True)[0] % FOLDS + 1
     folds = table[table.part == REPORT].groupby("language").fold.nunique()[task.targets]
