@@ -136,12 +136,30 @@ def own_data(study, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def compared(own_data):
-    """The run folder of `pivotlab compare` on `own_data`, with translate-test kept."""
+    """The run folder of `pivotlab compare` on `own_data` with the default settings.
+
+    With so few examples it trains only probes. translate-test is kept.
+    """
     from tests.commands import pivotlab
 
     out = own_data.folder / "compared"
-    pivotlab(f"compare {own_data.options()} --keep translate-test --out {out}")
+    pivotlab(f"compare {own_data.models()} --keep translate-test --out {out}")
     return out
+
+
+@pytest.fixture(scope="session")
+def finetuned(own_data):
+    """The run folder of a `pivotlab compare` that fine-tuned and kept translate-test."""
+    from tests.commands import pivotlab
+
+    out = own_data.folder / "finetuned"
+    pivotlab(f"compare {own_data.options()} --methods translate-test --out {out}")
+    return out
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,7 @@ def test_methods_that_do_the_same_work_cost_the_same_and_an_ensemble_is_their_su
 
 def test_predict_follows_each_languages_choice_and_an_ensemble_if_asked(own_data, tmp_path):
     unseen(["en", "de", "hi"], 24, 2, own_data.train).to_csv("t.csv", index=False)
-    command = f"compare {own_data.options(tmp_path / 't.csv')} --out out"
+    command = f"compare {own_data.models(tmp_path / 't.csv')} --out out"
 
     def kept(options):
         pivotlab(f"{command} --methods zero-shot,ensemble-translations {options}")
@@ -269,9 +269,9 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
     plan = pivotlab(f"compare {own_data.options()} --out out --dry-run").stdout
     assert "160 English examples" in plan
     assert "de 80, hi 80" in plan
-    assert (
-        "2 classifiers; roughly" in plan
-    )  # with one encoder, zero-shot and translate-test share theirs
+    # With one encoder, zero-shot and translate-test share a classifier. Each epoch of 160
+    # examples has 10 updates, and translate-train has three times as many examples.
+    assert "2 classifiers, with at most 400 updates in all" in plan
     assert list(tmp_path.iterdir()) == []
 
 
@@ -312,8 +312,8 @@ def test_a_file_that_a_user_put_into_a_run_folder_protects_it(own_data, compared
 def test_an_engine_that_writes_another_language_is_reported(own_data, tmp_path):
     engine = pretrained("nllb", tmp_path / "untrained")
     labelled("de", 12, 2).to_csv("t.csv", index=False)
-    options = own_data.options(tmp_path / "t.csv").replace(str(own_data.engine), str(engine))
-    result = pivotlab(f"compare {options} --methods translate-test -S finetune.epochs=1 --out out")
+    options = own_data.models(tmp_path / "t.csv").replace(str(own_data.engine), str(engine))
+    result = pivotlab(f"compare {options} --methods translate-test --out out")
     assert "Caution: the engine writes another language" in result.stdout
 
 

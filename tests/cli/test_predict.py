@@ -17,23 +17,29 @@ from tests.commands import assert_repeats, pivotlab, refusal
 from tests.own_data import FORMULA, SCRIPT, labelled
 
 
+@pytest.fixture(params=["compared", "finetuned"])
+def run(request):
+    """A run folder that keeps a probe, or one that keeps a fine-tuned classifier."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.mark.parametrize("exact", ["", "--exact"])
-def test_a_moved_run_folder_gives_the_scored_predictions(own_data, compared, tmp_path, exact):
+def test_a_moved_run_folder_gives_the_scored_predictions(own_data, run, tmp_path, exact):
     """With the models' own folders gone too, and a few rows at a time."""
-    hidden = {x: tmp_path / x.name for x in (compared, own_data.engine, own_data.encoder)}
+    hidden = {x: tmp_path / x.name for x in (run, own_data.engine, own_data.encoder)}
     try:
         for old, new in hidden.items():
             old.rename(new)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("pivotlab.api.predictor.CHUNK", 50)
-            output = pivotlab(f"predict compared {own_data.folder / 'test.csv'} {exact}").stdout
+            output = pivotlab(f"predict {run.name} {own_data.folder / 'test.csv'} {exact}").stdout
     finally:
         for old, new in hidden.items():
             new.rename(old)
     found, given = read_table(io.StringIO(output)), read_table(own_data.folder / "test.csv")
     assert list(found) == [*given, "prediction", "probability"]
     assert found[list(given)].equals(given)
-    assert_repeats(found.prediction, "translate-test", exact, compared)
+    assert_repeats(found.prediction, "translate-test", exact, run)
 
 
 def test_lines_keep_their_places_and_their_language_is_identified(compared):
@@ -161,9 +167,9 @@ def test_a_threshold_needs_the_language_that_cannot_be_identified(compared, code
 
 
 @pytest.mark.parametrize("has_sizes", [True, False])
-def test_a_truncated_file_of_the_run_is_named(compared, has_sizes):
+def test_a_truncated_file_of_the_run_is_named(run, has_sizes):
     """Run folders of earlier versions do not record the sizes of their files."""
-    changed_run(compared, lambda x: x if has_sizes else x | {"sizes": None})
+    changed_run(run, lambda x: x if has_sizes else x | {"sizes": None})
     write_lines(Path("in.txt"), ["25. Dezember 2020"])
     patterns = ["model.bin", "*.safetensors", "tokenizer.json", "*.model", "pivotlab.json"]
     paths = [path for pattern in patterns for path in Path("run/model").rglob(pattern)]
@@ -193,8 +199,8 @@ def test_a_workbooks_formula_without_a_value_and_its_other_sheets_are_not_lost_i
     assert [row[2] for row in rows] == [SCRIPT, None, None]
 
 
-def test_source_text_needs_no_engine_and_int8_needs_no_torch(compared):
-    shutil.rmtree(shutil.copytree(compared, Path("run")) / "model" / "vanilla")
+def test_source_text_needs_no_engine_and_int8_needs_no_torch(run):
+    shutil.rmtree(shutil.copytree(run, Path("run")) / "model" / "vanilla")
     script = """
 import sys
 from pivotlab.cli.main import app

@@ -35,10 +35,9 @@ def test_a_byte_order_mark_is_no_part_of_the_first_line(tmp_path, encoding):
     assert list(stream_lines(tmp_path / "text", encoding)) == ["Größe", "b"]
 
 
-def test_lines_that_end_in_cr_alone_are_refused_and_not_read_as_one(tmp_path):
+def test_lines_that_end_in_cr_alone_are_not_read_as_one(tmp_path):
     (tmp_path / "text").write_bytes(b"a\r\rb\r")
-    with pytest.raises(PivotlabError, match=r"carriage return \(CR\) alone"):
-        read_lines(tmp_path / "text")
+    assert read_lines(tmp_path / "text") == ["a", "", "b"]
 
 
 def test_hidden_files_and_folders_are_not_listed(tmp_path):

@@ -33,7 +33,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("src,x,X\nde,1,2\n", "the column x occurs twice"),
         ('src,x\n"de,1\nfr,2\n', "line 2: a field that opens with a quotation mark"),
         ("src,x\n\nde,high\n", "line 3: x is 'high'"),
-        ("src,x\rde,1\rfr,2\r", "with a carriage return"),
+        ("src,x\rde,1\rfr,high\r", "line 3: x is 'high'"),
         ('src,x,note\rde,1,"two\nlines"\rfr,2,\r', "with a carriage return"),
         ("src,x\nde,inf\n", "x is 'inf'"),
     ],

@@ -50,7 +50,7 @@ def open_to_readers(folder: Path) -> None:
 
 
 class CarriageReturnError(PivotlabError):
-    """A file ends its lines as Mac OS 9 did, and so would be read as one long line."""
+    """A file ends its lines with CR, and is too large to read as one line or also holds an LF."""
 
     def __str__(self) -> str:
         return (
@@ -63,6 +63,7 @@ def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
     """Yield a file's lines, without their ends and without a byte order mark.
 
     Only LF or CRLF ends a line. A stray CR, U+2028, NEL or FF would misalign parallel text.
+    The exception is a file with no LF at all, as Excel saves "CSV (Macintosh)".
     """
     try:
         with path.open("r", encoding=encoding, newline="\n") as file:
@@ -72,7 +73,10 @@ def stream_lines(path: Path | ZipPath, encoding: str = UTF8) -> Iterator[str]:
                 if number == 1:
                     line = line.removeprefix(_BYTE_ORDER_MARK)
                     if "\r" in line and not raw.endswith("\n"):
-                        raise CarriageReturnError(path)
+                        if len(line) > MAX_LINE:
+                            raise CarriageReturnError(path)
+                        yield from line.split("\r")
+                        return
                 if len(line) > MAX_LINE:
                     raise PivotlabError(
                         f"{path}, line {number}, is over the limit of {MAX_LINE:,} characters"

@@ -36,10 +36,10 @@ class UnpaddedLayers(nn.Module):
         groups = list(map(_Group.of, real.chunk(parts), kept.chunk(parts)))
         states = embedded[kept]  # [tokens, width]
         for layer in self.layer:
-            own, last = layer.attention.self, layer is self.layer[-1]
-            projected = _project(own, states).split([len(group.places) for group in groups])
+            attention, last = layer.attention.self, layer is self.layer[-1]
+            projected = _project(attention, states).split([len(group.places) for group in groups])
             pairs = zip(groups, projected, strict=True)
-            context = torch.cat([group.attend(own, rows, last) for group, rows in pairs])
+            context = torch.cat([group.attend(attention, rows, last) for group, rows in pairs])
             if last:
                 states = states[kept.nonzero()[:, 1] == 0]
             states = layer.feed_forward_chunk(layer.attention.output(context, states))
@@ -57,24 +57,21 @@ class _Group(NamedTuple):
         length = int(kept.nonzero()[:, 1].max()) + 1
         return cls(real[:, :length], kept[:, :length].flatten().nonzero()[:, 0])
 
-    def attend(self, own: Any, rows: Tensor, first_only: bool) -> Tensor:
-        """Apply the attention `own` to the rows from `_project`, and return [tokens, width]."""
+    def attend(self, attention: Any, rows: Tensor, first_only: bool) -> Tensor:
+        """Apply the attention `attention` to the rows from `_project`, and return [tokens, width]."""
         table = rows.new_zeros(self.real.numel(), rows.shape[1]).index_copy_(0, self.places, rows)
-        table = table.view(*self.real.shape, 3, own.num_attention_heads, -1)
+        table = table.view(*self.real.shape, 3, attention.num_attention_heads, -1)
         q, k, v = table.permute(2, 0, 3, 1, 4).unbind()  # [sequences, heads, length, head width]
         q = q[:, :, :1] if first_only else q
-        mask, dropout = self.real[:, None, None], own.dropout.p * own.training
-        if dropout and q.is_cpu:  # torch has no fused kernel for this, and draws its masks slowly
-            scores = (q * own.scaling) @ k.mT + mask.log()
-            context: Tensor = own.dropout(scores.softmax(dim=3)) @ v
-        else:
-            context = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout)
+        dropout = attention.dropout.p if attention.training else 0.0
+        mask = self.real[:, None, None]
+        context = nn.functional.scaled_dot_product_attention(q, k, v, mask, dropout)
         context = context.transpose(1, 2).flatten(2).flatten(0, 1)
         return context if first_only else context.index_select(0, self.places)
 
 
-def _project(own: Any, states: Tensor) -> Tensor:
+def _project(attention: Any, states: Tensor) -> Tensor:
     """Return each token's query, key and value side by side, [tokens, 3 * width]."""
-    parts = own.query, own.key, own.value
+    parts = attention.query, attention.key, attention.value
     weight, bias = torch.cat([x.weight for x in parts]), torch.cat([x.bias for x in parts])
     return nn.functional.linear(states, weight, bias)
