@@ -1,4 +1,4 @@
-"""`diagnose`: the transfer gap and its sources, from a user's English data (Artetxe et al., 5)."""
+"""`diagnose`: the transfer gap and its sources, from a user's English data (Artetxe et al., 4)."""
 
 from collections.abc import Sequence
 
