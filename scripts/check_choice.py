@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from pivotlab.classification.analysis.choice import Rule, with_mean
+from pivotlab.classification.analysis.choice import Rule, with_mean_cost
 from pivotlab.classification.analysis.ranking import choice
 from pivotlab.classification.data.user.folds import FOLDS
 
@@ -52,7 +52,7 @@ def main(trials: int) -> None:
     costs = {
         (x, code): cost for x, cost in zip(METHODS, SECONDS, strict=True) for code in LANGUAGES
     }
-    rule, rng = Rule("accuracy", with_mean(costs, LANGUAGES)), np.random.default_rng(1)
+    rule, rng = Rule("accuracy", with_mean_cost(costs, LANGUAGES)), np.random.default_rng(1)
     for name, truth in WORLDS.items():
         found = pd.DataFrame(trial(np.array(truth), rule, rng) for _ in range(trials))
         margins = 1.96 * found.sem()

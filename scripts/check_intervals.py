@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from pivotlab.classification.analysis.comparison import AccuracySettings, compare
+from pivotlab.classification.analysis.comparison import AccuracySettings, compare_strategies
 from pivotlab.classification.analysis.gap import transfer_gap
 from pivotlab.core.intervals import Array
 from pivotlab.translation.analysis.factors import coefficients, correlations, regressions
@@ -139,7 +139,7 @@ def classification_intervals(rng: Random) -> Iterator[Interval]:
     chances = {"a": 0.9, "b": 0.85}
     cells = [("", x, code, y) for x, y in chances.items() for code in ("de", "hi", "am")]
     for examples in (30, 500):
-        tables = compare(predictions(rng, examples, cells), AccuracySettings())
+        tables = compare_strategies(predictions(rng, examples, cells), AccuracySettings())
         yield _ends(f"accuracy, {examples} examples", tables["methods"], "accuracy")
         yield _ends(f"difference, {examples} examples", tables["differences"], "difference")
     cells = [("gap", x, "en" if x == "src-src" else "de", y) for x, y in CHANCES.items()]

@@ -1,8 +1,7 @@
 """Compare the strategies' accuracy, decompose the transfer gap, and test the paper's claims."""
 
 from pivotlab.classification.analysis.claims import classification_claims
-from pivotlab.classification.analysis.comparison import AccuracySettings
-from pivotlab.classification.analysis.tables import classification_tables
+from pivotlab.classification.analysis.comparison import AccuracySettings, classification_tables
 from pivotlab.classification.data.splits import TASKS
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import read_fits, read_predictions

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, bootstrap
 
-from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.classification.analysis.comparison import AccuracySettings, classification_tables
 from pivotlab.classification.analysis.gap import SOURCES, sources
-from pivotlab.classification.analysis.tables import classification_tables
 
 
 def rows(method, language, right, seed=1, role="english", encoder="e"):

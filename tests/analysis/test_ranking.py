@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from pivotlab.classification.analysis.calibration import calibration, with_logits
-from pivotlab.classification.analysis.choice import Choice, Rule, held_out, with_mean
+from pivotlab.classification.analysis.choice import Choice, Rule, held_out, with_mean_cost
 from pivotlab.classification.analysis.f1 import MacroF1s, by_class
 from pivotlab.classification.analysis.ranking import choice, ranking, worth
 
@@ -25,7 +25,7 @@ def scored(language="de", **right):
 
 def rule(metric="accuracy", **seconds):
     costs = {(x, code): cost for x, cost in seconds.items() for code in ("de", "hi")}
-    return Rule(metric, with_mean(costs, ["de", "hi"]))
+    return Rule(metric, with_mean_cost(costs, ["de", "hi"]))
 
 
 def ranked(choose, report):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.classification.analysis.choice import ALL, Costs, Rule, Standing
-from pivotlab.classification.analysis.ranking import worth
+from pivotlab.classification.analysis.choice import ALL, Costs, Ranking, Rule
+from pivotlab.classification.analysis.ranking import labelled_rows
 from pivotlab.classification.candidates import (
     Candidates,
     by_engine,
@@ -101,8 +101,8 @@ def next_round(
     if options.learner or why_not_finetuned(experiment, options):
         return []
     probes = joined_predictions({method: results[method] for method in candidates.methods})
-    standing = Standing(choose_and_report(probes)[0], ALL, options.metric)
-    leaders = _leaders(experiment, candidates, options, standing)
+    ranking = Ranking(choose_and_report(probes)[0], ALL, options.metric)
+    leaders = _leaders(experiment, candidates, options, ranking)
     for count, leader in enumerate(leaders, 1):
         finetuned = _finetuned(candidates, leaders[:count])
         if new := [method for method in finetuned if method not in results]:
@@ -180,14 +180,14 @@ def _exported(
 
 
 def _leaders(
-    experiment: Experiment, candidates: Candidates, options: CompareOptions, standing: Standing
+    experiment: Experiment, candidates: Candidates, options: CompareOptions, ranking: Ranking
 ) -> list[Method]:
     """Return the best probe that is no ensemble, and those that cannot be told from it."""
     keepable = {str(method): method for method in candidates.keepable}
     if options.keep:
-        return keepable[standing.ranked(keepable)[0]].parts
+        return keepable[ranking.ranked(keepable)[0]].parts
     single = [name for name in keepable if not STRATEGIES[keepable[name].strategy].members]
-    level = standing.level_with_best(single)
+    level = ranking.level_with_best(single)
     return [keepable[name] for name in level[: experiment.settings.leaders.most]]
 
 
@@ -205,12 +205,12 @@ def _eligible(
     candidates: Candidates,
     options: CompareOptions,
     trained: Collection[Method],
-    standing: Standing,
+    ranking: Ranking,
 ) -> list[str]:
     """Name the methods that a fold may choose. A fine-tuned one must lead in that fold's data."""
     allowed = list(candidates.methods)
     if any(method.learner for method in trained):
-        allowed += _finetuned(candidates, _leaders(experiment, candidates, options, standing))
+        allowed += _finetuned(candidates, _leaders(experiment, candidates, options, ranking))
     return [
         str(method)
         for method in allowed
@@ -264,4 +264,4 @@ def _worth_of_other_languages(
             tables += [rows[rows.method == m.strategy].assign(method=str(m)) for m in group]
         return choose_and_report(pd.concat(tables, ignore_index=True).merge(examples))[1]
 
-    return worth(predictions(experiment.task.planned([]).labelled), predictions([]), metric)
+    return labelled_rows(predictions(experiment.task.planned([]).labelled), predictions([]), metric)

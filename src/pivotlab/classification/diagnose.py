@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pivotlab.classification.analysis.comparison import AccuracySettings
-from pivotlab.classification.analysis.tables import classification_tables
+from pivotlab.classification.analysis.comparison import AccuracySettings, classification_tables
 from pivotlab.classification.data.user.task import NAME, UserTask
 from pivotlab.classification.experiment import (
     Experiment,

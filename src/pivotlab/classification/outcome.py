@@ -8,10 +8,9 @@ import pandas as pd
 
 from pivotlab.classification.analysis import ranking
 from pivotlab.classification.analysis.calibration import calibration, with_logits
-from pivotlab.classification.analysis.choice import ALL, Rule, everywhere, rows_of
-from pivotlab.classification.analysis.comparison import AccuracySettings
+from pivotlab.classification.analysis.choice import ALL, Rule, in_every_language, in_language
+from pivotlab.classification.analysis.comparison import AccuracySettings, classification_tables
 from pivotlab.classification.analysis.f1 import by_class
-from pivotlab.classification.analysis.tables import classification_tables
 from pivotlab.classification.candidates import target_languages
 from pivotlab.classification.data.user.folds import choose_and_report
 from pivotlab.classification.data.user.task import UserTask
@@ -64,7 +63,7 @@ def conclude(
     quoted = translations[_quoted_engine(experiment)]
     tables = {
         **data_tables,
-        **classification_tables([everywhere(report)], {}, AccuracySettings()),
+        **classification_tables([in_every_language(report)], {}, AccuracySettings()),
         "ranking": ranking.ranking(choose, report, rule, task.has_choices),
         "choice": ranking.choice(choose, report, rule, kept, task.has_choices),
         "classifiers": pd.concat([result.fits for result in results.values()], ignore_index=True),
@@ -84,9 +83,13 @@ def conclude(
     tables |= calibration_tables
     if not task.has_choices:
         report = kept.apply(report)
-        classes = {language: by_class(rows_of(report, language)) for language in [ALL, *task.tests]}
+        classes = {
+            language: by_class(in_language(report, language)) for language in [ALL, *task.tests]
+        }
         tables["classes"] = pd.concat(classes, names=["language"]).reset_index(level=0)
-        tables["confusions"] = _with_users_ids(_confusions(rows_of(report, ALL), task), predictions)
+        tables["confusions"] = _with_users_ids(
+            _confusions(in_language(report, ALL), task), predictions
+        )
 
     deployment = replace(
         deployment,

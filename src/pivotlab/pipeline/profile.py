@@ -20,7 +20,7 @@ from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.mbart50 import open_tokenizer
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.sentences import PUNCTUATION, RULES, split_sentences
-from pivotlab.report.settings import ReportSettings
+from pivotlab.report.facts import ReportSettings
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.background import AnalysisSettings, read_seen_pairs

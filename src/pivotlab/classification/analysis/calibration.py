@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from pivotlab.classification.analysis.choice import ALL, Choice, rows_of, splits
+from pivotlab.classification.analysis.choice import ALL, Choice, in_language, splits
 from pivotlab.classification.probabilities import FLOOR
 from pivotlab.core.intervals import Array
 
@@ -54,7 +54,7 @@ def temperatures(
     pooled = {method: _fit(rows) for method, rows in predictions.groupby("method")}
     found = {OTHER: pooled[choice.overall]}
     for code in languages:
-        own = choice.apply(rows_of(predictions, code))
+        own = choice.apply(in_language(predictions, code))
         found[code] = _fit(own) if len(own) >= _FEWEST else pooled[choice.method_for(code)]
     return found
 
@@ -99,7 +99,7 @@ def calibration(
     rows = pd.concat(_calibrated(choose, report, choice))
     summary, thresholds = [], []
     for language in [ALL, *languages]:
-        own = rows_of(rows, language)
+        own = in_language(rows, language)
         summary.append(
             {
                 "language": language,
@@ -125,5 +125,7 @@ def calibration(
     return fitted, {
         "calibration": pd.DataFrame(summary),
         "thresholds": pd.DataFrame(thresholds),
-        "reliability": pd.concat(_bins(rows_of(rows, ALL), kind) for kind in ("raw", "calibrated")),
+        "reliability": pd.concat(
+            _bins(in_language(rows, ALL), kind) for kind in ("raw", "calibrated")
+        ),
     }

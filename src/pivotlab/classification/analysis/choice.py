@@ -18,26 +18,26 @@ _SAME_COST = 1.25  # times within this factor of each other count as equal
 Costs = Mapping[tuple[str, str], float]  # seconds per 1,000 predictions, by method and language
 
 
-def rows_of(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
+def in_language(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
     """Keep the predictions in one language or, for ALL, in every target language."""
     if language == ALL:
         return predictions[predictions.language != source_language(predictions)]
     return predictions[predictions.language == language]
 
 
-def everywhere(predictions: pd.DataFrame) -> pd.DataFrame:
+def in_every_language(predictions: pd.DataFrame) -> pd.DataFrame:
     """Keep the methods that ran in every language, whose means can be compared."""
     counts = predictions.groupby("method").language.transform("nunique")
     return predictions[counts == predictions.language.nunique()]
 
 
-class Standing:
+class Ranking:
     """The methods' scores in one language, or the means of those that have all target languages."""
 
     def __init__(self, predictions: pd.DataFrame, language: str, metric: str) -> None:
-        rows = rows_of(predictions, language)
+        rows = in_language(predictions, language)
         if language == ALL:
-            rows = everywhere(rows)
+            rows = in_every_language(rows)
         self.scores: Accuracies = METRICS[metric](rows, _KEYS)
         self.vectors: dict[str, Array] = {
             method: vector for (method,), vector in self.scores.means("method").items()
@@ -89,11 +89,11 @@ class Rule:
     costs: Costs
     # Returns the methods to choose among. Fine-tuned ones exist because their probes led, so a
     # fold may use them only if they lead in that fold's data too.
-    candidates: Callable[[Standing], Collection[str]] = lambda standing: standing.vectors
+    candidates: Callable[[Ranking], Collection[str]] = lambda ranking: ranking.vectors
     per_language: bool = True
 
     def __call__(self, predictions: pd.DataFrame) -> Choice:
-        overall = Standing(predictions, ALL, self.metric)
+        overall = Ranking(predictions, ALL, self.metric)
         methods = self.candidates(overall)
         level = overall.level_with_best(methods)
         kept = self._cheapest(level, ALL)
@@ -106,25 +106,23 @@ class Rule:
         self, predictions: pd.DataFrame, methods: Collection[str], kept: str
     ) -> dict[str, str]:
         """Choose again where a method clearly beats `kept`, correcting over all such tests."""
-        standings = {
-            language: Standing(predictions, language, self.metric)
+        rankings = {
+            language: Ranking(predictions, language, self.metric)
             for language in predictions.language.unique()
         }
         p_values = {}
-        for language, standing in standings.items():
+        for language, ranking in rankings.items():
             for method in methods:
-                if method == kept or method not in standing.vectors:
+                if method == kept or method not in ranking.vectors:
                     continue
-                is_ahead = standing.value(method) > standing.value(kept)
-                p_values[language, method] = (
-                    standing.difference(method, kept).p() if is_ahead else 1
-                )
+                is_ahead = ranking.value(method) > ranking.value(kept)
+                p_values[language, method] = ranking.difference(method, kept).p() if is_ahead else 1
         better: dict[str, list[str]] = {}
         for (language, method), p in zip(p_values, holm(list(p_values.values())), strict=True):
             if p < LEVEL:
                 better.setdefault(language, []).append(method)
         return {
-            language: self._cheapest(standings[language].level_with_best(rivals), language)
+            language: self._cheapest(rankings[language].level_with_best(rivals), language)
             for language, rivals in better.items()
         }
 
@@ -154,7 +152,7 @@ def held_out(rule: Rule, choose: pd.DataFrame, report: pd.DataFrame) -> pd.DataF
     return pd.concat(found).sort_index(kind="stable")
 
 
-def with_mean(costs: Costs, targets: Collection[str]) -> Costs:
+def with_mean_cost(costs: Costs, targets: Collection[str]) -> Costs:
     """Add each method's mean cost over the target languages, under ALL, if it has them all."""
     found = dict(costs)
     for method, _ in costs:

@@ -1,11 +1,19 @@
 """Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, permutations
 
 import pandas as pd
 
-from pivotlab.classification.analysis.accuracy import KEYS, Accuracies, accuracy, source_language
+from pivotlab.classification.analysis.accuracy import (
+    KEYS,
+    Accuracies,
+    accuracy,
+    distinct_methods,
+    source_language,
+)
+from pivotlab.classification.analysis.gap import GAP, GAP_GROUPS, transfer_gap
 from pivotlab.core import intervals
 from pivotlab.core.intervals import PERCENT
 from pivotlab.core.settings import Section
@@ -39,7 +47,9 @@ class AccuracySettings(Section):
         return predictions[predictions.language != source_language(predictions)]
 
 
-def compare(predictions: pd.DataFrame, settings: AccuracySettings) -> dict[str, pd.DataFrame]:
+def compare_strategies(
+    predictions: pd.DataFrame, settings: AccuracySettings
+) -> dict[str, pd.DataFrame]:
     """Return the tables of accuracy per language, per method, and for each pair of methods.
 
     Languages are macro-averaged, and `sd` is the sample standard deviation over seeds. Any two
@@ -114,3 +124,32 @@ def _across_languages(differences: pd.Series, mean: float, source: str) -> dict[
         if remaining < 0.5:
             found.update(carried_by=shares.idxmax(), without_carrier=remaining * mean)
     return found
+
+
+_ACCURACY = [*KEYS, "seed", "accuracy", "n", "role"]
+_TABLES = {
+    "accuracy": _ACCURACY,
+    "methods": METHODS,
+    "differences": DIFFERENCES,
+    "gap": GAP,
+    "gap_groups": GAP_GROUPS,
+    "gap_accuracy": _ACCURACY,
+}
+
+
+def classification_tables(
+    tasks: Iterable[pd.DataFrame], groups: Mapping[str, Sequence[str]], settings: AccuracySettings
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of the methods and of the transfer gap. `groups` groups the languages."""
+    found = []
+    for predictions in tasks:
+        of_gap = predictions.role.str.startswith("gap")
+        if of_gap.any():
+            found.append(transfer_gap(predictions[of_gap], groups))
+        if not of_gap.all():
+            found.append(compare_strategies(distinct_methods(predictions[~of_gap]), settings))
+    tables = {}
+    for name, columns in _TABLES.items():
+        parts = [task[name] for task in found if name in task and len(task[name])]
+        tables[name] = pd.concat(parts) if parts else pd.DataFrame(columns=columns)
+    return tables

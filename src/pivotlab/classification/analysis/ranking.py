@@ -5,7 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pivotlab.classification.analysis.choice import ALL, Choice, Rule, Standing, held_out, rows_of
+from pivotlab.classification.analysis.choice import (
+    ALL,
+    Choice,
+    Ranking,
+    Rule,
+    held_out,
+    in_language,
+)
 from pivotlab.classification.analysis.f1 import METRICS
 from pivotlab.core.intervals import PERCENT, Estimate, columns
 from pivotlab.core.verdicts import BETTER, FIRST, UNCLEAR, holm, lead_verdict, verdict
@@ -13,16 +20,16 @@ from pivotlab.core.verdicts import BETTER, FIRST, UNCLEAR, holm, lead_verdict, v
 _SCORES = [name for metric in METRICS for name in (metric, *columns(metric))]
 
 
-def _standings(predictions: pd.DataFrame, language: str, choices: bool) -> dict[str, Standing]:
+def _by_metric(predictions: pd.DataFrame, language: str, has_choices: bool) -> dict[str, Ranking]:
     """Score the methods by each metric. Multiple choice has no classes, and so no macro-F1."""
-    metrics = ["accuracy"] if choices else METRICS
-    return {metric: Standing(predictions, language, metric) for metric in metrics}
+    metrics = ["accuracy"] if has_choices else METRICS
+    return {metric: Ranking(predictions, language, metric) for metric in metrics}
 
 
-def _scores(standings: Mapping[str, Standing], method: str) -> dict[str, float]:
+def _scores(by_metric: Mapping[str, Ranking], method: str) -> dict[str, float]:
     found = dict.fromkeys(_SCORES, np.nan)
-    for metric, standing in standings.items():
-        found |= standing.scores.estimate(standing.vectors[method], PERCENT).columns(metric)
+    for metric, ranked in by_metric.items():
+        found |= ranked.scores.estimate(ranked.vectors[method], PERCENT).columns(metric)
     return found
 
 
@@ -33,10 +40,12 @@ def _majority(examples: pd.DataFrame) -> float:
 
 
 def _examples(predictions: pd.DataFrame, language: str) -> pd.DataFrame:
-    return rows_of(predictions, language).drop_duplicates(["language", "id"])
+    return in_language(predictions, language).drop_duplicates(["language", "id"])
 
 
-def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: bool) -> pd.DataFrame:
+def ranking(
+    choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, has_choices: bool
+) -> pd.DataFrame:
     """Rank the methods on the examples that `choose`, and score them on those that `report`.
 
     `difference` is the paired difference from the top method in the rule's metric, Holm-corrected
@@ -44,13 +53,13 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
     """
     rows, about = [], report.drop_duplicates("method").set_index("method")
     for language in [ALL, *report.language.unique()]:
-        standings = _standings(report, language, choices)
-        chosen = standings
-        if choose is not report and len(rows_of(choose, language)):
-            chosen = _standings(choose, language, choices)
+        by_metric = _by_metric(report, language, has_choices)
+        chosen = by_metric
+        if choose is not report and len(in_language(choose, language)):
+            chosen = _by_metric(choose, language, has_choices)
         order = chosen[rule.metric].ranked(about.index)
         differences = [Estimate(np.nan)]
-        differences += [standings[rule.metric].difference(other, order[0]) for other in order[1:]]
+        differences += [by_metric[rule.metric].difference(other, order[0]) for other in order[1:]]
         adjusted = holm([difference.p() for difference in differences])
 
         examples = _examples(report, language)
@@ -64,7 +73,7 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
                     "method": method,
                     **about.filter(["strategy", "engine", "learner", "encoder"]).loc[method],
                     "choice_accuracy": chosen["accuracy"].value(method),
-                    **_scores(standings, method),
+                    **_scores(by_metric, method),
                     **difference.columns("difference"),
                     "verdict": FIRST if place == 0 else verdict(difference.value, p_adjusted),
                     "seconds_per_1000": rule.costs[method, language],
@@ -77,7 +86,7 @@ def ranking(choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, choices: boo
 
 
 def choice(
-    choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, kept: Choice, choices: bool
+    choose: pd.DataFrame, report: pd.DataFrame, rule: Rule, kept: Choice, has_choices: bool
 ) -> pd.DataFrame:
     """Score the choice on examples that did not make it, and what its departures gain.
 
@@ -92,18 +101,18 @@ def choice(
     predictions = pd.concat([held_out(rule, choose, report), own])
     rows = []
     for language in [ALL, *report.language.unique()]:
-        standings = _standings(predictions, language, choices)
-        scores, own_scores = _scores(standings, "kept"), _scores(standings, "own")
+        by_metric = _by_metric(predictions, language, has_choices)
+        scores, own_scores = _scores(by_metric, "kept"), _scores(by_metric, "own")
         for metric in METRICS:
             low, high = columns(metric)
             scores[low] = min(scores[low], own_scores[low])
             scores[high] = max(scores[high], own_scores[high])
 
-        standing = standings[rule.metric]
-        if np.array_equal(standing.vectors["kept"], standing.vectors["overall"], equal_nan=True):
+        ranked = by_metric[rule.metric]
+        if np.array_equal(ranked.vectors["kept"], ranked.vectors["overall"], equal_nan=True):
             difference = Estimate.zero()
         else:
-            difference = standing.difference("kept", "overall")
+            difference = ranked.difference("kept", "overall")
 
         rival, decided = None, None
         if language == ALL and kept.level_with:
@@ -128,14 +137,14 @@ def choice(
     return pd.DataFrame(rows)
 
 
-def worth(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.DataFrame:
+def labelled_rows(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Tabulate each method's gain from the training rows that are not in the source language."""
     both = pd.concat([with_rows, without.assign(method=without.method + "/without")])
     rows = []
     for language in [ALL, *with_rows.language.unique()]:
-        standing = Standing(both, language, metric)
-        methods = [method for method in with_rows.method.unique() if method in standing.vectors]
-        gains = [standing.difference(method, f"{method}/without") for method in methods]
+        ranked = Ranking(both, language, metric)
+        methods = [method for method in with_rows.method.unique() if method in ranked.vectors]
+        gains = [ranked.difference(method, f"{method}/without") for method in methods]
         adjusted = holm([gain.p() for gain in gains])
         for method, gain, p_adjusted in zip(methods, gains, adjusted, strict=True):
             rows.append(
@@ -143,8 +152,8 @@ def worth(with_rows: pd.DataFrame, without: pd.DataFrame, metric: str) -> pd.Dat
                     "language": language,
                     "method": method,
                     "metric": metric,
-                    "with": standing.value(method),
-                    "without": standing.value(f"{method}/without"),
+                    "with": ranked.value(method),
+                    "without": ranked.value(f"{method}/without"),
                     **gain.columns("difference"),
                     "p_adjusted": p_adjusted,
                     "verdict": verdict(gain.value, p_adjusted),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pivotlab.classification.analysis.choice import Costs, with_mean
+from pivotlab.classification.analysis.choice import Costs, with_mean_cost
 from pivotlab.classification.data.examples import Example
 from pivotlab.classification.data.splits import ORIGINAL
 from pivotlab.classification.data.user.task import UserTask
@@ -47,7 +47,7 @@ class Stopwatch:
         }
         for engine in self._engines:
             engine.close()
-        return with_mean(costs, self._task.targets)
+        return with_mean_cost(costs, self._task.targets)
 
     def _cost(
         self, deployment: Deployment, method: Method, language: str, kinds: Mapping[str, Hashable]
