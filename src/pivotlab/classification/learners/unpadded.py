@@ -58,7 +58,7 @@ class _Group(NamedTuple):
         return cls(real[:, :length], kept[:, :length].flatten().nonzero()[:, 0])
 
     def attend(self, attention: Any, rows: Tensor, first_only: bool) -> Tensor:
-        """Apply the attention `attention` to the rows from `_project`, and return [tokens, width]."""
+        """Apply a layer's attention to the rows from `_project`, and return [tokens, width]."""
         table = rows.new_zeros(self.real.numel(), rows.shape[1]).index_copy_(0, self.places, rows)
         table = table.view(*self.real.shape, 3, attention.num_attention_heads, -1)
         q, k, v = table.permute(2, 0, 3, 1, 4).unbind()  # [sequences, heads, length, head width]
