@@ -45,6 +45,7 @@ stages:
         - data/${item}/local_files/encoders.json
         - requirements.txt
         - stages/encoders.py
+        - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/learners
         - src/pivotlab/classification/plan.py
@@ -349,6 +350,7 @@ stages:
         - src/pivotlab/core
         - src/pivotlab/engines
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/translation/corpus/layout.py
         - src/pivotlab/translation/scoring/detection
         - src/pivotlab/userfiles
@@ -380,6 +382,7 @@ stages:
         - src/pivotlab/core
         - src/pivotlab/engines
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/training
         - src/pivotlab/translation/corpus/layout.py
         - src/pivotlab/translation/scoring/detection
@@ -464,6 +467,7 @@ stages:
         - requirements.txt
         - stages/accuracy.py
         - src/pivotlab/classification/analysis
+        - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pivotlab.classification.data.benchmarks.building import build_tasks
 from pivotlab.classification.data.benchmarks.settings import TaskSettings
-from pivotlab.classification.data.examples import read_examples
+from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
@@ -23,6 +22,7 @@ from pivotlab.translation.corpus.sources import massive
 from pivotlab.translation.corpus.testsets import TestsetSettings as Settings
 from pivotlab.translation.corpus.testsets import build_testsets
 from tests.conftest import ROOT
+from tests.miniatures import read_all
 
 ROWS = {"train": 40, "dev": 6, "test": 8}
 LOCALES = {"en-US": "wake", "de-DE": "weck", "nb-NO": "vekk"}
@@ -94,15 +94,14 @@ def test_the_corpus_has_no_labelled_example_in_any_language():
     corpus()
     methods = ("translate-train-official", "translate-test-official")
     task = TaskSettings(languages=("de", "no"), methods=methods, train=5)
-    build_tasks({"massive": task}, {}, Path("data"))
-    labelled = {x.texts[0] for path in Path("data").rglob("train.*") for x in read_examples(path)}
+    _, splits, _ = read_all({"massive": task})
+    labelled = {x.texts[0] for split in splits if split.split == "train" for x in splits[split]}
     trained = {line for path in Path("corpus/train").iterdir() for line in read_lines(path)}
     assert len(labelled) == 3 * 5
     assert not labelled & trained
     assert len(read_lines(Path("corpus/train/en-no.no"))) == 35
     assert len(read_lines(Path("corpus/train/en-de.de"))) == 34  # and not id 1, the same as id 0
-    (human,) = Path("data").rglob("test.de.official.jsonl")
-    assert read_examples(human)[0].texts == ("wake 46",)
+    assert splits[TaskSplit("massive", "test", "de", "official")][0].texts == ("wake 46",)
 
 
 @pytest.mark.usefixtures("copy")
