@@ -23,7 +23,7 @@ from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.variation import long_form
 from pivotlab.translation.corpus.references import find_references
 from pivotlab.translation.scoring.differences import SENTENCES
-from pivotlab.translation.scoring.hypotheses import SAMPLES, find_hypotheses, samples
+from pivotlab.translation.scoring.hypotheses import SAMPLES, Key, find_hypotheses, samples
 
 
 def main(workspace: Workspace) -> None:
@@ -45,7 +45,7 @@ def main(workspace: Workspace) -> None:
         scores = long_form(workspace.read_table("directions"), blocks=blocks)
         test_set = digest(references[ENGLISH])
         if may_quote_translations(profile):
-            hypotheses: dict[tuple[str, str, str], Path] = {}
+            hypotheses: dict[Key, Path] = {}
             for folder in (data / "translations", data / "remedies" / "translations"):
                 if any(folder.glob("*/")):
                     hypotheses |= find_hypotheses(folder, references)

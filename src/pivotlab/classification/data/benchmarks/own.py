@@ -46,7 +46,7 @@ class TaskFiles(Section):
                 raise ValueError(f"{path} must be under {FOLDER}, where DVC sees it change")
 
     def paths(self, *roles: str) -> list[Path]:
-        paths = []
+        paths: list[Path] = []
         for role in roles:
             names = getattr(self, role)
             paths += [Path(names)] if isinstance(names, str) else map(Path, names)
