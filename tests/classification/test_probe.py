@@ -91,3 +91,48 @@ def test_each_seed_draws_its_own_sample_and_translations_follow_it(tmp_path):
     first, second = (RunResult.read(train_classifier(half, x)) for x in runs)
     assert first.summary.examples == second.summary.examples == 3 * 20
     assert first.predictions != second.predictions
+
+
+def shifted_languages(rng, count=300):
+    """Three classes, in English and in a language whose embeddings lie towards the first class."""
+    labels = rng.integers(3, size=3 * count)
+    vectors = 3 * np.eye(8)[labels] + 0.7 * rng.normal(size=(3 * count, 8))
+    vectors[count:, 0] += 6
+    examples, embedder = points(vectors.astype(np.float32), labels)
+    languages = ["en"] * count + ["xx"] * 2 * count
+    examples = [replace(x, language=code) for x, code in zip(examples, languages, strict=True)]
+    unlabelled = [replace(x, label="") for x in examples[count : 2 * count]]
+    return embedder, examples[:count], unlabelled, examples[2 * count :]
+
+
+def share_right(probe, examples):
+    found = zip(examples, probe.probabilities(examples), strict=True)
+    return np.mean([max(row, key=row.get) == x.label for x, row in found])
+
+
+def test_centring_undoes_a_languages_shift_and_only_for_that_language():
+    embedder, train, unlabelled, test = shifted_languages(np.random.default_rng(0))
+    settings = ProbeSettings(c=(10,), normalise=False)
+    assert share_right(Probe.fit(embedder, train, settings, 1), test) < 0.5
+    centred = Probe.fit(embedder, train, settings, 1, unlabelled)
+    assert share_right(centred, test) > 0.95
+    assert (centred.centres["xx"] - centred.centres["en"])[0] == pytest.approx(6, abs=0.4)
+    assert share_right(centred, [replace(x, language="en") for x in test]) < 0.5
+
+
+def test_self_training_is_logistic_regression_on_the_surer_half_of_each_predicted_class():
+    embedder, train, unlabelled, test = shifted_languages(np.random.default_rng(1), count=60)
+    settings = ProbeSettings(c=(0.3,), normalise=False)
+    found = Probe.fit(embedder, train, settings, 1, unlabelled, self_trained=True)
+
+    x, u, t = (embedder([row.texts[0] for row in rows]) for rows in (train, unlabelled, test))
+    x, u, t, y = x - x.mean(0), u - u.mean(0), t - u.mean(0), [row.label for row in train]
+    model = LogisticRegression(C=0.3, tol=1e-8, max_iter=9999).fit(x, y)
+    guesses, sure = model.predict(u), model.predict_proba(u).max(axis=1)
+    kept = np.array(
+        [p >= np.median(sure[guesses == c]) for c, p in zip(guesses, sure, strict=True)]
+    )
+    weights = [1] * len(x) + [len(x) / kept.sum()] * kept.sum()
+    model.fit(np.vstack([x, u[kept]]), [*y, *guesses[kept]], weights)
+    probabilities = [list(row.values()) for row in found.probabilities(test)]
+    assert probabilities == pytest.approx(model.predict_proba(t), abs=5e-3)

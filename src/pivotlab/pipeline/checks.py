@@ -163,7 +163,7 @@ def classifier(learner: str, folder: Path) -> str:
     settings = FinetuneSettings(recipe=recipe, learner=learner, batch=8, epochs=8)
     run = ClassifierRun("Classifier", stand_in("xlmr"), [examples], [examples], seed=1)
     result = RunResult.read(train_classifier(settings, run))
-    right = result.summary.train_accuracy
+    right = result.summary.train_accuracy or 0
     return _require(right >= 90, f"{right:.0f}% right on its training data, in {result.precision}")
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -23,6 +23,8 @@ class Example:
     label: str
     choices: tuple[str, ...] = ()
     cue: str = ""  # a prompt such as COPA's "What was the cause?"; it is never translated
+    # Known only for a user's untranslated text, where a probe that centres each language needs it.
+    language: str = field(default="", compare=False)
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -47,7 +49,8 @@ class Example:
     def with_fields(self, fields: Iterator[str]) -> Self:
         """Return the example with its texts and choices replaced by the next items of `fields`."""
         texts = tuple(next(fields) for _ in self.texts)
-        return replace(self, texts=texts, choices=tuple(next(fields) for _ in self.choices))
+        choices = tuple(next(fields) for _ in self.choices)
+        return replace(self, texts=texts, choices=choices, language="")
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,8 @@ def all_fields(examples: Iterable[Example]) -> list[str]:
 
 
 def as_json(example: Example) -> str:
-    return json.dumps(vars(example), ensure_ascii=False)
+    stored = {name: value for name, value in vars(example).items() if name != "language"}
+    return json.dumps(stored, ensure_ascii=False)
 
 
 def write_examples(path: Path, examples: Iterable[Example]) -> StoredExamples:

@@ -16,7 +16,8 @@ from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.curves import Point
 
 CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
-PROBE = Format("probe", 2)  # in version 1, the encoder is never in int8
+# In version 1, the encoder is never in int8. Before version 3, no probe centres its languages.
+PROBE = Format("probe", 3)
 _CHECKED = 500  # the most examples on which training accuracy is measured
 
 
@@ -38,6 +39,8 @@ class ClassifierRun:
     seed: int
     keep: bool = False  # whether to store the classifier itself, and not only its predictions
     originals: int = 1  # the number of sets in `train` that are no translated copies
+    unlabelled: Sequence[Examples] = ()  # text on which a probe centres each language
+    self_trained: bool = False  # whether a probe also trains on its own labels for that text
 
     def examples(self, share_aside: float) -> tuple[list[Example], list[Example], list[Example]]:
         """Return the training examples, the untranslated ones among them, and the held-out ones."""
@@ -54,7 +57,7 @@ class ClassifierRun:
 @dataclass(frozen=True)
 class TrainingSummary:
     examples: int  # the number trained on, translations included
-    train_accuracy: float  # in percent, on a sample of the untranslated examples
+    train_accuracy: float | None  # in percent, on a sample of the untranslated examples
     c: float | None = None  # the probe's inverse regularisation strength
     updates: int | None = None  # the training step of the fine-tuned weights that were kept
     converged: bool | None = None  # whether the held-out loss had stopped falling

@@ -99,7 +99,7 @@ def _kept_for(planned: PlannedRun[Checkpoint], settings: FinetuneSettings) -> li
 
 
 def _warn_unless_fitted(name: str, summary: TrainingSummary) -> None:
-    if summary.train_accuracy < FITTED:
+    if summary.train_accuracy is not None and summary.train_accuracy < FITTED:
         log.warning(
             "%s has not fitted its training data: it gets only %.0f%% of those examples right",
             name,

@@ -1,8 +1,9 @@
 """Fitting a probe's head: logistic regression on feature vectors, with C cross-validated."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Self
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from pivotlab.classification.data.examples import Example
 from pivotlab.classification.learners.head import Head, Vectors
 from pivotlab.classification.learners.settings import ProbeSettings
+from pivotlab.classification.probabilities import likeliest
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,36 @@ def fit_head(labelled: Features, settings: ProbeSettings, seed: int) -> Head:
     return next(_heads(labelled, [_best_c(labelled, settings, seed)]))
 
 
-def _heads(labelled: Features, cs: Sequence[float]) -> Iterator[Head]:
+def self_train(head: Head, labelled: Features, unlabelled: Features) -> Head:
+    """Fit the head again, on the labelled examples and on its own labels for the others.
+
+    It takes the more confident half of each predicted class in each language, so that no class or
+    language crowds out the rest. Together they weigh as much as the labelled examples.
+    """
+    predicted = head.probabilities(unlabelled.examples, unlabelled.rows)
+    guesses = [
+        replace(example, label=likeliest(probabilities))
+        for example, probabilities in zip(unlabelled.examples, predicted, strict=True)
+    ]
+    groups = defaultdict(list)
+    for place, guess in enumerate(guesses):
+        groups[guess.language, guess.label].append(place)
+    is_confident = np.zeros(len(guesses), bool)
+    for (_, label), places in groups.items():
+        surest_first = np.argsort([-predicted[place][label] for place in places], kind="stable")
+        is_confident[np.array(places)[surest_first[: math.ceil(len(places) / 2)]]] = True
+    added = Features(guesses, unlabelled.rows).subset(is_confident)
+
+    both = Features([*labelled.examples, *added.examples], np.vstack([labelled.rows, added.rows]))
+    weights = np.ones(len(both.rows))
+    weights[len(labelled.rows) :] = len(labelled.rows) / len(added.rows)
+    assert head.c
+    return next(_heads(both, [head.c], weights))
+
+
+def _heads(
+    labelled: Features, cs: Sequence[float], weights: NDArray[np.float64] | None = None
+) -> Iterator[Head]:
     """Yield a head for each C, with warm starts. Candidates are classified as right or wrong."""
     from sklearn.linear_model import LogisticRegression
 
@@ -52,7 +83,7 @@ def _heads(labelled: Features, cs: Sequence[float]) -> Iterator[Head]:
     centre = labelled.rows.mean(axis=0)  # this speeds up convergence, and changes no solution
     model = LogisticRegression(max_iter=2000, warm_start=True)
     for c in cs:
-        model.set_params(C=c).fit(labelled.rows - centre, targets)
+        model.set_params(C=c).fit(labelled.rows - centre, targets, weights)
         weight, bias = model.coef_.T, model.intercept_ - model.coef_ @ centre
         if len(labels) == 2:  # scikit-learn gives only the second label's logit
             weight, bias = np.hstack([0 * weight, weight]), np.hstack([0 * bias, bias])

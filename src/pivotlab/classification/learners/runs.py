@@ -42,9 +42,8 @@ def train_classifier(settings: FinetuneSettings, run: ClassifierRun) -> Path:
     learner = LEARNERS[settings.learner]
     precision = learner.precision(settings, run.encoder)
     of_this_run = replace(settings, seeds=(run.seed,), gap_seeds=(run.seed,), keep={})
-    training = digest(
-        run.encoder.revision, run.train, run.originals, of_this_run, hardware.device(), precision
-    )
+    data = run.train, run.originals, run.unlabelled, run.self_trained
+    training = digest(run.encoder.revision, data, of_this_run, hardware.device(), precision)
 
     def build(folder: Path) -> None:
         state = folder / "checkpoint.pt"

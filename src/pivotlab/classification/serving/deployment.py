@@ -3,7 +3,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
@@ -164,7 +164,7 @@ class Deployment:
         """Return each example's probabilities, or None if it needs a translation and got none."""
         groups = defaultdict(list)
         for example, language in zip(examples, languages, strict=True):
-            groups[language].append(example)
+            groups[language].append(replace(example, language=language))
         found = {language: self._in_language(group, language) for language, group in groups.items()}
         return [next(found[language]) for language in languages]
 
