@@ -1,4 +1,4 @@
-"""`pivotlab compare`, `diagnose`, `predict` and `inspect`."""
+"""`pivotlab compare`, `diagnose` and `inspect`."""
 
 import json
 from pathlib import Path
@@ -68,10 +68,6 @@ _English = Annotated[
         "a folder. By default a MiniLM.",
         rich_help_panel=_MODELS,
     ),
-]
-_Detector = Annotated[
-    str | None,
-    Option(metavar="MODEL", help="Language identifier: lid218e or a fastText file."),
 ]
 _Changes = Annotated[
     list[str] | None,
@@ -147,7 +143,7 @@ def compare(
     ] = [DEFAULT_ENGINE],  # noqa: B006
     encoder: _Encoder = None,
     english_encoder: _English = None,
-    detector: _Detector = None,
+    detector: options.Identifier = None,
     changes: _Changes = None,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
@@ -198,7 +194,7 @@ def diagnose(
     engine: _Engine = DEFAULT_ENGINE,
     encoder: _Encoder = None,
     english_encoder: _English = None,
-    detector: _Detector = None,
+    detector: options.Identifier = None,
     changes: _Changes = None,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
@@ -223,56 +219,6 @@ def diagnose(
             dry_run=dry_run,
         )
         show(result)
-
-
-def predict(
-    run: Annotated[Path, Argument(metavar="RUN_DIR", help="Output folder of `pivotlab compare`.")],
-    file: Annotated[Path, Argument(help="Table or text file to label, or - for standard input.")],
-    out: Annotated[
-        str | None,
-        Option(
-            metavar="FILE",
-            help="Output file, whose extension sets the format. By default, standard output.",
-        ),
-    ] = None,
-    top: Annotated[
-        int, Option(metavar="N", help="Give the N likeliest labels, each with its probability.")
-    ] = 1,
-    min_probability: Annotated[
-        float, Option(metavar="P", help="Leave a label empty if its probability is below P.")
-    ] = 0,
-    exact: Annotated[
-        bool, Option("--exact", help="Run classifiers as they were scored, not their int8 copies.")
-    ] = False,
-    engine: Annotated[
-        list[str] | None,
-        Option(metavar="FILE", help="Engine file that the run translates with. May be repeated."),
-    ] = None,
-    dry_run: options.DryRun = False,
-    source: options.Source = None,
-    text: options.TextColumn = None,
-    language_column: options.LanguageColumn = None,
-    choices: options.Choices = None,
-    detector: _Detector = None,
-    encoding: options.Encoding = UTF8,
-    language_table: options.LanguageTable = None,
-) -> None:
-    """Label new text with the strategy that `compare` kept for its language."""
-    with entry_point(language_table):
-        from pivotlab.api.predictor import Predictor
-
-        Predictor(run, detector=detector, exact=exact, engine=engine or ()).predict_file(
-            file,
-            out,
-            source=source,
-            text=text,
-            choices=choices,
-            language_column=language_column,
-            top=top,
-            min_probability=min_probability,
-            dry_run=dry_run,
-            encoding=encoding,
-        )
 
 
 def inspect(

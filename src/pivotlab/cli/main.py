@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from pivotlab.cli import classification, fairseq, pipeline, translation
+from pivotlab.cli import classification, fairseq, pipeline, predict, translation
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -51,7 +51,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Classification": [
         classification.compare,
         classification.diagnose,
-        classification.predict,
+        predict.predict,
         classification.inspect,
     ],
     "Translation": [

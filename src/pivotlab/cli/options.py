@@ -170,3 +170,7 @@ Labels = Annotated[
         rich_help_panel=_FACTORS,
     ),
 ]
+Identifier = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="Language identifier: lid218e or a fastText file."),
+]
