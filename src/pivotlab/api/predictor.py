@@ -71,6 +71,7 @@ class Predictor:
             Columns(**facts["columns"]),
             list(map(language_tag, facts["languages"])),
         )
+        self._tested = list(map(language_tag, facts.get("tested", facts["languages"])))
         self._strategy, self._detector = (
             Deployment.load(folder, exact, engine_list(engine)),
             detector,
@@ -191,7 +192,7 @@ class Predictor:
         self._warn_of_faults()
         if empty := unserved.pop(None, 0):
             log.warning("%d rows have no text, and so no prediction", empty)
-        untested = Counter({code: n for code, n in seen.items() if code not in self._languages})
+        untested = Counter({code: n for code, n in seen.items() if code not in self._tested})
         for counts, remark in (
             (unserved, "have no prediction: the engine lacks the language that they seem to be in"),
             (untested, "are in languages that `compare` did not test"),

@@ -2,18 +2,14 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
 from pivotlab.classification.data.examples import Example, Probabilities
-from pivotlab.classification.data.splits import (
-    ORIGINAL,
-    VANILLA,
-    TaskSplit,
-)
+from pivotlab.classification.data.splits import ORIGINAL, VANILLA, TaskSplit
 from pivotlab.classification.methods import Method, Vote, with_engine
 from pivotlab.classification.probabilities import mean, tempered
 from pivotlab.classification.serving.engines import Kept, load_engines, open_kept, save_engine
@@ -22,23 +18,33 @@ from pivotlab.classification.translate.translator import ExampleTranslator
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, visible_files
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.manifests import Format
+from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.core.varieties import any_language, language_tag
 from pivotlab.engines.decoding import Decoding, EngineName, Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import open_engine
 from pivotlab.runtime.model_files import require_intact_weights
 
-STRATEGY = Format("strategy", 4)  # 4 adds engines that are only named, and methods with an engine
+# Version 4 adds engines that are only named, and methods with an engine. Version 5 adds methods
+# with an encoder, and `tested`, the languages that had labelled test data.
+STRATEGY = Format("strategy", 5)
 BATCH = 32
+# The strategies that subtract a language's mean embedding, and so need to know the language.
+_CENTRED = ("zero-shot-centred", "zero-shot-self-trained")
 
 
 def engines_of(methods: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(key for method in methods for key in Method.parse(method).engines))
+    """List the keys of the engines that some methods predict with, each once."""
+    keys = []
+    for method in methods:
+        keys += Method.parse(method).engines
+    return list(dict.fromkeys(keys))
 
 
 @dataclass
 class Deployment:
+    """The method that is kept for each language, with its classifiers and engines."""
+
     method: str  # for any language that is not in `by_language`
     by_language: Mapping[str, str]
     folders: Mapping[str, Path]  # the classifiers' folders, by method
@@ -58,53 +64,80 @@ class Deployment:
         self.engine = cache(lambda key: open_kept(self.engines[key], self.runtime))
 
     def save(self, out: Path, **facts: object) -> None:
-        """Copy the models that the kept methods need. A hub engine is only named."""
+        """Copy the models that the kept methods need. A hub engine is only named.
+
+        `facts` are added to the manifest.
+        """
         methods = [self.method, *self.by_language.values()]
-        classifiers = list(dict.fromkeys(str(y) for x in methods for y in Method.parse(x).parts))
+        classifiers = []
+        for method in methods:
+            for part in Method.parse(method).parts:
+                if str(part) not in classifiers:
+                    classifiers.append(str(part))
         for name in classifiers:
             shutil.copytree(self.folders[name], out / "classifiers" / name)
         engines = {key: save_engine(self.engine(key), out / key) for key in engines_of(methods)}
-        facts |= {name: asdict(getattr(self, name)) for name in ("runtime", "decoding", "sampling")}
-        facts |= {name: getattr(self, name) for name in ("by_language", "source", "temperatures")}
-        facts["sizes"] = file_sizes(out)
-        STRATEGY.write(out, method=self.method, classifiers=classifiers, engines=engines, **facts)
+        STRATEGY.write(
+            out,
+            method=self.method,
+            classifiers=classifiers,
+            engines=engines,
+            **facts,
+            runtime=asdict(self.runtime),
+            decoding=asdict(self.decoding),
+            sampling=asdict(self.sampling),
+            by_language=self.by_language,
+            source=self.source,
+            temperatures=self.temperatures,
+            sizes=file_sizes(out),
+        )
 
     @classmethod
     def load(cls, folder: Path, exact: bool = False, engines: Sequence[EngineName] = ()) -> Self:
         """Open a saved strategy. `engines` are those that it only names."""
-        facts: dict[str, Any] = {"source": ENGLISH, "temperatures": {}}  # before version 3
-        facts |= STRATEGY.read(folder)
+        facts = STRATEGY.read(folder)
         require_whole(folder, facts.get("sizes"))
         if facts["version"] == 1:  # this version stored a single method and no sampling settings
-            facts |= {"by_language": {}, "sampling": facts["decoding"]}
+            facts["by_language"] = {}
+            facts["sampling"] = facts["decoding"]
             folders = {facts["method"]: folder / "classifier"}
         else:
             folders = {method: folder / "classifiers" / method for method in facts["classifiers"]}
         runtime = Runtime(**facts["runtime"])
         given = [open_engine(name, runtime) for name in engines]
         return cls(
+            method=facts["method"],
+            by_language=_by_language_tag(facts["by_language"]),
             folders=folders,
             engines=load_engines(facts["engines"], folder, given),
             runtime=runtime,
             decoding=Decoding(**facts["decoding"]),
             sampling=Decoding(**facts["sampling"]),
+            # Versions 1 and 2 have neither a source language nor temperatures.
+            source=language_tag(facts.get("source", ENGLISH)),
+            temperatures=_by_language_tag(facts.get("temperatures", {})),
             exact=exact,
             engine_files=[path for engine in given for path in engine.files()],
-            method=facts["method"],
-            # A language that an earlier language table lacked was stored as it was spelt.
-            source=language_tag(facts["source"]),
-            **{
-                x: {language_tag(k): v for k, v in facts[x].items()}
-                for x in ("by_language", "temperatures")
-            },
         )
+
+    def labels(self) -> list[str]:
+        """List the labels that the classifiers can give, sorted. Multiple choice has none."""
+        labels = set()
+        for folder in self.folders.values():
+            if folder.is_dir():  # a user may have removed a model that their texts do not need
+                labels.update(read_json(folder / MANIFEST)["labels"] or ())
+        return sorted(labels)
 
     def labels_alike(self, language: str, other: str) -> bool:
         """Say whether a text gets the same label, whichever of two languages it is taken for."""
         method = self.method_for(language)
         if method != self.method_for(other):
             return False
-        return not engines_of([method]) or any_language(language) == any_language(other)
+        if any(part.strategy in _CENTRED for part in Method.parse(method).parts):
+            return language == other
+        if engines_of([method]):
+            return any_language(language) == any_language(other)
+        return True
 
     def temperature_for(self, language: str) -> float | None:
         return self.temperatures.get(language, self.temperatures.get(""))
@@ -117,11 +150,13 @@ class Deployment:
 
     def is_fixed(self, language: str) -> bool:
         """Say whether a language's texts are looked up in saved translations."""
-        return any(x.uses_saved([(language, self.source)]) for x in self.engines_for(language))
+        direction = (language, self.source)
+        return any(engine.uses_saved([direction]) for engine in self.engines_for(language))
 
     def engines_for(self, language: str) -> list[Engine]:
-        keys = [] if language == self.source else engines_of([self.method_for(language)])
-        return list(map(self.engine, keys))
+        if language == self.source:
+            return []
+        return [self.engine(key) for key in engines_of([self.method_for(language)])]
 
     def translated(
         self,
@@ -142,22 +177,6 @@ class Deployment:
             untranslated.update(result.untranslated)
         return list(result.examples)
 
-    def _in_language(
-        self, examples: list[Example], language: str
-    ) -> Iterator[Probabilities | None]:
-        found, too_long, untranslated = [], set(), set[Example]()
-        for vote in Method.parse(self.method_for(language)).votes(language == self.source):
-            inputs = self.translated(language, vote, examples, untranslated)
-            classifier = self.classifier(vote.classifier)
-            found.append(classifier.probabilities(inputs, BATCH))
-            too_long |= {place for place, x in enumerate(inputs) if classifier.too_long(x)}
-        self.too_long += len(too_long)
-        temperature = self.temperature_for(language)
-        means = map(mean, zip(*found, strict=True))
-        calibrated = (tempered(x, temperature) if temperature else x for x in means)
-        pairs = zip(examples, calibrated, strict=True)
-        return (None if example in untranslated else x for example, x in pairs)
-
     def probabilities(
         self, examples: Sequence[Example], languages: Sequence[str]
     ) -> list[Probabilities | None]:
@@ -165,8 +184,39 @@ class Deployment:
         groups = defaultdict(list)
         for example, language in zip(examples, languages, strict=True):
             groups[language].append(replace(example, language=language))
-        found = {language: self._in_language(group, language) for language, group in groups.items()}
+        found = {
+            language: iter(self._in_language(group, language)) for language, group in groups.items()
+        }
         return [next(found[language]) for language in languages]
+
+    def _in_language(self, examples: list[Example], language: str) -> list[Probabilities | None]:
+        by_vote = []
+        too_long: set[int] = set()
+        untranslated: set[Example] = set()
+        for vote in Method.parse(self.method_for(language)).votes(language == self.source):
+            inputs = self.translated(language, vote, examples, untranslated)
+            classifier = self.classifier(vote.classifier)
+            by_vote.append(classifier.probabilities(inputs, BATCH))
+            for place, example in enumerate(inputs):
+                if classifier.too_long(example):
+                    too_long.add(place)
+        self.too_long += len(too_long)
+
+        temperature = self.temperature_for(language)
+        results: list[Probabilities | None] = []
+        for example, *votes in zip(examples, *by_vote, strict=True):
+            if example in untranslated:
+                results.append(None)
+            elif temperature:
+                results.append(tempered(mean(votes), temperature))
+            else:
+                results.append(mean(votes))
+        return results
+
+
+def _by_language_tag(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Normalise the keys. A language that the language table lacked was stored as it was spelt."""
+    return {language_tag(language): value for language, value in stored.items()}
 
 
 def file_sizes(folder: Path) -> dict[str, int]:
