@@ -16,7 +16,8 @@ from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.training.curves import Point
 
 CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
-# In version 1, the encoder is never in int8. Before version 3, no probe centres its languages.
+# In version 1, the encoder is never in int8. Before version 3, no probe centres its languages,
+# and each has mean pooling.
 PROBE = Format("probe", 3)
 _CHECKED = 500  # the most examples on which training accuracy is measured
 

@@ -1,8 +1,8 @@
-"""Mean-pooled embeddings from a frozen encoder, and a store that embeds each text once."""
+"""Embeddings from a frozen encoder, and a store that embeds each text once."""
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from pivotlab.classification.learners.head import Vectors
 from pivotlab.classification.learners.int8 import Int8Encoder, is_quantised, open_int8, quantise
+from pivotlab.classification.learners.pooling import Pooling, read_pooling
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, visible_files
 from pivotlab.core.sampling import chunks
@@ -25,10 +26,14 @@ _SHARD = 10_000  # texts that are embedded between two saves
 
 
 class Embedder:
-    """Embeds a text as the mean of an encoder's last hidden states over its tokens."""
+    """Embeds a text with an encoder's own prompt, pooling and dense layers."""
 
     def __init__(self, folder: Path, max_tokens: int) -> None:
         self._folder, self.max_tokens = folder, max_tokens
+
+    @cached_property
+    def pooling(self) -> Pooling:
+        return read_pooling(self._folder)
 
     @cached_property
     def _int8(self) -> Int8Encoder | None:
@@ -49,20 +54,37 @@ class Embedder:
     def save(self, folder: Path) -> None:
         if is_quantised(self._folder):
             shutil.copytree(self._folder, folder, dirs_exist_ok=True)
-            return
-        for part in self._loaded:
-            part.save_pretrained(folder)
+        else:
+            for part in self._loaded:
+                part.save_pretrained(folder)
+        self.pooling.save(folder)
 
     def too_long(self, text: str) -> bool:
+        text = self.pooling.prompted(text)
         if self._int8:
             return self._int8.too_long([(text,)])[0]
         from pivotlab.classification.learners.classifier import is_too_long
 
         return is_too_long(self._loaded[0], self.max_tokens, text)
 
-    def __call__(self, texts: Sequence[str]) -> Vectors:
+    def skipped_tokens(self) -> int:
+        """Count the tokens at the start of each input that pooling leaves out."""
+        if self.pooling.pools_prompt or not self.pooling.prompt:
+            return 0
+        prompt = self.pooling.prompted("")
         if self._int8:
-            return self._int8([(text,) for text in texts], "mean")
+            return self._int8.length(prompt)
+        special = self._loaded[0](prompt, return_special_tokens_mask=True)["special_tokens_mask"]
+        return len(special) - int(special[-1])
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        texts = [self.pooling.prompted(text) for text in texts]
+        pool = partial(self.pooling.pool, skipped=self.skipped_tokens())
+        if self._int8:
+            return self.pooling.project(self._int8([(text,) for text in texts], pool))
+        return self.pooling.project(self._in_float32(texts, pool))
+
+    def _in_float32(self, texts: Sequence[str], pool: Callable[[Vectors], Vectors]) -> Vectors:
         import torch
 
         from pivotlab.classification.learners.classifier import tokenise
@@ -75,8 +97,9 @@ class Embedder:
         def pooled(batch: Sequence[str]) -> list[Vectors]:
             inputs = tokenizer.pad([encoded[text] for text in batch], return_tensors="pt")
             states = model(**inputs.to(model.device)).last_hidden_state  # [texts, tokens, width]
-            mask = inputs["attention_mask"][:, :, None]
-            return list(((states * mask).sum(dim=1) / mask.sum(dim=1)).cpu().numpy())
+            masks = inputs["attention_mask"].bool().cpu().numpy()
+            of_texts = zip(states.cpu().numpy(), masks, strict=True)
+            return [pool(of_text[mask]) for of_text, mask in of_texts]
 
         found: dict[str, Vectors] = {}
         by_length = sorted(encoded, key=lambda text: (len(encoded[text]["input_ids"]), text))
@@ -93,9 +116,11 @@ class CachedEmbedder(Embedder):
 
     def __init__(self, encoder: Checkpoint, max_tokens: int, precision: str = "float32") -> None:
         folder = encoder.folder
+        pooling = read_pooling(folder)
         if precision == "int8":
             folder = cached("conversions", __name__, encoder.revision, partial(quantise, folder))
         super().__init__(folder, max_tokens)
+        self.pooling = pooling
         key = [encoder.revision, max_tokens, precision, hardware.device()]
         self._store = cached("embeddings", __name__, key, lambda folder: None)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -94,8 +94,13 @@ class Int8Encoder:
     def too_long(self, inputs: Inputs) -> list[bool]:
         return [bool(encoding.overflowing) for encoding in self._tokenise(inputs)]
 
-    def __call__(self, inputs: Inputs, pooling: Literal["mean", "first"]) -> Vectors:
-        """Return each input's last hidden states: their mean, or those of its first token."""
+    def length(self, text: str) -> int:
+        """Count a text's tokens, without a special one at the end."""
+        (encoding,) = self._tokenise([(text,)])
+        return len(encoding) - int(encoding.special_tokens_mask[-1])
+
+    def __call__(self, inputs: Inputs, pool: Callable[[Vectors], Vectors]) -> Vectors:
+        """Return what `pool` makes of each input's last hidden states."""
         encodings, special = self._tokenise(inputs), set(self._facts["special"])
 
         def ids(encoding: Any) -> list[int]:  # as in `classifier.tokenise`
@@ -107,14 +112,14 @@ class Int8Encoder:
             types = [x.type_ids for x in batch] if self._facts["token_types"] else None
             output = self._model.forward_batch(list(map(ids, batch)), token_type_ids=types)
             states = np.array(output.last_hidden_state)  # [inputs, tokens, width]
-            return list(states.mean(axis=1) if pooling == "mean" else states[:, 0].copy())
+            return [pool(of_input) for of_input in states]
 
         lengths = list(map(len, encodings))
         order = sorted(range(len(inputs)), key=lengths.__getitem__)
         groups = groupby(order, key=lengths.__getitem__)
         batches = [x for size, group in groups for x in chunks(group, 1 + _TOKENS // size)]
-        with ThreadPoolExecutor(hardware.cores()) as pool:
-            rows = [row for batch in pool.map(pooled, batches) for row in batch]
+        with ThreadPoolExecutor(hardware.cores()) as threads:
+            rows = [row for batch in threads.map(pooled, batches) for row in batch]
         return np.stack(rows)[np.argsort(order)]
 
     def _tokenise(self, inputs: Inputs) -> list[Any]:

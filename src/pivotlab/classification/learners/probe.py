@@ -22,6 +22,7 @@ from pivotlab.classification.learners.base import (
 from pivotlab.classification.learners.embeddings import CachedEmbedder, Embedder
 from pivotlab.classification.learners.head import Head, Vectors
 from pivotlab.classification.learners.int8 import can_quantise
+from pivotlab.classification.learners.pooling import unit_length
 from pivotlab.classification.learners.regression import Features, fit_head, self_train
 from pivotlab.classification.learners.settings import FinetuneSettings, ProbeSettings
 from pivotlab.runtime import hardware
@@ -140,7 +141,7 @@ def features(
         texts_per_example = [sum(map(len, example.inputs)) for example in examples]
         vectors = vectors - np.repeat(of_examples, texts_per_example, axis=0)
         if normalise:
-            vectors = _unit_length(vectors)
+            vectors = unit_length(vectors)
     if len(examples[0].inputs[0]) == 1:
         return vectors
     u, v = vectors[::2], vectors[1::2]
@@ -151,9 +152,4 @@ def features(
 
 def _embedded(embedder: Embedder, examples: Sequence[Example], normalise: bool) -> Vectors:
     vectors = embedder([text for row in examples for texts in row.inputs for text in texts])
-    return _unit_length(vectors) if normalise else vectors
-
-
-def _unit_length(vectors: Vectors) -> Vectors:
-    lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / lengths.clip(min=1e-12)
+    return unit_length(vectors) if normalise else vectors

@@ -14,6 +14,7 @@ from pivotlab.classification.learners import probe
 from pivotlab.classification.learners.base import CLASSIFIER, TrainedClassifier
 from pivotlab.classification.learners.head import Head
 from pivotlab.classification.learners.int8 import Int8Encoder, can_quantise, is_quantised, quantise
+from pivotlab.classification.learners.pooling import Pooling, read_pooling
 from pivotlab.classification.learners.registry import load_classifier
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.console import log
@@ -46,7 +47,8 @@ class Int8Classifier:
         self._activation = facts["activation"]
 
     def probabilities(self, examples: Sequence[Example], batch: int) -> list[Probabilities]:
-        rows = self._encoder([texts for x in examples for texts in x.inputs], "first")
+        inputs = [texts for example in examples for texts in example.inputs]
+        rows = self._encoder(inputs, Pooling(["cls"]).pool)
         if self._activation:
             rows = rows @ self._weights["hidden_weight"] + self._weights["hidden_bias"]
             rows = np.tanh(rows) if self._activation == "tanh" else rows.clip(min=0)
@@ -65,14 +67,20 @@ def open_classifier(folder: Path, exact: bool = False) -> TrainedClassifier | In
 
 
 def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequence[str]) -> Export:
-    """Add an int8 copy to a classifier's folder, if it repeats the `scored` predictions."""
+    """Add an int8 copy to a classifier's folder, if it repeats the `scored` predictions.
+
+    An example whose label is empty counts towards the agreement, and not towards the accuracy.
+    """
     if is_quantised(folder):  # it was scored in int8
         return Export("int8")
+    if not examples:
+        return Export("float32")
     if not can_quantise(folder):
         log.warning("%s is served in float32: CTranslate2 cannot run its kind of encoder", name)
         return Export("float32")
     quantise(folder, folder / _COPY)
     if (folder / probe.WEIGHTS).exists():
+        read_pooling(folder).save(folder / _COPY)
         for file in (probe.WEIGHTS, MANIFEST):
             shutil.copyfile(folder / file, folder / _COPY / file)
     else:
@@ -80,18 +88,15 @@ def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequenc
     found = open_classifier(folder).probabilities(examples, batch=0)
     rows = list(zip((max(x, key=x.__getitem__) for x in found), scored, examples, strict=True))
     agreement = 100 * fmean(new == old for new, old, _ in rows)
-    lost = 100 * fmean((old == x.label) - (new == x.label) for new, old, x in rows)
+    changes = [(old == x.label) - (new == x.label) for new, old, x in rows if x.label]
+    lost = 100 * fmean(changes) if changes else 0
     if agreement >= _AGREEMENT and lost <= _LOSS:
         return Export("int8", agreement, len(rows))
     shutil.rmtree(folder / _COPY)
-    log.warning(
-        "%s is served in float32: in int8 it repeats %.1f%% of %d predictions, and its accuracy "
-        "changes by %+.1f points",
-        name,
-        agreement,
-        len(rows),
-        -lost,
-    )
+    reason = f"in int8 it repeats {agreement:.1f}% of {len(rows)} predictions"
+    if changes:
+        reason += f", and its accuracy changes by {-lost:+.1f} points"
+    log.warning("%s is served in float32: %s", name, reason)
     return Export("float32", agreement, len(rows))
 
 
