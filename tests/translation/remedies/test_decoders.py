@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -35,14 +36,29 @@ def test_the_pivot_is_two_plain_translations_and_takes_each_source_into_english_
     assert sum(progress) == 18
 
 
+@pytest.fixture(scope="module", params=["nllb", "t5"])
+def endless(request, tmp_path_factory):
+    """A contrastive engine whose model never ends an output."""
+    folder = pretrained(request.param, tmp_path_factory.mktemp(request.param))
+    engine = Contrastive(find_checkpoint(str(folder)), Runtime(), 0.4)
+    head = engine.generate.load().model.lm_head
+    barred = torch.tensor([engine.family.end])
+    head.register_forward_hook(lambda _, inputs, logits: logits.index_fill(-1, barred, -1e4))
+    return engine
+
+
 def searched(engine, pieces, source, target, beam, limit):
-    """The paper's formula, with no cache and no batch. No output may end, to keep this short."""
+    """The paper's formula, with no batch and no decoder cache. No output may end."""
     model = engine.generate.load().model
+
+    @cache
+    def encoded(framed):
+        return model.get_encoder()(torch.tensor([framed]))
 
     def chances(language, output):
         framed, prefix = engine.family.frame(pieces, source, language)
-        start = [model.config.decoder_start_token_id, *prefix, *output]
-        logits = model(torch.tensor([framed]), decoder_input_ids=torch.tensor([start])).logits
+        start = torch.tensor([[model.config.decoder_start_token_id, *prefix, *output]])
+        logits = model(encoder_outputs=encoded(framed), decoder_input_ids=start).logits
         return logits[0, -1].softmax(dim=0)
 
     best = [(0.0, ())]
@@ -59,14 +75,9 @@ def searched(engine, pieces, source, target, beam, limit):
 
 @pytest.mark.parametrize("beam", [1, 3])
 @pytest.mark.parametrize("direction", [("de", "fr"), ("en", "de"), ("de", "en")])
-@pytest.mark.parametrize("family", ["nllb", "t5"])
 @torch.no_grad()
-def test_contrastive_decoding_follows_its_formula(tmp_path, family, direction, beam):
-    checkpoint = find_checkpoint(str(pretrained(family, tmp_path)))
-    engine, decoding = Contrastive(checkpoint, Runtime(), 0.4), Decoding(beam=beam)
-    head = engine.generate.load().model.lm_head
-    barred = torch.tensor([engine.family.end])
-    head.register_forward_hook(lambda _, inputs, logits: logits.index_fill(-1, barred, -1e4))
+def test_contrastive_decoding_follows_its_formula(endless, direction, beam):
+    engine, decoding = endless, Decoding(beam=beam)
     texts = ["ab", "x"]
     requests = [Request(engine.family.encode(x, direction[0]), *direction) for x in texts]
     found = engine.generate(requests, decoding, lambda share: None)
