@@ -1,12 +1,15 @@
 """Macro-F1 and its uncertainty, and precision and recall for each class."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from pivotlab.classification.analysis.accuracy import Accuracies
 from pivotlab.core.intervals import PLAIN, Array, Estimate, Indices, Scale
 
-CLASSES = ["label", "precision", "recall", "f1", "n", "predicted"]
+CLASSES = ["label", "precision", "recall", "f1", "n", "predicted", "tested"]
+UNTESTED = "untested"
 
 
 class MacroF1s(Accuracies):
@@ -56,17 +59,29 @@ def _macro_f1(labels: Indices, predictions: Indices) -> tuple[float, Array]:
     return total / count, sums / np.maximum(counts, 1)
 
 
-def by_class(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return each class's precision, recall and F1 in percent, with the lowest F1 first."""
-    hits = predictions.label[predictions.label == predictions.prediction]
-    columns = {"hits": hits, "n": predictions.label, "predicted": predictions.prediction}
-    counts = {name: labels.value_counts() for name, labels in columns.items()}
-    table = pd.DataFrame(counts).fillna(0).astype(int)
-    table["precision"] = 100 * table.hits / table.predicted
-    table["recall"] = 100 * table.hits / table.n
-    table["f1"] = 200 * table.hits / (table.n + table.predicted)
+def by_class(predictions: pd.DataFrame, trained: Collection[str] = ()) -> pd.DataFrame:
+    """Return each class's precision, recall and F1 in percent, with the lowest F1 first.
+
+    A class that is predicted or among the `trained` labels, but is no example's label, is untested.
+    It has no recall, and comes last.
+    """
+    labels = sorted({*trained, *predictions.label, *predictions.prediction})
+
+    def count(occurrences: pd.Series) -> pd.Series:
+        return occurrences.value_counts().reindex(labels, fill_value=0)
+
+    hits = count(predictions.label[predictions.label == predictions.prediction])
+    table = pd.DataFrame(
+        {"n": count(predictions.label), "predicted": count(predictions.prediction)}
+    )
+    table["precision"] = 100 * hits / table.predicted
+    table["recall"] = 100 * hits / table.n
+    table["f1"] = 200 * hits / (table.n + table.predicted)
+    table["is_untested"] = table.n == 0
+    table["tested"] = np.where(table.is_untested, UNTESTED, "yes")
     table = table.rename_axis("label").reset_index()
-    return table.sort_values(["f1", "n", "label"], ascending=[True, False, True])[CLASSES]
+    order = ["is_untested", "f1", "n", "label"]
+    return table.sort_values(order, ascending=[True, True, False, True])[CLASSES]
 
 
 METRICS = {"accuracy": Accuracies, "macro_f1": MacroF1s}
