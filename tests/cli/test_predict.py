@@ -1,19 +1,23 @@
 import io
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sklearn.metrics import accuracy_score, f1_score
 
 from pivotlab.api import PivotlabError, Prediction, Predictor
 from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
-from tests.commands import assert_repeats, pivotlab, refusal
+from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.own_data import FORMULA, SCRIPT, labelled
 
 
@@ -31,7 +35,7 @@ def test_a_moved_run_folder_gives_the_scored_predictions(own_data, run, tmp_path
         for old, new in hidden.items():
             old.rename(new)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("pivotlab.api.predictor.CHUNK", 50)
+            patch.setattr("pivotlab.api.file_prediction.CHUNK", 50)
             output = pivotlab(f"predict {run.name} {own_data.folder / 'test.csv'} {exact}").stdout
     finally:
         for old, new in hidden.items():
@@ -200,6 +204,7 @@ def test_a_workbooks_formula_without_a_value_and_its_other_sheets_are_not_lost_i
 
 
 def test_source_text_needs_no_engine_and_int8_needs_no_torch(run):
+    """A column of labels that is still empty needs no pandas either."""
     shutil.rmtree(shutil.copytree(run, Path("run")) / "model" / "vanilla")
     script = """
 import sys
@@ -207,7 +212,8 @@ from pivotlab.cli.main import app
 app(["predict", "run", "-", "--from", "en"], standalone_mode=False)
 assert not {"torch", "transformers", "pandas", "scipy", "matplotlib"} & set(sys.modules)
 """
-    output = subprocess.check_output([sys.executable, "-c", script], input=b"December 25, 2020")
+    rows = b"text\tlabel\nDecember 25, 2020\t\n"
+    output = subprocess.check_output([sys.executable, "-c", script], input=rows)
     assert SCRIPT in output.decode()
 
 
@@ -218,3 +224,116 @@ def test_a_folder_that_is_no_run_or_is_from_a_later_version_is_refused(compared)
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     with pytest.raises(PivotlabError, match="99"):
         Predictor("later")
+
+
+def test_the_test_file_gets_the_scores_that_compare_expected(own_data, compared):
+    """Its languages are translations of each other, which widens the interval of their mean."""
+    scores = Predictor(compared, exact=True).predict_file(own_data.folder / "test.csv", "out.csv")
+    expected = table("choice", compared)
+    assert list(scores.language) == list(expected.language) == ["all", "de", "hi"]
+    for metric in ("accuracy", "macro_f1"):
+        for name in (metric, f"{metric}_low", f"{metric}_high"):
+            assert list(scores[name]) == pytest.approx(list(expected[name]), abs=1e-3)
+            assert list(scores[f"expected_{name}"]) == list(expected[name])
+
+
+def test_scores_are_scikit_learns_and_say_which_rows_they_leave_out(compared, warnings):
+    rows = labelled("de", 30, 5)
+    rows.loc[:2, "label"] = "refund"
+    gold = rows.label[5:].tolist() + ["refund"] * 3
+    rows.loc[3, "label"] = None
+    rows.loc[4, "text"] = None
+    rows.assign(label=rows.label.str.upper()).to_csv("in.csv", index=False)
+    scores = Predictor(compared).predict_file("in.csv", "out.csv")
+    found = read_table(Path("out.csv")).prediction
+    found = [*found[5:], *found[:3]]
+    assert scores[["language", "n"]].values.tolist() == [["de", 28]]
+    assert scores.accuracy[0] == pytest.approx(100 * accuracy_score(gold, found))
+    assert scores.macro_f1[0] == pytest.approx(100 * f1_score(gold, found, average="macro"))
+    assert "3 of 28 scored rows have a label that the classifier cannot give" in warnings()
+    assert "1 rows have no label" in warnings()
+    assert "1 rows have a label but no prediction" in warnings()
+
+
+def test_scores_go_to_standard_error_and_a_threshold_does_not_raise_them(compared):
+    rows = labelled("de", 12, 3).drop(columns="language").rename(columns={"label": "gold"})
+    rows.to_csv("in.csv", index=False)
+    result = pivotlab(f"predict {compared} in.csv --from de --label gold --min-probability 1")
+    assert len(read_table(io.StringIO(result.stdout))) == 12
+    assert "expected accuracy" in result.stderr
+    assert "of the 12 scored rows reach --min-probability 1" in result.stderr
+    assert "columns text, truth" in refusal(f"predict {compared} in.csv --label truth")
+
+
+def test_no_expectation_stands_beside_a_score_that_covers_other_languages(compared):
+    rows = pd.concat([labelled(code, 10, seed) for seed, code in enumerate(["de", "hi", "en"])])
+    rows = pd.concat([rows, labelled("de", 4, 7).assign(language=None)])
+    rows.to_csv("in.csv", index=False)
+    changed_run(compared, lambda stored: stored)
+    choice = Path("run/tables/choice.csv")
+    choice.write_text(choice.read_text().replace("\nhi,", "\nru,"))
+    scores = Predictor("run").predict_file("in.csv", "out.csv").set_index("language")
+    assert list(scores.index) == ["all", "de", "en", "hi", "not given"]
+    assert scores.accuracy["all"] == pytest.approx(scores.accuracy[["de", "hi"]].mean())
+    assert list(scores.expected_accuracy.dropna().index) == ["de"]
+    choice.unlink()
+    assert "expected_accuracy" not in Predictor("run").predict_file("in.csv", "out.csv")
+
+
+def test_a_column_of_other_labels_is_not_scored(compared, warnings):
+    labelled("de", 3, 3).assign(label=-1).to_csv("in.csv", index=False)
+    assert Predictor(compared).predict_file("in.csv", "out.csv") is None
+    assert read_table(Path("out.csv")).prediction.notna().all()
+    assert "not scored" in warnings()
+
+
+def test_a_language_that_is_expected_but_was_not_tested_gets_a_warning(compared):
+    changed_run(compared, lambda stored: stored | {"tested": ["de"]})
+    write_lines(Path("in.csv"), ["text,language", "Kenia,de", "केन्या,hi"])
+    assert "did not test (hi 1)" in pivotlab("predict run in.csv").stderr
+
+
+def test_a_pickle_holds_no_model_and_loads_in_another_folder(compared, monkeypatch):
+    predictor = Predictor(os.path.relpath(compared), exact=True)
+    texts = list(labelled("de", 4, 3).text)
+    expected = predictor.predict(texts)
+    pickled = pickle.dumps(predictor)
+    assert len(pickled) < 1000
+    monkeypatch.chdir(compared / "tables")
+    assert pickle.loads(pickled).predict(texts) == expected
+
+
+def test_probabilities_have_a_column_for_each_of_the_sorted_classes(own_data, run):
+    predictor, texts = Predictor(run), [*labelled("de", 5, 3).text, ""]
+    assert list(predictor.classes_) == list(np.unique(own_data.train.label))
+    probabilities = predictor.predict_proba(texts, "de")
+    assert probabilities.shape == (6, 3)
+    assert np.isnan(probabilities[-1]).all()
+    for row, best in zip(probabilities[:-1], predictor.top(texts[:-1], 3, "de"), strict=True):
+        expected = {prediction.label: prediction.probability for prediction in best}
+        assert dict(zip(predictor.classes_, row, strict=True)) == pytest.approx(expected, abs=1e-4)
+
+
+class Dataset:
+    """The part of `datasets.Dataset` that pivotlab uses."""
+
+    def __init__(self, rows, features):
+        self.rows, self.features = rows, features
+
+    def select_columns(self, names):
+        return Dataset(self.rows[names], self.features)
+
+    def with_format(self, kind):
+        assert "audio" not in self.rows
+        return self.rows.to_dict("records")
+
+
+def test_a_dataset_is_read_with_the_names_of_its_classes_and_without_its_audio(compared):
+    rows, predictor = pd.concat([labelled("hi", 2, 3), labelled("de", 1, 4)]), Predictor(compared)
+    features = {
+        "text": SimpleNamespace(),
+        "language": SimpleNamespace(names=["de", "hi"]),
+        "audio": SimpleNamespace(decode=True),
+    }
+    dataset = Dataset(rows.assign(language=[1, 1, 0], audio=b""), features)
+    assert predictor.predict(dataset) == predictor.predict(rows)

@@ -36,13 +36,24 @@ def predict(
     dry_run: options.DryRun = False,
     source: options.Source = None,
     text: options.TextColumn = None,
+    label: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Column of gold labels, against which the predictions are scored.",
+            rich_help_panel="Columns",
+        ),
+    ] = None,
     language_column: options.LanguageColumn = None,
     choices: options.Choices = None,
     detector: options.Identifier = None,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Label new text with the strategy that `compare` kept for its language."""
+    """Label new text with the strategy that `compare` kept for its language.
+
+    If the file has labels too, the predictions' scores are printed on standard error.
+    """
     with entry_point(language_table):
         from pivotlab.api.predictor import Predictor
 
@@ -51,6 +62,7 @@ def predict(
             out,
             source=source,
             text=text,
+            label=label,
             choices=choices,
             language_column=language_column,
             top=top,

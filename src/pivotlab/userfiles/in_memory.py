@@ -1,4 +1,4 @@
-"""Reading a DataFrame or a list of rows as if it were a user's file."""
+"""Reading a DataFrame, a Hugging Face dataset or a list of rows as if it were a user's file."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,8 +9,15 @@ from pivotlab.userfiles.formats import TableSource, first_fitting
 from pivotlab.userfiles.tables import Table
 
 
+def has_columns(data: object) -> bool:
+    """Say whether `data` is a table with named columns, as opposed to a list of rows."""
+    return isinstance(data, Mapping) or hasattr(data, "columns") or _is_dataset(data)
+
+
 def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]) -> Table:
-    """Wrap a DataFrame, a dictionary of columns, dictionaries, or tuples laid out as `order`."""
+    """Wrap a DataFrame, a dataset, a dictionary of columns, dictionaries, or tuples in `order`."""
+    if _is_dataset(data):
+        data = _dataset_columns(name, data)
     if hasattr(data, "notna"):
         header = list(data.columns)
         rows = data.astype(object).where(data.notna(), None).values
@@ -38,6 +45,31 @@ def as_table(name: str, data: Any, required: Sequence[str], order: Sequence[str]
         path, [TableSource(list(map(str, header)), lambda: iter(placed))], required
     )
     return Table(path, source, required, every_row=True)
+
+
+def _is_dataset(data: object) -> bool:
+    """Recognise the classes of Hugging Face's `datasets`, which pivotlab does not depend on."""
+    return hasattr(data, "with_format")
+
+
+def _dataset_columns(name: str, dataset: Any) -> dict[str, list[Any]]:
+    """Return a dataset's columns, with the names of its class labels in place of their numbers."""
+    if isinstance(dataset, Mapping):
+        raise PivotlabError(f"Give one split of the dataset as {name}: {', '.join(dataset)}")
+    features = dataset.features or {}  # a streamed dataset may not know them
+    # Audio and images would be decoded as their rows are read.
+    plain = [column for column in features if not getattr(features[column], "decode", False)]
+    if len(plain) < len(features):
+        dataset = dataset.select_columns(plain)
+    rows = list(dataset.with_format(None))
+    columns = {}
+    for column in rows[0] if rows else features:
+        values = [row[column] for row in rows]
+        if hasattr(features.get(column), "names"):
+            names = dict(enumerate(features[column].names))
+            values = [names.get(value) for value in values]  # -1 stands for no label
+        columns[column] = values
+    return columns
 
 
 def _plain(value: Any) -> Any:
