@@ -15,6 +15,7 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score
 
 from pivotlab.api import PivotlabError, Prediction, Predictor
+from pivotlab.classification.learners import int8
 from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
 from tests.commands import assert_repeats, pivotlab, refusal, table
@@ -181,6 +182,7 @@ def test_a_truncated_file_of_the_run_is_named(run, has_sizes):
     for path in paths:
         whole = path.read_bytes()
         os.truncate(path, len(whole) // 2)
+        int8._LOADED["encoder"].clear()  # a new process has no whole copy of the encoder in memory
         assert str(path) in refusal("predict run in.txt --from de")
         path.write_bytes(whole)
 
