@@ -87,13 +87,28 @@ def doctor() -> None:
 
 
 def diff(
-    revision: Annotated[str, typer.Argument(help="git revision to compare with.")] = "HEAD",
+    revision: Annotated[
+        str,
+        typer.Argument(
+            metavar="[REVISION | RUN_A]",
+            help="git revision to compare a pipeline's results with, or a folder of `compare`.",
+        ),
+    ] = "HEAD",
+    run: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RUN_B]", help="Folder of `compare` to test against RUN_A."),
+    ] = None,
 ) -> None:
-    """Test which results have changed since a revision, and print that as Markdown."""
+    """Test which results have changed since a git revision, or between two runs of `compare`."""
     with terminal():
-        from pivotlab.pipeline.diff import diff as compared
+        if run is not None:
+            from pivotlab.pipeline.run_diff import diff_runs
 
-        typer.echo(compared(revision), nl=False)
+            typer.echo(diff_runs(Path(revision), run), nl=False)
+        else:
+            from pivotlab.pipeline.diff import diff as diff_revision
+
+            typer.echo(diff_revision(revision), nl=False)
 
 
 def cache(

@@ -32,6 +32,8 @@ _SUMMARIES = ("_headline.", "remedies.")  # keys of metrics.json that only resta
 def diff(revision: str = "HEAD") -> str:
     """Compare each profile's results in this folder with those at `revision`. Return Markdown."""
     commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    if commit is None and Path(revision, "model").is_dir():
+        raise PivotlabError(f"{revision} is a run folder. Name a second one to compare it with")
     if commit is None:
         raise PivotlabError(f"git knows no revision {revision} in this folder")
     paths = sorted(Path("reports").glob(f"*/{METRICS_FILE}"))
