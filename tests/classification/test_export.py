@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel
 from pivotlab.classification.data.examples import Example
 from pivotlab.classification.learners.classifier import Classifier
 from pivotlab.classification.learners.embeddings import CachedEmbedder, Embedder
+from pivotlab.classification.learners.int8 import convert
 from pivotlab.classification.learners.probe import Probe
 from pivotlab.classification.learners.settings import ProbeSettings
 from pivotlab.classification.learners.stand_ins import stand_in
@@ -57,6 +58,14 @@ def test_the_int8_copy_gives_the_probabilities_of_transformers(tmp_path, kind, e
     assert copy.too_long(examples[-1])
 
 
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "distilbert"])
+def test_a_graph_in_float32_gives_the_hidden_states_of_transformers(tmp_path, kind):
+    _, folder = saved(tmp_path, kind, ["a", "b"])
+    convert(folder, tmp_path / "graph", first_only=False, precision="float32")
+    found = Embedder(tmp_path / "graph", 64)(TEXTS)
+    assert found == pytest.approx(Embedder(folder, 64)(TEXTS), abs=1e-4)
+
+
 def test_a_copy_that_disagrees_is_dropped_for_float32(tmp_path):
     model, folder = saved(tmp_path, "bert", ["a", "b"])
     first, *rest = best(model.probabilities(SINGLE, 8))
@@ -64,7 +73,7 @@ def test_a_copy_that_disagrees_is_dropped_for_float32(tmp_path):
     assert isinstance(open_classifier(folder), Classifier)
 
 
-def test_an_encoder_that_ctranslate2_lacks_is_served_in_float32(tmp_path):
+def test_an_encoder_without_an_int8_form_is_served_in_float32(tmp_path):
     _, folder = saved(tmp_path, "deberta", ["a", "b"])
     assert export("it", folder, SINGLE, ["a"] * 4) == Export("float32")
     assert isinstance(open_classifier(folder), Classifier)

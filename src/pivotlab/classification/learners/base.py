@@ -17,7 +17,7 @@ from pivotlab.training.curves import Point
 
 CLASSIFIER = Format("classifier", 1)  # the stored format of a fine-tuned classifier
 # In version 1, the encoder is never in int8. Before version 3, no probe centres its languages,
-# and each has mean pooling.
+# each has mean pooling, and an encoder in int8 is CTranslate2's.
 PROBE = Format("probe", 3)
 _CHECKED = 500  # the most examples on which training accuracy is measured
 

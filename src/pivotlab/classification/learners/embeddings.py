@@ -12,7 +12,13 @@ import numpy as np
 from filelock import FileLock
 
 from pivotlab.classification.learners.head import Vectors
-from pivotlab.classification.learners.int8 import Int8Encoder, is_quantised, open_int8, quantise
+from pivotlab.classification.learners.int8 import (
+    Int8Encoder,
+    convert,
+    is_quantised,
+    link_or_copy,
+    open_int8,
+)
 from pivotlab.classification.learners.pooling import Pooling, read_pooling
 from pivotlab.core.digests import digest
 from pivotlab.core.files import atomic, visible_files
@@ -53,7 +59,7 @@ class Embedder:
 
     def save(self, folder: Path) -> None:
         if is_quantised(self._folder):
-            shutil.copytree(self._folder, folder, dirs_exist_ok=True)
+            shutil.copytree(self._folder, folder, copy_function=link_or_copy, dirs_exist_ok=True)
         else:
             for part in self._loaded:
                 part.save_pretrained(folder)
@@ -118,7 +124,8 @@ class CachedEmbedder(Embedder):
         folder = encoder.folder
         pooling = read_pooling(folder)
         if precision == "int8":
-            folder = cached("conversions", __name__, encoder.revision, partial(quantise, folder))
+            build = partial(convert, folder, first_only=pooling.reads_first_only)
+            folder = cached("conversions", __name__, encoder.revision, build)
         super().__init__(folder, max_tokens)
         self.pooling = pooling
         key = [encoder.revision, max_tokens, precision, hardware.device()]

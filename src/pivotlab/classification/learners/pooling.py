@@ -49,6 +49,10 @@ class Pooling:
     weights: dict[str, Vectors] = field(default_factory=dict)
     width: int | None = None  # how many of the first dimensions are kept; all by default
 
+    @property
+    def reads_first_only(self) -> bool:
+        return self.modes == ["cls"] and self.pools_prompt
+
     def prompted(self, text: str) -> str:
         text = self.prompt + text
         return text.lower() if self.lower_case else text

@@ -21,7 +21,7 @@ from pivotlab.classification.learners.base import (
 )
 from pivotlab.classification.learners.embeddings import CachedEmbedder, Embedder
 from pivotlab.classification.learners.head import Head, Vectors
-from pivotlab.classification.learners.int8 import can_quantise
+from pivotlab.classification.learners.int8 import can_convert
 from pivotlab.classification.learners.pooling import unit_length
 from pivotlab.classification.learners.regression import Features, fit_head, self_train
 from pivotlab.classification.learners.settings import FinetuneSettings, ProbeSettings
@@ -102,7 +102,7 @@ def train_probe(run: ClassifierRun, settings: FinetuneSettings, state: Path) -> 
 
 
 def precision(settings: FinetuneSettings, encoder: Checkpoint) -> str:
-    possible = hardware.device() == "cpu" and can_quantise(encoder.folder)
+    possible = hardware.device() == "cpu" and can_convert(encoder.folder)
     return settings.probe.precision if possible else "float32"
 
 

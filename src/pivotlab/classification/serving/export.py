@@ -13,13 +13,13 @@ from pivotlab.classification.data.examples import Example, Probabilities
 from pivotlab.classification.learners import probe
 from pivotlab.classification.learners.base import CLASSIFIER, TrainedClassifier
 from pivotlab.classification.learners.head import Head
-from pivotlab.classification.learners.int8 import Int8Encoder, can_quantise, is_quantised, quantise
+from pivotlab.classification.learners.int8 import Int8Encoder, can_convert, convert, is_quantised
 from pivotlab.classification.learners.pooling import Pooling, read_pooling
 from pivotlab.classification.learners.registry import load_classifier
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.console import log
 
-INT8_CLASSIFIER = Format("int8 classifier", 1)
+INT8_CLASSIFIER = Format("int8 classifier", 2)  # in version 1, the encoder is CTranslate2's
 _COPY, _WEIGHTS = "int8", "head.safetensors"
 _AGREEMENT, _LOSS = 97, 1  # the least percentage of equal predictions; the most points lost
 # The hidden layer on the first token, its activation and the output layer, by transformers' names.
@@ -75,15 +75,17 @@ def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequenc
         return Export("int8")
     if not examples:
         return Export("float32")
-    if not can_quantise(folder):
-        log.warning("%s is served in float32: CTranslate2 cannot run its kind of encoder", name)
+    if not can_convert(folder):
+        log.warning("%s is served in float32: its kind of encoder has no int8 form", name)
         return Export("float32")
-    quantise(folder, folder / _COPY)
     if (folder / probe.WEIGHTS).exists():
-        read_pooling(folder).save(folder / _COPY)
+        pooling = read_pooling(folder)
+        convert(folder, folder / _COPY, pooling.reads_first_only)
+        pooling.save(folder / _COPY)
         for file in (probe.WEIGHTS, MANIFEST):
             shutil.copyfile(folder / file, folder / _COPY / file)
     else:
+        convert(folder, folder / _COPY, first_only=True)
         _export_head(folder, folder / _COPY)
     found = open_classifier(folder).probabilities(examples, batch=0)
     rows = list(zip((max(x, key=x.__getitem__) for x in found), scored, examples, strict=True))
