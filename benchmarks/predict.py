@@ -1,71 +1,86 @@
-"""Time `pivotlab predict` against transformers' `pipeline`, and its start against a release's.
+"""Time `pivotlab predict` against a script with sentence-transformers, both on LaBSE.
 
-The classifier is the default multilingual MiniLM, fine-tuned on MASSIVE's 18 scenarios. The peer
-runs the same checkpoint with its best of two batch sizes. Run it where MASSIVE can be found.
+Both fit logistic regression to English examples of MASSIVE, and label its test set in four
+languages. The ratio is for models that are already loaded, as in a service. `whole_command` adds
+the time to start a process and load them. Run it where MASSIVE can be found.
 """
 
 import argparse
+import pickle
+import subprocess
+import sys
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
 import pandas as pd
-import transformers
-from harness import command, empty_cache, released_source, report, timed
+from harness import PEERS_ENVIRONMENT, around, command, empty_cache, report, timed
+from sentence_transformers import SentenceTransformer
+from sklearn.linear_model import LogisticRegressionCV
 
 from pivotlab import api
 from pivotlab.classification.data.benchmarks.labelled import massive
 from pivotlab.core.sampling import evenly_spaced
 
+ENCODER = "sentence-transformers/LaBSE"
+LANGUAGES = ("de", "ru", "hi", "am")
+SCRIPT = f"""
+import pickle, sys
+import pandas as pd
+from sentence_transformers import SentenceTransformer
 
-def rows(split: str, language: str, count: int) -> pd.DataFrame:
-    examples = evenly_spaced(massive(split, language), count)
+classifier, rows = pickle.load(open(sys.argv[1], "rb")), pd.read_csv(sys.argv[2])
+embeddings = SentenceTransformer("{ENCODER}").encode(list(rows.text))
+rows.assign(prediction=classifier.predict(embeddings)).to_csv(sys.argv[3])
+"""
+
+
+def rows(split: str, languages: tuple[str, ...], count: int) -> pd.DataFrame:
+    """Return `count` examples in all, each labelled with its scenario."""
     return pd.DataFrame(
-        {"text": x.texts[0], "label": x.label.split("_")[0], "language": language} for x in examples
+        {"text": example.texts[0], "label": example.label.split("_")[0], "language": language}
+        for language in languages
+        for example in evenly_spaced(massive(split, language), count // len(languages))
     )
 
 
-def main(folder: Path, release: str) -> None:
-    fresh, source = rows("test", "de", 1000), released_source(release, folder)
-    files = {"train": rows("train", "en", 600), "test": rows("dev", "de", 200), "three": fresh[:3]}
-    for name, table in files.items():
-        table.to_csv(folder / f"{name}.csv", index=False)
-    compare = ["compare", "--train", folder / "train.csv", "--test", folder / "test.csv"]
-    compare += ["--set=finetune.learner=finetune", "--set=finetune.held_out=null"]
-    compare += ["--methods=zero-shot", "--set=finetune.epochs=3", "--out"]
-    command(*compare, folder / "run")
-    command(*compare, folder / "released", source=source)
+def main(folder: Path, count: int) -> None:
+    train, fresh = rows("train", ("en",), 300), rows("test", LANGUAGES, count)
+    train.to_csv(folder / "train.csv", index=False)
+    rows("dev", LANGUAGES, 200).to_csv(folder / "test.csv", index=False)
+    fresh.drop(columns="label").to_csv(folder / "fresh.csv", index=False)
+    files = ["--train", folder / "train.csv", "--test", folder / "test.csv"]
+    options = ["--encoder", ENCODER, "--methods=zero-shot", "--set=finetune.probe.precision=int8"]
+    command("compare", *files, *options, "--quick", "--out", folder / "run")
+    encoder = SentenceTransformer(ENCODER)
+    classifier = LogisticRegressionCV(cv=3, max_iter=2000)
+    classifier.fit(encoder.encode(list(train.text)), train.label)
+    (folder / "script.pickle").write_bytes(pickle.dumps(classifier))
 
-    texts, predictor = list(fresh.text), api.Predictor(folder / "run")
-    checkpoint = folder / "run" / "model" / "classifiers" / "zero-shot"
-    peer = transformers.pipeline("text-classification", str(checkpoint))
-    predictor.predict(texts[:8], "de")
-    peer(texts[:8])
-    seconds, ours = timed(lambda: predictor.predict(texts, "de"))
-    batched, theirs = timed(lambda: peer(texts, batch_size=32))
-    singly = 10 * timed(lambda: peer(texts[::10]))[0]
-    same = 100 * fmean(x.label == y["label"] for x, y in zip(ours, theirs, strict=True))
+    predictor, texts = api.Predictor(folder / "run"), list(fresh.text)
+    predictor.predict(fresh[:8])
+    ours, peer = around(
+        lambda: len(texts) / timed(lambda: predictor.predict(fresh))[0],
+        lambda: len(texts) / timed(lambda: classifier.predict(encoder.encode(texts)))[0],
+    )
 
-    def start(run: str, *options: str, **how: Any) -> float:
-        arguments = "predict", folder / run, folder / "three.csv", *options
-        return round(min(command(*arguments, **how) for _ in range(2)), 2)
-
+    seconds = command("predict", folder / "run", folder / "fresh.csv", "--out", folder / "ours.csv")
+    paths = [folder / name for name in ("script.pickle", "fresh.csv", "script.csv")]
+    script = [sys.executable, "-c", SCRIPT, *paths]
+    script_seconds, _ = timed(lambda: subprocess.run(script, env=PEERS_ENVIRONMENT, check=True))
+    right = {}
+    for name in ("ours", "script"):
+        right[name] = 100 * (pd.read_csv(folder / f"{name}.csv").prediction == fresh.label).mean()
     report(
         "predict",
         "rows a second",
-        len(texts) / seconds,
-        len(texts) / min(batched, singly),
-        f"{same:.1f}% of {len(texts)} predictions are the same",
-        three_rows={"ours": start("run"), release: start("released", source=source)},
-        wrong_column={
-            "predict": start("run", "--text=missing", status=1),
-            "compare": round(command(*compare, folder / "other", "--text=missing", status=1), 2),
-        },
+        ours,
+        peer,
+        f"{right['ours']:.1f}% of {len(texts)} rows right, against {right['script']:.1f}%",
+        whole_command={"ours": round(seconds, 1), "script": round(script_seconds, 1)},
     )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--release", metavar="COMMIT", default="96daa05")
+    parser.add_argument("--rows", type=int, default=2000, help="to label")
     with empty_cache() as scratch:
-        main(scratch, parser.parse_args().release)
+        main(scratch, parser.parse_args().rows)

@@ -66,6 +66,29 @@ def test_a_graph_in_float32_gives_the_hidden_states_of_transformers(tmp_path, ki
     assert found == pytest.approx(Embedder(folder, 64)(TEXTS), abs=1e-4)
 
 
+def test_int8_sums_do_not_saturate_and_a_text_does_not_depend_on_its_batch(tmp_path):
+    """The largest activations meet the largest weights, which overflows 16 bits in two terms."""
+    model, folder = saved(tmp_path, "bert", ["a", "b"])
+    encoder = model.encoder.bert
+    encoder.embeddings.LayerNorm.bias.data[:] = 9
+    encoder.encoder.layer[0].attention.self.value.weight.data[::2] = 0.01
+    model.save(folder, stand_in("minilm"))
+    convert(folder, tmp_path / "int8", first_only=False)
+    texts = [*TEXTS, "b", "c"]
+    found = Embedder(tmp_path / "int8", 64)(texts)
+    assert found == pytest.approx(Embedder(folder, 64)(texts), abs=0.1)
+    assert (found == np.vstack([Embedder(tmp_path / "int8", 64)([x]) for x in texts])).all()
+
+
+def test_without_examples_there_is_no_copy_and_without_labels_agreement_decides(tmp_path):
+    model, folder = saved(tmp_path, "bert", ["a", "b"])
+    assert export("it", folder, [], []) == Export("float32")
+    assert isinstance(open_classifier(folder), Classifier)
+    unlabelled = [replace(example, label="") for example in SINGLE]
+    scored = best(model.probabilities(SINGLE, 8))
+    assert export("it", folder, unlabelled, scored) == Export("int8", 100, 4)
+
+
 def test_a_copy_that_disagrees_is_dropped_for_float32(tmp_path):
     model, folder = saved(tmp_path, "bert", ["a", "b"])
     first, *rest = best(model.probabilities(SINGLE, 8))

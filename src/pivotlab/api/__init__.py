@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pivotlab.api.evaluation import evaluate as evaluate
     from pivotlab.api.explanation import Factors as Factors
     from pivotlab.api.explanation import explain as explain
+    from pivotlab.api.exporting import export as export
     from pivotlab.api.inspection import inspect as inspect
     from pivotlab.api.predictor import Prediction as Prediction
     from pivotlab.api.predictor import Predictor as Predictor
@@ -41,6 +42,7 @@ _MODULES = {
     "diagnose": "pivotlab.api.classification",
     "evaluate": "pivotlab.api.evaluation",
     "explain": "pivotlab.api.explanation",
+    "export": "pivotlab.api.exporting",
     "init": "pivotlab.pipeline.init",
     "inspect": "pivotlab.api.inspection",
     "score": "pivotlab.api.scoring",

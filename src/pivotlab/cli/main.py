@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from pivotlab.cli import classification, fairseq, pipeline, predict, translation
+from pivotlab.cli import classification, export, fairseq, pipeline, predict, translation
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -52,6 +52,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         classification.compare,
         classification.diagnose,
         predict.predict,
+        export.export,
         classification.inspect,
     ],
     "Translation": [

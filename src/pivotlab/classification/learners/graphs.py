@@ -62,8 +62,8 @@ class Graph:
             model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
         self.model = model
 
-    def input(self, name: str, *shape: str) -> str:
-        self.model.graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, shape))
+    def input(self, name: str, *shape: str, kind: int = TensorProto.INT64) -> str:
+        self.model.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def output(self, name: str, value: str, *shape: str | int) -> None:

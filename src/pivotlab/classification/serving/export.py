@@ -12,10 +12,12 @@ from safetensors.numpy import load_file, save_file
 from pivotlab.classification.data.examples import Example, Probabilities
 from pivotlab.classification.learners import probe
 from pivotlab.classification.learners.base import CLASSIFIER, TrainedClassifier
-from pivotlab.classification.learners.head import Head
+from pivotlab.classification.learners.head import Head, Vectors
 from pivotlab.classification.learners.int8 import Int8Encoder, can_convert, convert, is_quantised
 from pivotlab.classification.learners.pooling import Pooling, read_pooling
 from pivotlab.classification.learners.registry import load_classifier
+from pivotlab.classification.learners.weights import Weights
+from pivotlab.core.files import read_json
 from pivotlab.core.manifests import MANIFEST, Format
 from pivotlab.runtime.console import log
 
@@ -102,21 +104,25 @@ def export(name: str, folder: Path, examples: Sequence[Example], scored: Sequenc
     return Export("float32", agreement, len(rows))
 
 
-def _export_head(folder: Path, out: Path) -> None:
-    from pivotlab.classification.learners.classifier import Classifier
+def head_weights(folder: Path) -> tuple[dict[str, Vectors], str]:
+    """Return a fine-tuned classifier's head, and the activation of its hidden layer if it has one.
 
-    model, activation = Classifier.load(folder), None
-    if model.labels:
-        hidden, activation, last = _HEADS.get(model.encoder.config.model_type, _ROBERTA_HEAD)
-        names = {"hidden_": hidden, "": last}
-        layers = {key: model.encoder.get_submodule(name) for key, name in names.items()}
-    else:
-        layers = {"": model.head}
-    weights = {
-        key + name: np.array(tensor.detach().numpy().T, order="C")
-        for key, layer in layers.items()
-        for name, tensor in layer.named_parameters()
-    }
+    Each weight has the shape [inputs, outputs].
+    """
+    if not read_json(folder / MANIFEST)["labels"]:
+        stored = load_file(folder / _WEIGHTS)
+        return {"weight": np.array(stored["weight"].T, order="C"), "bias": stored["bias"]}, ""
+    kind = read_json(folder / "config.json")["model_type"]
+    hidden, activation, last = _HEADS.get(kind, _ROBERTA_HEAD)
+    tensors, weights = Weights(folder), {}
+    for prefix, layer in (("hidden_", hidden), ("", last)):
+        for part in ("weight", "bias"):
+            weights[prefix + part] = np.array(tensors[f"{layer}.{part}"].T, order="C")
+    return weights, activation
+
+
+def _export_head(folder: Path, out: Path) -> None:
+    weights, activation = head_weights(folder)
     save_file(weights, out / _WEIGHTS)
     facts = CLASSIFIER.read(folder)
     INT8_CLASSIFIER.write(
