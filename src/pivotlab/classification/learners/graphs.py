@@ -148,8 +148,8 @@ class _Encoder:
         positions = self._weight("embeddings.position_embeddings.weight")[first:]
         places = node("CumSum", mask, 1, exclusive=1)
         if kind != "distilbert":
-            table = self._weight("embeddings.token_type_embeddings.weight")
-            words = node("Add", words, node("Gather", table, types))
+            by_type = self._weight("embeddings.token_type_embeddings.weight")
+            words = node("Add", words, node("Gather", by_type, types))
         states = node("Add", words, node("Gather", self._stored(positions), places))
         return self._norm("embeddings.LayerNorm", states)
 
@@ -243,7 +243,7 @@ class _Encoder:
     def _stored(self, array: NDArray[Any]) -> str:
         """Add a constant whose values are in the file of weights."""
         offset = self._file.seek(math.ceil(self._file.tell() / _PAGE) * _PAGE)
-        self._file.write(np.ascontiguousarray(array))
+        self._file.write(np.ascontiguousarray(array).data)
         tensor = self._graph.model.graph.initializer.add(
             name=f"weights_{offset}",
             data_type=helper.np_dtype_to_tensor_dtype(array.dtype),

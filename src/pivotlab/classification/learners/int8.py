@@ -122,7 +122,7 @@ class Int8Encoder:
         folder = _subfolder(folder)
         self._facts = read_json(folder / FACTS)
         self._forward = _ctranslate2(folder) if folder.name == _CTRANSLATE2 else _onnx(folder)
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(max_tokens, self._facts["limit"]))
         self._tokenizer.encode_special_tokens = True

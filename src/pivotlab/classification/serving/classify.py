@@ -54,7 +54,8 @@ class Classifier:
         first = settings["prompt"] + texts[0]
         if settings["lower_case"]:
             first = first.lower()
-        encoding = self.tokenizers[encoder].encode(first, *texts[1:])
+        second = texts[1] if len(texts) == 2 else None
+        encoding = self.tokenizers[encoder].encode(first, second)
         ids = np.array([encoding.ids], np.int64)
         # Text that spells a special token, such as </s>, is read as an unknown word.
         is_literal = np.isin(ids, settings["special"]) & np.equal(encoding.special_tokens_mask, 0)
