@@ -339,3 +339,21 @@ def test_a_dataset_is_read_with_the_names_of_its_classes_and_without_its_audio(c
     }
     dataset = Dataset(rows.assign(language=[1, 1, 0], audio=b""), features)
     assert predictor.predict(dataset) == predictor.predict(rows)
+
+
+def test_multiple_choice_is_scored_by_its_answer_key_and_has_no_classes(compared, monkeypatch):
+    columns = {"text": "question", "label": "answer", "choices": "first,second"}
+    changed_run(compared, lambda stored: stored | {"columns": columns})
+    monkeypatch.setattr(
+        "pivotlab.classification.serving.deployment.Deployment.probabilities",
+        lambda self, examples, languages: [{"0": 0.2, "1": 0.8}] * len(examples),
+    )
+    lines = ["question,first,second,answer", *(f"Why?,yes,no,{key}" for key in "BBAB")]
+    write_lines(Path("in.csv"), lines)
+    predictor = Predictor("run")
+    scores = predictor.predict_file("in.csv", "out.csv", source="en")
+    assert list(scores.accuracy) == [75]
+    assert "macro_f1" not in scores
+    assert not hasattr(predictor, "classes_")
+    with pytest.raises(PivotlabError, match="no classes"):
+        predictor.predict_proba([["Why?", "yes", "no"]])

@@ -122,7 +122,7 @@ class Deployment:
 
     def labels(self) -> list[str]:
         """List the labels that the classifiers can give, sorted. Multiple choice has none."""
-        labels = set()
+        labels: set[str] = set()
         for folder in self.folders.values():
             if folder.is_dir():  # a user may have removed a model that their texts do not need
                 labels.update(read_json(folder / MANIFEST)["labels"] or ())

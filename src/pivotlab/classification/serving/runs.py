@@ -41,7 +41,7 @@ class SavedRun:
     def model(self) -> Path:
         return self.folder / "model"
 
-    def table(self, name: str, required: Sequence[str]) -> "pd.DataFrame | None":
+    def table(self, name: str, required: Sequence[str] = ()) -> "pd.DataFrame | None":
         """Read a result table that has a column `language`, or return None if the run has none.
 
         No row may lack a value in the `required` columns.

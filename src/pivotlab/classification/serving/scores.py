@@ -58,7 +58,7 @@ class Scorer:
         self._columns = columns
         self._min_probability = min_probability
         # Reading these first reports a damaged run folder before any row is predicted.
-        self._expected = labeller.run.table("choice", ["accuracy"])
+        self._expected = labeller.run.table("choice")
         self._known = set(map(label_key, labeller.deployment.labels()))
         self._rows: list[_ScoredRow] = []
         self._positions: Counter[str] = Counter()
