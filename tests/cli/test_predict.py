@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from pivotlab.classification.learners import int8
 from pivotlab.core.files import read_json, write_json, write_lines
 from pivotlab.core.tables import read_table
 from tests.commands import assert_repeats, pivotlab, refusal, table
+from tests.conftest import ROOT
 from tests.own_data import FORMULA, SCRIPT, labelled
 
 
@@ -176,15 +178,29 @@ def test_a_truncated_file_of_the_run_is_named(run, has_sizes):
     """Run folders of earlier versions do not record the sizes of their files."""
     changed_run(run, lambda x: x if has_sizes else x | {"sizes": None})
     write_lines(Path("in.txt"), ["25. Dezember 2020"])
-    patterns = ["model.bin", "*.safetensors", "tokenizer.json", "*.model", "pivotlab.json"]
+    suffixes = {".safetensors", ".model"}
+    if has_sizes:  # every run folder with an encoder in ONNX has them
+        suffixes |= {".onnx", ".weights"}
+    patterns = ["tokenizer.json", "pivotlab.json", *(f"*{suffix}" for suffix in suffixes)]
     paths = [path for pattern in patterns for path in Path("run/model").rglob(pattern)]
-    assert {path.suffix for path in paths} == {".bin", ".safetensors", ".json", ".model"}
+    assert {path.suffix for path in paths} == {".json", *suffixes}
     for path in paths:
         whole = path.read_bytes()
         os.truncate(path, len(whole) // 2)
         int8._LOADED["encoder"].clear()  # a new process has no whole copy of the encoder in memory
         assert str(path) in refusal("predict run in.txt --from de")
         path.write_bytes(whole)
+
+
+def test_a_truncated_ctranslate2_encoder_of_a_release_is_named():
+    with tarfile.open(ROOT / "tests" / "release" / "418328a.tar.xz") as tar:
+        tar.extractall(filter="data")
+    manifest = Path("probe-int8/model/pivotlab.json")
+    write_json(manifest, read_json(manifest) | {"sizes": None})
+    (path,) = manifest.parent.rglob("model.bin")
+    os.truncate(path, path.stat().st_size // 2)
+    int8._LOADED["encoder"].clear()
+    assert str(path) in refusal("predict probe-int8 test.csv")
 
 
 def test_a_workbooks_formula_without_a_value_and_its_other_sheets_are_not_lost_in_silence(
