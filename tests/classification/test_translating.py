@@ -55,7 +55,7 @@ def adapted(translator, plan, splits, results):
     pairs = {split: result.sentences for split, result in results.items()}
     engines = [adapt_to_task(x, translator, splits, pairs, ADAPTING) for x in plan.adaptations()]
     tests = {split: result for x in engines for split, result in x.translated.items()}
-    detector = pretrained_detector(None, plan)
+    detector = pretrained_detector(None, plan.languages)
     faults = check_translations(tests, splits, plan, translator.engine, detector)
     return engines, quality_table(faults, adapted=True)
 

@@ -10,9 +10,11 @@ adapt:
   lora_rank: 8
   recipe: {learning_rate: 0.001, schedule: linear, warmup: 10, clip_norm: 1, interval: 10}
 encoders:
-  multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  multilingual: minilm  # for `diagnose`; if --set names one, `compare` uses only that one too
   english: sentence-transformers/all-MiniLM-L12-v2
   names:
+    labse: sentence-transformers/LaBSE
+    minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     roberta: FacebookAI/roberta-base
     xlmr: FacebookAI/xlm-roberta-base
     deberta: microsoft/deberta-v3-base
@@ -28,4 +30,5 @@ finetune:
   freeze_embeddings: true
   # Without a learning_rate, each encoder gets one that suits its size.
   recipe: {schedule: linear, warmup: 8, betas: [0.9, 0.999], epsilon: 1.0e-8, clip_norm: 1, interval: 10}
+compare: {encoders: [labse, minilm], unlabelled: 2000}
 leaders: {most: 2, examples: 2000, per_label: 30}

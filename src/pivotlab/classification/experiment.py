@@ -3,10 +3,8 @@
 The steps call the same functions as the pipeline's stages, and keep their results in memory.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,16 +14,17 @@ from pivotlab.classification.adapt.tasks import AdaptedEngine, adapt_to_task
 from pivotlab.classification.data.splits import BY_ENGINE, Splits, TaskSplit
 from pivotlab.classification.data.user.task import NAME, UserTask
 from pivotlab.classification.defaults import CommandSettings
-from pivotlab.classification.learners.encoders import DEFAULT_MODEL, Roles, find_encoder
+from pivotlab.classification.learners.encoders import Roles
 from pivotlab.classification.learners.grid import fit_table, train_classifiers
 from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.classification.methods import EXISTING, Method
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import task_predictions
+from pivotlab.classification.strategies import encoder_roles
 from pivotlab.classification.translate.quality import check_translations, quality_table
 from pivotlab.classification.translate.splits import translate_splits
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.registry import system_name
-from pivotlab.runtime.checkpoints import fetch_weights
+from pivotlab.runtime.checkpoints import Checkpoint, fetch_weights
 from pivotlab.translation.scoring.detection.detector import Detector
 
 
@@ -39,6 +38,17 @@ class Experiment:
     engines: Mapping[str, Engine]
     learners: Mapping[str, str]
     detector: Detector
+    classifier: Checkpoint | None = None  # one that the user has already trained
+    engine_is_optional: bool = False  # so for the default engine, which the user did not ask for
+    notes: Sequence[str] = ()  # on the default models that are not used
+
+    def encoders_for(self, methods: Sequence[Method]) -> Roles:
+        """Return the encoders in each role that methods need, if they differ only in strategy."""
+        roles = {role for method in methods for role in encoder_roles(method.strategy)}
+        if self.classifier and methods[0].learner == EXISTING:
+            return {role: [self.classifier] for role in roles}
+        encoders = self.encoders.get(methods[0].encoder) or next(iter(self.encoders.values()))
+        return {role: encoders[role] for role in roles}
 
     def engine_files(self) -> list[Path]:
         return [path for engine in self.engines.values() for path in engine.files()]
@@ -62,24 +72,6 @@ class Trained:
     classifiers: dict[str, Path]  # the first seed's, by strategy, if the settings keep any
 
 
-def labelled(names: Sequence[str]) -> list[str]:
-    """Give models short labels after their files, folders or ids. A single one needs none."""
-    if len(names) == 1:
-        return [""]
-    short = [re.sub(r"[^\w.-]+", "-", system_name(name)).lower() for name in names]
-    return [
-        f"{name}-{short[: place + 1].count(name)}" if short.count(name) > 1 else name
-        for place, name in enumerate(short)
-    ]
-
-
-def find_encoders(settings: CommandSettings, roles: Collection[str]) -> Roles:
-    """Check the encoders in these roles, without downloading their weights."""
-    find = cache(find_encoder)
-    sources = settings.encoders.sources(DEFAULT_MODEL)
-    return {role: [find(name) for name in sources[role]] for role in sources if role in roles}
-
-
 def with_weights(encoders: Roles) -> Roles:
     return {role: [fetch_weights(encoder) for encoder in encoders[role]] for role in encoders}
 
@@ -92,6 +84,9 @@ def translate_task(
     translator = settings.translate_tasks.translator(engine)
     splits, sentence_pairs = dict(known.splits), dict(known.sentence_pairs)
 
+    for split in plan.translated_splits():
+        if splits.get(split.origin) == []:  # a target language may have no text at all
+            splits[split] = []
     wanted = [split for split in plan.splits(BY_ENGINE) if split not in splits]
     results = translate_splits(translator, wanted, splits)
     faults = known.faults + check_translations(results, splits, plan, engine, detector)

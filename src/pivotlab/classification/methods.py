@@ -7,6 +7,7 @@ from pivotlab.classification.data.splits import DOCUMENT, ORIGINAL, TRANSLATION_
 from pivotlab.classification.strategies import MULTILINGUAL, STRATEGIES, encoder_roles, members
 
 FINETUNED = "finetuned"  # the learner's label where a method is fine-tuned after its probe has led
+EXISTING = "existing"  # and where it runs a classifier that the user has already trained
 
 
 def with_engine(name: str, engine: str) -> str:
@@ -39,8 +40,10 @@ class Method:
     def parse(cls, name: str) -> Self:
         name, _, engine = name.partition("@")
         name, _, encoder = name.partition("+")
-        strategy = name.removesuffix(f"-{FINETUNED}")
-        return cls(strategy, encoder, engine, "" if strategy == name else FINETUNED)
+        strategy, _, learner = name.rpartition("-")
+        if learner not in (FINETUNED, EXISTING):
+            strategy, learner = name, ""
+        return cls(strategy, encoder, engine, learner)
 
     def __str__(self) -> str:
         name = self.strategy
@@ -55,6 +58,10 @@ class Method:
         encoder = self.encoder if MULTILINGUAL in encoder_roles(strategy) else ""
         engine = self.engine if STRATEGIES[strategy].translates else ""
         return replace(self, strategy=strategy, encoder=encoder, engine=engine)
+
+    @property
+    def translates(self) -> bool:
+        return STRATEGIES[self.strategy].translates
 
     @property
     def parts(self) -> list[Self]:

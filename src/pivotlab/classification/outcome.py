@@ -1,6 +1,6 @@
 """Turning the methods that `compare` has trained so far into a choice, tables and a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -8,15 +8,16 @@ import pandas as pd
 
 from pivotlab.classification.analysis import ranking
 from pivotlab.classification.analysis.calibration import calibration, with_logits
-from pivotlab.classification.analysis.choice import ALL, Rule, in_every_language, in_language
+from pivotlab.classification.analysis.choice import ALL, Costs, Rule, in_every_language, in_language
 from pivotlab.classification.analysis.comparison import AccuracySettings, classification_tables
 from pivotlab.classification.analysis.f1 import by_class
 from pivotlab.classification.candidates import target_languages
 from pivotlab.classification.data.user.folds import choose_and_report
 from pivotlab.classification.data.user.task import UserTask
-from pivotlab.classification.experiment import Experiment, Translations
+from pivotlab.classification.experiment import Experiment, Translations, data_tables
 from pivotlab.classification.methods import Method
 from pivotlab.classification.predictions import disagreements
+from pivotlab.classification.serving.costs import Stopwatch
 from pivotlab.classification.serving.deployment import Deployment
 from pivotlab.classification.serving.export import Export
 from pivotlab.core.sampling import evenly_spaced
@@ -32,6 +33,7 @@ class MethodResult:
     predictions: pd.DataFrame
     fits: pd.DataFrame  # its classifiers' training summaries
     classifier: Path | None = None  # an ensemble has none of its own
+    encoder: str = ""  # the name of that classifier's encoder
     served: Export | None = None  # how `predict` runs that classifier
 
 
@@ -40,34 +42,34 @@ class Outcome:
     deployment: Deployment  # the kept methods, ready to be saved
     tables: dict[str, pd.DataFrame]
     translations: Translations  # of the engine that the tables quote
-    is_final: bool
+    notes: Sequence[str]  # on the default models that were not used
+    next_methods: Sequence[Method] = ()  # empty after the last round
 
 
-def joined_predictions(results: Mapping[Method, MethodResult]) -> pd.DataFrame:
+Results = Mapping[Method, MethodResult]
+
+
+def joined_predictions(results: Results) -> pd.DataFrame:
     return pd.concat([result.predictions for result in results.values()], ignore_index=True)
 
 
 def conclude(
     experiment: Experiment,
-    results: Mapping[Method, MethodResult],
+    results: Results,
     translations: Mapping[str, Translations],
     rule: Rule,
     deployment: Deployment,
-    data_tables: Mapping[str, pd.DataFrame],
-    is_final: bool,
 ) -> Outcome:
     """Choose a method for each language, calibrate the chosen ones, and make the result tables."""
     task, predictions = experiment.task, joined_predictions(results)
     choose, report = choose_and_report(predictions)
     kept = rule(choose)
-    quoted = translations[_quoted_engine(experiment)]
+    quoted = translations[quoted_engine(experiment)]
     tables = {
-        **data_tables,
+        **common_tables(experiment, results, translations),
         **classification_tables([in_every_language(report)], {}, AccuracySettings()),
         "ranking": ranking.ranking(choose, report, rule, task.has_choices),
         "choice": ranking.choice(choose, report, rule, kept, task.has_choices),
-        "classifiers": pd.concat([result.fits for result in results.values()], ignore_index=True),
-        "serving": _serving_table(results),
         "disagreements": _with_users_ids(disagreements(report, quoted.splits), predictions),
         "detector": _detector_table(experiment),
     }
@@ -97,10 +99,10 @@ def conclude(
         by_language={language: kept.method_for(language) for language in task.tests},
         temperatures=temperatures,
     )
-    return Outcome(deployment, tables, quoted, is_final)
+    return Outcome(deployment, tables, quoted, experiment.notes)
 
 
-def _quoted_engine(experiment: Experiment) -> str:
+def quoted_engine(experiment: Experiment) -> str:
     """Return the label of the first engine that has all the languages, or "" if none does."""
     for label in experiment.engines:
         if target_languages(experiment, label) == experiment.task.targets:
@@ -108,16 +110,29 @@ def _quoted_engine(experiment: Experiment) -> str:
     return ""
 
 
-def _serving_table(results: Mapping[Method, MethodResult]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "method": str(method),
-            "encoder": result.predictions.encoder.iloc[0],
-            **asdict(result.served),
-        }
+def common_tables(
+    experiment: Experiment, results: Results, translations: Mapping[str, Translations]
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that describe the data and the classifiers, and need no test labels."""
+    serving = [
+        {"method": str(method), "encoder": result.encoder, **asdict(result.served)}
         for method, result in results.items()
         if result.served
-    )
+    ]
+    return {
+        **data_tables(experiment.task, translations.values()),
+        "classifiers": pd.concat([result.fits for result in results.values()], ignore_index=True),
+        "serving": pd.DataFrame(serving),
+    }
+
+
+def method_costs(stopwatch: Stopwatch, deployment: Deployment, results: Results) -> Costs:
+    languages, kinds = {}, {}
+    for method, result in results.items():
+        languages[method] = list(result.predictions.language.unique())
+        if result.served:
+            kinds[str(method)] = result.encoder, result.served.precision
+    return stopwatch.costs(deployment, languages, kinds)
 
 
 def _detector_table(experiment: Experiment) -> pd.DataFrame:

@@ -55,6 +55,8 @@ class Evaluation:
     language: str
     train: tuple[TaskSplit, ...]
     test: TaskSplit
+    unlabelled: tuple[TaskSplit, ...] = ()  # the text on which it centres each language
+    self_trained: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class PlannedRun(Generic[Encoder]):
 
     encoder: Encoder
     train: tuple[TaskSplit, ...]
+    unlabelled: tuple[TaskSplit, ...]
+    self_trained: bool
     seed: int
     evaluations: list[Evaluation]
     tests: list[TaskSplit]
@@ -94,6 +98,7 @@ class PlannedRun(Generic[Encoder]):
 @dataclass(frozen=True)
 class Plan:
     tasks: Mapping[str, Task]
+    unlabelled: tuple[TaskSplit, ...] = ()  # only `compare` has any, so they are never stored
 
     @classmethod
     def read(cls, data: Path) -> Self:
@@ -117,7 +122,7 @@ class Plan:
                 if STRATEGIES[strategy].members:
                     yield from _ensemble_evaluations(name, task, strategy)
                 else:
-                    yield from _strategy_evaluations(name, task, strategy)
+                    yield from _strategy_evaluations(name, task, strategy, self.unlabelled)
             if task.gap:
                 yield from _gap_evaluations(name, task)
 
@@ -136,7 +141,7 @@ class Plan:
         """List all splits, or those stored in some folders, each once and after its origin."""
         wanted = []
         for evaluation in self.evaluations():
-            wanted += [*evaluation.train, evaluation.test]
+            wanted += [*evaluation.train, *evaluation.unlabelled, evaluation.test]
         for adaptation in self.adaptations():
             wanted += adaptation.learns_from
             if adaptation.kind == DOCUMENT:
@@ -167,7 +172,9 @@ class Plan:
         evaluations = list(self.evaluations())
         for evaluation in evaluations:
             its_seeds = gap_seeds if evaluation.role in (GAP, GAP_MONOLINGUAL) else seeds
-            for key in product(encoders.get(evaluation.role, ()), [evaluation.train], its_seeds):
+            data = evaluation.train, evaluation.unlabelled, evaluation.self_trained
+            for encoder, seed in product(encoders.get(evaluation.role, ()), its_seeds):
+                key = encoder, *data, seed
                 runs.setdefault(key, PlannedRun(*key, [], [])).evaluations.append(evaluation)
         translate_test = [item for item in evaluations if item.role == MONOLINGUAL]
         for run in runs.values():
@@ -179,7 +186,9 @@ class Plan:
         return list(runs.values())
 
 
-def _strategy_evaluations(name: str, task: Task, strategy_name: str) -> Iterator[Evaluation]:
+def _strategy_evaluations(
+    name: str, task: Task, strategy_name: str, unlabelled: tuple[TaskSplit, ...] = ()
+) -> Iterator[Evaluation]:
     strategy = STRATEGIES[strategy_name]
     train = [task.train()]
     # Labelled rows in other languages reach the classifier as test examples do.
@@ -194,7 +203,12 @@ def _strategy_evaluations(name: str, task: Task, strategy_name: str) -> Iterator
     tests += [task.test(name, language, strategy.test) for language in task.languages]
     roles = [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]
     for role, test in product(roles, tests):
-        yield Evaluation(name, role, strategy_name, test.language, tuple(train), test)
+        evaluation = Evaluation(name, role, strategy_name, test.language, tuple(train), test)
+        if strategy.centred:
+            evaluation = replace(
+                evaluation, unlabelled=unlabelled, self_trained=strategy.self_trained
+            )
+        yield evaluation
 
 
 def _ensemble_evaluations(name: str, task: Task, ensemble: str) -> Iterator[Evaluation]:

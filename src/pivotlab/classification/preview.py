@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pivotlab.classification.candidates import Candidates, by_engine, plan_for, trained_together
-from pivotlab.classification.compare import CompareOptions, why_not_finetuned
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.classification.data.user.task import ByLanguage, UserTask
 from pivotlab.classification.experiment import Experiment
+from pivotlab.classification.learners.encoders import Roles
 from pivotlab.classification.learners.int8 import shared_tokenizer
 from pivotlab.classification.learners.registry import LEARNERS
-from pivotlab.classification.methods import FINETUNED
 from pivotlab.classification.plan import Plan
+from pivotlab.classification.rounds import CompareOptions, why_not_finetuned
 from pivotlab.classification.strategies import MULTILINGUAL, STRATEGIES
 from pivotlab.classification.translate.needs import require_abilities, require_saved
 from pivotlab.classification.workload import Size, Workload, measure, workload
@@ -32,15 +32,22 @@ def describe_comparison(
     strategies = [name for name in STRATEGIES if any(name == m.strategy for m in methods)]
     lines = [*_data_lines(experiment.task), ("Methods", ", ".join(strategies))]
     lines.append(_encoder_line(experiment))
+    if experiment.classifier:
+        lines.append(("Classifier", experiment.classifier.name))
+    lines += [("Note", note) for note in experiment.notes]
     for label, plan in engine_plans(experiment, candidates).items():
         lines += _engine_lines(experiment, label, candidates.notes[label], plan, sizes)
 
     loads = [
-        _workload(experiment, plan_for(experiment, group), sizes, group[0].encoder)
-        for group in trained_together(methods)
+        _workload(experiment, plan_for(experiment, group), sizes, experiment.encoders_for(group))
+        for group in trained_together(method for method in methods if not method.learner)
     ]
-    lines.append(_training_line(experiment, loads))
-    if FINETUNED in experiment.learners:
+    if loads:
+        heading, work = _training_line(experiment, loads)
+        if len(experiment.encoders) > 1 and experiment.engines:
+            work += "; fewer if an encoder falls behind before anything is translated"
+        lines.append((heading, work))
+    if not options.learner:
         reason = why_not_finetuned(experiment, options)
         leaders = f"the leading strategies, at most {experiment.settings.leaders.most}"
         lines.append(("Fine-tuning", f"none, {reason}" if reason else leaders))
@@ -55,7 +62,7 @@ def describe_diagnosis(experiment: Experiment, plan: Plan) -> str:
         ("The gap for", ", ".join(task.gap)),
         _encoder_line(experiment),
         *_engine_lines(experiment, "", [], plan, sizes),
-        _training_line(experiment, [_workload(experiment, plan, sizes)]),
+        _training_line(experiment, [_workload(experiment, plan, sizes, experiment.encoders[""])]),
     ]
     return _aligned(lines)
 
@@ -89,11 +96,15 @@ def warn_of_long_texts(experiment: Experiment) -> None:
             for encoder in encoders:
                 reads_all[encoder] = reads_all.get(encoder, False) or role == MULTILINGUAL
 
+    if experiment.classifier:
+        reads_all[experiment.classifier] = True
+
     for encoder in reads_all:
         examples = [
             example
             for split, of_split in task.splits().items()
-            if reads_all[encoder] or split.language == task.source
+            if (reads_all[encoder] or split.language == task.source)
+            and (split.split != "test" or split.language in task.tests)
             for example in of_split
         ]
         tokenizer = shared_tokenizer(encoder.folder, encoder.name)
@@ -133,12 +144,16 @@ def _data_lines(task: UserTask) -> list[Line]:
     test = counts(task.tests)
     if len(task.tests) > 1:
         test += f"; {task.linked}"
-    labels = Counter(row.example.label for rows in task.train.values() for row in rows)
+    if not task.is_tested:
+        test = f"{test}; " if test else ""
+        test += "no labelled examples in a target language, so accuracy there cannot be measured"
+    labels = Counter(task.labels)
     return [
-        ("Training", training),
+        ("Training", training if labels else ""),
         ("Labels", ", ".join(f"{label!r} {count:,}" for label, count in labels.most_common())),
         ("Dev", counts(task.dev)),
         ("Test", test),
+        ("Unlabelled", counts(task.unlabelled)),
     ]
 
 
@@ -180,7 +195,7 @@ def _sizes(experiment: Experiment) -> Sizes:
     return {split: measure(splits[split], split.language, splitter) for split in splits}
 
 
-def _workload(experiment: Experiment, plan: Plan, sizes: Sizes, encoder: str = "") -> Workload:
+def _workload(experiment: Experiment, plan: Plan, sizes: Sizes, encoders: Roles) -> Workload:
     settings = replace(experiment.settings.finetune, learner=experiment.learners[""])
-    runs = plan.runs(experiment.encoders[encoder], settings.seeds, settings.gap_seeds)
+    runs = plan.runs(encoders, settings.seeds, settings.gap_seeds)
     return workload(plan, sizes, runs, settings)

@@ -39,6 +39,8 @@ class Strategy:
     train: str | None = None  # the translation added to the English data, for each target language
     test: str = ORIGINAL
     members: tuple[Member, ...] = ()  # for an ensemble, which averages their probabilities
+    centred: bool = False  # whether it centres each language's embeddings on unlabelled text
+    self_trained: bool = False  # whether it also trains on its own labels for that text
     compared: bool = False  # whether the encoders in `encoders.compared` run it too
     in_pipeline: bool = True  # whether the pipeline runs it for a task that lists no methods
     in_compare: bool = False  # whether `compare` runs it by default
@@ -58,6 +60,19 @@ STRATEGIES = {
         "trains a multilingual encoder on the source-language data alone.",
         MULTILINGUAL,
         in_compare=True,
+    ),
+    "zero-shot-centred": Strategy(
+        "is zero-shot, with each language's embeddings centred on its unlabelled text.",
+        MULTILINGUAL,
+        centred=True,
+        in_pipeline=False,
+    ),
+    "zero-shot-self-trained": Strategy(
+        "is zero-shot-centred, trained also on its own surer labels for the unlabelled text.",
+        MULTILINGUAL,
+        centred=True,
+        self_trained=True,
+        in_pipeline=False,
     ),
     "translate-train-official": Strategy(
         "is translate-train with the benchmark's own translations.", MULTILINGUAL, train=OFFICIAL
@@ -126,6 +141,7 @@ STRATEGIES = {
 # What `compare` runs in place of a default strategy if the engine cannot sample.
 WITHOUT_SAMPLING = {"translate-train": "translate-train-beam", "ensemble": "ensemble-beam"}
 COMPARE_DEFAULT = tuple(name for name, strategy in STRATEGIES.items() if strategy.in_compare)
+WITH_UNLABELLED = tuple(name for name, strategy in STRATEGIES.items() if strategy.centred)
 
 
 def members(strategy: str, in_source: bool = False) -> list[Member]:

@@ -35,6 +35,8 @@ class Workload:
 
 
 def measure(examples: list[Example], language: str, splitter: str | None) -> Size:
+    if not examples:
+        return Size(0, 0, 0)
     texts = list(dict.fromkeys(all_fields(examples)))
     some_texts = evenly_spaced(texts, _SAMPLE)
     lines = [line for text in some_texts for line in text.split("\n") if line.strip()]

@@ -20,10 +20,7 @@ _METHODS = "Strategies to compare, separated by commas: {}.".format(
     ", ".join(name for name, strategy in STRATEGIES.items() if not strategy.official_splits)
 )
 _DATA = "Selecting rows"
-_Train = Annotated[
-    list[Path],
-    Option(metavar="FILE...", help="Training set: CSV, TSV, JSON, Parquet or xlsx files."),
-]
+_TRAIN = "Training set: CSV, TSV, JSON, Parquet or xlsx files."
 _Where = Annotated[
     list[str] | None,
     Option(
@@ -56,7 +53,7 @@ _Encoder = Annotated[
     str | None,
     Option(
         metavar="MODEL",
-        help="Multilingual encoder: xlmr, a hub id or a folder. By default a MiniLM.",
+        help="Multilingual encoder: labse, minilm, xlmr, a hub id or a folder. By default minilm.",
         rich_help_panel=_MODELS,
     ),
 ]
@@ -87,11 +84,22 @@ _DryRun = Annotated[
 
 
 def compare(
-    train: _Train,
-    test: Annotated[
-        list[Path], Option(metavar="FILE...", help="Labelled test set in other languages.")
-    ],
     out: options.Out,
+    train: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE...", help=f"{_TRAIN} With --classifier it is optional."),
+    ] = None,
+    test: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE...",
+            help="Labelled test set in other languages. Without it, nothing can be ranked.",
+        ),
+    ] = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE...", help="Text in the other languages, without labels, to adapt to."),
+    ] = None,
     dev: Annotated[
         list[Path] | None,
         Option(
@@ -99,14 +107,18 @@ def compare(
         ),
     ] = None,
     quick: Annotated[
-        bool, Option("--quick", help="Train only linear probes, and fine-tune nothing.")
+        bool,
+        Option(
+            "--quick",
+            help="Train only linear probes, and translate only if --engine or --methods asks.",
+        ),
     ] = False,
     rank_by: Annotated[
         str, Option(metavar="METRIC", help="Metric by which to rank: accuracy or macro-f1.")
     ] = "accuracy",
     methods: Annotated[str, Option(metavar="NAMES", help=_METHODS)] = ",".join(COMPARE_DEFAULT),
     languages: Annotated[
-        str, Option(metavar="LIST", help="Test only these languages, such as de,fr.")
+        str, Option(metavar="LIST", help="Use only these target languages, such as de,fr.")
     ] = "",
     keep: Annotated[
         str | None,
@@ -133,31 +145,49 @@ def compare(
     language_column: options.LanguageColumn = "language",
     choices: options.Choices = None,
     engine: Annotated[
-        list[str],
+        list[str] | None,
         Option(
             metavar="MODEL",
             help="Translation engine: a hub id, a model folder or an engine file. Repeat it to "
-            "compare engines.",
+            f"compare engines. By default {DEFAULT_ENGINE}, if it can be downloaded.",
             rich_help_panel=_MODELS,
         ),
-    ] = [DEFAULT_ENGINE],  # noqa: B006
-    encoder: _Encoder = None,
+    ] = None,
+    encoder: Annotated[
+        list[str] | None,
+        Option(
+            metavar="MODEL",
+            help="Multilingual encoder: labse, minilm, xlmr, a hub id or a folder. Repeat it to "
+            "compare encoders. By default labse and minilm.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = None,
+    classifier: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help="A classifier that is already trained in the source language, as a hub id or a "
+            "folder. Other languages are translated for it.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = None,
     english_encoder: _English = None,
     detector: options.Identifier = None,
     changes: _Changes = None,
     encoding: options.Encoding = UTF8,
     language_table: options.LanguageTable = None,
 ) -> None:
-    """Rank cross-lingual classification strategies on your data, and save each language's best."""
+    """Rank encoders and cross-lingual strategies on your data, and save each language's best."""
     with entry_point(language_table):
         from pivotlab.api.classification import Models
         from pivotlab.api.classification import compare as run
 
         result = run(
-            train,
-            test,
+            train or None,
+            test or None,
             out,
             dev=dev or None,
+            unlabelled=unlabelled or None,
             quick=quick,
             rank_by=rank_by,
             methods=methods,
@@ -170,7 +200,7 @@ def compare(
             test_where=test_where or (),
             drop_unknown_labels=drop_unknown_labels,
             columns=Columns(text or "", label, language_column or "", choices or ()),
-            models=Models(engine, encoder, english_encoder, detector),
+            models=Models(engine, encoder, english_encoder, detector, classifier),
             settings=parse_changes(changes or []),
             encoding=encoding,
             dry_run=dry_run,
@@ -179,7 +209,7 @@ def compare(
 
 
 def diagnose(
-    train: _Train,
+    train: Annotated[list[Path], Option(metavar="FILE...", help=_TRAIN)],
     test: Annotated[list[Path], Option(metavar="FILE...", help="Labelled test set in English.")],
     languages: Annotated[str, Option(metavar="LIST", help="Target languages, such as de,fr.")],
     out: options.Out,

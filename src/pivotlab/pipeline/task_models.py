@@ -28,4 +28,6 @@ def task_detector(workspace: Workspace, plan: Plan) -> Detector:
     """Return the translation study's language detector, or else a pretrained one."""
     if workspace.has_translation_study:
         return Detector.read(workspace.data / "detector")
-    return pretrained_detector(workspace.settings("detector", DetectorSettings).model, plan)
+    return pretrained_detector(
+        workspace.settings("detector", DetectorSettings).model, plan.languages
+    )

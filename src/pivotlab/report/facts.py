@@ -37,12 +37,16 @@ class RunFacts:
     train: str | None = None  # the names of the user's training, dev and test files
     dev: str | None = None
     test: str | None = None
+    unlabelled: str | None = None
+    classifier: str | None = None  # one that the user had already trained
     source: str | None = None  # the language of the user's training data
     linked: str | None = None  # how the test examples' translations were found
     engine: Mapping[str, Any] = field(default_factory=dict)
     engines: Mapping[str, str] = field(default_factory=dict)  # by label, if several are compared
     adapted_engines: Mapping[str, Any] = field(default_factory=dict)
     encoders: Mapping[str, Any] = field(default_factory=dict)  # by role
+    encoder_labels: Mapping[str, str] = field(default_factory=dict)  # if several are compared
+    notes: Sequence[str] = ()  # sentences on the default models that could not be used
     learner: str | None = None  # a sentence on how the classifiers were trained
     strategies: Mapping[str, str] = field(default_factory=dict)  # descriptions, by name
     rank_by: str | None = None  # the metric by which `compare` ranked

@@ -4,6 +4,7 @@ from pivotlab.core.claims import CONTRADICTED, NOT_RUN, SHOWN
 from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.report.classification import choice_findings
 from pivotlab.report.classification import findings as classification
+from pivotlab.report.classification.untested_findings import untested
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.translation import findings as translation
@@ -36,6 +37,8 @@ def findings(results: Results, facts: RunFacts) -> list[Finding]:
     methods = []
     if "ranking" in results:
         methods = choice_findings.choice(results, facts)
+    elif facts.command == "compare":
+        methods = untested(results, facts)
     elif "methods" in results:
         methods = classification.tasks(results)
     if results.seed_scope("accuracy"):

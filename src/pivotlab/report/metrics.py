@@ -64,6 +64,10 @@ def summarise(results: Results, kept: str | None) -> dict[str, Any]:
         for row in results.rows("ranking", language=ALL).itertuples():
             put(row.macro_f1, "macro_f1", row.method)
             put(row.seconds_per_1000, "seconds_per_1000", row.method)
+        for row in results.rows("source_accuracy").itertuples():
+            put(row.accuracy, "source_accuracy", row.method)
+        for row in results.rows("agreement", language=ALL).itertuples():
+            put(row.agreement, "agreement_with_kept", row.method)
     if "gap" in results:
         means = results["gap"].groupby("task", sort=False)[[*SOURCES, "total"]].mean()
         for (task, source), points in means.stack().items():

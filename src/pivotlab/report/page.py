@@ -55,7 +55,7 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     for name in ("figures", "csv", "latex"):
         shutil.rmtree(folder / name, ignore_errors=True)
 
-    found, warnings = findings(results, facts), cautions(results)
+    found, warnings = findings(results, facts), [*facts.notes, *cautions(results)]
     page = _render(Exports(folder, results), facts, record, found, warnings)
     write_text(folder / "index.html", page + "\n")
     RUN.write(folder, **record)

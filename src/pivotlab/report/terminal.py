@@ -19,6 +19,16 @@ def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
         shown = ["language", "method", "accuracy", *columns("accuracy"), "macro_f1"]
         shown += ["difference", "verdict", "seconds_per_1000"]
         blocks = [_grid(tables["ranking"][shown].dropna(axis="columns", how="all"))]
+    elif "source_accuracy" in tables:
+        titles = {
+            "source_accuracy": "In the source language",
+            "agreement": "Agreement with the kept method, which is not accuracy",
+        }
+        blocks = [
+            f"{title}\n{_grid(tables[name].dropna(axis='columns', how='all'))}"
+            for name, title in titles.items()
+            if len(tables[name])
+        ]
     elif "gap" in tables:
         blocks = [_grid(_by_source(tables["gap"]))]
     elif "significance" in tables and "regressions" not in tables:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from pivotlab.classification.methods import EXISTING, Method
 from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.translation.scoring.metrics.registry import METRICS
@@ -86,6 +87,8 @@ _LABELS = {
     "germanic": "Germanic family",
     "latin_script": "Latin script",
     "off_target_lines": "off target",
+    "agreement": "agreement %",
+    "training_share": "share in training %",
     "majority_verdict": "against the commonest label",
 }
 _PROSE = {
@@ -95,6 +98,8 @@ _PROSE = {
     "backtranslation": "back-translation",
     "multiparallel": "fine-tuning on a few multi-parallel sentences",
     "zero-shot": "using no translation",
+    "zero-shot-centred": "using no translation, with each language centred on unlabelled text",
+    "zero-shot-self-trained": "using no translation, with self-training on unlabelled text",
     "translate-train": "translating the training data",
     "translate-train-beam": "translating the training data without sampling",
     "translate-test": "translating the test data",
@@ -202,12 +207,15 @@ def from_into(row: Any) -> str:
 
 def in_prose(name: str) -> str:
     """Describe a remedy or a method in a reader's words. An unknown one keeps its name."""
-    name, _, engine = name.partition("@")
-    strategy = name.removesuffix("-finetuned")
-    details = ["fine-tuned"] if strategy != name else []
-    if engine:
-        details.append(f"engine {engine}")
-    words = _PROSE.get(strategy, strategy)
+    method = Method.parse(name)
+    details = []
+    if method.learner:
+        details.append("your classifier" if method.learner == EXISTING else "fine-tuned")
+    if method.encoder:
+        details.append(f"encoder {method.encoder}")
+    if method.engine:
+        details.append(f"engine {method.engine}")
+    words = _PROSE.get(method.strategy, method.strategy)
     return f"{words} ({', '.join(details)})" if details else words
 
 

@@ -58,5 +58,6 @@ def adapt_to_task(
     if counts["too_long"]:
         log.warning("%s: %d training pairs were too long and left out", title, counts["too_long"])
     translator = replace(vanilla, engine=ModelEngine(checkpoint, engine.runtime))
-    translated = translate_splits(translator, planned.makes, splits, store, planned.name)
+    tests = [split for split in planned.makes if len(splits[split.origin])]
+    translated = translate_splits(translator, tests, splits, store, planned.name)
     return AdaptedEngine(checkpoint, counts, translated)

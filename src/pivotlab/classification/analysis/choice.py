@@ -14,6 +14,7 @@ from pivotlab.core.verdicts import LEVEL, holm
 ALL = "all"  # in the `language` column: the mean over the target languages
 _KEYS = ["language", "method"]
 _SAME_COST = 1.25  # times within this factor of each other count as equal
+_GIVEN_UP = 1.0  # the most points that a method may trail the best by, and be kept for its speed
 
 Costs = Mapping[tuple[str, str], float]  # seconds per 1,000 predictions, by method and language
 
@@ -87,8 +88,7 @@ class Rule:
 
     metric: str
     costs: Costs
-    # Returns the methods to choose among. Fine-tuned ones exist because their probes led, so a
-    # fold may use them only if they lead in that fold's data too.
+    # Returns the methods to choose among, which may depend on how the cheaper ones rank.
     candidates: Callable[[Ranking], Collection[str]] = lambda ranking: ranking.vectors
     per_language: bool = True
 
@@ -96,7 +96,7 @@ class Rule:
         overall = Ranking(predictions, ALL, self.metric)
         methods = self.candidates(overall)
         level = overall.level_with_best(methods)
-        kept = self._cheapest(level, ALL)
+        kept = self._cheapest(overall, level, ALL)
         departures = {}
         if self.per_language and predictions.language.nunique() > 1:
             departures = self._departures(predictions, methods, kept)
@@ -122,12 +122,18 @@ class Rule:
             if p < LEVEL:
                 better.setdefault(language, []).append(method)
         return {
-            language: self._cheapest(rankings[language].level_with_best(rivals), language)
+            language: self._cheapest(
+                rankings[language], rankings[language].level_with_best(rivals), language
+            )
             for language, rivals in better.items()
         }
 
-    def _cheapest(self, ranked: list[str], language: str) -> str:
-        """Return the best-ranked of the methods that cost about the least."""
+    def _cheapest(self, ranking: Ranking, level: list[str], language: str) -> str:
+        """Return the best-ranked of the methods that are close to the best and cost about the least.
+
+        A small test set cannot tell even several points apart, so being level is not enough.
+        """
+        ranked = [m for m in level if ranking.value(m) >= ranking.value(level[0]) - _GIVEN_UP]
         limit = _SAME_COST * min(self.costs[method, language] for method in ranked)
         return next(method for method in ranked if self.costs[method, language] <= limit)
 

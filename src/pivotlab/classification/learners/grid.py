@@ -51,6 +51,8 @@ def train_classifiers(
             planned.seed,
             keep=bool(_kept_for(planned, settings)),
             originals=planned.originals,
+            unlabelled=[splits[split] for split in planned.unlabelled],
+            self_trained=planned.self_trained,
         )
         for planned in planned_runs
     ]
@@ -123,7 +125,7 @@ def _fits(
             **asdict(summary),
         }
         for evaluation in planned.evaluations
-        if evaluation.method in STRATEGIES
+        if evaluation.method in STRATEGIES and summary.examples
     ]
 
 

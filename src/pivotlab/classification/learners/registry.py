@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pivotlab.classification.learners import finetuning, probe
+from pivotlab.classification.learners import existing, finetuning, probe
 from pivotlab.classification.learners.base import (
     CLASSIFIER,
     PROBE,
@@ -47,6 +47,15 @@ LEARNERS = {
         PROBE,
         probe.Probe.load,
         probe.precision,
+        updates_encoder=False,
+    ),
+    "existing": Learner(
+        "Using",
+        lambda settings: "Each classifier was already trained, and is used as it is.",
+        existing.use_existing,
+        CLASSIFIER,
+        finetuning.load,
+        lambda settings, encoder: "float32",
         updates_encoder=False,
     ),
 }

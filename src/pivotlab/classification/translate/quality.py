@@ -1,6 +1,6 @@
 """Reference-free checks of translated splits: copied source text, and off-target output."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 import pandas as pd
@@ -47,9 +47,9 @@ _FAULTS = {
 _EXAMINED = 10_000  # the most texts that are checked in a split, evenly spaced
 
 
-def pretrained_detector(model: str | None, plan: Plan) -> Detector:
+def pretrained_detector(model: str | None, languages: Collection[str]) -> Detector:
     """Return a language detector for a study that has not trained its own."""
-    identifier = choose_identifier(model, plan.languages)
+    identifier = choose_identifier(model, languages)
     return Detector(identifier, identifier.known)
 
 

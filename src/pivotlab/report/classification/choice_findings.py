@@ -1,8 +1,10 @@
 """The findings of `compare`: what was kept and why, what to expect of it, and where it errs."""
 
+from dataclasses import replace
 from typing import Any
 
 from pivotlab.classification.analysis.choice import ALL
+from pivotlab.classification.methods import EXISTING, Method
 from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import BETTER, NOT_SHOWN, UNCLEAR, WORSE
 from pivotlab.report.facts import RunFacts
@@ -39,7 +41,7 @@ def choice(results: Results, facts: RunFacts) -> list[Finding]:
         _labelled_rows(results, facts),
         _errors(results),
         _threshold(results),
-        _finetuning(facts),
+        finetuning(facts),
     ]
     return [finding for finding in found if finding]
 
@@ -95,7 +97,9 @@ def _ranking(results: Results, facts: RunFacts) -> Finding | None:
     if len(ranked) < 2:
         return None
     first, others = first_row(ranked), ranked.iloc[1:]
-    wanted = select(others, method="zero-shot" if facts.kept == first.method else facts.kept)
+    wanted = select(others, method=facts.kept)
+    if facts.kept == first.method:
+        wanted = select(others, strategy="zero-shot")
     rival = first_row(wanted if len(wanted) else others)
     scope, metric = results.seed_scope("accuracy"), str(facts.rank_by)
 
@@ -151,9 +155,10 @@ def _labelled_rows(results: Results, facts: RunFacts) -> Finding | None:
         return None
     sizes = results.rows("tasks", split="train")
     sizes = sizes[sizes.language != facts.source]
-    kept = first_row(results.rows("ranking", method=facts.kept))
-    _, at, engine = kept.method.partition("@")
-    strategy = kept.strategy + at + engine
+    kept = Method.parse(str(facts.kept))
+    if kept.learner == EXISTING:
+        return None
+    strategy = str(replace(kept, learner=""))
     row = first_row(results.rows("labelled_rows", language=ALL, method=strategy))
     finding = Finding("kept")
     finding.state(
@@ -198,7 +203,7 @@ def _threshold(results: Results) -> Finding | None:
     return finding
 
 
-def _finetuning(facts: RunFacts) -> Finding | None:
+def finetuning(facts: RunFacts) -> Finding | None:
     if not facts.finetuning:
         return None
     finding = Finding("classification")

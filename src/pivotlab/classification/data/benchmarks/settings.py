@@ -6,7 +6,7 @@ from typing import Literal, NoReturn
 from pivotlab.classification.data.benchmarks.own import TaskFiles, own_benchmark
 from pivotlab.classification.data.benchmarks.registry import BENCHMARKS, Benchmark
 from pivotlab.classification.plan import Plan, Task
-from pivotlab.classification.strategies import STRATEGIES, with_members
+from pivotlab.classification.strategies import STRATEGIES, WITH_UNLABELLED, with_members
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH, Code
 from pivotlab.core.settings import Count, Name, Section, require_distinct, validate
@@ -31,7 +31,7 @@ class TaskSettings(Section):
             raise ValueError("remove en from languages, which lists only the target languages")
         sets = dict.fromkeys(name for x in BENCHMARKS.values() for name in x.training)
         for kind, values, known in (
-            ("methods", self.methods, list(STRATEGIES)),
+            ("methods", self.methods, [name for name in STRATEGIES if name not in WITH_UNLABELLED]),
             ("training sets", self.train_on, list(sets)),
         ):
             if unknown := sorted(set(values or ()) - set(known)):

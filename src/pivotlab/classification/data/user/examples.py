@@ -103,16 +103,18 @@ class Labelled:
 def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Labelled]:
     """Read a table's rows as examples, skipping those without a usable text or label."""
     found, skipped, positions = [], [], Counter[str]()
+    is_labelled = bool(columns.label) and columns.label in table
     for row in rows:
         language = language_tag(row[columns.language])
         positions[language] += 1
-        has_label = label_key(row[columns.label]) or columns.label not in table
+        has_label = label_key(row[columns.label]) or not is_labelled
         if has_label and not row.is_broken(columns.language) and (example := columns.example(row)):
             found.append((row, example, positions[language] - 1))
         else:
             skipped.append(row)
     if not found:
-        raise PivotlabError(f"{table.path} has no row with both a text and a label")
+        needed = "both a text and a label" if is_labelled else "a text"
+        raise PivotlabError(f"{table.path} has no row with {needed}")
     if skipped:
         log.warning(
             "%s: left out %d of %d rows for an empty text or label, or a spreadsheet's error, "
@@ -123,7 +125,9 @@ def read_labelled(table: Table, columns: Columns, rows: list[Row]) -> list[Label
             skipped[0].place,
         )
     labels = [row[columns.label] for row, *_ in found]
-    if columns.choices and columns.label in table:
+    if not is_labelled:
+        labels = [""] * len(found)
+    elif columns.choices:
         keys = [(row.place, row[columns.label], columns.candidates(row)) for row, *_ in found]
         labels = right_choices(table.path, keys)
     elif listed := next((row for row, *_ in found if is_list(row[columns.label])), None):

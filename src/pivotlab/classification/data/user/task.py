@@ -24,12 +24,14 @@ from pivotlab.classification.data.user.repeats import (
 from pivotlab.classification.plan import Task
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.varieties import without_region
+from pivotlab.core.sampling import evenly_spaced
+from pivotlab.core.varieties import language_tag, without_region
 from pivotlab.engines.model.conventions import match_key
 from pivotlab.runtime.console import log
 
 NAME = "own"  # the name of a command's task in every table
 _FEWEST = 10  # the minimum number of test examples in a language
+_PREDICTED = 500  # the most texts of a language that are predicted in place of a test set
 _LISTED = 20  # the most labels that a message lists
 
 ByLanguage = dict[str, list[Labelled]]
@@ -46,55 +48,80 @@ class UserTask:
     linked: str = ""  # how the test examples' translations were found
     # The dev and test rows that were left out because training has them, by split and language.
     also_in_train: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    unlabelled: ByLanguage = field(default_factory=dict)
+    untested: Sequence[str] = ()  # the target languages, if none of them has labelled examples
+
+    @property
+    def is_tested(self) -> bool:
+        """Say whether there are labelled examples in any target language."""
+        return any(language != self.source for language in self.tests)
 
     @property
     def targets(self) -> list[str]:
-        return [code for code in self.tests if code != self.source]
+        return [code for code in self.tests if code != self.source] or list(self.untested)
 
     @property
     def has_choices(self) -> bool:
-        return bool(self.train[self.source][0].example.choices)
+        return any(row.example.choices for row in self.train[self.source][:1])
+
+    @property
+    def labels(self) -> list[str]:
+        """List the label of each training example."""
+        return [row.example.label for rows in self.train.values() for row in rows]
 
     def planned(self, strategies: Sequence[str], gap: Sequence[str] = ()) -> Task:
         return Task(
             training=NAME,
             languages=self.targets,
             methods=strategies,
-            english=self.source in self.tests,
+            english=self.source in self.tests or not self.is_tested,
             choices=self.has_choices,
             gap=gap,
             source=self.source,
             labelled=[language for language in self.train if language != self.source],
         )
 
+    def unlabelled_splits(self) -> tuple[TaskSplit, ...]:
+        return tuple(
+            TaskSplit(NAME, "unlabelled", code, source=self.source) for code in self.unlabelled
+        )
+
     def splits(self) -> dict[TaskSplit, list[Example]]:
-        """Return the examples to train on, and those to predict, which include the dev examples."""
-        planned, splits = self.planned([]), {}
-        for language, rows in self.train.items():
-            splits[planned.train(language)] = [row.example for row in rows]
-        for language, rows in self.tests.items():
-            dev = self.dev.get(language, [])
-            splits[planned.test(NAME, language)] = [row.example for row in rows + dev]
-        return splits
+        """Return the examples to train on, and those to predict, which include the dev examples.
+
+        A task that is not tested predicts some of its other text instead, which shows how far the
+        methods agree, and whether their int8 copies do.
+        """
+        predicted = {code: rows + self.dev.get(code, []) for code, rows in self.tests.items()}
+        if not self.is_tested:
+            predicted.setdefault(self.source, evenly_spaced(self.train[self.source], _PREDICTED))
+            for language in self.untested:
+                predicted[language] = evenly_spaced(self.unlabelled.get(language, []), _PREDICTED)
+        planned = self.planned([])
+        rows_by_split = {
+            **{planned.train(language): rows for language, rows in self.train.items()},
+            **{planned.test(NAME, language): rows for language, rows in predicted.items()},
+            **{split: self.unlabelled[split.language] for split in self.unlabelled_splits()},
+        }
+        return {
+            split: [replace(row.example, language=split.language) for row in rows]
+            for split, rows in rows_by_split.items()
+        }
 
     def sizes(self) -> list[dict[str, object]]:
         """Count each split's examples, and those that were left out because training has them."""
+        splits = {"train": self.train, "dev": self.dev, "test": self.tests}
         sizes = {}
-        for split, by_language in {
-            "train": self.train,
-            "dev": self.dev,
-            "test": self.tests,
-        }.items():
+        for split, by_language in (splits | {"unlabelled": self.unlabelled}).items():
             for language, rows in by_language.items():
                 sizes[split, language] = len(rows)
         table = []
         for split, language in dict.fromkeys([*sizes, *self.also_in_train]):
             examples = sizes.get((split, language), 0)
             row = {"task": NAME, "split": split, "language": language, "examples": examples}
-            if split != "train":
-                row["also_in_train"] = row["left_out"] = self.also_in_train.get(
-                    (split, language), 0
-                )
+            if split in ("dev", "test"):
+                count = self.also_in_train.get((split, language), 0)
+                row.update(also_in_train=count, left_out=count)
             table.append(row)
         return table
 
@@ -111,36 +138,31 @@ def read_task(
     encoding: str,
     languages: Sequence[str] = (),
     drop_unknown_labels: bool = False,
+    classifier_labels: Sequence[str] = (),
 ) -> UserTask:
     """Read and check a task. `languages`, if any are given, are the only ones to test.
 
-    No example stays in two splits: training keeps it, or else the test set does.
+    No example stays in two splits: training keeps it, or else the test set does. If there is an
+    existing classifier, it must have every label, and the training data may be absent.
     """
-    training = train.read(columns, encoding)
-    test_rows = selected(test.read(columns, encoding), languages, test.title(columns))
-    spellings = usual_spellings(row.example.label for row in training)
+    training, test_rows = train.read(columns, encoding), test.read(columns, encoding)
+    if test_rows:
+        test_rows = selected(test_rows, languages, test.title(columns))
+    spellings = usual_spellings([row.example.label for row in training] or classifier_labels)
     training = _respelt(training, spellings)
     warn_of_conflicts(training)
-    if not columns.choices:
-        warn_of_joined_labels(row.example.label for row in training + test_rows)
-        counts = Counter(row.example.label for row in training)
-        if not 1 < len(counts) <= len(training) / 2:
-            raise PivotlabError(
-                f"{train.title(columns)} has {len(counts)} different labels in {len(training)} "
-                f"rows. It needs two or more, with several rows each. Is {columns.label} the "
-                "right --label?"
-            )
-        warn_of_odd_labels(counts)
-    sizes = Counter(without_region(row.language) for row in training)
-    source = without_region(train.language or max(sizes, key=lambda x: (sizes[x], x == ENGLISH)))
-    if source not in sizes:
-        raise PivotlabError(f"No training row is in {source}, only in {', '.join(sizes)}")
+    if training and not columns.choices:
+        _check_training_labels(training, test_rows, train.title(columns), columns.label)
+    if classifier_labels:
+        _require_classifiers_labels(training, classifier_labels)
+    source = _source_language(training, train.language)
+    teacher = "training" if training else "the classifier"
 
     also_in_train = Counter[tuple[str, str]]()
 
     def held_out(given: Input, rows: list[Labelled]) -> list[Labelled]:
         if not columns.choices:
-            rows = _with_known_labels(rows, spellings, drop_unknown_labels)
+            rows = _with_known_labels(rows, spellings, drop_unknown_labels, teacher)
         warn_of_conflicts(rows)
         seen = _also_in(training, "training", rows, given.role)
         also_in_train.update((given.role, row.language) for row in rows if row in seen)
@@ -164,12 +186,45 @@ def read_task(
     links = link(tests)
     return UserTask(
         source,
-        _numbered(_by_language(in_groups(training, tests, source), source)),
+        _numbered({source: []} | _by_language(in_groups(training, tests, source), source)),
         _with_ids(tests, links.ids),
         _with_ids(for_dev, link(for_dev).ids, "dev/"),
         links.description,
         also_in_train,
     )
+
+
+def _check_training_labels(
+    training: list[Labelled], test_rows: list[Labelled], title: str, column: str
+) -> None:
+    warn_of_joined_labels(row.example.label for row in training + test_rows)
+    counts = Counter(row.example.label for row in training)
+    if not 1 < len(counts) <= len(training) / 2:
+        raise PivotlabError(
+            f"{title} has {len(counts)} different labels in {len(training)} rows. It needs two or "
+            f"more, with several rows each. Is {column} the right --label?"
+        )
+    warn_of_odd_labels(counts)
+
+
+def _require_classifiers_labels(training: list[Labelled], labels: Sequence[str]) -> None:
+    known = set(map(label_key, labels))
+    if lacking := [row for row in training if label_key(row.example.label) not in known]:
+        raise PivotlabError(
+            f"The classifier lacks these labels of {lacking[0].path}: "
+            f"{_listed(row.example.label for row in lacking)}. It has {_listed(labels)}. Labels "
+            "are matched by name, so rename yours, or those under id2label in its config.json"
+        )
+
+
+def _source_language(training: list[Labelled], named: str | None) -> str:
+    """Return the language that the user named, or else the commonest in training, or English."""
+    sizes = Counter(without_region(row.language) for row in training)
+    commonest = max(sizes, key=lambda code: (sizes[code], code == ENGLISH), default=ENGLISH)
+    source = without_region(language_tag(named or commonest))
+    if training and source not in sizes:
+        raise PivotlabError(f"No training row is in {source}, only in {', '.join(sizes)}")
+    return source
 
 
 def _by_language(rows: Iterable[Labelled], source: str) -> ByLanguage:
@@ -207,16 +262,16 @@ def _numbered(train: ByLanguage) -> ByLanguage:
 
 
 def _with_known_labels(
-    rows: list[Labelled], spellings: Mapping[str, str], drop: bool
+    rows: list[Labelled], spellings: Mapping[str, str], drop: bool, teacher: str
 ) -> list[Labelled]:
     known = [row for row in rows if label_key(row.example.label) in spellings]
     if unknown := [row for row in rows if label_key(row.example.label) not in spellings]:
         first, labels = unknown[0], _listed(row.example.label for row in unknown)
-        fault = f"{len(unknown):,} of {len(rows):,} rows have a label that training never saw"
+        fault = f"{len(unknown):,} of {len(rows):,} rows have a label that {teacher} never saw"
         if not (drop and known):
             raise PivotlabError(
                 f"{first.path}, {first.place}, has the label {first.example.label!r}. In all, "
-                f"{fault}: {labels}. Training has {_listed(spellings.values())}. To go on "
+                f"{fault}: {labels}. {teacher.capitalize()} has {_listed(spellings.values())}. To go on "
                 "without those rows, give --drop-unknown-labels"
             )
         log.warning("%s, and are left out, which raises the accuracy: %s", fault, labels)
