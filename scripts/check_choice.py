@@ -40,7 +40,7 @@ def trial(truth: np.ndarray, rule: Rule, rng: np.random.Generator) -> dict[str, 
     rows = rows.assign(label=True, prediction=right.ravel(), seed=1, fold=rows.id % FOLDS)
     kept = rule(rows)
     true = np.mean([truth[METHODS.index(kept.method_for(x)), n] for n, x in enumerate(LANGUAGES)])
-    found = choice(rows, rows, rule, kept, choices=True).iloc[0]
+    found = choice(rows, rows, rule, kept, has_choices=True).iloc[0]
     return {
         "bias": found.accuracy - true,
         "bias without cross-validation": 100 * kept.apply(rows).prediction.mean() - true,

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 from pivotlab.classification.analysis.calibration import calibration, with_logits
 from pivotlab.classification.analysis.choice import Choice, Rule, held_out, with_mean_cost
 from pivotlab.classification.analysis.f1 import MacroF1s, by_class
-from pivotlab.classification.analysis.ranking import choice, ranking, worth
+from pivotlab.classification.analysis.ranking import choice, labelled_rows, ranking
 
 
 def scored(language="de", **right):
@@ -113,7 +113,9 @@ def test_the_cross_validated_choice_does_not_gain_from_picking_among_equals():
 
 
 def test_the_worth_of_extra_rows_is_a_paired_difference():
-    table = worth(scored(a=70, b=61), scored(a=60, b=60), "accuracy").query("language == 'all'")
+    table = labelled_rows(scored(a=70, b=61), scored(a=60, b=60), "accuracy").query(
+        "language == 'all'"
+    )
     assert table[["difference", "verdict"]].values.tolist() == [[10, "better"], [1, "cannot tell"]]
 
 

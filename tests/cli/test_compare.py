@@ -197,7 +197,7 @@ def test_diagnose_leaves_them_out_too(own_data):
     "command",
     [
         "inspect x.csv --label a --label b",
-        "compare --train a.csv --test b.csv --out out --encoder a --encoder=b",
+        "compare --train a.csv --test b.csv --out out --english-encoder a --english-encoder=b",
         "translate x.txt --from en --to de --to fr",
     ],
 )
@@ -269,9 +269,8 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
     plan = pivotlab(f"compare {own_data.options()} --out out --dry-run").stdout
     assert "160 English examples" in plan
     assert "de 80, hi 80" in plan
-    # With one encoder, zero-shot and translate-test share a classifier. Each epoch of 160
-    # examples has 10 updates, and translate-train has three times as many examples.
-    assert "2 classifiers, with at most 400 updates in all" in plan
+    # Ten epochs of 160 examples take 100 updates, and translate-train has three times as many.
+    assert "3 classifiers, with at most 500 updates in all" in plan
     assert list(tmp_path.iterdir()) == []
 
 
@@ -282,7 +281,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(own_data, tmp_path):
         (lambda x: x.drop(columns="language"), "", "--from"),
         (lambda x: x.rename(columns={"text": "review"}), "", "--text"),
         (lambda x: x.assign(language="fr"), "", "does not translate en-fr, fr-en"),
-        (lambda x: x.assign(language="en"), "", "pivotlab diagnose"),
+        (lambda x: x.assign(language="en"), "", "Name the languages to translate from"),
         (lambda x: x.head(4), "", "4 examples in de"),
         (lambda x: x, "--languages hi", "no example in hi"),
         (lambda x: x.assign(text="Peru"), "", "too few different texts"),

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from pivotlab.classification.candidates import (
@@ -21,6 +22,7 @@ from pivotlab.classification.data.user.unlabelled import with_fewer_unlabelled
 from pivotlab.classification.defaults import CommandSettings, command_settings
 from pivotlab.classification.experiment import Experiment
 from pivotlab.classification.learners.encoders import DEFAULT_MODEL, Roles, find_encoder
+from pivotlab.classification.learners.pooling import require_supported_pooling
 from pivotlab.classification.plan import GAP, GAP_MONOLINGUAL
 from pivotlab.classification.rounds import PROBE, CompareOptions
 from pivotlab.classification.strategies import (
@@ -71,6 +73,8 @@ def prepare_comparison(
     if task.labels:
         are_defaults = not {"encoders.multilingual", "compare.encoders"} & set(changes)
         experiment = _with_encoders(experiment, strategies, are_defaults)
+    if options.learners[""] == PROBE:
+        _require_supported_pooling(experiment)
     return experiment, candidates(experiment, strategies, not named_strategies, options.keep)
 
 
@@ -85,7 +89,16 @@ def prepare_diagnosis(
     experiment = _with_engines(_experiment(task, settings, detector, languages), engines)
     sources = settings.encoders.sources(DEFAULT_MODEL)
     roles = {role: list(map(find_encoder, sources[role])) for role in (GAP, GAP_MONOLINGUAL)}
-    return replace(experiment, encoders={"": roles})
+    experiment = replace(experiment, encoders={"": roles})
+    if settings.finetune.learner == PROBE:
+        _require_supported_pooling(experiment)
+    return experiment
+
+
+def _require_supported_pooling(experiment: Experiment) -> None:
+    for roles in experiment.encoders.values():
+        for encoder in chain.from_iterable(roles.values()):
+            require_supported_pooling(encoder.folder, encoder.name)
 
 
 def _default_strategies(task: UserTask, options: CompareOptions) -> list[str]:

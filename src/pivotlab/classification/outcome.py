@@ -83,22 +83,24 @@ def conclude(
     choose, report = choose_and_report(with_logits(shipped))
     temperatures, calibration_tables = calibration(choose, report, kept)
     tables |= calibration_tables
-    if not task.has_choices:
-        report = kept.apply(report)
-        classes = {
-            language: by_class(in_language(report, language)) for language in [ALL, *task.tests]
-        }
-        tables["classes"] = pd.concat(classes, names=["language"]).reset_index(level=0)
-        tables["confusions"] = _with_users_ids(
-            _confusions(in_language(report, ALL), task), predictions
-        )
-
     deployment = replace(
         deployment,
         method=kept.overall,
         by_language={language: kept.method_for(language) for language in task.tests},
         temperatures=temperatures,
     )
+    if not task.has_choices:
+        report = kept.apply(report)
+        known = set(deployment.labels())
+        classes = {
+            language: by_class(in_language(report, language), known)
+            for language in [ALL, *task.tests]
+        }
+        tables["classes"] = pd.concat(classes, names=["language"]).reset_index(level=0)
+        tables["confusions"] = _with_users_ids(
+            _confusions(in_language(report, ALL), task), predictions
+        )
+
     return Outcome(deployment, tables, quoted, experiment.notes)
 
 

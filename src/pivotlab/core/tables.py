@@ -22,6 +22,8 @@ _TEXT_COLUMNS = [
     "task",
     "encoder",
     "id",
+    "example",
+    "text_hash",
     "label",
     "prediction",
     "name",

@@ -87,7 +87,6 @@ _LABELS = {
     "germanic": "Germanic family",
     "latin_script": "Latin script",
     "off_target_lines": "off target",
-    "agreement": "agreement %",
     "training_share": "share in training %",
     "majority_verdict": "against the commonest label",
 }

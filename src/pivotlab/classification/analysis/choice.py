@@ -129,7 +129,7 @@ class Rule:
         }
 
     def _cheapest(self, ranking: Ranking, level: list[str], language: str) -> str:
-        """Return the best-ranked of the methods that are close to the best and cost about the least.
+        """Return the best-ranked of the methods that are near the best and cost about the least.
 
         A small test set cannot tell even several points apart, so being level is not enough.
         """

@@ -15,6 +15,7 @@ from pivotlab.report.wording import (
     chance,
     cite,
     cite_all,
+    counted,
     in_prose,
     interval,
     label,
@@ -40,6 +41,7 @@ def choice(results: Results, facts: RunFacts) -> list[Finding]:
         _departures(results),
         _labelled_rows(results, facts),
         _errors(results),
+        _untested_labels(results),
         _threshold(results),
         finetuning(facts),
     ]
@@ -188,6 +190,18 @@ def _errors(results: Results) -> Finding | None:
             f"The predictions never use {len(never)} of the {len(classes)} labels in the test "
             f"data, such as {examples}."
         )
+    return finding
+
+
+def _untested_labels(results: Results) -> Finding | None:
+    untested = results.rows("classes", language=ALL, n=0)
+    if untested.empty:
+        return None
+    finding, examples = Finding("errors"), [f"“{name}”" for name in untested.label[:_NAMED]]
+    finding.state(
+        f"The test data has no example of {counted(len(untested), 'label')} that the classifier "
+        f"can give, such as {listed(examples)}. Nothing is known of how often it finds those."
+    )
     return finding
 
 

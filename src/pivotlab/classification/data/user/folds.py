@@ -31,6 +31,7 @@ def example_table(task: UserTask) -> pd.DataFrame:
                         "file": row.path.name,
                         "place": row.place,
                         "given_id": row.given_id if are_identified else example.id,
+                        "text_hash": digest(example.fields)[:16],  # `diff` pairs rows by it
                     }
                 )
     table = pd.DataFrame(rows)

@@ -271,8 +271,8 @@ def _with_known_labels(
         if not (drop and known):
             raise PivotlabError(
                 f"{first.path}, {first.place}, has the label {first.example.label!r}. In all, "
-                f"{fault}: {labels}. {teacher.capitalize()} has {_listed(spellings.values())}. To go on "
-                "without those rows, give --drop-unknown-labels"
+                f"{fault}: {labels}. {teacher.capitalize()} has {_listed(spellings.values())}. "
+                "To go on without those rows, give --drop-unknown-labels"
             )
         log.warning("%s, and are left out, which raises the accuracy: %s", fault, labels)
     return _respelt(known, spellings)
