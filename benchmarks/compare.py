@@ -1,150 +1,155 @@
-"""Run `pivotlab compare` beside the script that a user would write, and judge what each ships.
+"""Run `pivotlab compare` beside the scripts that a user would write, and judge what each ships.
 
-Both see the same training and test files. They are judged on fresh examples that neither saw.
-`engine` must translate between English and the tasks' languages, as the `small` profile's does.
-`quick_translated` is the time of `--quick` with only the translations in the work cache. With
-`--release`, the `compare` of that git commit is timed too. Run it where MASSIVE can be found.
+The scripts are compare_peer.py with MiniLM and with LaBSE. All are judged on fresh examples that
+none of them saw, and `compare` is set against the script that does better on those. Each
+contender's labels are kept in FOLDER, so that a stopped run goes on, and two runs can share the
+work. Run it where MASSIVE can be found.
 """
 
 import argparse
-import shutil
-import subprocess
-import sys
-import time
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from harness import PEERS_ENVIRONMENT, command, empty_cache, released_source, report
-from sklearn.metrics import accuracy_score, f1_score
+from compare_tasks import TASKS, Parts
+from harness import report
 
-from pivotlab.classification.data.benchmarks.choices import xstorycloze
-from pivotlab.classification.data.benchmarks.labelled import massive, sib200
-from pivotlab.classification.data.examples import Example
-from pivotlab.core.files import read_json
-from pivotlab.core.sampling import evenly_spaced
-from pivotlab.runtime import cache
+from pivotlab import api
+from pivotlab.classification.analysis.accuracy import Accuracies
+from pivotlab.classification.learners.embeddings import Embedder
+from pivotlab.core.digests import digest
+from pivotlab.core.tables import read_table, write_table
 
-Parts = dict[str, dict[str, Sequence[Example]]]  # train, test and fresh; by language
-
-LANGUAGES = ("de", "hi", "kn", "am")  # the encoder was not trained on the last two
-WITHHELD = 1500  # MASSIVE's training examples that the `small` profile's engine never saw
-
-
-def from_massive(size: int | None) -> Parts:
-    train = massive("train", "en")
-    train = evenly_spaced(evenly_spaced(train, WITHHELD), size) if size else train
-    return {
-        "train": {"en": train},
-        "test": {code: evenly_spaced(massive("dev", code), 140) for code in LANGUAGES},
-        "fresh": {code: evenly_spaced(massive("test", code), 1000) for code in LANGUAGES},
-    }
-
-
-def from_sib200() -> Parts:
-    parts = {"train": ("train", ["en"]), "test": ("dev", LANGUAGES), "fresh": ("test", LANGUAGES)}
-    return {name: {x: sib200(split, x) for x in codes} for name, (split, codes) in parts.items()}
-
-
-def from_stories() -> Parts:
-    """Make pairs from XStoryCloze: does this ending fit this story? Each story is used once."""
-
-    def pairs(language: str) -> list[Example]:
-        return [
-            Example(x.id, (x.texts[0], x.choices[n % 2]), str(x.label == str(n % 2)))
-            for n, x in enumerate(xstorycloze("test", language))
-        ]
-
-    english, russian = pairs("en"), pairs("ru")
-    return {
-        "train": {"en": english[:600]},
-        "test": {"ru": russian[600:740]},
-        "fresh": {"ru": russian[740:]},
-    }
-
-
-TASKS = {
-    "massive_300": lambda: from_massive(300),
-    "massive_1000": lambda: from_massive(1000),
-    "massive_all": lambda: from_massive(None),
-    "sib200": from_sib200,
-    "pairs": from_stories,
+SCRIPTS = {
+    "minilm": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "labse": "sentence-transformers/LaBSE",
 }
+# What `compare` is given beside the training data, in each of its runs.
+RUNS = {
+    "test": ["test"],
+    "unlabelled": ["test", "unlabelled"],
+    "no_labels": [],
+    "only_unlabelled": ["unlabelled"],
+    "engine": ["test", "engine"],
+}
+_FITTED: dict[tuple[str, str], Any] = {}  # by script and training data
+_PREDICTED: dict[tuple[str, str], dict[str, np.ndarray]] = {}  # by encoder and precision
 
 
-def write(parts: Parts, folder: Path) -> str:
-    """Write each part as a CSV file, and return the names of the text columns."""
-    for name, sets in parts.items():
-        rows = [(*x.texts, x.label, code) for code, examples in sets.items() for x in examples]
-        texts = ["text", "second"][: len(rows[0]) - 2]
-        pd.DataFrame(rows, columns=[*texts, "label", "language"]).to_csv(folder / f"{name}.csv")
-    return ",".join(texts)
+def remembering(embed: Callable[[list[str]], np.ndarray], known: dict[str, np.ndarray]) -> Callable:
+    """Embed each text only once over all tasks and draws, which changes no vector."""
+
+    def embed_once(texts: Sequence[str]) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, embed(new), strict=True))
+        return np.stack([known[text] for text in texts])
+
+    return embed_once
 
 
-def scores(folder: Path, name: str) -> pd.DataFrame:
-    fresh, found = (pd.read_csv(folder / f"{x}.csv", dtype=str) for x in ("fresh", name))
-    rows = {
-        code: (
-            accuracy_score(x.label, x.prediction),
-            f1_score(x.label, x.prediction, average="macro"),
+@cache
+def script_embedder(name: str) -> Callable:
+    import compare_peer
+
+    return remembering(compare_peer.embedder(SCRIPTS[name]), {})
+
+
+def run_script(name: str, parts: Parts) -> pd.DataFrame:
+    import compare_peer
+
+    embed = script_embedder(name)
+    key = name, digest(parts["train"].to_csv())
+    if key not in _FITTED:  # all of MASSIVE is the same in each draw
+        _FITTED[key] = compare_peer.fit(embed, parts["train"])
+    model = _FITTED[key]
+    labels = model.predict(compare_peer.features(embed, parts["fresh"]))
+    return pd.DataFrame({"prediction": labels, "kept": name})
+
+
+def run_compare(name: str, parts: Parts, engine: str | None) -> pd.DataFrame:
+    """Run `compare` without fine-tuning, and `predict` with what it saves."""
+    given = {role: parts[role] for role in RUNS[name] if role in parts}
+    if "unlabelled" in given:
+        given["unlabelled"] = given["unlabelled"].drop(columns=["id", "label"])
+    texts = [column for column in ("text", "second") if column in parts["train"]]
+    with tempfile.TemporaryDirectory() as out:
+        api.compare(
+            parts["train"],
+            out=out,
+            **given,
+            quick=True,
+            drop_unknown_labels=True,
+            columns=api.Columns(texts),
+            models=api.Models(engine=engine if name == "engine" else None),
         )
-        for code, x in fresh.assign(prediction=found.prediction).groupby("language")
-    }
-    return 100 * pd.DataFrame(rows, index=["accuracy", "macro_f1"]).T
+        predictor = api.Predictor(out)
+        deployment = predictor.deployment
+        for method in deployment.folders:  # so that the fresh examples are embedded only once
+            probe = deployment.classifier(method)
+            serving = read_table(Path(out, "tables", "serving.csv")).set_index("method").loc[method]
+            known = _PREDICTED.setdefault((serving.encoder, serving.precision), {})
+            share_embeddings(probe.embedder, known)
+        labels = [found.label for found in predictor.predict(parts["fresh"].drop(columns="label"))]
+        kept = parts["fresh"].language.map(deployment.method_for).to_numpy()
+    return pd.DataFrame({"prediction": labels, "kept": kept})
 
 
-def run(task: str, engine: str, quick: bool, release: str | None) -> None:
-    with empty_cache() as folder:
-        columns = write(TASKS[task](), folder)
-        peer = [sys.executable, Path(__file__).with_name("compare_peer.py"), folder, columns]
-        start = time.time()
-        script = float(subprocess.check_output(peer, env=PEERS_ENVIRONMENT)) - start
+def share_embeddings(embedder: Embedder, known: dict[str, np.ndarray]) -> None:
+    embed = remembering(partial(Embedder.__call__, embedder), known)
+    embedder.__class__ = type("Remembering", (Embedder,), {"__call__": staticmethod(embed)})
 
-        files = ["--train", folder / "train.csv", "--test", folder / "test.csv", "--text", columns]
-        compare = ["compare", *files, "--engine", engine, "--out", folder / "run"]
-        options = ["--drop-unknown-labels"]
-        if quick:
-            options.append("--quick")
-        seconds = {"script": script}
-        seconds["compare"] = command(*compare, *options)
-        command("predict", folder / "run", folder / "fresh.csv", "--out", folder / "ours.csv")
-        for kind in ("embeddings", "predictions", "classifiers"):
-            shutil.rmtree(cache.root() / kind)
-        for entry in cache.root().glob("conversions/*/ctranslate2"):  # encoders, not the engine
-            shutil.rmtree(entry.parent)
-        seconds["quick_translated"] = command(
-            *compare[:-1], folder / "quick", options[0], "--quick"
-        )
-        if release:
-            rows, train = (pd.read_csv(folder / f"{x}.csv", dtype=str) for x in ("test", "train"))
-            rows[rows.label.isin(train.label)].to_csv(folder / "test.csv", index=False)
-            source = released_source(release, folder)
-            seconds["release"] = command(*compare[:-1], folder / "released", source=source)
 
-        ours, theirs = scores(folder, "ours"), scores(folder, "script")
-        metrics = read_json(folder / "run" / "metrics.json")
-        print(pd.concat({"compare": ours, "script": theirs}, axis="columns").round(1))
-        gains = (ours - theirs).round(1)
+def run(folder: Path, task: str, draw: int, contenders: Sequence[str], engine: str | None) -> None:
+    for name in contenders:
+        path = folder / task / f"{name}.{draw}.csv"
+        if path.exists():
+            continue
+        parts = TASKS[task](draw)
+        found = run_script(name, parts) if name in SCRIPTS else run_compare(name, parts, engine)
+        fresh = parts["fresh"][["id", "language", "label"]].reset_index(drop=True)
+        write_table(path, fresh.join(found).assign(method=name, seed=draw))
+
+
+def judge(folder: Path, task: str) -> None:
+    """Report each run against the better script. Intervals cover the fresh examples and draws."""
+    rows = pd.concat(map(read_table, sorted((folder / task).glob("*.csv"))))
+    for name in [name for name in RUNS if name in set(rows.method)]:
+        ours = rows[rows.method == name]
+        both = rows[rows.method.isin([name, *SCRIPTS]) & rows.seed.isin(ours.seed)]
+        scores = Accuracies(both, ["method", "language"])
+        vectors = {method: vector for (method,), vector in scores.means("method").items()}
+        scripts = {script: round(scores.value(vectors[script]), 1) for script in SCRIPTS}
+        better = max(scripts, key=scripts.__getitem__)
+        lead = scores.estimate(vectors[name] - vectors[better]).columns("lead")
+        right = (both.label == both.prediction).groupby([both.seed, both.method]).mean().unstack()
         report(
-            f"compare_{task}",
+            f"compare_{task}_{name}",
             "% right on fresh examples",
-            ours.accuracy.mean(),
-            theirs.accuracy.mean(),
-            f"macro-F1 {ours.macro_f1.mean():.1f} against {theirs.macro_f1.mean():.1f}",
-            expected=metrics["accuracy_as_kept"],
-            kept=", ".join(dict.fromkeys(metrics["kept_by_language"].values())),
-            gains=", ".join(f"{x} {y:+.1f} and {z:+.1f}" for x, y, z in gains.itertuples()),
-            quick=quick,
-            seconds={name: round(value) for name, value in seconds.items()},
+            scores.value(vectors[name]),
+            scores.value(vectors[better]),
+            f"{ours.seed.nunique()} draws of the data",
+            **lead,
+            by_draw=list((100 * (right[name] - right[better])).round(1)),
+            scripts=scripts,
+            kept=sorted(set(ours.kept)),
         )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("engine")
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--quick", action="store_true", help="give `compare` the option --quick")
-    parser.add_argument("--release", metavar="COMMIT")
-    given = parser.parse_args()
-    for name in given.tasks:
-        run(name, given.engine, given.quick, given.release)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS)[:-1])
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=[*SCRIPTS, *RUNS], help="and judge nothing")
+    parser.add_argument("--engine", help="also run `compare` with this engine")
+    options = parser.parse_args()
+    usual = [name for name in [*SCRIPTS, *RUNS] if options.engine or name != "engine"]
+    for task_name in options.tasks:
+        for number in range(1, options.draws + 1):
+            run(options.folder, task_name, number, options.only or usual, options.engine)
+        if not options.only:
+            judge(options.folder, task_name)

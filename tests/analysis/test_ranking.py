@@ -54,9 +54,9 @@ def test_a_tie_goes_to_the_earlier_method():
 
 
 @pytest.mark.parametrize(
-    ("cheap", "seconds", "kept"), [(78, 1, "cheap"), (60, 1, "best"), (78, 9, "best")]
+    ("cheap", "seconds", "kept"), [(79, 1, "cheap"), (78, 1, "best"), (60, 1, "best"), (79, 9, "best")]
 )
-def test_the_cheapest_method_that_is_level_with_the_best_is_kept(cheap, seconds, kept):
+def test_the_cheapest_method_that_is_level_with_the_best_and_within_a_point_is_kept(cheap, seconds, kept):
     assert rule(cheap=seconds, best=10)(scored(cheap=cheap, best=80)) == Choice(kept)
 
 
@@ -76,13 +76,14 @@ def test_a_language_departs_from_the_overall_choice_only_on_evidence(in_hindi, d
 
 
 def test_the_choice_records_the_slower_method_that_it_could_not_be_told_from():
-    rows, choose = scored(cheap=78, best=80), rule(cheap=1, best=10)
+    rows, choose = scored(cheap=79, best=80), rule(cheap=1, best=10)
     found = choice(rows, rows, choose, choose(rows), False).iloc[0]
     assert (found.rival, found.verdict) == ("best", "cannot tell")
 
 
-def test_where_the_folds_choose_otherwise_the_interval_still_spans_the_kept_method():
+def test_where_the_folds_choose_otherwise_the_interval_still_spans_the_kept_method(monkeypatch):
     """Six examples are just enough evidence, so each fold that holds one of them keeps `cheap`."""
+    monkeypatch.setattr("pivotlab.classification.analysis.choice._GIVEN_UP", 100)
     rows, choose = scored(cheap=74, best=80), rule(cheap=1, best=10)
     assert choose(rows) == Choice("best")
     found = choice(rows, rows, choose, Choice("best"), False).iloc[0]

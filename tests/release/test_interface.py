@@ -49,6 +49,8 @@ def test_every_stage_keeps_its_name(release):
 def test_released_settings_mean_what_they_did(release, profile):
     """Both as the release's params.yaml has them, and with every default written out."""
     params, expected = read_params(Path("released-params.yaml")), release["settings"][profile]
+    for decoding in ("beam", "sampling"):  # the changelog's upgrade step
+        params[profile]["translate_tasks"][decoding].setdefault("splitter", "rules")
     for given in (params, params | {profile: expected}):
         found = flattened(json.loads(json.dumps(asdict(read_profile(given, profile)))))
         assert {key: found.get(key, "gone") for key in flattened(expected)} == flattened(expected)
