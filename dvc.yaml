@@ -406,6 +406,7 @@ stages:
         - stages/finetune.py
         - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/data/user
         - src/pivotlab/classification/learners
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py
@@ -435,6 +436,7 @@ stages:
         - stages/finetune.py
         - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
+        - src/pivotlab/classification/data/user
         - src/pivotlab/classification/learners
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from hypothesis import settings
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES, register
+from pivotlab.runtime import cache
 from pivotlab.runtime.console import log
 from pivotlab.runtime.environments import find_environment
-from pivotlab.runtime.hardware import limit_cores
+from pivotlab.runtime.hardware import collect_garbage_rarely, limit_cores
 from pivotlab.runtime.jobs import use_cluster
 from pivotlab.runtime.workers import JobSettings
 from tests.servers import serving
@@ -27,6 +29,7 @@ os.environ.update(
     TRANSFORMERS_VERBOSITY="error",
 )
 os.environ.pop("PIVOTLAB_MIRROR", None)
+collect_garbage_rarely()  # as every stage and command does
 if "PYTEST_XDIST_WORKER" in os.environ:  # each core has a worker, and more threads would stall it
     limit_cores(1)
 
@@ -48,7 +51,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _session_cache(tmp_path_factory):
-    os.environ["PIVOTLAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["PIVOTLAB_CACHE"] = str(tmp_path_factory.getbasetemp() / "session-cache")
     os.environ["HF_HUB_CACHE"] = str(tmp_path_factory.mktemp("hub"))
 
 
@@ -160,6 +163,24 @@ def finetuned(own_data):
 @pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Figures are built, but neither laid out nor saved. That is most of a small report's time."""
+    monkeypatch.setattr(
+        "matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda engine, figure: None
+    )
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda figure, path, **options: Path(path).touch()
+    )
+
+
+@pytest.fixture
+def shared_cache(_own_cache, tmp_path_factory, monkeypatch):
+    """The session's work cache, but without what a command or a server has translated."""
+    monkeypatch.setenv("PIVOTLAB_CACHE", str(tmp_path_factory.getbasetemp() / "session-cache"))
+    shutil.rmtree(cache.root() / "sentences", ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

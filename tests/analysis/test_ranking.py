@@ -54,9 +54,12 @@ def test_a_tie_goes_to_the_earlier_method():
 
 
 @pytest.mark.parametrize(
-    ("cheap", "seconds", "kept"), [(79, 1, "cheap"), (78, 1, "best"), (60, 1, "best"), (79, 9, "best")]
+    ("cheap", "seconds", "kept"),
+    [(79, 1, "cheap"), (78, 1, "best"), (60, 1, "best"), (79, 9, "best")],
 )
-def test_the_cheapest_method_that_is_level_with_the_best_and_within_a_point_is_kept(cheap, seconds, kept):
+def test_the_cheapest_method_that_is_level_with_the_best_and_within_a_point_is_kept(
+    cheap, seconds, kept
+):
     assert rule(cheap=seconds, best=10)(scored(cheap=cheap, best=80)) == Choice(kept)
 
 

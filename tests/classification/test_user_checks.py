@@ -14,17 +14,14 @@ from pivotlab.core.settings import validate
 from tests.classification.test_user_task import TRAIN, numbered, task
 from tests.miniatures import read_all
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 GERMAN = [
     (f"{start} {end}", label)
     for start in ("Ich finde, die Lieferung war", "Das Essen ist heute", "Unser Zimmer war wieder")
     for end, label in (("wirklich schlecht", "a"), ("nicht zu gebrauchen", "a"), ("schön", "b"))
 ]
 FRESH = numbered("fresh", "ab" * 5)
-
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def saved(name, rows):

@@ -22,6 +22,8 @@ from tests.commands import assert_repeats, pivotlab, refusal, table
 from tests.miniatures import pretrained
 from tests.own_data import EVERY_EXAMPLE, SCRIPT, labelled, unseen
 
+pytestmark = pytest.mark.usefixtures("no_drawing", "shared_cache")
+
 
 def test_the_strategies_learn_and_translation_beats_an_english_only_encoder(compared):
     rows = table("ranking", compared).set_index(["language", "method"])
@@ -102,6 +104,8 @@ def test_only_the_leader_is_fine_tuned_after_the_probes_table_is_shown(own_data)
 
 
 def test_stopping_during_fine_tuning_keeps_the_probes_as_a_run(own_data, monkeypatch):
+    monkeypatch.setenv("PIVOTLAB_CACHE", "own-cache")  # so that there is something to train
+
     def stop(*arguments):
         raise KeyboardInterrupt
 

@@ -11,22 +11,10 @@ import pytest
 from pivotlab import api
 from pivotlab.core.files import read_json, write_json, write_lines, write_text
 from pivotlab.core.tables import read_table
-from pivotlab.runtime import cache
 from tests.commands import assert_repeats, pivotlab, refusal, table
-from tests.figures import skip_drawing
 from tests.own_data import SCRIPT, labelled
 
-
-@pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    skip_drawing(monkeypatch)
-
-
-@pytest.fixture(autouse=True)
-def _shared_classifiers(_own_cache, tmp_path_factory, monkeypatch):
-    """The tests share a work cache, except for what a command or a server has translated."""
-    monkeypatch.setenv("PIVOTLAB_CACHE", str(tmp_path_factory.getbasetemp() / "engine-tests"))
-    shutil.rmtree(cache.root() / "sentences", ignore_errors=True)
+pytestmark = pytest.mark.usefixtures("no_drawing", "shared_cache")
 
 
 @pytest.fixture

@@ -17,6 +17,8 @@ from pivotlab.runtime.checkpoints import UnavailableError
 from tests.commands import pivotlab, refusal, table
 from tests.own_data import FORMULA, SCRIPT, labelled, unseen
 
+pytestmark = pytest.mark.usefixtures("no_drawing", "shared_cache")
+
 
 @pytest.fixture
 def defaults(own_data):

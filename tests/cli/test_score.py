@@ -26,7 +26,7 @@ def write(**files):
 
 
 @pytest.fixture(autouse=True)
-def _files(_in_its_own_folder):
+def _files(in_tmp_path):
     faulty = ["", ENGLISH[1], "ja ja ja ja ja <b>", *GERMAN[3:]]
     write(ref=GERMAN, src=ENGLISH, a=WORSE, b=faulty)
 

@@ -10,15 +10,9 @@ from pivotlab.core.digests import digest
 from pivotlab.core.files import write_lines
 from pivotlab.translation.analysis.background import read_sizes
 from tests.commands import pivotlab, refusal, table
-from tests.figures import skip_drawing
 from tests.miniatures import identifier, phrase_lines, pretrained
 
 CODES = ["de", "nl", "fy", "sw", "ve", "za"]  # fy, ve and za are in no built-in table
-
-
-@pytest.fixture
-def _no_drawing(monkeypatch):
-    skip_drawing(monkeypatch)
 
 
 @pytest.fixture
@@ -48,7 +42,7 @@ def test_explain_works_on_unknown_languages_and_says_what_it_left_out(tmp_path):
     assert "(published)" not in (tmp_path / "out" / "index.html").read_text()
 
 
-@pytest.mark.usefixtures("scores", "_no_drawing")
+@pytest.mark.usefixtures("scores", "no_drawing")
 def test_explain_takes_each_factor_from_a_file(tmp_path):
     kinds = ["fy,Germanic,Latin", "sw,Bantu,Latin", "ve,Bantu,Other", "za,Bantu,Latin"]
     write_lines(tmp_path / "l.csv", ["code,family,script", *kinds])
@@ -66,7 +60,7 @@ def test_explain_takes_each_factor_from_a_file(tmp_path):
     assert list(tiers.values()) == ["high", "high", "medium", "low", "low", "extremely_low"]
 
 
-@pytest.mark.usefixtures("_no_drawing")
+@pytest.mark.usefixtures("no_drawing")
 def test_a_spreadsheets_table_gives_the_same_result(scores, tmp_path):
     pivotlab("explain scores.csv --out out")
     clean = digest(tmp_path / "out" / "tables")
@@ -110,7 +104,7 @@ def test_someone_elses_folder_is_never_overwritten(tmp_path):
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine\n"]
 
 
-@pytest.mark.usefixtures("_no_drawing")
+@pytest.mark.usefixtures("no_drawing")
 def test_score_takes_several_systems_and_explain_reads_its_table(tmp_path):
     for code in ("en", "de", "fr"):
         write_lines(tmp_path / "refs" / f"{code}.txt", phrase_lines(code, 20))
@@ -136,7 +130,7 @@ def test_evaluate_translates_scores_and_explains(study, tmp_path):
     assert remedies.gain["pivot"] > 40
 
 
-@pytest.mark.usefixtures("_no_drawing")
+@pytest.mark.usefixtures("no_drawing")
 def test_evaluate_names_and_leaves_out_what_a_model_does_not_know(tmp_path):
     for code in ("en", "de", "kab"):
         write_lines(tmp_path / "refs" / f"{code}.txt", phrase_lines(code, 2))

@@ -1,13 +1,11 @@
 import pytest
 
-from tests.figures import skip_drawing
+
+@pytest.fixture(autouse=True)
+def _no_drawing(no_drawing):
+    pass
 
 
 @pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    skip_drawing(monkeypatch)
-
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _in_tmp_path(in_tmp_path):
+    pass

@@ -26,7 +26,7 @@ TRANSLATE = "translate in.txt --from es --to en --model"
 
 
 @pytest.fixture(autouse=True)
-def _lines(_in_its_own_folder):
+def _lines(in_tmp_path):
     write_lines(Path("in.txt"), LINES)
 
 

@@ -11,6 +11,8 @@ from pivotlab.pipeline.profile import read_profile
 from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
 from tests.conftest import ROOT
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 EXAMPLE = pd.DataFrame({"task": ["spoken"], "text": ["Peru"], "translation": ["memorised"]})
 
 
@@ -19,11 +21,6 @@ def demo(**changes):
     for section, values in changes.items():
         params["demo"][section] |= values
     return read_profile(params, "demo")
-
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(

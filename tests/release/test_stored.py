@@ -17,6 +17,8 @@ from tests.conftest import ROOT
 from tests.release import later_program, program
 from tests.release.test_interface import flattened
 
+pytestmark = pytest.mark.usefixtures("no_drawing")
+
 
 def run_stages(monkeypatch, *commands):
     for name, *arguments in map(str.split, commands):

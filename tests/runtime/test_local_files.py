@@ -5,12 +5,9 @@ import pytest
 from pivotlab.core.files import read_json, write_json, write_text
 from pivotlab.runtime.local_files import record_local_files, watch_new_files
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 SWITCH = Path("inputs/watched/switch.json")
-
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def recorded(section, settings):

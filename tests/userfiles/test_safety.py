@@ -18,10 +18,7 @@ from pivotlab.userfiles.tables import read_user_table
 from tests.commands import pivotlab, refusal
 from tests.miniatures import phrase_lines
 
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 @pytest.fixture

@@ -18,7 +18,6 @@ from pivotlab.engines.jobs import (
     TranslationJob,
     by_share,
 )
-from pivotlab.engines.missing import MissingTranslationsError
 from pivotlab.engines.segmenting import SegmentedJob
 
 
@@ -99,14 +98,6 @@ class Engine(ABC):
         (result,) = self.translate([job], decoding)
         if then_into:
             self.require_saved(TranslationJob(result.texts, job.target, then_into), decoding)
-
-    def missing(self, job: TranslationJob, decoding: Decoding) -> dict[Segment, Path]:
-        """Return the texts that a fixed engine lacks, each with the file that should list it."""
-        try:
-            self.require_saved(job, decoding)
-        except MissingTranslationsError as error:
-            return error.texts
-        return {}
 
     def start_timing(self) -> None:  # noqa: B027
         """Prepare to be timed as if all text were new.

@@ -15,14 +15,11 @@ from pivotlab.core.files import write_lines
 from pivotlab.report.exports import Exports, Image
 from tests.miniatures import phrase_lines
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 ENGLISH = phrase_lines("en", 40)
 REFERENCES = [f"Müller's Liste: {line}." for line in phrase_lines("de", 40)]
 OUTPUT = [line.replace("Liste", "Plan") for line in REFERENCES]
-
-
-@pytest.fixture(autouse=True)
-def _in_its_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def score(output, references=REFERENCES, sources=ENGLISH, **options):
