@@ -413,7 +413,6 @@ stages:
         - src/pivotlab/classification/probabilities.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
-        - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -443,7 +442,6 @@ stages:
         - src/pivotlab/classification/probabilities.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
-        - src/pivotlab/engines/checkpoints/conversion.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles

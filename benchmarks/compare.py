@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ from pivotlab import api
 from pivotlab.classification.analysis.accuracy import Accuracies
 from pivotlab.classification.learners.embeddings import Embedder
 from pivotlab.core.digests import digest
+from pivotlab.core.files import read_json
+from pivotlab.core.manifests import MANIFEST
 from pivotlab.core.tables import read_table, write_table
 
 SCRIPTS = {
@@ -37,7 +40,7 @@ RUNS = {
     "engine": ["test", "engine"],
 }
 _FITTED: dict[tuple[str, str], Any] = {}  # by script and training data
-_PREDICTED: dict[tuple[str, str], dict[str, np.ndarray]] = {}  # by encoder and precision
+_PREDICTED: dict[str, dict[str, np.ndarray]] = {}  # by encoder
 
 
 def remembering(embed: Callable[[list[str]], np.ndarray], known: dict[str, np.ndarray]) -> Callable:
@@ -86,21 +89,19 @@ def run_compare(name: str, parts: Parts, engine: str | None) -> pd.DataFrame:
             columns=api.Columns(texts),
             models=api.Models(engine=engine if name == "engine" else None),
         )
-        predictor = api.Predictor(out)
-        deployment = predictor.deployment
-        for method in deployment.folders:  # so that the fresh examples are embedded only once
-            probe = deployment.classifier(method)
-            serving = read_table(Path(out, "tables", "serving.csv")).set_index("method").loc[method]
-            known = _PREDICTED.setdefault((serving.encoder, serving.precision), {})
-            share_embeddings(probe.embedder, known)
-        labels = [found.label for found in predictor.predict(parts["fresh"].drop(columns="label"))]
-        kept = parts["fresh"].language.map(deployment.method_for).to_numpy()
-    return pd.DataFrame({"prediction": labels, "kept": kept})
+        with patch.object(Embedder, "__call__", _embed_once):
+            found = api.Predictor(out).predict(parts["fresh"].drop(columns="label"))
+        manifest = read_json(Path(out, "model", MANIFEST))
+    kept = [manifest["by_language"].get(row.language, manifest["method"]) for row in found]
+    return pd.DataFrame({"prediction": [row.label for row in found], "kept": kept})
 
 
-def share_embeddings(embedder: Embedder, known: dict[str, np.ndarray]) -> None:
-    embed = remembering(partial(Embedder.__call__, embedder), known)
-    embedder.__class__ = type("Remembering", (Embedder,), {"__call__": staticmethod(embed)})
+def _embed_once(
+    embedder: Embedder, texts: Sequence[str], embed: Callable = Embedder.__call__
+) -> np.ndarray:
+    """Stand in for a saved probe's embedder, since the fresh texts are the same in every run."""
+    known = _PREDICTED.setdefault(read_json(embedder._folder / MANIFEST)["encoder"], {})
+    return remembering(partial(embed, embedder), known)(texts)
 
 
 def run(folder: Path, task: str, draw: int, contenders: Sequence[str], engine: str | None) -> None:

@@ -24,6 +24,7 @@ os.environ.update(
     # On an AMD CPU without VNNI, CTranslate2's other int8 kernels saturate, and round more.
     CT2_USE_MKL="1",
     DVC_NO_ANALYTICS="1",
+    ORT_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
     NO_PROXY="127.0.0.1",
     TRANSFORMERS_VERBOSITY="error",

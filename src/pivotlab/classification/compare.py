@@ -21,6 +21,7 @@ from pivotlab.classification.experiment import (
     translate_task,
     with_weights,
 )
+from pivotlab.classification.learners.int8 import link_or_copy
 from pivotlab.classification.methods import FINETUNED, Method, with_engine
 from pivotlab.classification.models import NO_ENGINE
 from pivotlab.classification.outcome import (
@@ -127,7 +128,9 @@ def train_methods(
             results[method] = MethodResult(rows, fits)
             if method.strategy in trained.classifiers:
                 folder = scratch / str(method)
-                shutil.copytree(trained.classifiers[method.strategy], folder)
+                shutil.copytree(
+                    trained.classifiers[method.strategy], folder, copy_function=link_or_copy
+                )
                 ((encoder,),) = experiment.encoders_for([method]).values()
                 served = _export(method, rows, folder, plan, splits)
                 results[method] = MethodResult(rows, fits, folder, encoder.name, served)
