@@ -142,12 +142,14 @@ def own_data(study, tmp_path_factory):
 def compared(own_data):
     """The run folder of `pivotlab compare` on `own_data` with the default settings.
 
-    With so few examples it trains only probes. translate-test is kept.
+    With so few examples it trains only probes, in int8 as on the default encoders.
+    translate-test is kept.
     """
     from tests.commands import pivotlab
 
     out = own_data.folder / "compared"
-    pivotlab(f"compare {own_data.models()} --keep translate-test --out {out}")
+    options = f"{own_data.models()} -S finetune.probe.precision=int8"
+    pivotlab(f"compare {options} --keep translate-test --out {out}")
     return out
 
 

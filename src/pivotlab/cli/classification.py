@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Context, Option, echo
 
 from pivotlab.classification.data.user.examples import Columns
 from pivotlab.classification.strategies import COMPARE_DEFAULT, STRATEGIES
@@ -84,6 +84,7 @@ _DryRun = Annotated[
 
 
 def compare(
+    context: Context,
     out: options.Out,
     train: Annotated[
         list[Path] | None,
@@ -145,14 +146,14 @@ def compare(
     language_column: options.LanguageColumn = "language",
     choices: options.Choices = None,
     engine: Annotated[
-        list[str] | None,
+        list[str],
         Option(
             metavar="MODEL",
             help="Translation engine: a hub id, a model folder or an engine file. Repeat it to "
-            f"compare engines. By default {DEFAULT_ENGINE}, if it can be downloaded.",
+            "compare engines. The default is left out if it cannot be downloaded.",
             rich_help_panel=_MODELS,
         ),
-    ] = None,
+    ] = [DEFAULT_ENGINE],  # noqa: B006
     encoder: Annotated[
         list[str] | None,
         Option(
@@ -182,6 +183,8 @@ def compare(
         from pivotlab.api.classification import Models
         from pivotlab.api.classification import compare as run
 
+        given_as = context.get_parameter_source("engine")
+        engines = [] if given_as and given_as.name == "DEFAULT" else engine
         result = run(
             train or None,
             test or None,
@@ -200,7 +203,7 @@ def compare(
             test_where=test_where or (),
             drop_unknown_labels=drop_unknown_labels,
             columns=Columns(text or "", label, language_column or "", choices or ()),
-            models=Models(engine, encoder, english_encoder, detector, classifier),
+            models=Models(engines, encoder, english_encoder, detector, classifier),
             settings=parse_changes(changes or []),
             encoding=encoding,
             dry_run=dry_run,

@@ -1,0 +1,42 @@
+"""Time `pivotlab compare --quick` against compare_peer.py with LaBSE, each as a new process.
+
+The models are already downloaded. `compare` starts with an empty work cache, so its time includes
+converting both default encoders to int8. Run it where MASSIVE can be found.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from compare_tasks import from_massive
+from harness import PEERS_ENVIRONMENT, command, empty_cache, report, timed
+
+
+def main(size: int) -> None:
+    parts = from_massive(size, draw=1)
+    with empty_cache() as folder:
+        for name in ("train", "test"):
+            parts[name].to_csv(folder / f"{name}.csv", index=False)
+        peer = [sys.executable, Path(__file__).with_name("compare_peer.py"), folder]
+        script, _ = timed(
+            lambda: subprocess.check_call(
+                [*peer, "sentence-transformers/LaBSE"], env=PEERS_ENVIRONMENT
+            )
+        )
+        files = ["--train", folder / "train.csv", "--test", folder / "test.csv"]
+        ours = command(
+            "compare", *files, "--quick", "--drop-unknown-labels", "--out", folder / "run"
+        )
+    seconds = {"compare": round(ours), "script": round(script)}
+    check = f"{size:,} training and {len(parts['test'])} test rows"
+    report(
+        f"compare_quick_{size}", "runs an hour", 3600 / ours, 3600 / script, check, seconds=seconds
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1500, 6000])
+    for training_rows in parser.parse_args().sizes:
+        main(training_rows)
