@@ -1,6 +1,7 @@
-"""Time training on two cores while another program keeps one busy, against release 418328a.
+"""Time training on two cores while another program keeps one busy.
 
-That release left OpenMP's threads spinning. Each run is a new process, which times its updates.
+The peer is the same training with OpenMP's threads left spinning, as they are by default in torch.
+Each run is a new process, which times its updates.
 """
 
 import os
@@ -9,9 +10,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
-from harness import RECORD, empty_cache, released_source, report
+from harness import empty_cache, report
 
 UNTIMED, SECONDS = 10, 15
 VOCABULARY, ROWS, LENGTH = 6000, 64, 16  # about the `small` profile's model and batches
@@ -45,9 +45,10 @@ def updates_a_second() -> float:
     return (len(starts) - 1) / (starts[-1] - starts[0])
 
 
-def rate(source: Path, threads: int) -> float:
-    env = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
-    env |= {"PYTHONPATH": str(source), "OMP_NUM_THREADS": str(threads)}
+def rate(threads: int, spinning: bool = False) -> float:
+    env = os.environ | {"OMP_NUM_THREADS": str(threads)}
+    if spinning:
+        env["GOMP_SPINCOUNT"] = "300000"  # GNU OpenMP's default, which overrides the wait policy
     return float(subprocess.check_output([sys.executable, __file__, "--train"], env=env))
 
 
@@ -64,16 +65,13 @@ def busy(core: int) -> Iterator[None]:
 def main() -> None:
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
-    current = RECORD.parents[1] / "src"
-    with empty_cache() as scratch:
-        released = released_source("418328a", scratch)
-        one_core = rate(current, threads=1)
-        idle = rate(current, threads=2) / rate(released, threads=2)
-        with busy(cores[0]):
-            ours, theirs = rate(current, threads=2), rate(released, threads=2)
+    one_core = rate(threads=1)
+    idle = rate(threads=2) / rate(threads=2, spinning=True)
+    with busy(cores[0]):
+        ours, theirs = rate(threads=2), rate(threads=2, spinning=True)
     check = (
         f"{ours / one_core:.2f} times the speed on one idle core; "
-        f"with both cores idle, {idle:.2f} times the release's speed"
+        f"with both cores idle, {idle:.2f} times the speed with spinning threads"
     )
     report("busy_core", "updates a second", ours, theirs, check)
 
