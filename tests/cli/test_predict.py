@@ -373,3 +373,10 @@ def test_multiple_choice_is_scored_by_its_answer_key_and_has_no_classes(compared
     assert not hasattr(predictor, "classes_")
     with pytest.raises(PivotlabError, match="no classes"):
         predictor.predict_proba([["Why?", "yes", "no"]])
+
+
+def test_a_centred_method_needs_the_language_that_cannot_be_identified(compared):
+    facts = {"method": "zero-shot-centred+labse", "by_language": {}, "languages": ["en", "pt_br"]}
+    changed_run(compared, lambda stored: stored | facts)
+    write_lines(Path("in.txt"), ["25 2020"])
+    assert "pt_br cannot be identified" in refusal("predict run in.txt")

@@ -14,6 +14,7 @@ from pivotlab.classification.methods import Method, Vote, with_engine
 from pivotlab.classification.probabilities import mean, tempered
 from pivotlab.classification.serving.engines import Kept, load_engines, open_kept, save_engine
 from pivotlab.classification.serving.export import open_classifier
+from pivotlab.classification.strategies import STRATEGIES
 from pivotlab.classification.translate.translator import ExampleTranslator
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, visible_files
@@ -29,8 +30,6 @@ from pivotlab.runtime.model_files import require_intact_weights
 # with an encoder, and `tested`, the languages that had labelled test data.
 STRATEGY = Format("strategy", 5)
 BATCH = 32
-# The strategies that subtract a language's mean embedding, and so need to know the language.
-_CENTRED = ("zero-shot-centred", "zero-shot-self-trained")
 
 
 def engines_of(methods: Iterable[str]) -> list[str]:
@@ -133,7 +132,7 @@ class Deployment:
         method = self.method_for(language)
         if method != self.method_for(other):
             return False
-        if any(part.strategy in _CENTRED for part in Method.parse(method).parts):
+        if any(STRATEGIES[part.strategy].centred for part in Method.parse(method).parts):
             return language == other
         if engines_of([method]):
             return any_language(language) == any_language(other)
