@@ -95,7 +95,7 @@ class Pooling:
 
 def unit_length(vectors: Vectors) -> Vectors:
     lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / lengths.clip(min=1e-12)
+    return np.asarray(vectors / lengths.clip(min=1e-12))
 
 
 def read_pooling(folder: Path) -> Pooling:
