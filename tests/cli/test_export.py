@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import tokenizers
 
 from pivotlab import api
 from pivotlab.classification.data.examples import Example
@@ -126,6 +127,7 @@ def test_the_readmes_lines_run_without_pivotlab_and_only_an_export_is_replaced(c
     blocked = "import sys; sys.modules.update(dict.fromkeys(['pivotlab', 'torch', 'onnx']))"
     printed = subprocess.check_output([sys.executable, "-c", blocked + lines], cwd="out", text=True)
     assert printed.splitlines()[0] == api.Predictor(compared).predict("A text", "en")[0].label
+    assert f"tokenizers=={tokenizers.__version__}" in Path("out/requirements.txt").read_text()
 
     pivotlab(f"{command} --languages en")
     Path("out/notes.txt").write_text("mine")

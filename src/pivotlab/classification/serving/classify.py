@@ -1,6 +1,8 @@
-"""Labels text with a folder that `pivotlab export` wrote. It needs onnxruntime and tokenizers.
+"""Labels text with a folder that `pivotlab export` wrote. For example:
 
 Classifier("path/to/this/folder").probabilities("Wie spät ist es?", language="de")
+
+It needs onnxruntime and tokenizers, in the versions that the folder's requirements.txt gives.
 """
 
 import json

@@ -8,6 +8,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
@@ -45,7 +46,8 @@ _DIFFERENCE = 0.01  # the most by which a probability may differ in the scored p
 _README = """\
 # A classifier that `pivotlab export` wrote
 
-Install what it needs with `pip install onnxruntime tokenizers`. Then, in this folder:
+`pip install -r requirements.txt` installs onnxruntime and tokenizers, in the versions with which
+this export was checked. Then, in this folder:
 
 ```python
 from classify import Classifier
@@ -144,6 +146,8 @@ class Exporter:
                     examples.append(example)
             checks.append(self._export(name, languages, evenly_spaced(examples, _CHECKED)))
         shutil.copyfile(classify.__file__, self._out / "classify.py")
+        pinned = [f"{name}=={version(name)}" for name in ("onnxruntime", "tokenizers")]
+        write_lines(self._out / "requirements.txt", pinned)
         readme = _README.format(
             texts=", ".join(['"A text"', '"Its partner"'][: self._texts]),
             language=next(iter(self._routes)),
