@@ -35,8 +35,8 @@ from pivotlab.translation.corpus.traces import (
     TOKENISED,
     find_traces,
 )
-from pivotlab.translation.scoring.doubts import OutputChecks
 from pivotlab.translation.scoring.metrics.chrf import Chrf
+from pivotlab.translation.scoring.output_checks import OutputChecks
 
 T = TypeVar("T")
 SHORT = 20

@@ -15,7 +15,7 @@ from pivotlab.core.files import write_json
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.changes import changes
 from pivotlab.pipeline.left_out import left_out_table
-from pivotlab.translation.scoring.blocks import block_percentages
+from pivotlab.translation.scoring.targets import block_percentages
 from tests.commands import pivotlab, refusal
 
 CODES = ["en", "de", "fr", "hi", "ru", "am", "is"]

@@ -13,8 +13,12 @@ from pivotlab.report.translation.comparison_findings import comparison
 from pivotlab.translation.scoring.directions import score_directions
 from pivotlab.translation.scoring.hypotheses import samples
 from pivotlab.translation.scoring.targets import Text
-from pivotlab.translation.scoring.user_files import match_files
-from pivotlab.translation.scoring.user_inputs import in_utf8, optional_detector, score_settings
+from pivotlab.translation.scoring.user_files import (
+    in_utf8,
+    match_files,
+    optional_detector,
+    score_settings,
+)
 from pivotlab.userfiles.run_folder import RunFolder
 
 Paths = str | Path | Sequence[str | Path]

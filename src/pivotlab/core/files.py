@@ -97,24 +97,6 @@ def read_lines(path: Path) -> list[str]:
     return list(stream_lines(path))
 
 
-def require_aligned(first: Path | ZipPath, second: Path | ZipPath) -> None:
-    counts = [sum(1 for _ in stream_lines(path)) for path in (first, second)]
-    if counts[0] != counts[1]:
-        raise PivotlabError(
-            f"Parallel files differ in length: {first} has {counts[0]} lines, "
-            f"{second} has {counts[1]}"
-        )
-
-
-def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[tuple[str, str]]:
-    """Yield pairs of parallel lines, and raise an error if one file ends before the other."""
-    for one, other in zip_longest(stream_lines(first), stream_lines(second)):
-        if one is None or other is None:
-            require_aligned(first, second)
-        else:
-            yield one, other
-
-
 def visible_files(folder: Path, pattern: str = "*") -> list[Path]:
     """Return the matching files in sorted order. A pattern that begins with `**/` is recursive.
 
@@ -159,3 +141,37 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_text(encoding="utf-8"))
     except (ValueError, RecursionError) as error:
         raise PivotlabError(f"{path} is damaged: it is not JSON") from error
+
+
+def aligned_length(paths: Iterable[Path | ZipPath]) -> int:
+    """Return how many segments parallel files hold: up to the last line that has text in any.
+
+    Blank lines after that one do not count. Raise an error if a file ends before it.
+    """
+    line_counts, last_text = {}, {}
+    for path in dict.fromkeys(paths):
+        line_counts[path] = last_text[path] = 0
+        for number, line in enumerate(stream_lines(path), 1):
+            line_counts[path] = number
+            if line.strip():
+                last_text[path] = number
+    longest = max(last_text, key=last_text.__getitem__)
+    length = last_text[longest]
+    for path, count in line_counts.items():
+        if count < length:
+            first, second = sorted([path, longest], key=list(line_counts).index)
+            counts = {path: count, longest: length}
+            raise PivotlabError(
+                f"Parallel files differ in length: {first} has {counts[first]} lines, "
+                f"{second} has {counts[second]}"
+            )
+    return length
+
+
+def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[tuple[str, str]]:
+    """Yield pairs of parallel lines. Raise an error if one file has text after the other ends."""
+    for one, other in zip_longest(stream_lines(first), stream_lines(second)):
+        if one is not None and other is not None:
+            yield one, other
+        elif (one or other or "").strip():
+            aligned_length([first, second])  # raises the error, with both files' lengths

@@ -13,8 +13,7 @@ from pivotlab.translation.scoring.detection.building import (
     adopt_detector,
     build_detector,
 )
-from pivotlab.translation.scoring.detection.detector import DETECTOR, WEIGHTS, Detector
-from pivotlab.translation.scoring.detection.identifiers import FastText
+from pivotlab.translation.scoring.detection.detector import DETECTOR, WEIGHTS, Detector, FastText
 from tests.miniatures import identifier
 
 SETTINGS = DetectorSettings(lines=300)

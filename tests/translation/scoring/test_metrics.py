@@ -4,11 +4,11 @@ import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pivotlab.translation.scoring.blocks import block_percentages, block_sums
 from pivotlab.translation.scoring.metrics.bleu import Bleu
 from pivotlab.translation.scoring.metrics.chrf import Chrf
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams
 from pivotlab.translation.scoring.metrics.ter import Ter
+from pivotlab.translation.scoring.targets import block_percentages, block_sums
 
 # Few symbols, so that n-grams repeat within lines and across them.
 LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", " ba "])).map("".join)

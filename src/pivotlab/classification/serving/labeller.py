@@ -15,7 +15,7 @@ from pivotlab.core.varieties import any_language, find_group
 from pivotlab.engines.jobs import TranslationJob
 from pivotlab.engines.missing import try_all
 from pivotlab.runtime.console import log
-from pivotlab.translation.scoring.detection.identifiers import Identifier
+from pivotlab.translation.scoring.detection.detector import Identifier
 
 
 @dataclass(frozen=True)

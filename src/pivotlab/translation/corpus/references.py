@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines, stream_lines, visible_files
+from pivotlab.core.files import aligned_length, read_lines, stream_lines, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import group_names
-from pivotlab.translation.corpus.alignment import aligned_length
 from pivotlab.translation.corpus.plausibility import check_pairs
 
 

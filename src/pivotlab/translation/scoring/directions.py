@@ -16,7 +16,6 @@ from pivotlab.engines.model.layout import TRANSLATIONS
 from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
 from pivotlab.translation.scoring.differences import by_length, sentences
-from pivotlab.translation.scoring.doubts import warn_of_doubts
 from pivotlab.translation.scoring.hypotheses import (
     Direction,
     DirectionSet,
@@ -26,6 +25,7 @@ from pivotlab.translation.scoring.hypotheses import (
 )
 from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
 from pivotlab.translation.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
+from pivotlab.translation.scoring.output_checks import warn_of_doubts
 from pivotlab.translation.scoring.significance import significance
 from pivotlab.translation.scoring.targets import (
     JobScorer,

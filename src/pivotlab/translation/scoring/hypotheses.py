@@ -9,10 +9,9 @@ import pandas as pd
 
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_lines
+from pivotlab.core.files import aligned_length, read_lines
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import find_group
-from pivotlab.translation.corpus.alignment import aligned_length
 from pivotlab.translation.corpus.references import text_files
 
 Direction = tuple[str, str]  # the source language and the target language

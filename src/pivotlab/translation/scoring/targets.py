@@ -16,13 +16,12 @@ from pivotlab.core.files import read_lines
 from pivotlab.core.varieties import any_language, is_unspaced
 from pivotlab.engines.model.conventions import retokenise
 from pivotlab.translation.corpus.traces import Doubt
-from pivotlab.translation.scoring.blocks import block_percentages, block_sums
 from pivotlab.translation.scoring.detection.detector import Detector
-from pivotlab.translation.scoring.doubts import OutputChecks, count_faults
 from pivotlab.translation.scoring.hypotheses import Key
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.ngrams import Numbers
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
+from pivotlab.translation.scoring.output_checks import OutputChecks, count_faults
 from pivotlab.translation.scoring.significance import LineScores
 
 # The form in which text is scored: as it stands, or tokenised as by Tan and Monz.
@@ -30,6 +29,9 @@ Text = Literal["raw", "retokenised"]
 
 LENGTH_RANGES = (1, 11, 21, 31, 51)  # the fewest words in each range of reference lengths
 _LETTERS_PER_WORD = 3  # in a script without spaces
+# The jackknife's intervals leave out each block of test lines in turn. A block is a run of
+# consecutive lines, so that the sentences of one article are mostly left out together.
+BLOCKS = 20  # a test set with fewer lines has one block per line
 
 
 def in_form(lines: list[str], language: str, text: Text) -> list[str]:
@@ -181,3 +183,19 @@ class JobScorer:
 
     def __call__(self, job: ScoringJob) -> tuple[dict[Key, Scores], dict[str, str]]:
         return score_job(job, self._detector)
+
+
+def block_sums(statistics: NDArray[Any], blocks: int = BLOCKS) -> NDArray[Any]:
+    """Sum [lines, statistics] over all lines, then over all but each block: [1 + blocks, ...]."""
+    total = statistics.sum(axis=0, keepdims=True)
+    blocks = min(blocks, len(statistics))
+    if blocks < 2:
+        return np.asarray(total)
+    starts = np.arange(blocks) * len(statistics) // blocks
+    return np.concatenate([total, total - np.add.reduceat(statistics, starts)])
+
+
+def block_percentages(values: Sequence[float]) -> list[float]:
+    """Return 100 times the mean of per-line values: over all lines, then without each block."""
+    sums, lines = block_sums(np.column_stack([values, np.ones(len(values))])).T
+    return list(100 * sums / lines)

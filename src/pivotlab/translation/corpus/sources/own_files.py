@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import visible_files
+from pivotlab.core.files import aligned_length, visible_files
 from pivotlab.core.languages import ENGLISH, language_code
 from pivotlab.runtime.console import log
-from pivotlab.translation.corpus.alignment import aligned_length
 from pivotlab.translation.corpus.plausibility import check_pairs
 from pivotlab.translation.corpus.sources.source import (
     Moses,

@@ -14,9 +14,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import stream_lines
+from pivotlab.core.files import stream_lines, stream_parallel
 from pivotlab.core.languages import ENGLISH, language_code
-from pivotlab.translation.corpus.alignment import stream_parallel
 from pivotlab.userfiles.limits import require_modest
 
 Pairs = Iterator[tuple[str, str]]

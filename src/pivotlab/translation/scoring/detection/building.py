@@ -19,9 +19,11 @@ from pivotlab.runtime.console import log
 from pivotlab.runtime.downloads import fetch, read_pins
 from pivotlab.runtime.local import fresh_processes
 from pivotlab.translation.corpus.layout import CORPUS, read_testset, sides
-from pivotlab.translation.scoring.detection.detector import DETECTOR, MIN_ACCURACY, WEIGHTS
-from pivotlab.translation.scoring.detection.identifiers import (
+from pivotlab.translation.scoring.detection.detector import (
+    DETECTOR,
     LABEL,
+    MIN_ACCURACY,
+    WEIGHTS,
     FastText,
     Identifier,
     Langid,
