@@ -78,8 +78,8 @@ stages:
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/conventions.py
-        - src/pivotlab/engines/punctuation.py
-        - src/pivotlab/engines/sentences.py
+        - src/pivotlab/engines/text/punctuation.py
+        - src/pivotlab/engines/text/sentences.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles

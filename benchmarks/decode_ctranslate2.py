@@ -4,7 +4,7 @@ import ctranslate2
 from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, shortlist_size, work
 from harness import around, report, timed
 
-from pivotlab.engines.checkpoints.converted import converted
+from pivotlab.engines.checkpoints.conversion import converted
 from pivotlab.runtime import hardware
 
 

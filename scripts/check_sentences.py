@@ -21,7 +21,7 @@ import pandas as pd
 from pivotlab.core.files import read_lines, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.varieties import any_language
-from pivotlab.engines.sentences import PUNCTUATION, RULES, join_sentences, split_sentences
+from pivotlab.engines.text.sentences import PUNCTUATION, RULES, join_sentences, split_sentences
 
 Splitter = Callable[[str, str], Iterable[str]]  # takes a text and its language
 

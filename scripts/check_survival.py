@@ -16,7 +16,7 @@ from real_data import Text, corpora, outputs
 
 from pivotlab.core.languages import ENGLISH
 from pivotlab.engines.external.replies import Failure, sounds_like_refusal, translation_in_chat
-from pivotlab.engines.survival import has_changed_numbers, has_lost_spans, is_other_language
+from pivotlab.engines.text.survival import has_changed_numbers, has_lost_spans, is_other_language
 
 counts = defaultdict[tuple[str, str], Counter[bool]](Counter)
 

@@ -6,7 +6,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES
 from pivotlab.core.settings import read_params
 from pivotlab.engines.decoding import Decoding
-from pivotlab.engines.sentences import join_sentences, split_sentences
+from pivotlab.engines.text.sentences import join_sentences, split_sentences
 from tests.conftest import ROOT
 
 SPLITTERS = pytest.mark.parametrize("splitter", ["punctuation", "rules"])

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pivotlab.api import PivotlabError, Translator
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.engines.checkpoints.families import Ec40
-from pivotlab.engines.spans import find_spans
+from pivotlab.engines.text.spans import find_spans
 
 LINE = "Hi {user}, see <b>https://example.org/a?lang=en</b> 🙂"
 

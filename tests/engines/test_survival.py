@@ -60,7 +60,7 @@ def test_a_number_that_is_only_written_differently_is_no_change(
 
 @given(st.integers(1, 10**10), st.sampled_from(["de", "fr", "hi", "ru", "ar_EG", "bn", "fa"]))
 def test_any_number_survives_in_any_locales_format_and_its_neighbour_does_not(number, locale):
-    from pivotlab.engines.survival import has_changed_numbers
+    from pivotlab.engines.text.survival import has_changed_numbers
 
     text = f"Pay {format_decimal(number, locale='en')} now"
     for paid in (number, number + 1):

@@ -24,12 +24,14 @@ if TYPE_CHECKING:
     from pivotlab.classification.data.user.examples import Columns as Columns
     from pivotlab.core.errors import PivotlabError as PivotlabError
     from pivotlab.core.errors import UntranslatedError as UntranslatedError
+    from pivotlab.engines.missing import MissingTranslationsError as MissingTranslationsError
     from pivotlab.pipeline.init import init as init
     from pivotlab.userfiles.language_table import add_languages as add_languages
 
 _MODULES = {
     "Columns": "pivotlab.classification.data.user.examples",
     "Factors": "pivotlab.api.explanation",
+    "MissingTranslationsError": "pivotlab.engines.missing",
     "Models": "pivotlab.api.classification",
     "PivotlabError": "pivotlab.core.errors",
     "Prediction": "pivotlab.api.predictor",

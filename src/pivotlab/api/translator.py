@@ -15,11 +15,11 @@ from pivotlab.core.sampling import chunks
 from pivotlab.core.varieties import group_names, language_tag, without_region
 from pivotlab.engines.decoding import DEFAULT_ENGINE, EngineName, from_options
 from pivotlab.engines.engine import Engine
-from pivotlab.engines.faults import Faults
 from pivotlab.engines.jobs import Direction, TranslationJob
 from pivotlab.engines.missing import allowing_missing, try_all
 from pivotlab.engines.registry import open_engine
-from pivotlab.engines.spans import code_lines
+from pivotlab.engines.text.faults import Faults
+from pivotlab.engines.text.spans import code_lines
 from pivotlab.runtime.console import log, progress
 from pivotlab.translation.remedies.registry import require_decoder, with_remedy
 from pivotlab.translation.remedies.settings import WEIGHT

@@ -11,7 +11,7 @@ from pivotlab.classification.learners.registry import LEARNERS
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan, PlannedRun
 from pivotlab.core.sampling import evenly_spaced
-from pivotlab.engines.sentences import split_sentences
+from pivotlab.engines.text.sentences import split_sentences
 
 _SAMPLE = 1000  # the texts from which a split's sentences and bytes are estimated
 

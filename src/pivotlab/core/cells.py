@@ -1,7 +1,8 @@
-"""Conversion of table cells to text, and escaping of text that looks like a formula."""
+"""Table cells and lists as text, and the escaping of text that looks like a formula."""
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import datetime, time
 from typing import Any
 
@@ -39,3 +40,11 @@ def as_text(value: Any) -> str:
 def column_key(name: str) -> str:
     """Normalise a column's name, so that `Off-Target` and `off target` are both `off_target`."""
     return "_".join(name.casefold().replace("-", " ").split())
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """List at most `most` items in a message, and count the rest, as in "a, b and 3 more"."""
+    listed = ", ".join(items[:most])
+    if len(items) > most:
+        listed += f" and {len(items) - most:,} more"
+    return listed

@@ -1,7 +1,9 @@
 """Reading text files with one segment per line, and writing files atomically."""
 
+import glob
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from pivotlab.core.errors import PivotlabError
 UTF8 = "utf-8"
 SCRATCH = ".writing-"
 MAX_LINE = 10_000_000  # characters in a line or a cell, far above real use
+LANGUAGE_FIELD = re.compile(r"\{(source|target)(_name)?\}")  # as in opus-mt-{source}-{target}
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -175,3 +178,12 @@ def stream_parallel(first: Path | ZipPath, second: Path | ZipPath) -> Iterator[t
             yield one, other
         elif (one or other or "").strip():
             aligned_length([first, second])  # raises the error, with both files' lengths
+
+
+def matching_paths(folder: Path, name: str) -> list[Path]:
+    """Return the existing paths that a name stands for in any direction, starting from `folder`."""
+    if name.startswith("~/"):
+        name = str(Path(name).expanduser())
+    pattern = LANGUAGE_FIELD.sub("*", glob.escape(name))
+    found = glob.glob(pattern, root_dir=folder)  # noqa: PTH207 - the pattern may be absolute
+    return [folder / match for match in sorted(found) if (folder / match).exists()]

@@ -18,7 +18,7 @@ from pivotlab.engines.jobs import (
     TranslationJob,
     by_share,
 )
-from pivotlab.engines.segmenting import SegmentedJob
+from pivotlab.engines.text.segmenting import SegmentedJob
 
 
 class Engine(ABC):

@@ -8,8 +8,8 @@ from typing import Any
 
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import matching_paths
 from pivotlab.core.languages import ENGLISH, Code, parse_tag
-from pivotlab.core.templates import matching_paths
 from pivotlab.core.varieties import any_language, find_group, language_tag
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding

@@ -19,7 +19,7 @@ from pivotlab.engines.decoding import Runtime
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.mbart50 import open_tokenizer
 from pivotlab.engines.registry import is_engine_file, open_engine
-from pivotlab.engines.sentences import PUNCTUATION, RULES, split_sentences
+from pivotlab.engines.text.sentences import PUNCTUATION, RULES, split_sentences
 from pivotlab.report.facts import ReportSettings
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.runtime.console import log

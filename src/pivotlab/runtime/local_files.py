@@ -10,9 +10,8 @@ from typing import Any
 
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_json, visible_files, write_json, write_text
+from pivotlab.core.files import matching_paths, read_json, visible_files, write_json, write_text
 from pivotlab.core.settings import read_params
-from pivotlab.core.templates import matching_paths
 from pivotlab.runtime.cache import keyed
 
 # The sections whose settings may name a file. A stage that reads such a section may already

@@ -15,13 +15,13 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import Engine, is_same_language
-from pivotlab.engines.faults import Faults
 from pivotlab.engines.jobs import Direction, Translation, TranslationCounts, TranslationJob
 from pivotlab.engines.missing import try_all
 from pivotlab.engines.model.conventions import in_study_script
 from pivotlab.engines.model.layout import TRANSLATIONS, hypothesis_file
 from pivotlab.engines.registry import open_engine
 from pivotlab.engines.spreading import runs_on_models, spread
+from pivotlab.engines.text.faults import Faults
 from pivotlab.runtime.console import log, progress
 
 _Row = dict[str, object]  # of counts.csv

@@ -14,7 +14,7 @@ from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import ALARMING
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.conventions import match_key
-from pivotlab.engines.survival import has_changed_numbers
+from pivotlab.engines.text.survival import has_changed_numbers
 from pivotlab.runtime.console import log
 from pivotlab.translation.scoring.detection.building import choose_identifier
 from pivotlab.translation.scoring.detection.detector import Detector

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from pivotlab.core.digests import derive_seed
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
-from pivotlab.engines.checkpoints.converted import converted, end_for
+from pivotlab.engines.checkpoints.conversion import converted, end_for
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.model.shortlist import read_shortlists
 from pivotlab.runtime import hardware

@@ -10,7 +10,7 @@ from pivotlab.engines.checkpoints.shards import Request, ShardDecoder, room
 from pivotlab.engines.decoding import Decoding, Runtime
 from pivotlab.engines.engine import SegmentEngine
 from pivotlab.engines.jobs import AdvanceShare, Output, Segment, TranslationCounts
-from pivotlab.engines.sentences import join_sentences
+from pivotlab.engines.text.sentences import join_sentences
 from pivotlab.runtime.checkpoints import Checkpoint
 
 _LONGEST_PIECE = 16  # the most letters that SentencePiece puts into one subword

@@ -10,8 +10,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.files import LANGUAGE_FIELD, matching_paths
 from pivotlab.core.settings import Count, Positive
-from pivotlab.core.templates import LANGUAGE_FIELD, matching_paths
 from pivotlab.engines.decoding import Decoding
 from pivotlab.engines.external.requesting import RequestingEngine, RequestSettings
 from pivotlab.engines.files import EngineFile, covers, directions_among

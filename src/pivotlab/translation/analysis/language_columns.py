@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from pivotlab.core.cells import first_few
 from pivotlab.core.languages import parse_tag
 from pivotlab.core.varieties import group_names
 from pivotlab.runtime.console import log
@@ -29,14 +30,12 @@ def language_codes(rows: Sequence[Row], *columns: str) -> dict[str, str]:
         if name.casefold() not in ("", TOTAL) and not parse_tag(name)
     ]
     if unknown:
-        named = ", ".join(f"{name!r} ({first_rows[name].place})" for name in unknown[:_NAMED])
-        more = f" and {len(unknown) - _NAMED} more" if len(unknown) > _NAMED else ""
+        named = [f"{name!r} ({first_rows[name].place})" for name in unknown]
         log.warning(
-            "%s has languages that pivotlab does not know: %s%s. Each counts as a language of its "
+            "%s has languages that pivotlab does not know: %s. Each counts as a language of its "
             "own. Correct any typing error, and describe the others with --language-table",
             rows[0].path,
-            named,
-            more,
+            first_few(named, _NAMED),
         )
     groups = group_names(tidy.values(), keep_script=False)
     return {spelling: groups[name] for spelling, name in tidy.items()}

@@ -17,6 +17,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from pivotlab.core.cells import first_few
 from pivotlab.engines.model.conventions import match_key
 from pivotlab.runtime.console import log
 from pivotlab.translation.corpus.traces import (
@@ -167,7 +168,4 @@ def warn_of_doubts(doubts_by_output: Iterable[Mapping[Path, list[Doubt]]]) -> No
             log.warning("%s. It is scored as it stands", doubt.describe(path))
         others = [str(path) for path, _ in worst_first[_WARNED:]]
         if others:
-            listed = ", ".join(others[:_LISTED])
-            if len(others) > _LISTED:
-                listed += f" and {len(others) - _LISTED:,} more"
-            log.warning("The same holds for %s", listed)
+            log.warning("The same holds for %s", first_few(others, _LISTED))

@@ -15,7 +15,7 @@ from pivotlab.classification.data.benchmarks.readers import (
 )
 from pivotlab.classification.data.examples import NO_ANSWER, Example
 from pivotlab.core.languages import ENGLISH, language_code
-from pivotlab.engines.sentences import join_sentences
+from pivotlab.engines.text.sentences import join_sentences
 
 _CUES = {"cause": "What was the cause?", "effect": "What happened as a result?"}
 _XCOPA_DEV = 100  # XCOPA's dev set translates this many items from the end of COPA's

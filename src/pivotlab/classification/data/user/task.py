@@ -22,6 +22,7 @@ from pivotlab.classification.data.user.repeats import (
     with_same_text,
 )
 from pivotlab.classification.plan import Task
+from pivotlab.core.cells import first_few
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.sampling import evenly_spaced
@@ -279,9 +280,7 @@ def _with_known_labels(
 
 
 def _listed(labels: Iterable[str]) -> str:
-    distinct = sorted(set(labels))
-    more = f" and {len(distinct) - _LISTED} more" if len(distinct) > _LISTED else ""
-    return ", ".join(map(repr, distinct[:_LISTED])) + more
+    return first_few([repr(label) for label in sorted(set(labels))], _LISTED)
 
 
 def _also_in(others: list[Labelled], title: str, rows: list[Labelled], role: str) -> set[Labelled]:

@@ -10,7 +10,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import MAX_LINE
 from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.varieties import script_of
-from pivotlab.engines.punctuation import sentence_ends
+from pivotlab.engines.text.punctuation import sentence_ends
 
 PUNCTUATION = "punctuation"  # pivotlab's own rules, and the default
 RULES = "rules"  # spaCy's rule-based sentencizer

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
+from pivotlab.core.cells import first_few
 from pivotlab.core.verdicts import ALARMING
 from pivotlab.engines.jobs import Translation, TranslationCounts, TranslationJob
 from pivotlab.engines.model.conventions import match_key
-from pivotlab.engines.survival import has_changed_numbers, has_lost_spans, is_other_language
+from pivotlab.engines.text.survival import has_changed_numbers, has_lost_spans, is_other_language
 from pivotlab.runtime.console import log
 
 # Faults that are found by comparing a text with its translation, and what a warning says of them.
@@ -95,11 +96,7 @@ class Faults:
     def _warn(self, fault: str, places: Collection[str] = ()) -> None:
         message = f"{self._subject}, {fault}"
         if places:
-            distinct = list(dict.fromkeys(places))
-            listed = ", ".join(distinct[:_MOST_PLACES])
-            if len(distinct) > _MOST_PLACES:
-                listed += f" and {len(distinct) - _MOST_PLACES} more"
-            message += f" ({listed})"
+            message += f" ({first_few(list(dict.fromkeys(places)), _MOST_PLACES)})"
         log.warning("%s", message)
 
 

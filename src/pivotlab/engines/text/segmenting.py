@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from itertools import chain
 
 from pivotlab.engines.jobs import Output, Segment, Translation, TranslationCounts, TranslationJob
-from pivotlab.engines.sentences import join_sentences, split_sentences
-from pivotlab.engines.spans import Sentence, code_lines, find_spans, has_words, hide_spans, margins
+from pivotlab.engines.text.sentences import join_sentences, split_sentences
+from pivotlab.engines.text.spans import (
+    Sentence,
+    code_lines,
+    find_spans,
+    has_words,
+    hide_spans,
+    margins,
+)
 
 Outputs = Mapping[Segment, Output]
 

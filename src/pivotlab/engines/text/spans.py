@@ -12,7 +12,7 @@ from typing import Self
 
 import regex
 
-from pivotlab.engines.punctuation import SPAN
+from pivotlab.engines.text.punctuation import SPAN
 
 # Ornaments are spans that play no part in the grammar: tags, emoji and rules such as `--------`.
 # Those at the start or end of a sentence are not sent to the engine at all.

@@ -13,7 +13,7 @@ import regex
 
 from pivotlab.core.identification import langid
 from pivotlab.core.varieties import bcp47
-from pivotlab.engines.spans import find_spans, has_words, hide_spans, without_code
+from pivotlab.engines.text.spans import find_spans, has_words, hide_spans, without_code
 
 _DIGIT = regex.compile(r"\d")  # of any script, but no superscript
 # Digits in groups of three, or of two and then three as in India, with any separator.
