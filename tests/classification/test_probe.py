@@ -136,3 +136,17 @@ def test_self_training_is_logistic_regression_on_the_surer_half_of_each_predicte
     model.fit(np.vstack([x, u[kept]]), [*y, *guesses[kept]], weights)
     probabilities = [list(row.values()) for row in found.probabilities(test)]
     assert probabilities == pytest.approx(model.predict_proba(t), abs=5e-3)
+
+
+def test_tuning_for_accuracy_takes_the_strongest_penalty_that_costs_none():
+    """Classes that lie far apart are told apart at any C, and their loss falls as C rises."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=90)
+    examples, embedder = points(np.eye(6)[labels] + 0.05 * rng.normal(size=(90, 6)), labels)
+    chosen = {
+        aim: Probe.fit(
+            embedder, examples, ProbeSettings(c=(1e-3, 1, 10, 100), tuned_for=aim), 1
+        ).head.c
+        for aim in ("loss", "accuracy")
+    }
+    assert chosen == {"loss": 100, "accuracy": 1}

@@ -20,7 +20,7 @@ encoders:
     deberta: microsoft/deberta-v3-base
 finetune:
   learner: finetune  # for `diagnose`; if --set names one, `compare` uses only that one too
-  probe: {precision: int8, tuned_on: 2000}
+  probe: {precision: int8, tuned_on: 2000, tuned_for: accuracy}
   seeds: [1]
   held_out: 0.1  # its loss stops the training, so the epochs are a maximum
   epochs: 30

@@ -15,6 +15,8 @@ from pivotlab.classification.learners.head import Head, Vectors
 from pivotlab.classification.learners.settings import ProbeSettings
 from pivotlab.classification.probabilities import likeliest
 
+_LEVEL = 0.5  # points of held-out accuracy within which two values of C count as equally good
+
 
 @dataclass(frozen=True)
 class Features:
@@ -91,9 +93,11 @@ def _heads(
 
 
 def _best_c(labelled: Features, settings: ProbeSettings, seed: int) -> float:
-    """Raise C until the held-out log loss stops falling, and return the best.
+    """Raise C until the held-out log loss stops falling, and return the best C so far.
 
-    An example and its translations stay in one fold, so that no label leaks between folds.
+    The best by accuracy is the smallest that is within half a point of the most accurate, since a
+    stronger penalty costs nothing there and carries over better to other languages. An example and
+    its translations stay in one fold, so that no label leaks between folds.
     """
     cs = sorted(settings.c)
     ids, group = np.unique([example.id for example in labelled.examples], return_inverse=True)
@@ -101,21 +105,29 @@ def _best_c(labelled: Features, settings: ProbeSettings, seed: int) -> float:
     fold = rank % settings.folds
     used = rank < len(ids) * (settings.tuned_on or math.inf) / len(rank)
 
-    def losses(train: Features, test: Features) -> Iterator[float]:
+    def scores(train: Features, test: Features) -> Iterator[tuple[float, int]]:
+        """Yield the log loss and the number of right answers for each C."""
         for head in _heads(train, cs):
-            found = zip(test.examples, head.probabilities(test.examples, test.rows), strict=True)
+            predicted = head.probabilities(test.examples, test.rows)
+            found = list(zip((example.label for example in test.examples), predicted, strict=True))
             # A label that this fold never trained on says nothing about C.
-            yield -sum(math.log(max(p[row.label], 1e-12)) for row, p in found if row.label in p)
+            loss = -sum(math.log(max(p[label], 1e-12)) for label, p in found if label in p)
+            yield loss, sum(likeliest(p) == label for label, p in found)
 
     by_fold = []
     for number in np.unique(fold[used]):
         train = labelled.subset(used & (fold != number))
         if len({example.label for example in train.examples}) > 1:
-            by_fold.append(losses(train, labelled.subset(used & (fold == number))))
-    best, lowest = cs[0], math.inf
-    if len(cs) > 1 and by_fold:
-        for c, *fold_losses in zip(cs, *by_fold, strict=True):
-            if sum(fold_losses) >= lowest:
-                break
-            best, lowest = c, sum(fold_losses)
-    return best
+            by_fold.append(scores(train, labelled.subset(used & (fold == number))))
+    if len(cs) == 1 or not by_fold:
+        return cs[0]
+
+    accuracies, lowest = {}, math.inf
+    for c, *of_folds in zip(cs, *by_fold, strict=True):
+        loss = sum(fold_loss for fold_loss, _ in of_folds)
+        if loss >= lowest:
+            break
+        accuracies[c], lowest = 100 * sum(right for _, right in of_folds) / used.sum(), loss
+    if settings.tuned_for == "loss":
+        return max(accuracies)
+    return min(c for c in accuracies if accuracies[c] >= max(accuracies.values()) - _LEVEL)

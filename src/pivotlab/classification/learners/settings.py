@@ -20,6 +20,7 @@ class ProbeSettings(Section):
     normalise: bool = True  # whether to scale each embedding to unit length
     sample: Annotated[float, Must(strict=True, gt=0, le=1)] = 1.0  # the share each seed trains on
     tuned_on: Count | None = None  # about the most examples on which C is chosen; all by default
+    tuned_for: Literal["loss", "accuracy"] = "loss"  # on the held-out folds
     precision: Literal["float32", "int8"] = "float32"  # of the encoder; int8 only on a CPU
 
     def __post_init__(self) -> None:
