@@ -79,6 +79,7 @@ def run_compare(name: str, parts: Parts, engine: str | None) -> pd.DataFrame:
     if "unlabelled" in given:
         given["unlabelled"] = given["unlabelled"].drop(columns=["id", "label"])
     texts = [column for column in ("text", "second") if column in parts["train"]]
+    engines = [engine] if engine and name == "engine" else []
     with tempfile.TemporaryDirectory() as out:
         api.compare(
             parts["train"],
@@ -87,10 +88,10 @@ def run_compare(name: str, parts: Parts, engine: str | None) -> pd.DataFrame:
             quick=True,
             drop_unknown_labels=True,
             columns=api.Columns(texts),
-            models=api.Models(engine=engine if name == "engine" else None),
+            models=api.Models(engine=engines),
         )
         with patch.object(Embedder, "__call__", _embed_once):
-            found = api.Predictor(out).predict(parts["fresh"].drop(columns="label"))
+            found = api.Predictor(out, engine=engines).predict(parts["fresh"].drop(columns="label"))
         manifest = read_json(Path(out, "model", MANIFEST))
     kept = [manifest["by_language"].get(row.language, manifest["method"]) for row in found]
     return pd.DataFrame({"prediction": [row.label for row in found], "kept": kept})
