@@ -45,6 +45,7 @@ if __name__ == "__main__":
     for name, parts in tables.items():
         pd.concat(parts).to_csv(folder / f"{name}.csv", index=False)
     compare = "compare --train train.csv --test test.csv --drop-unknown-labels --out run"
+    compare += " --encoder minilm"
     engines = ["--engine", "apertium.yaml", "--engine", str(model), "--engine", "human.yaml"]
     predict = "predict run new.csv --engine apertium.yaml --out labelled.csv"
     for arguments in ([*compare.split(), *engines], predict.split()):

@@ -122,7 +122,8 @@ def _best_c(labelled: Features, settings: ProbeSettings, seed: int) -> float:
     if len(cs) == 1 or not by_fold:
         return cs[0]
 
-    accuracies, lowest = {}, math.inf
+    accuracies: dict[float, float] = {}
+    lowest = math.inf
     for c, *of_folds in zip(cs, *by_fold, strict=True):
         loss = sum(fold_loss for fold_loss, _ in of_folds)
         if loss >= lowest:
