@@ -28,9 +28,12 @@ def assert_repeats(labels, method, exact, folder="out"):
 
     Whether rounding to int8 flips a near tie depends on the CPU.
     """
-    scored = table("predictions", folder).query("method == @method").prediction
+    rows = table("predictions", folder).query("method == @method")
     served = table("serving", folder).set_index("method").loc[method]
-    same = [str(x) == str(y) for x, y in zip(labels, scored, strict=True)]
+    same = [str(x) == str(y) for x, y in zip(labels, rows.prediction, strict=True)]
+    if set(rows.precision) == {"int8"}:  # it was scored as it is served, so there is no copy
+        assert all(same)
+        return
     expected = 100 if exact or served.precision == "float32" else served.agreement
     assert len(same) == served.n
     assert 100 * sum(same) / len(same) == pytest.approx(expected, abs=1e-3)

@@ -43,6 +43,7 @@ def new(tmp_path):
     return project
 
 
+@pytest.mark.slow
 def test_own_files_go_to_the_remote_and_not_into_git(new, tmp_path):
     hollow_out(new.folder, ["tasks"])
     new.run(f"dvc remote add --default store {tmp_path}/remote")
@@ -94,6 +95,7 @@ def test_an_upgrade_takes_own_files_out_of_git_and_leaves_them_in_place(tmp_path
     assert "Earlier commits still hold them" in warnings()
 
 
+@pytest.mark.slow
 def test_the_stages_that_read_a_local_model_run_again_when_it_changes(new, tmp_path):
     weights = {
         "encoder": tmp_path / "encoder" / "model.safetensors",
