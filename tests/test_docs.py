@@ -25,6 +25,5 @@ def test_every_function_that_the_architecture_names_exists():
 def test_every_path_into_a_package_exists(page):
     packages = "|".join(path.name for path in (ROOT / "src" / "pivotlab").iterdir())
     paths = re.findall(rf"`((?:{packages})/[\w/.]+)", (ROOT / "docs" / f"{page}.md").read_text())
-    paths = [path for path in paths if "exact_match" not in path]  # the example adds that file
     assert paths
     assert [path for path in paths if not (ROOT / "src" / "pivotlab" / path).exists()] == []

@@ -22,10 +22,14 @@ if TYPE_CHECKING:
     from pivotlab.api.scoring import score as score
     from pivotlab.api.translator import Translator as Translator
     from pivotlab.classification.data.user.examples import Columns as Columns
+    from pivotlab.classification.own_strategy import add_strategy as add_strategy
     from pivotlab.core.errors import PivotlabError as PivotlabError
     from pivotlab.core.errors import UntranslatedError as UntranslatedError
     from pivotlab.engines.missing import MissingTranslationsError as MissingTranslationsError
     from pivotlab.pipeline.init import init as init
+    from pivotlab.translation.remedies.own_remedy import add_remedy as add_remedy
+    from pivotlab.translation.scoring.own_metric import add_metric as add_metric
+    from pivotlab.translation.train.own_loss import add_loss as add_loss
     from pivotlab.userfiles.language_table import add_languages as add_languages
 
 _MODULES = {
@@ -40,6 +44,10 @@ _MODULES = {
     "Translator": "pivotlab.api.translator",
     "UntranslatedError": "pivotlab.core.errors",
     "add_languages": "pivotlab.userfiles.language_table",
+    "add_loss": "pivotlab.translation.train.own_loss",
+    "add_metric": "pivotlab.translation.scoring.own_metric",
+    "add_remedy": "pivotlab.translation.remedies.own_remedy",
+    "add_strategy": "pivotlab.classification.own_strategy",
     "compare": "pivotlab.api.classification",
     "diagnose": "pivotlab.api.classification",
     "evaluate": "pivotlab.api.evaluation",

@@ -14,7 +14,9 @@ from typing import Any, Literal
 from pivotlab.core.languages import LANGUAGES, Language, register
 from pivotlab.core.settings import Count, Section, Whole
 from pivotlab.runtime import hardware
+from pivotlab.runtime.additions import load_code, loaded_code
 from pivotlab.runtime.console import log, quiet_libraries, relayed
+from pivotlab.runtime.own_code import OwnCode
 
 # A worker's message to the main process: ("log", level, message), ("progress", the item's index,
 # the fraction of it that is done), or ("point", a point of the training curve).
@@ -72,6 +74,7 @@ class Worker:
     allocation: Allocation
     languages: list[Language] = field(default_factory=lambda: list(LANGUAGES.values()))
     import_path: list[str] = field(default_factory=lambda: list(sys.path))
+    own_code: list[OwnCode] = field(default_factory=loaded_code)
 
     def start(self, send: Send) -> None:
         """Set up a new process like the main one, and forward its log through `send`."""
@@ -88,6 +91,7 @@ class Worker:
 
     @cached_property
     def _function(self) -> Any:
+        load_code(self.own_code)  # not in `start`, from where an error would not reach the user
         return pickle.loads(self.pickled_function)
 
     def run(self, index: int, item: object) -> Any:

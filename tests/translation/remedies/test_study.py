@@ -6,11 +6,14 @@ from dataclasses import replace
 import pytest
 import sacrebleu
 
+from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json, read_lines, write_lines
 from pivotlab.core.settings import validate
 from pivotlab.engines.decoding import Decoding, Runtime
+from pivotlab.engines.jobs import TranslationJob
 from pivotlab.engines.model.conventions import match_key
+from pivotlab.engines.registry import open_engine
 from pivotlab.translation.corpus.building import CorpusSettings
 from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.remedies.backtranslation import backtranslation
@@ -21,7 +24,7 @@ from pivotlab.translation.remedies.registry import RemedySettings
 from pivotlab.translation.remedies.study import run_remedies
 from pivotlab.translation.remedies.validation import halves
 from pivotlab.translation.translate import TranslateSettings
-from tests.miniatures import TIERS, phrase_lines, train_settings
+from tests.miniatures import SHAPE, TIERS, phrase_lines, train_settings
 
 RECIPE = {"optimizer": "muon", "learning_rate": 0.005, "schedule": "linear", "warmup": 5}
 FURTHER = {"share": 0.5, "recipe": RECIPE | {"interval": 100}}
@@ -99,10 +102,24 @@ def test_multiparallel_sentences_neither_test_nor_choose(baseline, pairs_of):
 
 
 def test_a_tag_on_the_decoder_is_learnt_and_stays_out_of_the_output(baseline, tmp_path):
+    """The remedy `tags` and the setting `train.data.tag` train the same model."""
     run_remedies(replace(SETTINGS, run=("tags",)), baseline, tmp_path)
     facts = read_json(tmp_path / "models" / "tags" / "pivotlab.json")
     assert facts["tagging"] == {"encoder": None, "decoder": True}
     assert chrf(baseline, tmp_path, "tags", "en", "hi") > 75
+
+    data = replace(baseline.train.data, tag="decoder")
+    model = baseline.trained("decoder", SHAPE, data, baseline.train.recipe).checkpoint.folder
+    assert digest(model) == digest(tmp_path / "models" / "tags")
+    # The encoder's input is the same for both targets, so only the decoder's tag tells them apart.
+    references = read_testset(baseline.data / "testsets", "references")
+    for backend in ("ctranslate2", "transformers"):
+        engine = open_engine(str(model), Runtime(backend=backend))
+        for target in ("de", "hi"):
+            job = TranslationJob(references["en"], "en", target)
+            (found,) = engine.translate([job], Decoding(splitter=None))
+            assert sacrebleu.corpus_chrf(found.texts, [references[target]]).score > 70
+            assert not any("__" in text for text in found.texts)
 
 
 def test_a_users_monolingual_file_loses_blank_repeated_and_held_out_lines(baseline):

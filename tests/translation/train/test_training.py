@@ -10,10 +10,11 @@ from safetensors.torch import load_file
 from pivotlab.core.digests import digest
 from pivotlab.core.files import stream_parallel
 from pivotlab.engines.model.architecture import EOS, PAD, Architecture, build_model, sinusoids
-from pivotlab.engines.model.vocabulary import Vocabulary
+from pivotlab.engines.model.vocabulary import Tagging, Vocabulary
 from pivotlab.runtime import cache
 from pivotlab.runtime.jobs import use_cluster
 from pivotlab.runtime.workers import JobSettings
+from pivotlab.training.loop import summed_loss
 from pivotlab.translation.train.batches import (
     BatchSampler,
     NameInserter,
@@ -23,6 +24,7 @@ from pivotlab.translation.train.batches import (
 )
 from pivotlab.translation.train.loss import TranslationLoss, projected_loss
 from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.train.training import build_training_data
 from pivotlab.translation.trainers import train_models
 from tests.miniatures import SHAPE, train_settings
 
@@ -69,6 +71,20 @@ def test_padding_does_not_change_the_loss():
 @pytest.fixture
 def subwords(study):
     return Vocabulary.joint(study / "subwords")
+
+
+def test_validation_scores_the_same_tokens_wherever_the_tag_is(study, subwords):
+    """A model that finds all pieces equally likely loses log(vocabulary) on each token."""
+    model = build_model(SHAPE, len(subwords.symbols))
+    torch.nn.init.zeros_(model.lm_head.weight)
+    totals = []
+    for tagging in (Tagging(), Tagging(None, decoder=True)):
+        vocabulary = Vocabulary.joint(study / "subwords", tagging)
+        data, *_ = build_training_data("tiny", DataSettings(), study / "corpus", vocabulary, 64)
+        loss, tokens = summed_loss(TranslationLoss(model, 0.1, vocabulary), data.validation())
+        assert loss / tokens == pytest.approx(np.log(len(subwords.symbols)), rel=1e-4)
+        totals.append(tokens)
+    assert totals[0] == totals[1]
 
 
 def mixture(study, subwords, **settings):

@@ -9,6 +9,7 @@ from pivotlab.core.settings import Name, Section
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.vocabulary import Tagging
+from pivotlab.runtime.additions import bound_options
 from pivotlab.translation.remedies.backtranslation import backtranslation
 from pivotlab.translation.remedies.baseline import Baseline, Candidate
 from pivotlab.translation.remedies.contrastive import Contrastive
@@ -32,6 +33,7 @@ class Remedy:
     # For a remedy without training: builds its engine from another, given the `--contrast` weight.
     decoder: Callable[[Engine, float], Engine] | None = None
     from_scratch: bool = False  # whether it trains the baseline's architecture again
+    own: Callable[..., object] | None = None  # the user's function, if the user has added it
 
 
 def _pivot(settings: None, baseline: Baseline) -> Iterator[Candidate]:
@@ -94,6 +96,7 @@ class RemedySettings(Section):
     tags: TagSettings = field(default_factory=TagSettings)
     backtranslation: BacktranslationSettings | None = None
     multiparallel: MultiparallelSettings | None = None
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)  # of the user's own, by name
 
     def __post_init__(self) -> None:
         if self.run != "all":
@@ -103,6 +106,18 @@ class RemedySettings(Section):
         for name in self.names:
             if hasattr(self, name) and getattr(self, name) is None:
                 raise ValueError(f"run includes {name}, so remedies.{name} must be set")
+        for name in self.options:
+            if name not in REMEDIES or not REMEDIES[name].own:
+                raise ValueError(f"options.{name}: no file in `additions` adds such a remedy")
+        for name in [*self.options, *self.names]:
+            self.of(name)
+
+    def of(self, remedy: str) -> Any:
+        """Return a remedy's section, or the checked options of one that the user has added."""
+        own = REMEDIES[remedy].own
+        if own:
+            return bound_options(own, self.options.get(remedy, {}), f"options.{remedy}")
+        return getattr(self, remedy, None)
 
     @property
     def names(self) -> list[str]:

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -236,10 +236,16 @@ def _cut(examples: list[EncodedPair], count: int) -> list[list[EncodedPair]]:
     return [examples[start:end] for start, end in itertools.pairwise(cuts) if start < end]
 
 
-def in_batches(examples: list[EncodedPair], tokens: int) -> list[Batch]:
-    """Batch every example once, for validation, with about `tokens` target tokens per batch."""
+def in_batches(examples: list[EncodedPair], tokens: int, tagged: bool = False) -> list[Batch]:
+    """Batch every example once, for validation, with about `tokens` target tokens per batch.
+
+    If the targets are `tagged`, their tags do not count, since validation does not score them.
+    """
     count = sum(len(target) for _, target in examples) // tokens + 1
-    return [collate(batch) for batch in split_evenly(examples, count)]
+    batches = [collate(batch) for batch in split_evenly(examples, count)]
+    if tagged:
+        return [replace(batch, size=batch.size - len(batch)) for batch in batches]
+    return batches
 
 
 def collate(examples: list[EncodedPair]) -> Batch:

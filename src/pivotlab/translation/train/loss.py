@@ -1,33 +1,137 @@
-"""Label-smoothed cross-entropy for a translation model, computed in chunks to save memory."""
+"""A translation model's loss: label-smoothed cross-entropy, or a function of the user's."""
 
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import nn
 
+from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.model.architecture import EOS, PAD
+from pivotlab.engines.model.vocabulary import Vocabulary
+from pivotlab.runtime.additions import defined_at
+from pivotlab.translation.train.own_loss import OwnLoss
 
 
 class TranslationLoss(nn.Module):
-    """A model that returns its loss summed over target tokens, unsmoothed in evaluation mode."""
+    """A model that returns its loss summed over target tokens.
 
-    def __init__(self, translator: Any, smoothing: float) -> None:
+    In evaluation mode that is always plain cross-entropy on the text, without any tag before it.
+    Validation losses can therefore be compared, whatever the smoothing, the loss and the tags.
+    """
+
+    def __init__(
+        self,
+        translator: Any,
+        smoothing: float,
+        vocabulary: Vocabulary | None = None,
+        own_loss: OwnLoss | None = None,
+    ) -> None:
         super().__init__()
         self.translator = translator
         self.smoothing = smoothing
+        self.vocabulary = vocabulary
+        self.own_loss = own_loss
 
     def forward(self, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-        states = self.translator.model(
-            input_ids=source,
-            attention_mask=source != PAD,
-            decoder_input_ids=nn.functional.pad(target[:, :-1], (1, 0), value=EOS),
-            use_cache=False,
-        ).last_hidden_state  # [batch, length, width]
-        is_token = target != PAD
-        smoothing = self.smoothing if self.training else 0.0
+        batch = LossBatch(self.translator, source, target, self.smoothing, self.vocabulary)
+        if self.training and self.own_loss:
+            return _summed(self.own_loss, batch)
+        is_scored = batch.target_mask
+        if not self.training and self.vocabulary and self.vocabulary.tagging.decoder:
+            is_scored[:, 0] = False
         return projected_loss(
-            states[is_token], self.translator.lm_head.weight, target[is_token], smoothing
+            batch.decoder_states[is_scored],
+            self.translator.lm_head.weight,
+            target[is_scored],
+            self.smoothing if self.training else 0.0,
         )
+
+
+class LossBatch:
+    """A training batch and the model's outputs on it, each computed when it is first read.
+
+    This is what a loss of the user's is given. docs/extending.md lists its attributes.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        source: torch.Tensor,  # [sentences, source length]
+        target: torch.Tensor,  # [sentences, target length]
+        label_smoothing: float,
+        vocabulary: Vocabulary | None,
+    ) -> None:
+        self.model = model
+        self.source = source
+        self.target = target
+        self.source_mask = source != PAD
+        self.target_mask = target != PAD
+        self._smoothing = label_smoothing
+        self._vocabulary = vocabulary
+
+    def again(self) -> "LossBatch":
+        """Return the same batch for another pass through the model, with other dropout masks."""
+        return LossBatch(self.model, self.source, self.target, self._smoothing, self._vocabulary)
+
+    @cached_property
+    def _outputs(self) -> Any:
+        return self.model.model(
+            input_ids=self.source,
+            attention_mask=self.source_mask,
+            decoder_input_ids=nn.functional.pad(self.target[:, :-1], (1, 0), value=EOS),
+            use_cache=False,
+        )
+
+    @property
+    def encoder_states(self) -> torch.Tensor:  # [sentences, source length, width]
+        states: torch.Tensor = self._outputs.encoder_last_hidden_state
+        return states
+
+    @property
+    def decoder_states(self) -> torch.Tensor:  # [sentences, target length, width]
+        states: torch.Tensor = self._outputs.last_hidden_state
+        return states
+
+    @cached_property
+    def labels(self) -> torch.Tensor:  # [tokens]
+        return self.target[self.target_mask]
+
+    @cached_property
+    def logits(self) -> torch.Tensor:  # [tokens, vocabulary]
+        logits: torch.Tensor = self.model.lm_head(self.decoder_states[self.target_mask])
+        return logits.float()
+
+    @cached_property
+    def cross_entropy(self) -> torch.Tensor:  # [tokens]
+        return nn.functional.cross_entropy(
+            self.logits, self.labels, reduction="none", label_smoothing=self._smoothing
+        )
+
+    @cached_property
+    def target_languages(self) -> list[str]:
+        assert self._vocabulary
+        languages = {tag: language for language, tag in self._vocabulary.tags.items()}
+        tagged = self.target if self._vocabulary.tagging.decoder else self.source
+        return [languages[self._vocabulary.symbols[tag]] for tag in tagged[:, 0].tolist()]
+
+
+def _summed(own_loss: OwnLoss, batch: LossBatch) -> torch.Tensor:
+    """Add up what the user's function returns.
+
+    One number is refused, since it may be a mean. A mean would weigh the batches of an update
+    alike, whatever their sizes, and would be divided by the number of tokens a second time.
+    """
+    losses = own_loss.function(batch, **own_loss.options)
+    if not isinstance(losses, torch.Tensor) or losses.ndim != 1:
+        found = list(losses.shape) if isinstance(losses, torch.Tensor) else type(losses).__name__
+        raise PivotlabError(
+            f"{defined_at(own_loss.function)} must return a vector, with a loss for each token or "
+            f"sentence, and not their sum or mean. It returned {found or 'one number'}."
+        )
+    if not losses.requires_grad:
+        raise PivotlabError(f"{defined_at(own_loss.function)} returned losses without a gradient")
+    return losses.float().sum()
 
 
 def projected_loss(

@@ -54,12 +54,17 @@ def shape_or_folder(start: Start, weights: bool = True) -> Architecture | Path:
     return start.shape if isinstance(start, Retagged) else start
 
 
+def with_tagging(start: Start, tag: str) -> Finetuned | Retagged | Continued:
+    """Apply the setting `tag` to a model that starts from scratch. Others keep their own tags."""
+    if not isinstance(start, Architecture):
+        return start
+    return Retagged(start, Tagging(None, decoder=True) if tag == "decoder" else Tagging())
+
+
 def initial_model(
-    start: Start, languages: list[str], subwords: Path, out: Path
+    start: Finetuned | Retagged | Continued, languages: list[str], subwords: Path, out: Path
 ) -> tuple[Any, Vocabulary, dict[str, object]]:
     """Return the initial model, its vocabulary, and the manifest fields that give its origin."""
-    if isinstance(start, Architecture):
-        start = Retagged(start, Tagging())
     if isinstance(start, Retagged):
         vocabulary = Vocabulary.joint(subwords, start.tagging)
         return build_model(start.shape, len(vocabulary.symbols)), vocabulary, {}

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pivotlab.runtime.console import log
 from pivotlab.training.curves import Point
 from pivotlab.training.settings import OptimizerSettings, model_width
 from pivotlab.translation.corpus.layout import CORPUS
+from pivotlab.translation.train.own_loss import CROSS_ENTROPY, chosen_loss
 from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.starts import (
     Continued,
@@ -23,6 +25,7 @@ from pivotlab.translation.train.starts import (
     Start,
     initial_model,
     shape_or_folder,
+    with_tagging,
 )
 
 
@@ -46,6 +49,8 @@ def train_model(
     shape = shape_or_folder(start, weights=False)
     recipe = recipe.for_width(model_width(shape) if isinstance(shape, Path) else shape.width)
     manifest = CORPUS.read(corpus)
+    start = with_tagging(start, data.tag)
+    own_loss = chosen_loss(data.loss, data.loss_options)
     continued = start if isinstance(start, Continued) else None
 
     def build(folder: Path) -> None:
@@ -66,7 +71,7 @@ def train_model(
         state_class = ReplicatedState if group.size() > 1 else TrainingState
         if group.rank():  # other ranks needed the folder only to open mBART50's vocabulary
             shutil.rmtree(out, ignore_errors=True)
-        loss = TranslationLoss(model, data.label_smoothing)
+        loss = TranslationLoss(model, data.label_smoothing, vocabulary, own_loss)
         curve = fit(loss, training_data, recipe, checkpoint, record, state_class)
         if group.rank():
             return
@@ -79,6 +84,8 @@ def train_model(
             convention=manifest["convention"],
             parameters=model.num_parameters(only_trainable=True),
             trainer="pivotlab",
+            loss=data.loss,
+            loss_options=own_loss.recorded_options() if own_loss else {},
             precision=recipe.precision,
             steps=curve[-1]["step"],
             best_step=best["step"],
@@ -89,7 +96,10 @@ def train_model(
         write_json(folder / "curve.json", curve)
         checkpoint.unlink(missing_ok=True)
 
-    inputs = [start, data, recipe, hardware.device(), manifest, corpus / "train", corpus / "valid"]
+    # `start` has the tag, and the options of a loss that is not chosen change nothing.
+    batching = replace(data, tag="source", loss=CROSS_ENTROPY, loss_options={})
+    inputs = [start, batching, recipe, hardware.device(), own_loss and own_loss.fingerprint()]
+    inputs += [manifest, corpus / "train", corpus / "valid"]
     if isinstance(start, Finetuned):  # it brings its own vocabulary
         inputs.append(find_checkpoint(start.checkpoint).revision)
     else:
@@ -139,9 +149,12 @@ def build_training_data(
     examples = [
         direction.example(*direction.pair(line)) for direction in valid for line in direction.lines
     ]
-    validation = in_batches(examples, tokens)
+    validation = in_batches(examples, tokens, vocabulary.tagging.decoder)
     watched = watched_examples(valid, manifest["tiers"], manifest["multiparallel"], data.watched)
-    curves = {curve: in_batches(examples, tokens) for curve, examples in watched.items()}
+    curves = {
+        curve: in_batches(examples, tokens, vocabulary.tagging.decoder)
+        for curve, examples in watched.items()
+    }
     if continued:
         # English-centric validation cannot show what the new pairs taught. So its loss is only
         # watched, and the model keeps its last weights.
