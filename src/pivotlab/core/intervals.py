@@ -3,8 +3,13 @@
 A statistic is computed on the whole sample, and then again with each unit left out in turn. The
 units come from each source of randomness: languages and blocks of test lines, or test examples
 and training seeds. The sources' variances add up. Student's t, with Satterthwaite's degrees of
-freedom, allows for there being only a few languages or seeds, where the bootstrap's percentiles
-come out too narrow.
+freedom, allows for there being only a few languages, where the bootstrap's percentiles come out
+too narrow.
+
+Seeds are fewer still. If three of them happen to agree, Satterthwaite's rule trusts that too much,
+and corrected tests reject up to five times too often. So the seeds keep their own degrees of
+freedom, and their critical value is averaged with that of the other sources by variance, as
+Cochran and Cox proposed.
 """
 
 import math
@@ -22,6 +27,8 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 NOISE = 1e-12  # values up to this size are treated as floating-point error around zero
+SEEDS = "seeds"  # starts the name of each source of variance that consists of training seeds
+_SMALLEST_P = 1e-30  # that is searched for, where seeds are one source among others
 
 
 @dataclass(frozen=True)
@@ -74,40 +81,71 @@ class Estimate:
         """Return an exact zero with no variance, such as a classifier's difference from itself."""
         return cls(0.0, {"nothing": Variance(0, 1)})
 
-    def _error(self) -> tuple[float, float]:
-        """Return the standard error and its degrees of freedom."""
-        parts = self.variances.values()
-        total = sum(part.size for part in parts) if parts else math.nan
-        if math.isnan(total):
-            return math.nan, math.inf
-        if total <= NOISE**2:
-            return 0.0, math.inf
-        satterthwaite = sum(part.size**2 / part.freedom for part in parts)
-        return math.sqrt(total), total**2 / (satterthwaite or NOISE)
+    @property
+    def _error(self) -> float:
+        """Return the standard error."""
+        if not self.variances:
+            return math.nan
+        total = sum(part.size for part in self.variances.values())
+        return 0.0 if total <= NOISE**2 else math.sqrt(total)
+
+    def _parts(self) -> list[Variance]:
+        """Return the variance from seeds and that from all else, as far as there is any."""
+        seeds = [part for name, part in self.variances.items() if name.startswith(SEEDS)]
+        others = [part for name, part in self.variances.items() if not name.startswith(SEEDS)]
+        parts = []
+        for group in (seeds, others):
+            total = sum(part.size for part in group)
+            if total > NOISE**2:
+                satterthwaite = 1 / sum((part.size / total) ** 2 / part.freedom for part in group)
+                parts.append(Variance(total, satterthwaite))
+        return parts
 
     @property
     def interval(self) -> tuple[float, float]:
-        error, freedom = self._error()
-        if error == 0:
+        error, parts = self._error, self._parts()
+        if math.isnan(error):
+            return math.nan, math.nan
+        if not parts:
             return self.value, self.value
-        margin = error * stdtrit(freedom, 1 - LEVEL / 2) * np.array([-1, 1])
+        margin = error * _critical_value(parts, LEVEL) * np.array([-1, 1])
         with np.errstate(over="ignore"):
             low, high = self.scale.back(self.scale.forward(np.array(self.value)) + margin)
         return float(low), float(high)
 
     def p(self, null: float = 0.0) -> float:
         """Return the two-sided p-value of the hypothesis that the true value is `null`."""
-        error, freedom = self._error()
+        error = self._error
         if math.isnan(error + self.value):
             return math.nan
         distance = np.ptp(self.scale.forward(np.array([self.value, null])))
         t = 0 if distance <= NOISE else distance / (error or NOISE)
-        return max(2 * float(stdtr(freedom, -t)), self.exact_p if null == 0 else 0.0)
+        return max(_p_value(self._parts(), t), self.exact_p if null == 0 else 0.0)
 
     def columns(self, name: str) -> dict[str, float]:
         """Return the value and the ends of its interval, as cells of a result table."""
         low, high = self.interval
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
+
+
+def _critical_value(parts: list[Variance], level: float) -> float:
+    """Return the value of t that is just significant at a two-sided `level`."""
+    weighted = sum(-part.size * stdtrit(part.freedom, level / 2) for part in parts)
+    return float(weighted / sum(part.size for part in parts))
+
+
+def _p_value(parts: list[Variance], t: float) -> float:
+    """Return the level at which `t` is just significant."""
+    if len(parts) < 2 or not t > 0:
+        return 2 * float(stdtr(parts[0].freedom if parts else math.inf, -t))
+    if t >= _critical_value(parts, _SMALLEST_P):
+        return _SMALLEST_P
+    from scipy.optimize import brentq
+
+    def excess(log_level: float) -> float:
+        return _critical_value(parts, math.exp(log_level)) - t
+
+    return math.exp(brentq(excess, math.log(_SMALLEST_P), 0))
 
 
 def columns(*names: str) -> list[str]:
