@@ -6,6 +6,7 @@ from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.analysis.background import AnalysisSettings, study_background
 from pivotlab.translation.analysis.claims import translation_claims
 from pivotlab.translation.analysis.explanation import explanation
+from pivotlab.translation.analysis.remedies import chosen_remedies
 from pivotlab.translation.analysis.variation import long_form
 from pivotlab.translation.train.settings import DataSettings
 
@@ -23,10 +24,7 @@ def main(workspace: Workspace) -> None:
     )
     blocks = read_table(workspace.data / "blocks.csv")
     scores = long_form(workspace.read_table("directions"), blocks=blocks)
-    choices = workspace.read_table("remedy_choices")
-    remedies = choices[choices.chosen.astype(bool)].drop(
-        columns=["chosen", "zero_shot", "supervised"]
-    )
+    remedies = chosen_remedies(workspace.read_table("remedy_choices"))
     workspace.write_tables(**explanation(scores, background, settings.labels, remedies))
     sizes = {name: facts[name]["parameters"] for name, origin in origins.items() if not origin}
     claims = translation_claims(scores, background, settings.labels, sizes)

@@ -2,14 +2,17 @@
 
 import shutil
 import sys
+from collections.abc import Iterator
+from itertools import cycle
 from urllib.parse import quote
 
-from pivotlab.classification.data.splits import stored_splits
+from pivotlab.classification.data.splits import BY_ENGINE, TRANSLATED, stored_splits
 from pivotlab.classification.learners.encoders import ENCODERS, open_encoders
-from pivotlab.classification.learners.grid import fit_table, train_classifiers
+from pivotlab.classification.learners.grid import FinishedRun, fit_table, train_classifiers
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import FITS, PREDICTIONS, append_predictions
+from pivotlab.core.seeds import stored_seeds
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.training.curves import live_curves
@@ -17,13 +20,9 @@ from pivotlab.training.curves import live_curves
 
 def main(workspace: Workspace) -> None:
     settings, part = workspace.settings("finetune", FinetuneSettings), sys.argv[2]
-    data, out = workspace.data, workspace.output(f"predictions/{part}")
-    curves, plan = workspace.curves(part), Plan.read(data)
-    encoders = open_encoders(ENCODERS.read(data / "encoders" / part)["roles"])
-    runs = plan.runs(encoders, settings.seeds, settings.gap_seeds)
-
+    out, curves = workspace.output(f"predictions/{part}"), workspace.curves(part)
     fits = []
-    for trained in train_classifiers(runs, stored_splits(plan.splits(), data), settings):
+    for trained in train(workspace, settings, part):
         append_predictions(out, trained.predictions)
         fits += trained.fits
         for task, strategy in trained.kept_for:
@@ -35,6 +34,18 @@ def main(workspace: Workspace) -> None:
                     record(point)
     write_table(out / FITS, fit_table(fits))
     PREDICTIONS.write(out)
+
+
+def train(workspace: Workspace, settings: FinetuneSettings, part: str) -> Iterator[FinishedRun]:
+    """Train the classifiers. If the engine has several seeds, theirs take those in turn."""
+    data, plan = workspace.data, Plan.read(workspace.data)
+    encoders = open_encoders(ENCODERS.read(data / "encoders" / part)["roles"])
+    runs = plan.runs(encoders, settings.seeds, settings.gap_seeds)
+    subfolders = stored_seeds(TRANSLATED.read(data / BY_ENGINE)).values()
+    engine_of = dict(zip(settings.all_seeds, cycle(subfolders)))
+    for subfolder in subfolders:
+        own = [run for run in runs if engine_of[run.seed] == subfolder]
+        yield from train_classifiers(own, stored_splits(plan.splits(), data, subfolder), settings)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import validate
 from pivotlab.core.tables import read_table
 from pivotlab.pipeline.facts import with_classification, with_translation
-from pivotlab.pipeline.left_out import left_out_table
+from pivotlab.pipeline.left_out import left_out_table, trained_weights
 from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
 from pivotlab.pipeline.stage import Workspace, run
@@ -36,7 +36,7 @@ def main(workspace: Workspace) -> None:
         "disagreements": pd.DataFrame(columns=DISAGREEMENTS),
     }
 
-    scores, test_set = None, ""
+    scores, test_set, weights = None, "", {}
     if profile.translation_study:
         facts = with_translation(facts, workspace)
         papers.insert(0, "translation")
@@ -44,10 +44,12 @@ def main(workspace: Workspace) -> None:
         blocks = read_table(data / "blocks.csv")
         scores = long_form(workspace.read_table("directions"), blocks=blocks)
         test_set = digest(references[ENGLISH])
+        folders = [data / "translations", data / "remedies" / "translations"]
+        weights = trained_weights(folders)
         if may_quote_translations(profile):
             hypotheses: dict[Key, Path] = {}
-            for folder in (data / "translations", data / "remedies" / "translations"):
-                if any(folder.glob("*/")):
+            for folder in folders:
+                if any(folder.glob("*/*.txt")):
                     hypotheses |= find_hypotheses(folder, references)
             quotes["samples"] = samples(references, hypotheses)
             quotes["sentences"] = read_table(data / "sentences.csv")
@@ -59,7 +61,9 @@ def main(workspace: Workspace) -> None:
 
     workspace.write_tables(
         **quotes,
-        left_out=left_out_table(scores, test_set, read_predictions(data, plan), profile.accuracy),
+        left_out=left_out_table(
+            scores, test_set, read_predictions(data, plan), profile.accuracy, weights
+        ),
         claims=pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers),
     )
     write_report(workspace.reports, with_classification(facts, workspace, profile))

@@ -3,7 +3,8 @@
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.stage import Workspace, run
 from pivotlab.translation.corpus.layout import TESTSETS
-from pivotlab.translation.scoring.directions import ScoreSettings, score_translations
+from pivotlab.translation.scoring.directions import ScoreSettings
+from pivotlab.translation.scoring.translations import score_translations
 
 
 def main(workspace: Workspace) -> None:

@@ -12,7 +12,7 @@ from pivotlab.classification.translate.splits import (
     translate_splits,
 )
 from pivotlab.pipeline.stage import Workspace, run
-from pivotlab.pipeline.task_models import task_detector, task_engine
+from pivotlab.pipeline.task_models import engine_seeds, task_detector, task_engine
 
 
 def main(workspace: Workspace) -> None:
@@ -20,19 +20,25 @@ def main(workspace: Workspace) -> None:
     data, out = workspace.data, workspace.output(BY_ENGINE)
     plan = Plan.read(data)
     splits = stored_splits(plan.splits(GIVEN), data)
+    wanted = plan.splits(BY_ENGINE)
+    by_sentence = [planned for planned in plan.adaptations() if planned.kind == DOMAIN]
+    with_pairs = [split for planned in by_sentence for split in planned.learns_from]
 
-    faults, revision = [], None
-    if wanted := plan.splits(BY_ENGINE):
-        engine = task_engine(workspace, settings)
-        translator, revision = settings.translator(engine), engine.revision
-        require_abilities(engine, plan)
-        require_saved(translator, plan, splits)
-        by_sentence = [planned for planned in plan.adaptations() if planned.kind == DOMAIN]
-        store = store_in(data, [split for planned in by_sentence for split in planned.learns_from])
-        results = translate_splits(translator, wanted, splits, store)
-        faults = check_translations(results, splits, plan, engine, task_detector(workspace, plan))
+    faults = []
+    seeds = engine_seeds(workspace, settings)
+    for seed, subfolder in seeds.items():
+        revision = None
+        if wanted:
+            engine = task_engine(workspace, settings, subfolder)
+            translator, revision = settings.translator(engine), engine.revision
+            require_abilities(engine, plan)
+            require_saved(translator, plan, splits)
+            store = store_in(data, with_pairs, subfolder)
+            results = translate_splits(translator, wanted, splits, store)
+            rows = check_translations(results, splits, plan, engine, task_detector(workspace, plan))
+            faults += [{**row, "seed": seed} for row in rows]
+        TRANSLATED.write(out / subfolder, **asdict(settings), revision=revision, seeds=list(seeds))
     workspace.write_tables(translated_tasks=quality_table(faults))
-    TRANSLATED.write(out, **asdict(settings), revision=revision)
 
 
 if __name__ == "__main__":

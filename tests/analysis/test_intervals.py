@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pivotlab.core.intervals import Estimate, jackknife
+from pivotlab.core.intervals import Estimate, Variance, jackknife
 from pivotlab.core.verdicts import holm
 from pivotlab.translation.analysis import resamples
 from pivotlab.translation.analysis.resamples import Resamples
-from pivotlab.translation.analysis.variation import long_form, variation
+from pivotlab.translation.analysis.variation import long_form, variation, with_controls
 from scripts.check_intervals import coverage
+from scripts.check_seeds import rates
 
 ROWS = st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.booleans()), max_size=20)
 
@@ -56,6 +57,39 @@ def test_for_a_mean_it_is_students_interval_and_for_two_sources_welchs():
     ):
         assert ours.interval == pytest.approx(test.confidence_interval())
         assert ours.p() == pytest.approx(test.pvalue)
+
+
+def test_three_seeds_that_happen_to_agree_do_not_make_small_p_values_common():
+    """The seeds carry nine tenths of the variance. Satterthwaite's rule fails here."""
+    rng, draws = np.random.default_rng(0), 4000
+    seeds, lines = 0.9 * rng.chisquare(2, draws) / 2, 0.1 * rng.chisquare(39, draws) / 39
+    estimates = [
+        Estimate(value, {"seeds": Variance(one, 2), "lines": Variance(other, 39)})
+        for value, one, other in zip(rng.normal(size=draws), seeds, lines, strict=True)
+    ]
+    p_values = np.array([estimate.p() for estimate in estimates])
+    assert 0.03 < (p_values < 0.05).mean() < 0.055
+    assert (p_values < 0.01).mean() < 0.014
+    excludes_zero = [np.prod(estimate.interval) > 0 for estimate in estimates]
+    assert excludes_zero == list(p_values < 0.05)
+
+
+def test_with_seeds_that_shift_every_score_the_interval_is_students_over_the_seeds():
+    means = [20.0, 23.0, 29.0]
+    table = pd.concat(directions("abcdef", x).assign(seed=n) for n, x in enumerate(means))
+    control = directions("abcdef", 5.0).assign(system="copy")
+    row = variation(with_controls(long_form(pd.concat([table, control])))).iloc[0]
+    low, high = stats.ttest_1samp(means, 0).confidence_interval()
+    assert (row["mean"], row.n, row.mean_low, row.mean_high) == pytest.approx((24, 30, low, high))
+    assert (row.over_copy_low, row.over_copy_high) == pytest.approx((low - 5, high - 5))
+
+
+@pytest.mark.slow
+def test_with_three_seeds_intervals_cover_the_truth_and_equal_recipes_seldom_get_a_verdict():
+    found = rates(120)
+    assert found.filter(like="covered").min() >= 90, found.to_string()
+    assert found.filter(like="false verdict").max() <= 5, found.to_string()
+    assert rates(10, seeds=1).filter(like="false verdict").min() > 50  # so the seeds do matter
 
 
 def test_holms_correction_worked_by_hand():

@@ -13,14 +13,20 @@ import pytest
 from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.core.files import write_json
 from pivotlab.core.tables import write_table
-from pivotlab.pipeline.changes import changes
+from pivotlab.pipeline.changes import changes as uncorrected
+from pivotlab.pipeline.changes import with_verdicts
 from pivotlab.pipeline.left_out import left_out_table
+from pivotlab.translation.analysis.variation import long_form
 from pivotlab.translation.scoring.targets import block_percentages
 from tests.commands import pivotlab, refusal
 
 CODES = ["en", "de", "fr", "hi", "ru", "am", "is"]
 METRICS, LEFT_OUT = Path("reports/demo/metrics.json"), Path("reports/demo/tables/left_out.csv")
 ODD = "a|b`<img src=x>@name"
+
+
+def changes(before, after):
+    return with_verdicts(uncorrected(before, after))
 
 
 def run(seed, gain=0.0, systems=("base", "pivot"), codes=CODES, seeds=3):
@@ -203,3 +209,92 @@ def test_negative_figures_are_read_although_the_table_escapes_them_for_spreadshe
     write_table(path := Path("reports/demo/tables/left_out.csv"), table)
     assert ",'-" in path.read_text()
     assert f"| {run(1).value[0]:.1f} | {table.value[0]:.1f} |" in pivotlab("diff").stdout
+
+
+def trained(rng, gain=0.0, seeds=(1, 2, 3), weights=None, luck=None):
+    """One system whose seeds differ by 2 points, as a whole, and by more for each target."""
+    lines = np.random.default_rng(0).normal(0.4, 0.2, 40)
+    directions, blocks = [], []
+    for index, seed in enumerate(seeds):
+        shift = luck[index] if luck else rng.normal(0, 0.02)
+        for src, tgt in permutations(CODES, 2):
+            found = block_percentages(lines + gain / 100 + shift + rng.normal(0, 0.02, 40))
+            directions.append(("tiny", src, tgt, found[0], 50 - found[0] / 2, seed))
+            blocks.append(("tiny", src, tgt, "chrf", *found[1:]))
+    scores = long_form(
+        pd.DataFrame(directions, columns=["system", "src", "tgt", "chrf", "off_target", "seed"]),
+        blocks=pd.DataFrame(
+            blocks, columns=["system", "src", "tgt", "metric", *"abcdefghijklmnopqrst"]
+        ),
+    )
+    weights = {"tiny": weights or rng.random()}
+    return left_out_table(scores, "the same lines", [], AccuracySettings(), weights)
+
+
+def as_experiment(name, table, **settings):
+    """Store results as DVC stores an experiment: in a commit that only refs/exps/ names."""
+    store(table)
+    write_json(METRICS.with_name("pivotlab.json"), {"settings": {"train": settings}})
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+    commit()
+    subprocess.check_call(["git", "update-ref", f"refs/exps/{head[:2]}/{head[2:]}/{name}", "HEAD"])
+    subprocess.check_call(["git", "reset", "--quiet", "--hard", head])
+
+
+@pytest.fixture
+def experiments():
+    rng = np.random.default_rng(0)
+    store(trained(rng, luck=[-0.01, 0, 0.01]))
+    write_json(METRICS.with_name("pivotlab.json"), {"settings": {"train": {"steps": 100}}})
+    commit()
+    as_experiment("short", trained(rng, -20, luck=[-0.01, 0, 0.01]), steps=10)
+    as_experiment("same", trained(rng), steps=100)
+    as_experiment("long_&", trained(rng, 20, luck=[-0.01, 0, 0.01]), steps=1000)
+    as_experiment("once", trained(rng, 9, seeds=[1], luck=[0]), steps=200)
+
+
+@pytest.mark.usefixtures("experiments")
+def test_experiments_are_named_as_in_dvc_and_ranked_against_a_baseline():
+    text = pivotlab("diff HEAD short").stdout
+    assert "Changed settings: `train.steps=10`" in text
+    assert "Changed beyond noise: 4 of 4 figures" in text
+    assert "do not cover the training seed" not in text
+    assert "do not cover the training seed" in pivotlab("diff HEAD once").stdout
+    assert "| +20." in pivotlab("diff short").stdout.replace("+19.", "+20.")  # the workspace
+
+    ranking = pivotlab("diff HEAD short same once long_&").stdout.split("<details>")[0]
+    assert "`translation.tiny.zero_shot.chrf`, highest first" in ranking
+    assert "all 16 tests" in ranking
+    rows = [line.split(" | ") for line in ranking.splitlines() if line.startswith("| `")]
+    verdicts = {row[0].strip("| `"): row[2] for row in rows}
+    assert [*verdicts][:2] + [*verdicts][-1:] == ["long_&", "once", "short"]
+    assert verdicts["long_&"] == "better, beyond noise"
+    assert verdicts["short"] == "worse, beyond noise"
+    assert verdicts["same"] == "cannot tell"
+    assert "beyond noise" not in verdicts["once"]
+
+    by_rate = pivotlab("diff HEAD short long_& --figure *.zero_shot.off_target").stdout
+    assert "lowest first" in by_rate
+    assert "all 2 tests" in by_rate
+    assert "| `long_&` | `train.steps=1000` | better, beyond noise" in by_rate
+    assert "No figure fits *.blue" in refusal("diff HEAD short --figure *.blue")
+    assert "compared with itself" in refusal("diff short short")
+
+
+@pytest.mark.usefixtures("experiments")
+def test_the_latex_table_has_each_mean_with_its_deviation_over_seeds():
+    lines = pivotlab("diff HEAD same long_& --latex --figure *.zero_shot.chrf").stdout.splitlines()
+    baseline, best, same = lines[lines.index(r"\midrule") + 1 : lines.index(r"\bottomrule")]
+    mean = 100 * np.random.default_rng(0).normal(0.4, 0.2, 40).mean()
+    value, deviation = map(float, re.findall(r"\d+\.\d", baseline))
+    assert (value, deviation) == pytest.approx((mean, 1), abs=0.11)  # the seeds add -1, 0 and 1
+    assert best.startswith(r"long\_\& & ")
+    assert ["{*}" in row for row in (baseline, best, same)] == [False, True, False]
+
+
+def test_a_change_of_decoding_is_paired_by_seed_since_the_models_are_the_same():
+    rng, luck = np.random.default_rng(0), [-0.05, 0, 0.05]
+    before = trained(rng, luck=luck, weights="these")
+    for weights, verdict in (("these", "beyond noise"), ("others", "cannot tell")):
+        found = changes(before, trained(rng, 3, luck=luck, weights=weights)).set_index("key")
+        assert found.verdict["translation.tiny.zero_shot.chrf"] == verdict

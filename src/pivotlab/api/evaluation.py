@@ -30,9 +30,9 @@ from pivotlab.translation.remedies.registry import (
     with_remedy,
 )
 from pivotlab.translation.remedies.settings import WEIGHT
-from pivotlab.translation.scoring.directions import score_translations
 from pivotlab.translation.scoring.hypotheses import find_hypotheses, samples
 from pivotlab.translation.scoring.targets import Text
+from pivotlab.translation.scoring.translations import score_translations
 from pivotlab.translation.scoring.user_files import in_utf8, optional_detector, score_settings
 from pivotlab.translation.translate import (
     TranslateSettings,

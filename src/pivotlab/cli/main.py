@@ -8,7 +8,16 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from pivotlab.cli import classification, export, fairseq, pipeline, predict, translation
+from pivotlab.cli import (
+    classification,
+    diff,
+    explain,
+    export,
+    fairseq,
+    pipeline,
+    predict,
+    translation,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -58,7 +67,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Translation": [
         translation.translate,
         translation.score,
-        translation.explain,
+        explain.explain,
         translation.evaluate,
         fairseq.import_fairseq,
         fairseq.export_fairseq,
@@ -68,7 +77,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         pipeline.doctor,
         pipeline.plan,
         pipeline.fetch,
-        pipeline.diff,
+        diff.diff,
         pipeline.cache,
     ],
 }

@@ -86,31 +86,6 @@ def doctor() -> None:
     raise typer.Exit(0 if is_healthy else 1)
 
 
-def diff(
-    revision: Annotated[
-        str,
-        typer.Argument(
-            metavar="[REVISION | RUN_A]",
-            help="git revision to compare a pipeline's results with, or a folder of `compare`.",
-        ),
-    ] = "HEAD",
-    run: Annotated[
-        Path | None,
-        typer.Argument(metavar="[RUN_B]", help="Folder of `compare` to test against RUN_A."),
-    ] = None,
-) -> None:
-    """Test which results have changed since a git revision, or between two runs of `compare`."""
-    with terminal():
-        if run is not None:
-            from pivotlab.pipeline.run_diff import diff_runs
-
-            typer.echo(diff_runs(Path(revision), run), nl=False)
-        else:
-            from pivotlab.pipeline.diff import diff as diff_revision
-
-            typer.echo(diff_revision(revision), nl=False)
-
-
 def cache(
     prune: Annotated[
         float | None,

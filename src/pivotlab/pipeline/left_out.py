@@ -3,7 +3,9 @@
 The table is small enough for git, unlike the translations and predictions that it comes from.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,10 @@ from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.classification.analysis.gap import by_source
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.digests import digest
-from pivotlab.core.intervals import Array
-from pivotlab.pipeline.changes import EXAMPLES, LANGUAGES, LEFT_OUT, LINES, SCOPE, SEEDS
+from pivotlab.core.intervals import SEEDS, Array
+from pivotlab.core.seeds import stored_seeds
+from pivotlab.engines.model.layout import TRANSLATIONS
+from pivotlab.pipeline.changes import EXAMPLES, LANGUAGES, LEFT_OUT, LINES, SCOPE
 from pivotlab.translation.analysis.resamples import Resamples
 from pivotlab.translation.analysis.variation import is_zero_shot
 from pivotlab.translation.shared_directions import on_shared_directions
@@ -29,16 +33,28 @@ def left_out_table(
     lines: str,
     tasks: Iterable[pd.DataFrame],
     settings: AccuracySettings,
+    weights: Mapping[str, object] | None = None,
 ) -> pd.DataFrame:
     """Return a row for each figure and source of chance. `lines` identifies the test lines.
 
+    `weights` identifies each translation system's trained models, as `trained_weights` does.
     Two runs' rows can be paired if their `units` are the same. A figure's last row is that of its
-    lines or its seeds.
+    lines or, in classification, of its seeds.
     """
-    rows = list(_translation(scores, lines)) if scores is not None else []
+    rows = list(_translation(scores, lines, weights or {})) if scores is not None else []
     for predictions in tasks:
         rows += _classification(predictions, settings)
     return pd.DataFrame(rows, columns=LEFT_OUT)
+
+
+def trained_weights(translations: Iterable[Path]) -> dict[str, list[str]]:
+    """Return the revision of each system's model for each seed, from folders of translations."""
+    revisions = defaultdict(list)
+    for folder in translations:
+        for subfolder in stored_seeds(TRANSLATIONS.read(folder)).values():
+            for name, system in TRANSLATIONS.read(folder / subfolder)["systems"].items():
+                revisions[name].append(system["revision"])
+    return revisions
 
 
 def _row(key: str, value: float, source: str, units: object, left_out: Array) -> Row:
@@ -46,17 +62,20 @@ def _row(key: str, value: float, source: str, units: object, left_out: Array) ->
     return key, value, source, name, " ".join(f"{figure:z.4f}" for figure in left_out)
 
 
-def _translation(scores: pd.DataFrame, lines: str) -> Iterator[Row]:
+def _translation(scores: pd.DataFrame, lines: str, weights: Mapping[str, object]) -> Iterator[Row]:
     table = scores[~scores.system.isin(CONTROLS)]
     table = table.assign(group=np.where(is_zero_shot(table), "zero_shot", "supervised"))
     table = on_shared_directions(table, ["group", "metric"])
     for key, rows in table.groupby(["system", "group", "metric"], sort=False):
         resamples, name = Resamples(rows), ".".join(["translation", *key])
-        value, *others = resamples.mean(resamples["score"])
-        by_language, by_block = np.split(np.array(others), [len(resamples.languages)])
+        means = resamples.mean(resamples["score"])
+        value = means[0]
+        by_language, by_block, by_seed = resamples.split(means)
         directions = sorted(zip(rows.src, rows.tgt, strict=True))
         yield _row(name, value, SCOPE, directions, np.empty(0))
         yield _row(name, value, LANGUAGES, resamples.languages, by_language)
+        # Seeds are paired only if the runs have the same models, and so differ only in decoding.
+        yield _row(name, value, SEEDS, weights.get(str(key[0])), by_seed)
         yield _row(name, value, LINES, lines, by_block)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.translate.quality import pretrained_detector
 from pivotlab.classification.translate.splits import TranslateTasksSettings
+from pivotlab.core.seeds import Seed, seed_subfolders, stored_seeds
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.layout import MODELS
@@ -15,13 +16,25 @@ from pivotlab.translation.scoring.detection.building import DetectorSettings
 from pivotlab.translation.scoring.detection.detector import Detector
 
 
-def task_engine(workspace: Workspace, settings: TranslateTasksSettings) -> Engine:
+def engine_seeds(workspace: Workspace, settings: TranslateTasksSettings) -> dict[Seed, str]:
+    """Return the engine's training seeds, each with its subfolder. A given engine has only None."""
+    if _is_trained(workspace, settings):
+        return stored_seeds(MODELS.read(workspace.data / "models"))
+    return seed_subfolders([None])
+
+
+def task_engine(workspace: Workspace, settings: TranslateTasksSettings, subfolder: str) -> Engine:
     """Open a model that the translation study trained, or a hub id, a folder or an engine file."""
-    name, models = settings.engine, workspace.data / "models"
-    if workspace.has_translation_study and name in MODELS.read(models)["names"]:
-        checkpoint = find_checkpoint(str(models / name))
-        return ModelEngine(replace(checkpoint, name=name), settings.runtime)
-    return open_engine(name, settings.runtime)
+    if _is_trained(workspace, settings):
+        checkpoint = find_checkpoint(str(workspace.data / "models" / subfolder / settings.engine))
+        return ModelEngine(replace(checkpoint, name=settings.engine), settings.runtime)
+    return open_engine(settings.engine, settings.runtime)
+
+
+def _is_trained(workspace: Workspace, settings: TranslateTasksSettings) -> bool:
+    if not workspace.has_translation_study:
+        return False
+    return settings.engine in MODELS.read(workspace.data / "models")["names"]
 
 
 def task_detector(workspace: Workspace, plan: Plan) -> Detector:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pivotlab.core.seeds import covers_engine
 from pivotlab.core.settings import Section
 
 
@@ -56,3 +57,8 @@ class RunFacts:
     kept: str | None = None  # the method that `predict` uses by default
     kept_by_language: Mapping[str, str] = field(default_factory=dict)
     timed_on: str | None = None  # the hardware on which prediction was timed
+
+    @property
+    def covers_engine_seeds(self) -> bool:
+        """Say whether each classifier seed had its own training run of the translation engine."""
+        return covers_engine(self.engine, self.settings)

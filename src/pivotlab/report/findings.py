@@ -31,8 +31,11 @@ def findings(results: Results, facts: RunFacts) -> list[Finding]:
         factors += translation.factors(results)
         factors += translation.shortfall(results)
         factors += translation.extremes(results, facts)
-    left_out = "test lines and training seeds" if facts.command == "explain" else "training seeds"
-    _say_what_intervals_omit(systems + factors, left_out)
+    left_out = ["test lines"] if facts.command == "explain" else []
+    if results.seeds() == 1:
+        left_out.append("training seeds")
+    if left_out:
+        _say_what_intervals_omit(systems + factors, " and ".join(left_out))
 
     methods = []
     if "ranking" in results:

@@ -24,6 +24,7 @@ from pivotlab.report.translation.comparison import SystemTables, marked
 from pivotlab.report.translation.figures import explorer
 from pivotlab.report.translation.tables import RemedyTables, TranslationTables
 from pivotlab.report.wording import Finding, label
+from pivotlab.translation.scoring.metrics.registry import lower_is_better
 
 RUN = Format("run", 1)
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -51,6 +52,8 @@ def write_report(folder: Path, facts: RunFacts) -> list[str]:
     results = Results(folder, facts.tiers)
     record = asdict(facts)
     record["libraries"] = {name: metadata.version(name) for name in _LIBRARIES}
+    metrics = results["variation"].metric.unique() if "variation" in results else []
+    record["lower_is_better"] = [metric for metric in metrics if lower_is_better(metric)]
     write_json(folder / "metrics.json", summarise(results, facts.kept))
     for name in ("figures", "csv", "latex"):
         shutil.rmtree(folder / name, ignore_errors=True)

@@ -11,7 +11,7 @@ from pivotlab.core.languages import ENGLISH, TIERS
 from pivotlab.core.tables import read_table
 from pivotlab.core.verdicts import ONE_SEED
 from pivotlab.translation.analysis.remedies import remedy_names
-from pivotlab.translation.analysis.variation import COMPLETE, is_zero_shot, long_form
+from pivotlab.translation.analysis.variation import COMPLETE, is_zero_shot, long_form, seed_means
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 from pivotlab.translation.shared_directions import directions_differ
 
@@ -23,11 +23,14 @@ class Results(Mapping[str, pd.DataFrame]):
         tables = {path.stem: read_table(path) for path in (folder / "tables").glob("*.csv")}
         self._tables = {name: table for name, table in tables.items() if len(table)}
         self._tiers = tiers
-        self.curves: dict[str, pd.DataFrame] = {}  # each trained model's losses, by update
-        for model in sorted(folder.glob("curves/train/*/")):
-            files = sorted(model.glob("plots/metrics/*.tsv"))
+        # Each trained model's losses by update, with a table for each seed.
+        self.curves: dict[str, list[pd.DataFrame]] = {}
+        found = folder.glob("curves/train/**/plots/metrics/")
+        for metrics in sorted(found, key=lambda path: (len(path.parts), path)):
+            files = sorted(metrics.glob("*.tsv"))
             losses = [pd.read_csv(path, sep="\t", index_col="step") for path in files]
-            self.curves[model.name] = pd.concat(losses, axis="columns")
+            model = metrics.parents[1].name
+            self.curves.setdefault(model, []).append(pd.concat(losses, axis="columns"))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._tables[name]
@@ -92,6 +95,19 @@ class Results(Mapping[str, pd.DataFrame]):
         tests = tests[is_zero_shot(tests)]
         count = len(select(tests, directions=1))
         return next(select(tests, directions=count).itertuples(), None)
+
+    @cached_property
+    def seed_means(self) -> pd.DataFrame:
+        """Return each training seed's mean scores, or no rows if the seed was not varied."""
+        directions = self.rows("directions")
+        if "seed" not in directions or directions.seed.nunique() < 2:
+            return pd.DataFrame(columns=["system", "metric", "group", "seed", "mean"])
+        return seed_means(directions, self.metrics)
+
+    def seeds(self, system: str | None = None) -> int:
+        """Count a translation system's training seeds, or the most that any system has."""
+        means = self.seed_means if system is None else select(self.seed_means, system=system)
+        return max(1, means.seed.nunique())
 
     def seed_scope(self, name: str) -> str:
         """Return the words that limit a verdict on the accuracies in `name`, if they need any."""

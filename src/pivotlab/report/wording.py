@@ -15,7 +15,6 @@ from pivotlab.translation.scoring.metrics.registry import METRICS
 INTERVAL = "95% interval"
 SIGNED = "+z.1f"  # the number format for differences
 _LABELS = {
-    **{name: metric.label for name, metric in METRICS.items()},
     "off_target": "off-target %",
     "copied": "copied %",
     "unknown": "unknown pieces %",
@@ -171,6 +170,8 @@ def cite_all(table: str, rows: pd.DataFrame, column: str = "verdict") -> list[st
 
 
 def label(key: str) -> str:
+    if key in METRICS:
+        return METRICS[key].label
     return _LABELS.get(key, key.replace("_", " "))
 
 

@@ -1,18 +1,19 @@
 """Training the study's translation models, with pivotlab's own loop or with fairseq."""
 
 import shutil
-from dataclasses import field
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 from pivotlab.core.controls import COPY
 from pivotlab.core.files import read_json
-from pivotlab.core.settings import Name, Section
+from pivotlab.core.seeds import seed_subfolders
+from pivotlab.core.settings import Must, Name, Section, require_distinct
 from pivotlab.engines.model.architecture import Architecture
 from pivotlab.engines.model.layout import MODELS
 from pivotlab.engines.model.vocabulary import Vocabulary
-from pivotlab.runtime.jobs import current_cluster, run_group
+from pivotlab.runtime.jobs import current_cluster, run_group, run_jobs
 from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import live_curves
 from pivotlab.training.settings import OptimizerSettings
@@ -21,6 +22,8 @@ from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.starts import Finetuned, Start, shape_or_folder
 from pivotlab.translation.train.training import train_model
 
+_Seed = Annotated[int, Must(strict=True, ge=0, lt=2**32)]  # the range that NumPy accepts
+
 
 class TrainSettings(Section):
     models: dict[Name, Architecture]  # trained from scratch
@@ -28,8 +31,13 @@ class TrainSettings(Section):
     data: DataSettings
     recipe: OptimizerSettings
     trainer: Literal["pivotlab", "fairseq"] = "pivotlab"  # applies to `models`, not `finetuned`
+    seeds: tuple[_Seed, ...] | None = None  # each model is trained with each; by default data.seed
 
     def __post_init__(self) -> None:
+        if self.seeds is not None:
+            require_distinct("seeds", self.seeds)
+            if self.data.seed != DataSettings.seed:
+                raise ValueError("seeds takes the place of data.seed, so set only one of them")
         if COPY in self.starts or set(self.models) & set(self.finetuned):
             raise ValueError(f"each model needs a unique name, with none called {COPY}")
         if any(self.data.join + 2 > start.positions for start in self.starts.values()):
@@ -42,17 +50,60 @@ class TrainSettings(Section):
     def starts(self) -> dict[str, Architecture | Finetuned]:
         return {**self.models, **self.finetuned}
 
+    @property
+    def all_seeds(self) -> tuple[int, ...]:
+        return self.seeds or (self.data.seed,)
+
+    def for_seed(self, seed: int) -> Self:
+        """Return the settings of a single training run."""
+        return replace(self, seeds=None, data=replace(self.data, seed=seed))
+
 
 def train_models(
     settings: TrainSettings, corpus: Path, subwords: Path, out: Path, curves: Path | None
 ) -> None:
-    """Train each model into `out/<name>`, with its curves in `curves/<name>`."""
-    for name, start in settings.starts.items():
-        model = train_one(
-            name, start, settings.data, settings.recipe, corpus, subwords, curves, settings.trainer
+    """Train each model with each seed into `out/<name>`, with its curves in `curves/<name>`.
+
+    Further seeds go into the subfolders that `seed_subfolders` names.
+    """
+    subfolders = seed_subfolders(settings.all_seeds)
+    runs = [(name, seed) for name in settings.starts for seed in settings.all_seeds]
+
+    def train(run: tuple[str, int]) -> Path:
+        name, seed = run
+        return train_one(
+            name,
+            settings.starts[name],
+            settings.for_seed(seed).data,
+            settings.recipe,
+            corpus,
+            subwords,
+            curves / subfolders[seed] if curves else None,
+            settings.trainer,
         )
-        shutil.copytree(model, out / name)
-    MODELS.write(out, names=list(settings.starts))
+
+    if _run_side_by_side(settings, len(runs)):
+        weights = [_weights(start, subwords) for start in settings.starts.values()]
+        gigabytes = max(gigabytes_for(size, TO_TRAIN) for size in weights)
+        title = f"Training {len(runs)} models"
+        folders = run_jobs(title, train, runs, model=True, gigabytes=gigabytes)
+    else:
+        folders = [train(run) for run in runs]
+    for (name, seed), folder in zip(runs, folders, strict=True):
+        shutil.copytree(folder, out / subfolders[seed] / name)
+    MODELS.write(out, names=list(settings.starts), seeds=settings.all_seeds)
+
+
+def _run_side_by_side(settings: TrainSettings, runs: int) -> bool:
+    """Say whether each run gets one process of its own, rather than all the hardware in turn.
+
+    They do, unless the settings ask for data-parallel training, or GPUs would be left idle.
+    """
+    cluster = current_cluster()
+    jobs = cluster.settings
+    if runs < 2 or settings.trainer == "fairseq" or jobs.nodes > 1 or (jobs.processes or 1) > 1:
+        return False
+    return runs >= cluster.for_group(jobs.processes, jobs.nodes, settings.data.accumulate).processes
 
 
 def train_one(

@@ -1,7 +1,7 @@
 """Translating a multi-parallel test set in every direction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import permutations
@@ -11,6 +11,7 @@ import pandas as pd
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_lines
+from pivotlab.core.seeds import Seed, stored_seeds
 from pivotlab.core.settings import Name, Section
 from pivotlab.core.tables import write_table
 from pivotlab.engines.decoding import Decoding, Runtime
@@ -18,7 +19,7 @@ from pivotlab.engines.engine import Engine, is_same_language
 from pivotlab.engines.jobs import Direction, Translation, TranslationCounts, TranslationJob
 from pivotlab.engines.missing import try_all
 from pivotlab.engines.model.conventions import in_study_script
-from pivotlab.engines.model.layout import TRANSLATIONS, hypothesis_file
+from pivotlab.engines.model.layout import MODELS, TRANSLATIONS, hypothesis_file
 from pivotlab.engines.registry import open_engine
 from pivotlab.engines.spreading import runs_on_models, spread
 from pivotlab.engines.text.faults import Faults
@@ -58,18 +59,22 @@ def require_saved(
 
 
 def translate_directions(
-    settings: TranslateSettings,
-    trained: Mapping[str, Path],
-    references: dict[str, list[str]],
-    out: Path,
+    settings: TranslateSettings, models: Path, references: dict[str, list[str]], out: Path
 ) -> None:
-    """Translate the references with the trained models and with the pretrained engines."""
-    engines = {
-        name: open_engine(str(model), settings.runtime)
-        for name, model in {**trained, **settings.pretrained}.items()
-    }
-    require_saved(engines.values(), references, settings.decoding)
-    translate_systems(engines, {name: name for name in trained}, settings, references, out)
+    """Translate the references with each seed of the trained `models`, and the pretrained engines.
+
+    The pretrained engines have no seed, and their translations lie beside the first seed's.
+    """
+    manifest = MODELS.read(models)
+    seeds = stored_seeds(manifest)
+    trained = {name: name for name in manifest["names"]}
+    for subfolder in seeds.values():
+        names = {name: str(models / subfolder / name) for name in trained}
+        if not subfolder:
+            names |= settings.pretrained
+        engines = {name: open_engine(model, settings.runtime) for name, model in names.items()}
+        require_saved(engines.values(), references, settings.decoding)
+        translate_systems(engines, trained, settings, references, out / subfolder, list(seeds))
 
 
 def translate_systems(
@@ -78,11 +83,13 @@ def translate_systems(
     settings: TranslateSettings,
     references: dict[str, list[str]],
     out: Path,
+    seeds: Sequence[Seed] = (None,),
     warn_of_losses: bool = False,
 ) -> None:
     """Write `<system>/<src>-<tgt>.txt` for each engine, and their counts to `counts.csv`.
 
-    `checkpoints` maps each system that the pipeline trained to the model name to record for it.
+    `checkpoints` maps each system that the pipeline trained to the model name to record for it,
+    and `seeds` lists all the seeds with which those were trained.
     Directions that an engine does not know are skipped, and skipped languages get a warning.
     `warn_of_losses` names the lines whose numbers, placeholders or language have not survived.
     """
@@ -102,6 +109,7 @@ def translate_systems(
             log.warning("%s does not know %s: left out", name, ", ".join(left_out))
         systems[name] = {
             "checkpoint": checkpoints.get(name, engine.name),
+            "trained": name in checkpoints,
             "revision": engine.revision,
             "left_out": left_out,
             "runtime": engine.describe(),
@@ -113,7 +121,11 @@ def translate_systems(
     _log_totals(counts)
     write_table(out / "counts.csv", counts)
     TRANSLATIONS.write(
-        out, systems=systems, runtime=asdict(settings.runtime), decoding=asdict(settings.decoding)
+        out,
+        systems=systems,
+        runtime=asdict(settings.runtime),
+        decoding=asdict(settings.decoding),
+        seeds=seeds,
     )
 
 

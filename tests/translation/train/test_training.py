@@ -8,7 +8,9 @@ import torch
 from safetensors.torch import load_file
 
 from pivotlab.core.digests import digest
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import stream_parallel
+from pivotlab.core.settings import validate
 from pivotlab.engines.model.architecture import EOS, PAD, Architecture, build_model, sinusoids
 from pivotlab.engines.model.vocabulary import Tagging, Vocabulary
 from pivotlab.runtime import cache
@@ -25,7 +27,7 @@ from pivotlab.translation.train.batches import (
 from pivotlab.translation.train.loss import TranslationLoss, projected_loss
 from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.training import build_training_data
-from pivotlab.translation.trainers import train_models
+from pivotlab.translation.trainers import TrainSettings, train_models
 from tests.miniatures import SHAPE, train_settings
 
 
@@ -215,3 +217,40 @@ def test_a_model_whose_batches_were_split_is_not_reused_where_they_fit(
         patched.setattr("gc.collect", lambda: 0)  # it is slow, and no memory is really short
         assert train("split") != expected
     assert train("roomy again") == expected
+
+
+def test_each_seed_is_trained_as_it_would_be_alone_and_only_once(study, tmp_path, monkeypatch):
+    def train(name, settings):
+        out = tmp_path / name
+        train_models(settings, study / "corpus", study / "subwords", out, tmp_path / "curves")
+        files = sorted(out.rglob("model.safetensors"))
+        return {str(path.parent.relative_to(out)): digest(path) for path in files}
+
+    def trained_so_far():
+        return Counter(entry.kind for entry in cache.entries())["models"]
+
+    settings = train_settings(2, watched=0)
+    alone = train("alone", train_settings(2, watched=0, seed=7))["tiny"]
+    monkeypatch.setenv("PIVOTLAB_CORES", "2")
+    both = train("both", replace(settings, seeds=(3, 7)))  # in two processes
+    assert both["seed=7/tiny"] == alone != both["tiny"]
+    assert trained_so_far() == 2
+    assert (tmp_path / "curves/seed=7/tiny/plots/metrics/valid_loss.tsv").is_file()
+
+
+@pytest.mark.parametrize(
+    ("seeds", "data", "message"),
+    [
+        ([], {}, "at least one value"),
+        ([1, 2, 1], {}, "none twice"),
+        ([1, -2], {}, "seeds.1: Input should be greater"),
+        ([1, 2.5], {}, "seeds.1: Input should be a valid integer"),
+        (3, {}, "seeds: Input should be a valid"),
+        ("1,2", {}, "seeds: Input should be a valid"),
+        ([1, 2], {"seed": 5}, "set only one of them"),
+    ],
+)
+def test_a_wrong_list_of_seeds_is_refused(seeds, data, message):
+    values = {"models": {}, "data": data, "recipe": train_settings(1).recipe, "seeds": seeds}
+    with pytest.raises(PivotlabError, match=message):
+        validate(TrainSettings, values, "train")

@@ -81,18 +81,19 @@ class TaskSplit:
         """Return the split that supplies an example whose document translation lost a field."""
         return replace(self, translation=VANILLA)
 
-    def file(self, data: Path) -> Path:
-        name = f"{self.split}.{self.language}.{self.translation}.jsonl"
-        return data / self.kind.folder / self.name / name
+    def file(self, data: Path, subfolder: str = "") -> Path:
+        """Return the split's file. `subfolder` is that of the engine's training seed."""
+        folder = data / GIVEN if self.kind.folder == GIVEN else data / self.kind.folder / subfolder
+        return folder / self.name / f"{self.split}.{self.language}.{self.translation}.jsonl"
 
-    def sentence_pairs(self, data: Path) -> Path:
+    def sentence_pairs(self, data: Path, subfolder: str = "") -> Path:
         """Return the file of source sentences beside their translations, for domain adaptation."""
-        return self.file(data).with_suffix(".sentences.jsonl")
+        return self.file(data, subfolder).with_suffix(".sentences.jsonl")
 
 
 Splits = Mapping[TaskSplit, Examples]
 
 
-def stored_splits(splits: Iterable[TaskSplit], data: Path) -> Splits:
+def stored_splits(splits: Iterable[TaskSplit], data: Path, subfolder: str = "") -> Splits:
     """Return the splits as they are stored in a profile's data folder, without reading them yet."""
-    return {split: StoredExamples(split.file(data)) for split in splits}
+    return {split: StoredExamples(split.file(data, subfolder)) for split in splits}

@@ -50,6 +50,10 @@ class FinetuneSettings(Section):
         require_distinct("seeds", self.seeds)
         require_distinct("gap_seeds", self.gap_seeds)
 
+    @property
+    def all_seeds(self) -> list[int]:
+        return list(dict.fromkeys([*self.seeds, *self.gap_seeds]))
+
     def recipe_for(self, encoder: Path) -> OptimizerSettings:
         """Return the recipe as it applies to the encoder in a folder."""
         return self.recipe.for_width(model_width(encoder))

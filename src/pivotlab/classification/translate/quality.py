@@ -55,7 +55,10 @@ def pretrained_detector(model: str | None, languages: Collection[str]) -> Detect
 
 def quality_table(rows: list[dict[str, object]], adapted: bool = False) -> pd.DataFrame:
     """Return the table `translated_tasks`, or with `adapted` the table `adapted_tasks`."""
-    return pd.DataFrame(rows, columns=_ADAPTED_COLUMNS if adapted else _COLUMNS)
+    columns = _ADAPTED_COLUMNS if adapted else _COLUMNS
+    if len({row.get("seed") for row in rows}) > 1:  # the engine's training seeds
+        columns = [*columns, "seed"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def check_translations(

@@ -82,14 +82,16 @@ def _translate(
     return store(split, result) if store else result
 
 
-def store_in(data: Path, with_sentence_pairs: Collection[TaskSplit] = ()) -> Store:
-    """Return a `Store` that writes to a profile's data folder."""
+def store_in(
+    data: Path, with_sentence_pairs: Collection[TaskSplit] = (), subfolder: str = ""
+) -> Store:
+    """Return a `Store` that writes to a profile's data folder, for one seed of the engine."""
 
     def store(split: TaskSplit, result: TranslatedExamples) -> TranslatedExamples:
         sentences: Pairs = []
         if split in with_sentence_pairs:
-            sentences = write_pairs(split.sentence_pairs(data), result.sentences)
-        examples = write_examples(split.file(data), result.examples)
+            sentences = write_pairs(split.sentence_pairs(data, subfolder), result.sentences)
+        examples = write_examples(split.file(data, subfolder), result.examples)
         return replace(result, examples=examples, sentences=sentences, untranslated=())
 
     return store

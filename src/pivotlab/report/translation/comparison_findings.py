@@ -45,9 +45,12 @@ def mean_scores(directions: pd.DataFrame) -> pd.DataFrame:
 
     If they share none, return each direction's own scores, with the columns src and tgt.
     """
-    shared, metrics = on_shared_directions(directions), [*METRICS, OFF_TARGET]
+    metrics = [name for name in (*METRICS, OFF_TARGET) if name in directions]
+    by_direction = directions.groupby(["system", "src", "tgt"], sort=False)  # over any seeds
+    directions = by_direction[metrics].mean().reset_index()
+    shared = on_shared_directions(directions)
     if shared.empty:
-        return directions[["system", "src", "tgt", *metrics]].dropna(axis="columns", how="all")
+        return directions.dropna(axis="columns", how="all")
     groups = shared.groupby("system", sort=False)
     means = groups[metrics].mean().dropna(axis="columns", how="all")
     if groups.size().max() > 1 or directions_differ(directions):

@@ -21,6 +21,8 @@ from pivotlab.translation.shared_directions import on_shared_directions
 
 _DOTS: dict[str, Any] = {"s": 9, "alpha": 0.5, "lw": 0, "rasterized": True}
 
+_THIN: dict[str, Any] = {"linewidth": 0.6, "alpha": 0.6}
+
 
 def distributions(results: Results) -> Figure:
     """Plot the distributions of each system's supervised and zero-shot scores (Figure 1)."""
@@ -146,20 +148,27 @@ def english_centric(results: Results, system: str, metric: str) -> Figure:
 
 
 def curves(results: Results, system: str) -> Figure:
-    """Plot the training and validation losses, then perplexity by tier (Figures 4 and 5)."""
-    curve = results.curves[system]
+    """Plot the training and validation losses, then perplexity by tier (Figures 4 and 5).
+
+    Further seeds are drawn as thin lines.
+    """
+    curve, *further = results.curves[system]
     titles = {"supervised": "supervised, by tier", "zero_shot": "zero-shot, by the target's tier"}
     kinds = [kind for kind in titles if any(name.startswith(kind) for name in curve)]
     figure, (losses, *watched) = panels(1 + len(kinds), 3, 2.6)
     for name, dashes in (("train_loss", "-"), ("valid_loss", "--")):
         if name in curve:
             losses.plot(curve[name], dashes, color="#333333", label=label(name))
+            for other in further:
+                losses.plot(other[name], dashes, color="#333333", **_THIN)
     losses.set(xlabel="update", ylabel="loss per token")
     for axes, kind in zip(watched, kinds, strict=True):
         for index, tier in enumerate(TIERS):
             name = f"{kind}_{tier}_loss"
             if name in curve:
                 axes.plot(np.exp(curve[name]), markersize=3, label=label(tier), **look(index))
+                for other in further:
+                    axes.plot(np.exp(other[name]), color=look(index)["color"], **_THIN)
         axes.set(xlabel="update", ylabel="perplexity", title=titles[kind], yscale="log")
         axes.yaxis.set_major_formatter("{x:,.0f}")
         low, high = axes.get_ylim()

@@ -58,6 +58,7 @@ def means(results: Results, facts: RunFacts) -> list[Finding]:
         finding.state(_averages(system, metric, groups))
         if groups and results.directions_differ:
             finding.state("These are the directions that the systems share.")
+        _add_seeds(finding, results, system, metric)
         _add_zero_shot_details(finding, results, system, metric)
         _add_missing_leads(finding, results, system)
         found.append(finding)
@@ -85,6 +86,19 @@ def _averages(system: str, metric: str, groups: dict[str, Any]) -> str:
         return f"{text}."
     row = groups["supervised"]
     return f"{text}, against {number(row, 'mean')} over the {row.n:,} with English on one side."
+
+
+def _add_seeds(finding: Finding, results: Results, system: str, metric: str) -> None:
+    """Give the range of a system's means over its training seeds, if it has several."""
+    table = select(results.seed_means, system=system, metric=metric)
+    if table.empty:
+        return
+    group = "zero_shot" if "zero_shot" in set(table.group) else "supervised"
+    means = select(table, group=group)["mean"]
+    finding.state(
+        f"That is the mean of {len(means)} training seeds, whose {label(group)} scores run from "
+        f"{means.min():.1f} to {means.max():.1f}."
+    )
 
 
 def _add_zero_shot_details(finding: Finding, results: Results, system: str, metric: str) -> None:
@@ -145,12 +159,13 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
     strongest, *others = table.itertuples()
     is_english = name == "english_correlations"
     scores = f"scores {_SIDES[strongest.group]}" if is_english else "zero-shot scores"
+    scope = ONE_MODEL if results.seeds(system) == 1 else ""
 
     finding = Finding("english" if is_english else "metrics")
     finding.state(
         f"The {scores} of the system “{system}” correlate most strongly with the "
         f"{label(strongest.feature)}, at r = {number(strongest, 'pearson')}, "
-        f"which {chance(strongest.verdict, ONE_MODEL)}.",
+        f"which {chance(strongest.verdict, scope)}.",
         [cite(name, strongest)],
     )
     if pd.notna(strongest.also_in):
@@ -163,7 +178,7 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
         scores = f"scores {_SIDES[row.group]}" if is_english else "scores"
         finding.detail(
             f"The {scores} also correlate with the {label(row.feature)}, at r = "
-            f"{interval(row, 'pearson')}, which {chance(row.verdict, ONE_MODEL)}.",
+            f"{interval(row, 'pearson')}, which {chance(row.verdict, scope)}.",
             [cite(name, row)],
         )
     quoted = [strongest, *others]
@@ -267,14 +282,15 @@ def _effect(results: Results, row: Any) -> Finding:
     else:
         # A remedy that only decodes differently has the baseline's weights, and so the same seed.
         scope = TWO_RUNS if getattr(row, "updates", 0) else ONE_MODEL
-        finding.state(
-            f"{text}, which {chance(test.verdict, f'in these directions, {scope}')}.",
-            [cite("significance", test)],
-        )
+        seeds = results.seeds(row.system)
+        scope = "in these directions" if seeds > 1 else f"in these directions, {scope}"
+        finding.state(f"{text}, which {chance(test.verdict, scope)}.", [cite("significance", test)])
         if test.verdict == UNCLEAR and pd.notna(test.p_adjusted):
-            lines = counted(int(results["directions"].lines.max()), "line")
+            basis = counted(int(results["directions"].lines.max()), "line")
+            if seeds > 1:
+                basis += f" and {seeds} seeds"
             finding.state(
-                f"The test rests on {lines}, and its p is {test.p_adjusted:.2f} after correction "
+                f"The test rests on {basis}, and its p is {test.p_adjusted:.2f} after correction "
                 "for all tests between systems."
             )
 
@@ -320,7 +336,8 @@ def cautions(results: Results) -> Iterator[str]:
     failures = results["directions"].query("failed > 0")
     for system, rows in failures.groupby("system", sort=False):
         sentences = counted(int(rows.failed.sum()), "sentence")
+        directions = counted(len(rows.drop_duplicates(["src", "tgt"])), "direction")
         yield (
             f"Caution: {system} gave no translation for {sentences} in "
-            f"{counted(len(rows), 'direction')}. Empty or untranslated lines were scored instead."
+            f"{directions}. Empty or untranslated lines were scored instead."
         )

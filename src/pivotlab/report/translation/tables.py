@@ -47,6 +47,18 @@ class TranslationTables:
         table = table.assign(group=table.group.str.removeprefix(COMPLETE))
         return folded(table, ["metric", "system"], "group", ["mean", "cv", "n"])
 
+    def seeds(self) -> Grid:
+        """Tabulate each training seed's mean scores, and their standard deviation."""
+        table = self.results.seed_means
+        table = table.assign(seed="seed " + table.seed.astype(str))
+        keys = ["metric", "group", "system"]
+        spread = table.groupby(keys, sort=False)["mean"].std().reset_index().assign(seed="sd")
+        table = pd.concat([table, spread])
+        table = pd.concat(
+            select(table, metric=name) for name in [*self.results.metrics, "off_target"]
+        )
+        return folded(table, keys, "seed", ["mean"])
+
     def leads(self) -> Grid:
         """Tabulate each system's paired lead over the two controls."""
         table = self.results["variation"].dropna(subset=LEADS, how="all")
@@ -206,4 +218,5 @@ class RemedyTables:
     def choices(self) -> Grid:
         table = self.results["remedy_choices"]
         table = table.assign(chosen=table.chosen.map({True: "yes", False: ""}))
-        return plain(table[["system", "setting", "zero_shot", "supervised", "chosen"]])
+        seed = ["seed"] if self.results.seeds() > 1 else []
+        return plain(table[[*seed, "system", "setting", "zero_shot", "supervised", "chosen"]])

@@ -115,7 +115,11 @@ def _evidence(resamples: Resamples, estimate: Estimate) -> Evidence:
     if math.isnan(estimate.value):
         return Evidence(estimate, "The directions are too few, or do not differ.")
     doubt = resamples.doubt(estimate)
-    return Evidence(estimate, f"There is {doubt}." if doubt else "", scope=ONE_MODEL)
+    return Evidence(estimate, f"There is {doubt}." if doubt else "", scope=_scope(resamples))
+
+
+def _scope(resamples: Resamples) -> str:
+    return "" if resamples.seeds else ONE_MODEL
 
 
 def _between_groups(
@@ -145,7 +149,7 @@ def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) 
     )
     note = f"The effect is also there for {controls}, "
     note += "but ours is clearly larger." if exceeds else "and ours is not clearly larger."
-    return Evidence(effect.estimate, note, confounded=not exceeds, scope=ONE_MODEL)
+    return Evidence(effect.estimate, note, confounded=not exceeds, scope=_scope(resamples))
 
 
 def _stronger_correlation(resamples: Resamples, first: str, second: str) -> Effect:
@@ -180,10 +184,12 @@ def _on_target(scores: pd.DataFrame) -> Evidence:
 
 
 def _larger(largest: pd.DataFrame, smallest: pd.DataFrame) -> Evidence:
-    """Compare two models. Each was trained once, so no difference between them is a verdict."""
+    """Compare two models. If each was trained only once, no difference is a verdict."""
     table = beside(largest[is_zero_shot(largest)], "smallest", smallest, ["src", "tgt", "metric"])
     resamples = Resamples(table)
     difference = resamples.mean(resamples["score"] - resamples["smallest"])
     found = _evidence(resamples, resamples.estimate(difference))
+    if resamples.seeds:
+        return found
     note = f"The figure holds {TWO_RUNS}: the seed was not varied."
     return Evidence(found.estimate, f"{note} {found.note}".strip(), confounded=True)

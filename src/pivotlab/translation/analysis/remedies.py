@@ -49,6 +49,18 @@ def remedy_tables(
     }
 
 
+def chosen_remedies(choices: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each system in `remedy_choices`, with its setting and what that costs.
+
+    If the seeds chose different settings, the row names them all, and has the highest costs.
+    """
+    chosen = choices[choices.chosen.astype(bool)]
+    chosen = chosen.drop(columns=["chosen", "zero_shot", "supervised", "seed"], errors="ignore")
+    systems = chosen.fillna({"setting": ""}).groupby(["system", "baseline"], sort=False)
+    settings = systems.setting.agg(lambda names: " or ".join(names.unique()))
+    return systems.max().assign(setting=settings).reset_index()
+
+
 def remedy_names(systems: pd.DataFrame) -> list[str]:
     return list(systems.system[systems.system != systems.baseline])
 

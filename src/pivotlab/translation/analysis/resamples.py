@@ -1,4 +1,4 @@
-"""Jackknife resamples of directions, leaving out each language and each block of test lines.
+"""Jackknife resamples of directions, leaving out each language, block of test lines and seed.
 
 Directions that share a language are not independent, so a language is left out with all of its
 directions. English is never left out. The statistics here take values and weights of the shape
@@ -14,6 +14,7 @@ from pivotlab.core.languages import ENGLISH
 
 FEWEST = 5  # the minimum number of languages for an interval
 BLOCKS = "_blocks"  # column suffix: arrays of the score with each block of test lines left out
+SEEDS = "_seeds"  # column suffix: arrays of the mean score with each training seed left out
 
 
 class Resamples:
@@ -25,9 +26,9 @@ class Resamples:
         self._languages = len(languages) if len(languages) >= FEWEST else 0
         self.languages = languages[: self._languages]  # those that are left out in turn
         self._freedom = min(map(len, varied), default=1) - 1  # from the side with fewer languages
-        known = table.get(f"score{BLOCKS}", pd.Series()).dropna()
-        self._blocks = len(known.iloc[0]) if len(known) else 0
-        self.weights = np.ones((1 + self._languages + self._blocks, len(table)))
+        self._blocks = _array_length(table, BLOCKS)
+        self.seeds = _array_length(table, SEEDS)  # 0 if the seed was not varied
+        self.weights = np.ones((1 + self._languages + self._blocks + self.seeds, len(table)))
         codes = np.array(self.languages, str)[:, None]
         for side in (table.src, table.tgt):
             self.weights[1 : 1 + len(codes)] *= codes != side.to_numpy(str)
@@ -35,11 +36,17 @@ class Resamples:
     def __getitem__(self, column: str) -> Array:
         """Return a column's values in every resample."""
         values = np.tile(self.table[column].to_numpy(float), (len(self.weights), 1))
-        blocks = self.table.get(column + BLOCKS, pd.Series())
-        known = blocks.notna().to_numpy()
-        if self._blocks and known.any():
-            values[-self._blocks :, known] = np.stack(blocks[known]).T
+        _, by_block, by_seed = self.split(values)
+        for suffix, part in ((BLOCKS, by_block), (SEEDS, by_seed)):
+            arrays = self.table.get(column + suffix, pd.Series())
+            known = arrays.notna().to_numpy()
+            if len(part) and known.any():
+                part[:, known] = np.stack(arrays[known]).T
         return values
+
+    def split(self, values: Array) -> list[Array]:
+        """Return views of the resamples without each language, each block and each seed."""
+        return np.split(values[1:], [self._languages, self._languages + self._blocks])
 
     def mean(self, values: Array) -> Array:
         """Average over the directions that have a value."""
@@ -48,10 +55,12 @@ class Resamples:
     def estimate(self, values: Array, scale: Scale = PLAIN) -> Estimate:
         """Turn a statistic's value in every resample into an estimate with its uncertainty."""
         values = np.where(np.abs(values) <= NOISE, 0, values)  # rounding must not break a tie
-        by_language, by_block = np.split(scale.forward(values[1:]), [self._languages])
+        by_language, by_block, by_seed = self.split(scale.forward(values))
         variances = {"languages": jackknife(by_language, self._freedom)} if self._languages else {}
         if variances and self._blocks:
             variances["lines"] = jackknife(by_block)
+        if variances and self.seeds:
+            variances["seeds"] = jackknife(by_seed)
         return Estimate(float(values[0]), variances, scale)
 
     def correlation(self, x: str, y: str) -> dict[str, Estimate]:
@@ -71,6 +80,15 @@ class Resamples:
         if not self._languages:
             return f"no interval from fewer than {FEWEST} languages"
         return "no interval, since the figure rests on one language or one block of lines"
+
+
+def _array_length(table: pd.DataFrame, suffix: str) -> int:
+    """Return the length of the arrays in the columns with this suffix, or 0 if there are none."""
+    for column in table.columns[table.columns.str.endswith(suffix)]:
+        known = table[column].dropna()
+        if len(known):
+            return len(known.iloc[0])
+    return 0
 
 
 def ratio(top: Array, bottom: Array) -> Array:

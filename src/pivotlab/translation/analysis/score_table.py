@@ -10,8 +10,8 @@ from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.language_columns import language_codes
-from pivotlab.translation.analysis.variation import KEYS, QUALITY
-from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.analysis.variation import KEYS
+from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET
 from pivotlab.userfiles.tables import read_user_table
 
 _ALIASES = {"chrf++": "chrf", "chrf2++": "chrf", "sacrebleu": "bleu", "sp_bleu": "spbleu"}
@@ -34,10 +34,10 @@ def read_scores(
         raise PivotlabError(f"Two columns of {path} name the same metric: {', '.join(names)}")
     chosen = list(dict.fromkeys(map(_metric, metrics)))
     if not chosen:
-        chosen = [name for name in QUALITY if name in columns]
+        chosen = [name for name in METRICS if name in columns]
     if not chosen or set(chosen) - (set(columns) - {OFF_TARGET}):
         raise PivotlabError(
-            f"{path} has no scores in {', '.join(chosen or QUALITY)}. "
+            f"{path} has no scores in {', '.join(chosen or METRICS)}. "
             f"Choose with --metric from its columns: {', '.join(columns) or 'none'}"
         )
 

@@ -1,7 +1,8 @@
 """The mean and spread of translation quality over directions (Tan and Monz, Tables 1 and 3)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
@@ -10,42 +11,70 @@ from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, 
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.verdicts import lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
-from pivotlab.translation.analysis.resamples import BLOCKS, Resamples, cv
+from pivotlab.translation.analysis.resamples import BLOCKS, SEEDS, Resamples, cv
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET, lower_is_better
 from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
 KEYS = ["system", "src", "tgt"]
-QUALITY = list(METRICS)
 ANY = "any"  # in a tier column: all languages except English
 COMPLETE = "all_"  # starts the name of a group that is not narrowed to the shared directions
 LEADS = [f"over_{name}" for name in CONTROLS]
 
 
 def long_form(
-    directions: pd.DataFrame, metrics: list[str] = QUALITY, blocks: pd.DataFrame | None = None
+    directions: pd.DataFrame,
+    metrics: Sequence[str] | None = None,
+    blocks: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Return one row per computed score, with the columns system, src, tgt, metric and score.
 
     Given `blocks`, the scores without each block of test lines, intervals cover test lines too.
+    A system with several training seeds gets their mean, and intervals then cover the seeds.
     """
-    present = [metric for metric in [*metrics, OFF_TARGET] if metric in directions]
-    scores = pd.concat(
-        directions[KEYS].assign(metric=metric, score=directions[metric].astype(float))
-        for metric in present
-    )
-    scores = scores.dropna(subset="score").reset_index(drop=True)
+    scores = by_seed(directions, metrics)
+    scores = _mean_over_seeds(scores) if scores.seed.nunique() > 1 else scores.drop(columns="seed")
     if blocks is None:
         return scores
-    wide = blocks.set_index([*KEYS, "metric"])
+    wide = blocks.groupby([*KEYS, "metric"], sort=False).mean()  # over the seeds
     if wide.size:
         arrays = pd.Series(list(wide.to_numpy(float)), wide.index, name=f"score{BLOCKS}")
         scores = scores.join(arrays, on=[*KEYS, "metric"])
     return scores
 
 
+def by_seed(directions: pd.DataFrame, metrics: Sequence[str] | None = None) -> pd.DataFrame:
+    """Return the long form with a row for each seed. A system without seeds has an empty one."""
+    wanted = list(METRICS) if metrics is None else metrics
+    present = [metric for metric in [*wanted, OFF_TARGET] if metric in directions]
+    keys = directions.reindex(columns=[*KEYS, "seed"])
+    scores = pd.concat(
+        keys.assign(metric=metric, score=directions[metric].astype(float)) for metric in present
+    )
+    return scores.dropna(subset="score").reset_index(drop=True)
+
+
+def _mean_over_seeds(scores: pd.DataFrame) -> pd.DataFrame:
+    """Average each score over its seeds, and add the mean with each seed left out in turn."""
+    keys = [*KEYS, "metric"]
+    means = scores.groupby(keys, sort=False).score.mean().reset_index()
+    wide = scores.dropna(subset="seed").pivot(index=keys, columns="seed", values="score")
+    wide = wide[wide.count(axis="columns") > 1]
+    left_out = np.column_stack([wide.drop(columns=seed).mean(axis="columns") for seed in wide])
+    return means.join(pd.Series(list(left_out), wide.index, name=f"score{SEEDS}"), on=keys)
+
+
+def seed_means(directions: pd.DataFrame, metrics: Sequence[str] | None = None) -> pd.DataFrame:
+    """Return each training seed's mean score in the supervised and the zero-shot directions."""
+    scores = by_seed(directions, metrics)
+    groups = {name: _by_side(scores)[name] for name in ("supervised", "zero_shot")}
+    table = on_shared_directions(stacked(scores, groups), ["metric", "group"]).dropna(subset="seed")
+    means = table.groupby(["system", "metric", "group", "seed"], sort=False).score.mean()
+    return means.reset_index(name="mean").astype({"seed": int})
+
+
 def beside(table: pd.DataFrame, name: str, scores: pd.DataFrame, on: list[str]) -> pd.DataFrame:
-    """Join other scores to a table as the column `name`, with their leave-one-block-out values."""
-    other = scores.set_index(on).filter(["score", f"score{BLOCKS}"])
+    """Join other scores to a table as the column `name`, with their values in the resamples."""
+    other = scores.set_index(on).filter(["score", f"score{BLOCKS}", f"score{SEEDS}"])
     return table.join(other.rename(columns=lambda column: column.replace("score", name)), on=on)
 
 

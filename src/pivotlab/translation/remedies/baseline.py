@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pivotlab.core.files import write_lines
 from pivotlab.core.scratch import scratch_folder
+from pivotlab.core.seeds import seed_subfolders
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.model.conventions import in_study_script, tokenise
@@ -60,10 +61,17 @@ class Baseline:
     corpus: CorpusSettings
     train: TrainSettings
     translate: TranslateSettings
+    subfolder: str = ""  # of the seed, in the folder of models
+
+    def for_seed(self, seed: int) -> "Baseline":
+        """Return the model of one training seed. What a remedy trains from it has that seed too."""
+        subfolder = seed_subfolders(self.train.all_seeds)[seed]
+        curves = self.curves / subfolder if self.curves else None
+        return replace(self, train=self.train.for_seed(seed), curves=curves, subfolder=subfolder)
 
     @cached_property
     def engine(self) -> ModelEngine:
-        return self._engine(self.data / "models" / self.name)
+        return self._engine(self.data / "models" / self.subfolder / self.name)
 
     @cached_property
     def corpus_facts(self) -> dict[str, Any]:

@@ -25,6 +25,7 @@ _COLUMNS = [
     "supervised",
     "passes",
     *asdict(TrainingCost()),
+    "seed",
 ]
 
 
@@ -44,17 +45,26 @@ def baseline_name(settings: RemedySettings, train: TrainSettings) -> str:
 
 
 def run_remedies(settings: RemedySettings, baseline: Baseline, out: Path) -> pd.DataFrame:
-    """Write `translations/` and any new `models/`. Return every candidate's validation scores."""
-    engines, rows = _tune(settings, baseline)
-    checkpoints = {}
-    for name, engine in engines.items():
-        if isinstance(engine, ModelEngine) and engine.checkpoint != baseline.engine.checkpoint:
-            checkpoints[name] = name
-            shutil.copytree(engine.checkpoint.folder, out / "models" / name)
-        else:
-            checkpoints[name] = baseline.name
+    """Write `translations/` and any new `models/`. Return every candidate's validation scores.
+
+    Each training seed's model gets its own remedies, which are tuned for it.
+    """
     references = read_testset(baseline.data / "testsets", "references")
-    translate_systems(engines, checkpoints, baseline.translate, references, out / "translations")
+    seeds = baseline.train.all_seeds
+    rows = []
+    for seed in seeds:
+        own = baseline.for_seed(seed)
+        engines, candidates = _tune(settings, own)
+        rows += [{**candidate, "seed": seed} for candidate in candidates]
+        checkpoints = {}
+        for name, engine in engines.items():
+            if isinstance(engine, ModelEngine) and engine.checkpoint != own.engine.checkpoint:
+                checkpoints[name] = name
+                shutil.copytree(engine.checkpoint.folder, out / "models" / own.subfolder / name)
+            else:
+                checkpoints[name] = own.name
+        folder = out / "translations" / own.subfolder
+        translate_systems(engines, checkpoints, own.translate, references, folder, seeds)
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 

@@ -1,7 +1,7 @@
 """Where systems differ: by the length of the reference, and in single sentences."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -30,11 +30,15 @@ SENTENCES = [
 _QUOTED = 5  # gains, and as many losses, for each system
 
 
-def by_length(scores: Mapping[Key, Scores]) -> pd.DataFrame:
-    """Return each system's score in each range of lengths, as the mean over shared directions."""
-    rows = [(*key, *row) for key, measured in scores.items() for row in measured.by_length]
+def by_length(scores: Sequence[tuple[Key, Scores]]) -> pd.DataFrame:
+    """Return each system's score in each range of lengths, as the mean over shared directions.
+
+    A system with several training seeds is in `scores` once for each, and gets their mean.
+    """
+    rows = [(*key, *row) for key, measured in scores for row in measured.by_length]
     columns = ["system", "src", "tgt", "metric", "words", "lines", "score"]
-    table = on_shared_directions(pd.DataFrame(rows, columns=columns))
+    by_seed = pd.DataFrame(rows, columns=columns).groupby(columns[:-1], sort=False)
+    table = on_shared_directions(by_seed.score.mean().reset_index())
     table = (
         table.sort_values("words", kind="stable")
         .groupby(["system", "metric", "words"], sort=False)

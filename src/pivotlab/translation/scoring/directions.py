@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import permutations
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,6 @@ import pandas as pd
 from pivotlab.core.controls import COPY, UNRELATED
 from pivotlab.core.files import read_lines
 from pivotlab.core.settings import Section
-from pivotlab.core.tables import read_table
-from pivotlab.engines.model.layout import TRANSLATIONS
 from pivotlab.runtime.console import log
 from pivotlab.runtime.jobs import run_jobs
 from pivotlab.translation.scoring.differences import by_length, sentences
@@ -20,13 +18,11 @@ from pivotlab.translation.scoring.hypotheses import (
     Direction,
     DirectionSet,
     Key,
-    find_hypotheses,
-    parallel_sets,
 )
 from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
 from pivotlab.translation.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
 from pivotlab.translation.scoring.output_checks import warn_of_doubts
-from pivotlab.translation.scoring.significance import significance
+from pivotlab.translation.scoring.significance import LineScores, significance
 from pivotlab.translation.scoring.targets import (
     JobScorer,
     Output,
@@ -39,8 +35,6 @@ from pivotlab.translation.scoring.targets import (
 KEYS = ["system", "src", "tgt"]
 # Further metrics follow these columns, so that adding one moves none of them.
 _FIRST_COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines"]
-COLUMNS = [*_FIRST_COLUMNS, *(name for name in METRICS if name not in _FIRST_COLUMNS), *FAULTS]
-_DECODING_COLUMNS = ["in_parts", "cut", "unknown", "failed", "precision"]
 _NEURAL_GIGABYTES = 10  # for COMET, with its encoder and the embeddings that it keeps
 
 Sets = Mapping[Direction, DirectionSet]
@@ -63,6 +57,15 @@ class ScoreSettings(Section):
         return models
 
 
+@dataclass(frozen=True)
+class Measurements:
+    """All that is measured of some systems' outputs, before the systems are compared."""
+
+    outputs: dict[Key, Output]
+    scores: dict[Key, Scores]
+    signatures: pd.DataFrame
+
+
 def score_directions(
     settings: ScoreSettings,
     sets: Sets,
@@ -73,13 +76,20 @@ def score_directions(
 ) -> dict[str, pd.DataFrame]:
     """Score the systems, and with `controls` also `copy` and `unrelated`, in each direction.
 
-    Return these tables. `directions` has the scores, and `signatures` says how they were computed.
-    `blocks` has each score without each block of test lines, in columns numbered from 1.
-    `significance`, `sentences` and `lengths` compare the systems with `baseline`, which by default
-    is the first.
+    Return the tables of `score_tables`.
     """
+    return score_tables([measure(settings, sets, hypotheses, detector, controls)], sets, baseline)
+
+
+def measure(
+    settings: ScoreSettings,
+    sets: Sets,
+    hypotheses: Mapping[Key, Path],
+    detector: Path | None,
+    controls: bool,
+) -> Measurements:
+    """Compute every metric on every output."""
     systems = list(dict.fromkeys(key.system for key in hypotheses))
-    baseline = baseline or systems[0]
     outputs = _system_outputs(systems, hypotheses, sets)
     if controls:
         outputs |= _control_outputs(sets)
@@ -107,14 +117,37 @@ def score_directions(
         for key, values in line_scores.items():
             scores[key].add_means(name, values)
 
-    by_line = {key: measured.by_line for key, measured in scores.items()}
+    signatures = _signatures_table(list(scores), signature_languages, settings.references)
+    return Measurements(outputs, scores, signatures)
+
+
+def score_tables(
+    runs: Sequence[Measurements], sets: Sets, baseline: str | None = None
+) -> dict[str, pd.DataFrame]:
+    """Tabulate and compare the systems. `runs` has the measurements of each training seed.
+
+    The first run has every system, and any further run has those that have further seeds.
+    `directions` has the scores, run by run, and `signatures` says how they were computed.
+    `blocks` has the same scores without each block of test lines, in columns numbered from 1.
+    `significance`, `lengths` and `sentences` compare the systems with `baseline`, which by default
+    is the first. `sentences` quotes the first run, and the other two average over the seeds.
+    """
+    first = runs[0]
+    baseline = baseline or next(iter(first.scores)).system
+    scores = [(key, measured) for run in runs for key, measured in run.scores.items()]
+    by_line = {}
+    for key, measured in first.scores.items():
+        seeds = [run.scores[key].by_line for run in runs if key in run.scores]
+        by_line[key] = {
+            metric: LineScores.mean([seed[metric] for seed in seeds]) for metric in measured.by_line
+        }
     return {
         "directions": _directions_table(scores),
         "blocks": _blocks_table(scores),
-        "signatures": _signatures_table(list(scores), signature_languages, settings.references),
+        "signatures": first.signatures,
         "significance": significance(by_line, sets, baseline),
         "lengths": by_length(scores),
-        "sentences": sentences(scores, outputs, sets, baseline),
+        "sentences": sentences(first.scores, first.outputs, sets, baseline),
     }
 
 
@@ -189,19 +222,21 @@ def _neural_scores(
     return dict(zip(covered, scores, strict=True))
 
 
-def _directions_table(scores: Mapping[Key, Scores]) -> pd.DataFrame:
+def _directions_table(scores: Sequence[tuple[Key, Scores]]) -> pd.DataFrame:
     rows = []
-    for key, measured in scores.items():
+    for key, measured in scores:
         row: dict[str, object] = dict(zip(KEYS, key, strict=True))
         row.update(measured.faults, lines=measured.lines)
         row.update({metric: values[0] for metric, values in measured.blocks.items()})
         rows.append(row)
-    return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(dict.fromkeys(FAULTS, "Int64"))
+    further = [name for name in METRICS if name not in _FIRST_COLUMNS]
+    columns = [*_FIRST_COLUMNS, *further, *FAULTS]
+    return pd.DataFrame(rows).reindex(columns=columns).astype(dict.fromkeys(FAULTS, "Int64"))
 
 
-def _blocks_table(scores: Mapping[Key, Scores]) -> pd.DataFrame:
+def _blocks_table(scores: Sequence[tuple[Key, Scores]]) -> pd.DataFrame:
     rows = []
-    for key, measured in scores.items():
+    for key, measured in scores:
         for metric, values in measured.blocks.items():
             row: dict[str, object] = dict(zip(KEYS, key, strict=True), metric=metric)
             row.update({str(block): values[block] for block in range(1, len(values))})
@@ -222,49 +257,3 @@ def _signatures_table(
             targets = "all" if set(languages) == all_targets else " ".join(dict.fromkeys(languages))
             rows.append((system, metric, signature, text, targets))
     return pd.DataFrame(rows, columns=["system", "metric", "signature", "references", "targets"])
-
-
-def score_translations(
-    settings: ScoreSettings,
-    references: Mapping[str, Path],
-    translations: Sequence[Path],
-    detector: Path | None,
-    baseline: str | None = None,
-) -> dict[str, pd.DataFrame]:
-    """Score folders of translations that pivotlab made, on a multi-parallel test set.
-
-    Return the tables of `score_directions`, with each system's decoding settings added to
-    `signatures`, and its counts of lines that were split, cut or failed to `directions`.
-    """
-    hypotheses: dict[Key, Path] = {}
-    decoding_rows, count_tables = [], []
-    for folder in translations:
-        manifest = TRANSLATIONS.read(folder)
-        if not manifest["systems"]:
-            continue
-        files = find_hypotheses(folder, references)
-        count_tables.append(read_table(folder / "counts.csv"))
-        for name, system in manifest["systems"].items():
-            hypotheses.update({key: path for key, path in files.items() if key.system == name})
-            runtime = system.get("runtime", manifest["runtime"])
-            decoding_rows.append(
-                {
-                    "system": name,
-                    "checkpoint": system["checkpoint"],
-                    "beam": manifest["decoding"]["beam"],
-                    "backend": runtime.get("backend"),
-                    "precision": runtime.get("precision"),
-                }
-            )
-    translated = {key.direction for key in hypotheses}
-    directions = [direction for direction in permutations(references, 2) if direction in translated]
-    sets = parallel_sets([references], directions, hypotheses.values())
-    tables = score_directions(settings, sets, hypotheses, detector, baseline)
-
-    decoding = pd.DataFrame(decoding_rows)
-    counts = pd.concat(count_tables).merge(decoding)
-    counts["unknown"] = 100 * counts.unknown_pieces / counts.pieces
-    counts = counts.reindex(columns=[*KEYS, *_DECODING_COLUMNS])
-    tables["directions"] = tables["directions"].merge(counts, how="left")
-    tables["signatures"] = tables["signatures"].merge(decoding, how="left")
-    return tables

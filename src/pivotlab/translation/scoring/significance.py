@@ -3,6 +3,9 @@
 Each system's score is computed once with every test line left out in turn. The differences of
 those values give the jackknife's interval. The test is approximate randomisation in closed form,
 which unlike a simulation has p-values small enough for thousands of corrections.
+
+A system with several training seeds is represented by their mean. The variance between its seeds
+is then added to the interval, and a t-test that includes it must be significant too.
 """
 
 import math
@@ -10,15 +13,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from statistics import fmean
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr
 
+from pivotlab.core.intervals import Estimate, Variance
 from pivotlab.core.languages import ALL, ENGLISH, NON_ENGLISH
-from pivotlab.core.verdicts import LEVEL, holm, verdict
+from pivotlab.core.verdicts import holm, verdict
 from pivotlab.translation.scoring.hypotheses import Direction, DirectionSet, Key
 from pivotlab.translation.scoring.metrics.registry import lower_is_better
 
@@ -35,6 +40,7 @@ SIGNIFICANCE = [
     "p_adjusted",
     "verdict",
     "directions",
+    "seeds",
 ]
 _ENUMERATED = 8  # lines for which the test tries every combination of signs
 _SIGNS = np.array(list(product((-1, 1), repeat=_ENUMERATED)))
@@ -47,6 +53,21 @@ class LineScores:
     value: float
     left_out: NDArray[np.float64]  # the score without each line
     checksums: NDArray[np.uint32]  # of each line of the output
+    by_seed: tuple[float, ...] = ()  # each training seed's `value`, if there are several
+
+    @classmethod
+    def mean(cls, seeds: Sequence[Self]) -> Self:
+        """Average the scores of one system's training seeds."""
+        if len(seeds) == 1:
+            return seeds[0]
+        values = tuple(seed.value for seed in seeds)
+        left_out = np.mean([seed.left_out for seed in seeds], axis=0)
+        checksums = np.array([seed.checksums for seed in seeds]).sum(axis=0).astype(np.uint32)
+        return cls(fmean(values), left_out, checksums, values)
+
+    @property
+    def seeds(self) -> NDArray[np.float64]:
+        return np.array(self.by_seed or [self.value])
 
 
 class PairedScores(NamedTuple):
@@ -64,8 +85,8 @@ def significance(
 ) -> pd.DataFrame:
     """Compare every system with the baseline, by every metric, in the directions that both have.
 
-    Holm's correction covers the whole table. If there are means over directions, they get half of
-    the significance level and the single directions the other half.
+    Holm's correction covers the whole table, as `_adjusted` describes. `seeds` is the number of
+    training seeds of the side that has fewer.
     """
     paired = defaultdict[tuple[str, str], dict[Direction, PairedScores]](dict)
     for key, by_metric in scores.items():
@@ -80,13 +101,27 @@ def significance(
     rows = []
     for (system, metric), by_direction in paired.items():
         for name, directions in _tested_groups(list(by_direction)):
-            result = paired_test([by_direction[direction] for direction in directions])
-            rows.append((system, baseline, *name, metric, *result, np.nan, "", len(directions)))
+            pairs = [by_direction[direction] for direction in directions]
+            result = paired_test(pairs)
+            seeds = min(len(pairs[0].system.seeds), len(pairs[0].baseline.seeds))
+            rows.append((system, baseline, *name, metric, *result, np.nan, "", len(pairs), seeds))
     table = pd.DataFrame(rows, columns=SIGNIFICANCE)
-    families = table.p.groupby(table.directions > 1)
-    table["p_adjusted"] = (families.transform(holm) * families.ngroups).clip(upper=1)
+    table["p_adjusted"] = _adjusted(table)
     gains = table.difference * np.where(table.metric.map(lower_is_better), -1, 1)
     return table.assign(verdict=list(map(verdict, gains, table.p_adjusted)))
+
+
+def _adjusted(tests: pd.DataFrame) -> pd.Series:
+    """Correct the p-values, with an equal share of the significance level for each family of tests.
+
+    The families are the means over directions, and the single directions. A test over a few seeds
+    cannot reach a very small p. So with several seeds, the main question is a third family: each
+    system's zero-shot mean in spBLEU, or else in chrF++.
+    """
+    main_metric = "spbleu" if "spbleu" in set(tests.metric) else "chrf"
+    is_main = (tests.seeds > 1) & (tests.src == NON_ENGLISH) & (tests.metric == main_metric)
+    families = tests.p.groupby([tests.directions > 1, is_main])
+    return (families.transform(holm) * families.ngroups).clip(upper=1)
 
 
 def _tested_groups(directions: list[Direction]) -> list[tuple[Direction, list[Direction]]]:
@@ -136,11 +171,16 @@ def paired_test(pairs: Sequence[PairedScores]) -> tuple[float, float, float, flo
     degrees_of_freedom = sum(len(text_shares) - 1 for text_shares in shares)
     if degrees_of_freedom == 0:
         return difference, np.nan, np.nan, np.nan
-    margin = math.sqrt(variance) * stdtrit(degrees_of_freedom, 1 - LEVEL / 2)
     # Two of all the ways to swap the differing lines give the observed difference again.
     lowest_p = min(1, 2.0 ** (1 - differing_lines))
     p = max(_randomisation_p(np.concatenate(shares), difference), lowest_p)
-    return difference, difference - margin, difference + margin, p
+    variances = {"lines": Variance(variance, degrees_of_freedom)}
+    # Seeds are paired, since a remedy starts from the baseline's model of the same seed.
+    by_seed = np.mean([pair.system.seeds - pair.baseline.seeds for pair in pairs], axis=0)
+    if len(by_seed) > 1:
+        variances["seeds"] = Variance(np.var(by_seed, ddof=1) / len(by_seed), len(by_seed) - 1)
+        p = max(p, Estimate(difference, variances).p())
+    return difference, *Estimate(difference, variances).interval, p
 
 
 def _randomisation_p(shares: NDArray[np.float64], difference: float) -> float:

@@ -1,0 +1,37 @@
+"""`pivotlab explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pivotlab.cli import options
+from pivotlab.cli.output import show
+from pivotlab.core.files import UTF8
+from pivotlab.runtime.entry import entry_point
+
+
+def explain(
+    scores: Annotated[Path, typer.Argument(help="Table with the columns src, tgt and a score.")],
+    out: options.Out,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Score column to explain; repeatable. By default bleu, chrf, spbleu, comet."
+        ),
+    ] = None,
+    language_table: options.LanguageTable = None,
+    sizes: options.Sizes = None,
+    temperature: options.Temperature = 1,
+    overlap: options.Overlap = None,
+    pieces: options.Pieces = None,
+    seen_pairs: options.SeenPairs = None,
+    labels: options.Labels = "corrected",
+    encoding: options.Encoding = UTF8,
+) -> None:
+    """Explain why the translation directions in a table of scores differ in quality."""
+    with entry_point(language_table):
+        from pivotlab import api
+
+        factors = api.Factors(sizes, temperature, overlap, pieces, seen_pairs, labels)
+        show(api.explain(scores, out, metrics=metric or (), factors=factors, encoding=encoding))
