@@ -1,31 +1,28 @@
 # Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
 # A stage lists the folders of src/ that it imports, which a test checks. It leaves out
-# src/pivotlab/runtime, where nothing changes a result. inputs/dvc.yaml makes the files in
-# data/<profile>/local_files, which stand for the local models that the settings name.
+# src/pivotlab/runtime, where nothing changes a result.
 vars:
   # A queued or temporary experiment must run its own copy of src/, not the installed one.
-  - python: PYTHONPATH=src python
+  - launch: PYTHONPATH=src python stages/launch.py
 
-metrics:
-  - reports/demo/metrics.json
-  - reports/small/metrics.json
-  - reports/paper/metrics.json
+metrics:  # reports/<profile>/dvc.yaml lists those of each profile that has run
+  - reports/${profile}/metrics.json
 
 plots:
-  - reports/demo/curves/train: {x: step}
-  - reports/small/curves/train: {x: step}
-  - reports/paper/curves/train: {x: step}
+  - reports/${profile}/curves/train: {x: step}
 
+# A stage depends on its settings through the files in data/<profile>/sections. inputs/dvc.yaml
+# writes them from params.yaml, with what a profile inherits and the local files that it names.
 stages:
   check:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/check.py ${item}
-      params: ["${item}"]
+      cmd: ${launch} stages/check.py ${item}
       outs:
         - data/${item}/checked
         - data/${item}/settings.json
       deps:
+        - data/${item}/sections/profile.json
         - inputs/tasks
         - inputs/massive
         - inputs/engines
@@ -37,12 +34,12 @@ stages:
   encoders:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/encoders.py ${item}
-      params: [model, "${item}.encoders"]
+      cmd: ${launch} stages/encoders.py ${item}
       outs: ["data/${item}/encoders"]
       deps:
+        - data/${item}/sections/model.json
+        - data/${item}/sections/encoders.json
         - data/${item}/checked
-        - data/${item}/local_files/encoders.json
         - requirements.txt
         - stages/encoders.py
         - src/pivotlab/classification/data/examples.py
@@ -51,20 +48,21 @@ stages:
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/userfiles
 
   tasks:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/tasks.py ${item}
-      params: ["${item}.tasks", "${item}.gap"]
+      cmd: ${launch} stages/tasks.py ${item}
       outs:
         - data/${item}/tasks
         - reports/${item}/tables/tasks.csv: {cache: false}
       deps:
+        - data/${item}/sections/tasks.json
+        - data/${item}/sections/gap.json
         - data/${item}/checked
-        - data/${item}/local_files/tasks.json
         - inputs/tasks
         - inputs/massive
         - inputs/languages.csv
@@ -80,6 +78,7 @@ stages:
         - src/pivotlab/engines/model/conventions.py
         - src/pivotlab/engines/text/punctuation.py
         - src/pivotlab/engines/text/sentences.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
@@ -87,12 +86,11 @@ stages:
   testsets:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/testsets.py ${item}
-      params: ["${item}.testsets"]
+      cmd: ${launch} stages/testsets.py ${item}
       outs: ["data/${item}/testsets"]
       deps:
+        - data/${item}/sections/testsets.json
         - data/${item}/checked
-        - data/${item}/local_files/testsets.json
         - inputs/testsets
         - inputs/massive
         - inputs/languages.csv
@@ -100,6 +98,7 @@ stages:
         - stages/testsets.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
@@ -107,15 +106,14 @@ stages:
   corpus:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/corpus.py ${item}
-      params: ["${item}.corpus"]
+      cmd: ${launch} stages/corpus.py ${item}
       outs:
         - data/${item}/corpus
         - reports/${item}/tables/corpus.csv: {cache: false}
         - reports/${item}/tables/sources.csv: {cache: false}
       deps:
+        - data/${item}/sections/corpus.json
         - data/${item}/testsets
-        - data/${item}/local_files/corpus.json
         - inputs/corpus
         - inputs/massive
         - inputs/languages.csv
@@ -123,6 +121,7 @@ stages:
         - stages/corpus.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus
         - src/pivotlab/userfiles
@@ -130,17 +129,18 @@ stages:
   subwords:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/subwords.py ${item}
-      params: ["${item}.subwords"]
+      cmd: ${launch} stages/subwords.py ${item}
       outs:
         - data/${item}/subwords
         - data/${item}/pieces.csv
       deps:
+        - data/${item}/sections/subwords.json
         - data/${item}/corpus
         - requirements.txt
         - stages/subwords.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/layout.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus/layout.py
         - src/pivotlab/translation/corpus/subwords.py
@@ -149,20 +149,20 @@ stages:
   detector:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/detector.py ${item}
-      params: ["${item}.detector"]
+      cmd: ${launch} stages/detector.py ${item}
       outs:
         - data/${item}/detector
         - reports/${item}/tables/detector.csv: {cache: false}
       deps:
+        - data/${item}/sections/detector.json
         - data/${item}/corpus
         - data/${item}/testsets
-        - data/${item}/local_files/detector.json
         - inputs/languages.csv
         - requirements.txt
         - stages/detector.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus/layout.py
         - src/pivotlab/translation/scoring/detection
@@ -171,20 +171,20 @@ stages:
   train:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/train.py ${item}
-      params: ["${item}.train"]
+      cmd: ${launch} stages/train.py ${item}
       outs:
         - data/${item}/models
         - reports/${item}/curves/train: {cache: false}
       deps:
+        - data/${item}/sections/train.json
         - data/${item}/corpus
         - data/${item}/subwords
-        - data/${item}/local_files/train.json
         - envs/fairseq.txt
         - requirements.txt
         - stages/train.py
         - src/pivotlab/core
         - src/pivotlab/engines/model
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/translation/corpus/layout.py
@@ -196,19 +196,19 @@ stages:
   translate:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/translate.py ${item}
-      params: ["${item}.translate"]
+      cmd: ${launch} stages/translate.py ${item}
       outs: ["data/${item}/translations"]
       deps:
+        - data/${item}/sections/translate.json
         - data/${item}/models
         - data/${item}/testsets
-        - data/${item}/local_files/translate.json
         - inputs/engines
         - inputs/languages.csv
         - requirements.txt
         - stages/translate.py
         - src/pivotlab/core
         - src/pivotlab/engines
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus/layout.py
         - src/pivotlab/translation/translate.py
@@ -217,20 +217,20 @@ stages:
   remedies:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/remedies.py ${item}
-      params: ["${item}.remedies", "${item}.corpus", "${item}.train", "${item}.translate"]
+      cmd: ${launch} stages/remedies.py ${item}
       outs:
         - data/${item}/remedies
         - reports/${item}/tables/remedy_choices.csv: {cache: false}
         - reports/${item}/curves/remedies: {cache: false}
       deps:
+        - data/${item}/sections/remedies.json
+        - data/${item}/sections/corpus.json
+        - data/${item}/sections/train.json
+        - data/${item}/sections/translate.json
         - data/${item}/models
         - data/${item}/corpus
         - data/${item}/subwords
         - data/${item}/testsets
-        - data/${item}/local_files/corpus.json
-        - data/${item}/local_files/train.json
-        - data/${item}/local_files/translate.json
         - inputs/corpus
         - inputs/massive
         - inputs/monolingual
@@ -239,6 +239,7 @@ stages:
         - stages/remedies.py
         - src/pivotlab/core
         - src/pivotlab/engines
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/translation/corpus
@@ -253,8 +254,7 @@ stages:
   score:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/score.py ${item}
-      params: ["${item}.score"]
+      cmd: ${launch} stages/score.py ${item}
       outs:
         - reports/${item}/tables/directions.csv: {cache: false}
         - reports/${item}/tables/signatures.csv: {cache: false}
@@ -263,12 +263,12 @@ stages:
         - data/${item}/blocks.csv
         - data/${item}/sentences.csv
       deps:
+        - data/${item}/sections/score.json
         - reports/${item}/tables/remedy_choices.csv
         - data/${item}/translations
         - data/${item}/remedies
         - data/${item}/testsets
         - data/${item}/detector
-        - data/${item}/local_files/score.json
         - envs/comet.txt
         - inputs/languages.csv
         - requirements.txt
@@ -276,6 +276,7 @@ stages:
         - src/pivotlab/core
         - src/pivotlab/engines/model/conventions.py
         - src/pivotlab/engines/model/layout.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/corpus
         - src/pivotlab/translation/scoring
@@ -285,8 +286,7 @@ stages:
   analyse:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/analyse.py ${item}
-      params: ["${item}.analyse", "${item}.train.data"]
+      cmd: ${launch} stages/analyse.py ${item}
       outs:
         - reports/${item}/tables/variation.csv: {cache: false}
         - reports/${item}/tables/tiers.csv: {cache: false}
@@ -303,19 +303,21 @@ stages:
         - reports/${item}/tables/remedy_regressions.csv: {cache: false}
         - data/${item}/claims/translation.csv
       deps:
+        - data/${item}/sections/analyse.json
+        - data/${item}/sections/train.data.json
         - data/${item}/blocks.csv
         - reports/${item}/tables/remedy_choices.csv
         - reports/${item}/tables/directions.csv
         - reports/${item}/tables/corpus.csv
         - data/${item}/pieces.csv
         - data/${item}/models
-        - data/${item}/local_files/analyse.json
         - inputs/seen
         - inputs/languages.csv
         - requirements.txt
         - stages/analyse.py
         - src/pivotlab/core
         - src/pivotlab/engines/model/layout.py
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/translation/analysis
         - src/pivotlab/translation/scoring/metrics
@@ -326,17 +328,16 @@ stages:
   translate_tasks:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/translate_tasks.py ${item}
-      params: ["${item}.translate_tasks", "${item}.detector"]
+      cmd: ${launch} stages/translate_tasks.py ${item}
       outs:
         - data/${item}/translated_tasks
         - reports/${item}/tables/translated_tasks.csv: {cache: false}
       deps:
+        - data/${item}/sections/translate_tasks.json
+        - data/${item}/sections/detector.json
         - data/${item}/tasks
         - data/${item}/models
         - data/${item}/detector
-        - data/${item}/local_files/translate_tasks.json
-        - data/${item}/local_files/detector.json
         - inputs/engines
         - inputs/languages.csv
         - requirements.txt
@@ -349,6 +350,7 @@ stages:
         - src/pivotlab/classification/translate
         - src/pivotlab/core
         - src/pivotlab/engines
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/translation/corpus/layout.py
@@ -358,18 +360,18 @@ stages:
   adapt:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/adapt.py ${item}
-      params: ["${item}.adapt", "${item}.detector"]
+      cmd: ${launch} stages/adapt.py ${item}
       outs:
         - data/${item}/adapted_tasks
         - reports/${item}/tables/adapted_tasks.csv: {cache: false}
         - reports/${item}/curves/adapt: {cache: false}
       deps:
+        - data/${item}/sections/adapt.json
+        - data/${item}/sections/detector.json
         - data/${item}/tasks
         - data/${item}/translated_tasks
         - data/${item}/models
         - data/${item}/detector
-        - data/${item}/local_files/detector.json
         - inputs/languages.csv
         - requirements.txt
         - stages/adapt.py
@@ -381,6 +383,7 @@ stages:
         - src/pivotlab/classification/translate
         - src/pivotlab/core
         - src/pivotlab/engines
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/training
@@ -392,12 +395,12 @@ stages:
   finetune:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/finetune.py ${item} fixed
-      params: ["${item}.finetune"]
+      cmd: ${launch} stages/finetune.py ${item} fixed
       outs:
         - data/${item}/predictions/fixed
         - reports/${item}/curves/fixed: {cache: false}
       deps:
+        - data/${item}/sections/finetune.json
         - data/${item}/encoders/fixed
         - data/${item}/tasks
         - data/${item}/translated_tasks
@@ -413,6 +416,7 @@ stages:
         - src/pivotlab/classification/probabilities.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -420,12 +424,12 @@ stages:
   finetune_english:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/finetune.py ${item} english
-      params: ["${item}.finetune"]
+      cmd: ${launch} stages/finetune.py ${item} english
       outs:
         - data/${item}/predictions/english
         - reports/${item}/curves/english: {cache: false}
       deps:
+        - data/${item}/sections/finetune.json
         - data/${item}/predictions/fixed/pivotlab.json  # comes first, since the two share runs
         - data/${item}/encoders/english
         - data/${item}/tasks
@@ -442,6 +446,7 @@ stages:
         - src/pivotlab/classification/probabilities.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/training
         - src/pivotlab/userfiles
@@ -449,8 +454,7 @@ stages:
   accuracy:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/accuracy.py ${item}
-      params: ["${item}.accuracy"]
+      cmd: ${launch} stages/accuracy.py ${item}
       outs:
         - reports/${item}/tables/accuracy.csv: {cache: false}
         - reports/${item}/tables/methods.csv: {cache: false}
@@ -461,6 +465,7 @@ stages:
         - reports/${item}/tables/classifiers.csv: {cache: false}
         - data/${item}/claims/classification.csv
       deps:
+        - data/${item}/sections/accuracy.json
         - data/${item}/predictions/fixed
         - data/${item}/predictions/english
         - data/${item}/tasks/pivotlab.json
@@ -474,13 +479,14 @@ stages:
         - src/pivotlab/classification/probabilities.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
+        - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/userfiles
 
   report:
     foreach: ["${profile}"]
     do:
-      cmd: ${python} stages/report.py ${item}
+      cmd: ${launch} stages/report.py ${item}
       outs:
         - reports/${item}/metrics.json: {cache: false}
         - reports/${item}/index.html: {cache: false}

@@ -1,4 +1,4 @@
-# These stages let DVC see your own files change. The pipeline in ../dvc.yaml runs them as needed.
+# These stages let DVC see settings and your own files change. ../dvc.yaml runs them as needed.
 vars:
   - ../params.yaml:profile
   - watched/switch.json
@@ -10,20 +10,26 @@ stages:
     cmd: PYTHONPATH=src python stages/folders.py inputs/files.dvc
     outs: [inputs/.folders]
 
-  # A setting may name a hub model or a local folder, so it cannot be written as a dependency.
-  # The stages depend on these digests of the local files that their settings name.
-  local_files:
+  # DVC's `params` can neither follow `extends` nor name a section that a profile leaves out, and
+  # a setting may name a hub model or a local folder. So the other stages depend on these files,
+  # which hold a section's settings and digests of the local files that they name.
+  settings:
     foreach: ["${profile}"]
     do:
       wdir: ..
-      cmd: PYTHONPATH=src python stages/local_files.py ${item}
-      params: [model, "${item}"]
-      outs: ["data/${item}/local_files"]
+      cmd: PYTHONPATH=src python stages/settings.py ${item}
+      outs: ["data/${item}/sections"]
       deps:
+        - params.yaml
         - inputs/engines
         - inputs/watched
+        - requirements.txt
+        - stages/settings.py
+        - src/pivotlab/pipeline/section_files.py
+        - src/pivotlab/pipeline/sections.py
+        - src/pivotlab/runtime/local_files.py
 
-  # This stage exists only while a setting names a local file. `local_files` switches it on and off.
+  # This stage exists only while a setting names a local file. `settings` switches it on and off.
   watch:
     foreach: ${watched}
     do:

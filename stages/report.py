@@ -4,19 +4,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from pivotlab.classification.analysis.comparison import AccuracySettings
 from pivotlab.classification.data.splits import stored_splits
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import DISAGREEMENTS, disagreements, read_predictions
 from pivotlab.core.digests import digest
-from pivotlab.core.files import read_json
 from pivotlab.core.languages import ENGLISH
-from pivotlab.core.settings import validate
 from pivotlab.core.tables import read_table
 from pivotlab.pipeline.facts import with_classification, with_translation
+from pivotlab.pipeline.init import list_metrics
 from pivotlab.pipeline.left_out import left_out_table, trained_weights
-from pivotlab.pipeline.profile import Profile
+from pivotlab.pipeline.profile import read_profile
 from pivotlab.pipeline.quotes import may_quote_translations, quotable_disagreements
-from pivotlab.pipeline.stage import Workspace, run
+from pivotlab.pipeline.stage import Workspace, open_params, run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
 from pivotlab.runtime.console import log
@@ -27,9 +27,8 @@ from pivotlab.translation.scoring.hypotheses import SAMPLES, Key, find_hypothese
 
 
 def main(workspace: Workspace) -> None:
-    data, facts = workspace.data, RunFacts(profile=workspace.profile)
-    profile = validate(Profile, read_json(data / "settings.json"), workspace.profile)
-    plan, papers = Plan.read(data), ["classification"]
+    data, profile = workspace.data, read_profile(*open_params(workspace.profile))
+    facts, papers = RunFacts(profile=workspace.profile, settings=profile.settings()), []
     quotes = {
         "samples": pd.DataFrame(columns=SAMPLES),
         "sentences": pd.DataFrame(columns=SENTENCES),
@@ -37,9 +36,9 @@ def main(workspace: Workspace) -> None:
     }
 
     scores, test_set, weights = None, "", {}
-    if profile.translation_study:
+    if profile.translation:
         facts = with_translation(facts, workspace)
-        papers.insert(0, "translation")
+        papers.append("translation")
         references = find_references(data / "testsets" / "references")
         blocks = read_table(data / "blocks.csv")
         scores = long_form(workspace.read_table("directions"), blocks=blocks)
@@ -54,19 +53,24 @@ def main(workspace: Workspace) -> None:
             quotes["samples"] = samples(references, hypotheses)
             quotes["sentences"] = read_table(data / "sentences.csv")
 
-    if profile.report.quotes:
-        splits = stored_splits(plan.splits(), data)
-        differing = [disagreements(table, splits) for table in read_predictions(data, plan)]
-        quotes["disagreements"] = quotable_disagreements(pd.concat(differing), profile)
+    plan, accuracy = None, AccuracySettings()
+    if profile.classification:
+        facts = with_classification(facts, workspace, profile.classification.finetune)
+        papers.append("classification")
+        plan, accuracy = Plan.read(data), profile.classification.accuracy
+        if profile.report.quotes:
+            splits = stored_splits(plan.splits(), data)
+            differing = [disagreements(table, splits) for table in read_predictions(data, plan)]
+            quotes["disagreements"] = quotable_disagreements(pd.concat(differing), profile)
 
+    predictions = read_predictions(data, plan) if plan else []
     workspace.write_tables(
         **quotes,
-        left_out=left_out_table(
-            scores, test_set, read_predictions(data, plan), profile.accuracy, weights
-        ),
+        left_out=left_out_table(scores, test_set, predictions, accuracy, weights),
         claims=pd.concat(read_table(data / "claims" / f"{paper}.csv") for paper in papers),
     )
-    write_report(workspace.reports, with_classification(facts, workspace, profile))
+    write_report(workspace.reports, facts)
+    list_metrics(workspace.reports)
     log.info("The report is %s", workspace.reports / "index.html")
 
 

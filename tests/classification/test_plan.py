@@ -59,8 +59,8 @@ def test_the_gap_needs_english_alone_and_beam_search_alone():
 
 @pytest.fixture(scope="module")
 def paper():
-    profile = read_profile(read_params(ROOT / "params.yaml"), "paper")
-    return plan_tasks(profile.tasks, profile.gap.groups), profile
+    profile = read_profile(read_params(ROOT / "params.yaml"), "paper").classification
+    return profile.plan(), profile
 
 
 def test_the_papers_grid_has_the_runs_counted_by_hand(paper):

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from pivotlab.core.files import write_json
 from pivotlab.core.settings import read_params
 from pivotlab.core.tables import read_table
 from tests.conftest import ROOT
@@ -68,8 +67,6 @@ class Project:
             shutil.copyfile(ROOT / name, folder / name)
         for name in ("dvc.yaml", "requirements.txt"):
             shutil.copyfile(ROOT / name, folder / name)
-        for profile in ("small", "paper"):
-            write_json(folder / "reports" / profile / "metrics.json", {})
         YAML().dump(params, folder / "params.yaml")
         for command in ("init", "config user.name test", "config user.email test@example.org"):
             project.run(f"git {command}")

@@ -7,8 +7,8 @@ import grimp
 import pytest
 
 from pivotlab.core.settings import read_params
+from pivotlab.pipeline.section_files import recorded_settings
 from pivotlab.runtime.fingerprints import CHANGE_NO_RESULT
-from pivotlab.runtime.local_files import SECTIONS
 from tests.conftest import ROOT
 
 STAGES = {name: stage["do"] for name, stage in read_params(ROOT / "dvc.yaml")["stages"].items()}
@@ -47,7 +47,15 @@ def test_packages_hold_no_code_that_would_escape_the_cache_keys():
 
 
 @pytest.mark.parametrize("name", STAGES)
-def test_a_stage_depends_on_the_local_files_that_its_settings_may_name(name):
-    sections = {param.removeprefix("${item}.") for param in STAGES[name].get("params", [])}
-    expected = {f"data/${{item}}/local_files/{x}.json" for x in sections & set(SECTIONS)}
-    assert {path for path in STAGES[name]["deps"] if "/local_files/" in path} == expected
+def test_a_stage_depends_on_just_the_sections_that_it_reads(name):
+    script = (ROOT / re.search(r"stages/\w+\.py", STAGES[name]["cmd"])[0]).read_text()
+    read = set(re.findall(r'workspace\.settings\(\s*"([\w.]+)"', script))
+    if "task_detector(" in script:
+        read.add("detector")
+    if name == "encoders":
+        read.add("model")
+    if name == "check":
+        read.add("profile")
+    listed = re.findall(r"/sections/(\S+)\.json", " ".join(STAGES[name]["deps"]))
+    assert set(listed) == read
+    assert read <= set(recorded_settings(read_params(ROOT / "params.yaml"), "demo"))

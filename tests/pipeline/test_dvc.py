@@ -126,7 +126,7 @@ def test_classification_with_a_given_engine_needs_no_corpus_and_no_trained_model
     assert project.table("accuracy").equals(finished.table("accuracy"))
     assert set(project.table("claims").paper) == {"Artetxe et al."}
     assert "translation" not in json.loads((folder / "reports/demo/metrics.json").read_text())
-    assert [path.name for path in (folder / "data/demo/models").iterdir()] == [".skipped"]
+    assert [path.name for path in (folder / "data/demo/models").iterdir()] == [".skipped.csv"]
 
 
 def test_a_misspelt_setting_of_the_last_stage_stops_the_first(project):
@@ -137,7 +137,7 @@ def test_a_misspelt_setting_of_the_last_stage_stops_the_first(project):
 
 
 def test_plots_diff_draws_the_training_curves_of_both_revisions(project):
-    project.run("dvc exp run --single-item train -S demo.train.data.steps=60")
+    project.run("dvc exp run train -S demo.train.data.steps=60")
     plots = json.loads(project.run("dvc plots diff --json").stdout)["data"]
     (plot,) = next(found for name, found in plots.items() if name.endswith("valid_loss.tsv"))
     last = pd.DataFrame(plot["content"]["data"]["values"]).astype({"step": int})

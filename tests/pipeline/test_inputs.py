@@ -23,7 +23,7 @@ def hollow_out(folder, names):
     """Keep the named stages, each with one output and no dependency on the others."""
     pipeline = read_params(folder / "dvc.yaml")["stages"]
     stages = {name: pipeline[name] for name in names}
-    of_stages = re.compile(r"(data|reports)/\$\{item\}/(?!local_files)")
+    of_stages = re.compile(r"(data|reports)/\$\{item\}/(?!sections)")
     for name, stage in stages.items():
         deps = [path for path in stage["do"]["deps"] if not of_stages.match(path)]
         stage["do"] |= {"cmd": f"echo done > {name}.out", "outs": [f"{name}.out"], "deps": deps}

@@ -7,11 +7,9 @@ import pytest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import LANGUAGES
 from pivotlab.core.settings import read_params
-from pivotlab.pipeline.profile import (
-    Profile,
-    check_profile,
-    read_profile,
-)
+from pivotlab.pipeline.classification_study import ClassificationStudy
+from pivotlab.pipeline.profile import Profile, check_profile, read_profile
+from pivotlab.pipeline.translation_study import TranslationStudy
 from tests.conftest import ROOT
 
 
@@ -23,12 +21,12 @@ def params():
 @pytest.mark.parametrize("name", ["demo", "small", "paper"])
 def test_the_profiles_cover_ec40s_families_and_tiers_and_report_on_test_data(params, name):
     profile = read_profile(params, name)
-    languages = [LANGUAGES[code] for code in profile.testsets.languages]
+    languages = [LANGUAGES[code] for code in profile.translation.testsets.languages]
     assert len(languages) == (16 if name == "small" else 40)
     assert len({x.paper_family or x.family for x in languages}) == 5
     assert len({x.tier for x in languages}) == 4
-    assert {task.evaluate_on for task in profile.tasks.values()} == {"test"}
-    assert profile.encoders.stand_ins == (name == "demo")
+    assert {task.evaluate_on for task in profile.classification.tasks.values()} == {"test"}
+    assert profile.classification.encoders.stand_ins == (name == "demo")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +84,7 @@ def test_a_mistake_is_named_before_any_work(params, key, value, message):
 def test_norwegian_is_not_false(params, tmp_path):
     (tmp_path / "params.yaml").write_text("languages: [no, German, fra_Latn]")
     params["demo"]["testsets"] |= read_params(tmp_path / "params.yaml")
-    assert read_profile(params, "demo").testsets.languages == ("no", "de", "fr")
+    assert read_profile(params, "demo").translation.testsets.languages == ("no", "de", "fr")
 
 
 def keys(kind):
@@ -98,4 +96,7 @@ def keys(kind):
 def test_every_setting_is_documented():
     text = (ROOT / "docs" / "settings.md").read_text()
     documented = set(re.findall(r"`([\w.<>]+)`", text))
-    assert keys(Profile) <= {part for name in documented for part in name.split(".")}
+    shared = keys(Profile) - {"translation", "classification"}
+    switches = {"extends", "translation_study", "classification_study"}
+    settings = switches | shared | keys(TranslationStudy) | keys(ClassificationStudy)
+    assert settings <= {part for name in documented for part in name.split(".")}

@@ -12,7 +12,6 @@ import shutil
 import sys
 import tarfile
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import interface
@@ -103,7 +102,7 @@ def record(archive):
         "python": interface.python_interface(),
         "commands": interface.command_interface(),
         "stages": list(read_params(ROOT / "dvc.yaml")["stages"]),
-        "settings": {x: asdict(read_profile(params, x)) for x in ("demo", "small", "paper")},
+        "settings": {x: read_profile(params, x).settings() for x in ("demo", "small", "paper")},
         "columns": columns,
         "explained": pd.read_csv("out/explain/tables/correlations.csv").to_dict("records"),
         "translations": program.translate("ctranslate2"),

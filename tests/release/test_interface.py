@@ -1,7 +1,6 @@
 """A program written against a release keeps working. These tests stay for good."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -52,7 +51,7 @@ def test_released_settings_mean_what_they_did(release, profile):
     for decoding in ("beam", "sampling"):  # the changelog's upgrade step
         params[profile]["translate_tasks"][decoding].setdefault("splitter", "rules")
     for given in (params, params | {profile: expected}):
-        found = flattened(json.loads(json.dumps(asdict(read_profile(given, profile)))))
+        found = flattened(json.loads(json.dumps(read_profile(given, profile).settings())))
         assert {key: found.get(key, "gone") for key in flattened(expected)} == flattened(expected)
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from pivotlab.core.files import read_json, write_json, write_text
-from pivotlab.runtime.local_files import record_local_files, watch_new_files
+from pivotlab.runtime.local_files import local_digests, watch, watch_new_files
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -11,8 +11,8 @@ SWITCH = Path("inputs/watched/switch.json")
 
 
 def recorded(section, settings):
-    record_local_files({"mine": {section: settings}}, "mine")
-    return read_json(Path(f"data/mine/local_files/{section}.json"))
+    watch({section: settings})
+    return local_digests({section: settings})[section]
 
 
 def test_nothing_is_watched_that_is_remote_or_that_dvc_sees_anyway():
@@ -26,7 +26,7 @@ def test_nothing_is_watched_that_is_remote_or_that_dvc_sees_anyway():
 def test_a_folder_that_appears_after_it_was_named_is_watched_from_the_next_stage_on():
     assert recorded("encoders", {"english": "models/new"}) == {}
     write_text(Path("models/new/model.safetensors"), "weights")
-    watch_new_files({"mine": {"encoders": {"english": "models/new"}}}, "mine")
+    watch_new_files({"encoders": {"english": "models/new"}})
     assert read_json(SWITCH)["watched"]
 
 

@@ -77,6 +77,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         pipeline.doctor,
         pipeline.plan,
         pipeline.fetch,
+        pipeline.dry_run,
         diff.diff,
         pipeline.cache,
     ],

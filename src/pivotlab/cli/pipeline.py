@@ -22,10 +22,24 @@ def init(
         bool,
         typer.Option("--upgrade", help="Update an existing pipeline to the installed pivotlab."),
     ] = False,
+    translation: Annotated[
+        bool,
+        typer.Option(
+            "--translation",
+            help="Start from one small profile that trains translation models on your own corpus.",
+        ),
+    ] = False,
 ) -> None:
     """Write the DVC pipeline into an empty folder, ready for `dvc repro`."""
     with terminal():
-        write_pipeline(folder, upgrade=upgrade)
+        write_pipeline(folder, upgrade=upgrade, translation=translation)
+        if translation:
+            log.info(
+                "Put your text into %s and %s, and list its languages in params.yaml, "
+                "which describes the files.",
+                folder / "inputs" / "corpus",
+                folder / "inputs" / "testsets",
+            )
         log.info("In %s, run `dvc repro`. Commit its files before any `dvc exp run`.", folder)
 
 
@@ -43,10 +57,11 @@ def plan(profile: ProfileName = None) -> None:
     with entry_point():
         from pivotlab.pipeline.plan import estimate
         from pivotlab.pipeline.profile import read_profile
+        from pivotlab.pipeline.sections import DEFAULT_MODEL
         from pivotlab.pipeline.stage import open_params
 
         params, name = open_params(profile)
-        for item in estimate(read_profile(params, name), str(params.get("model"))):
+        for item in estimate(read_profile(params, name), str(params.get("model", DEFAULT_MODEL))):
             digits = 1 if item.unit == "GB" else 0
             amount = "unknown" if item.amount is None else f"{item.amount:,.{digits}f}"
             typer.echo(f"{item.what:<42}{amount:>14} {item.unit}")
@@ -63,11 +78,31 @@ def fetch(
     with entry_point():
         from pivotlab.pipeline.fetch import fetch_profile
         from pivotlab.pipeline.profile import read_profile
+        from pivotlab.pipeline.sections import DEFAULT_MODEL
         from pivotlab.pipeline.stage import open_params
 
         params, name = open_params(profile)
-        fetch_profile(read_profile(params, name), model or str(params.get("model")))
+        fetch_profile(read_profile(params, name), model or str(params.get("model", DEFAULT_MODEL)))
         log.info("All that %s needs is here. Without internet, set HF_HUB_OFFLINE=1.", name)
+
+
+def dry_run(
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set-param",
+            "-S",
+            metavar="KEY=VALUE",
+            help="Setting to change, as for `dvc exp run`. May be given several times.",
+        ),
+    ] = None,
+) -> None:
+    """Show which stages `dvc exp run` would run with the same -S arguments. Change nothing."""
+    with entry_point():
+        from pivotlab.pipeline.dry_run import describe
+        from pivotlab.pipeline.dry_run import dry_run as find_reruns
+
+        typer.echo(describe(*find_reruns(changes or [])), nl=False)
 
 
 def doctor() -> None:

@@ -1,15 +1,15 @@
 """Collecting the models, data and settings of a finished study, for its report to describe."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from pivotlab.classification.data.splits import ADAPTED, TRANSLATED
 from pivotlab.classification.learners.encoders import ENCODERS, PinnedRoles
 from pivotlab.classification.learners.registry import LEARNERS
+from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import PARTS
 from pivotlab.classification.strategies import STRATEGIES
 from pivotlab.engines.model.layout import MODEL, MODELS, TRANSLATIONS
-from pivotlab.pipeline.profile import Profile
 from pivotlab.pipeline.stage import Workspace
 from pivotlab.report.facts import RunFacts
 from pivotlab.translation.analysis.background import AnalysisSettings
@@ -31,17 +31,18 @@ def with_translation(facts: RunFacts, workspace: Workspace) -> RunFacts:
     )
 
 
-def with_classification(facts: RunFacts, workspace: Workspace, profile: Profile) -> RunFacts:
+def with_classification(
+    facts: RunFacts, workspace: Workspace, finetune: FinetuneSettings
+) -> RunFacts:
     data, encoders = workspace.data, PinnedRoles()
     for part in PARTS:
         encoders |= ENCODERS.read(data / "encoders" / part)["roles"]
     used = {strategy for task in Plan.read(data).tasks.values() for strategy in task.methods}
     return replace(
         facts,
-        settings=asdict(profile),
         engine=TRANSLATED.read(data / "translated_tasks"),
         adapted_engines=ADAPTED.read(data / "adapted_tasks")["engines"],
         encoders=encoders,
-        learner=LEARNERS[profile.finetune.learner].describe(profile.finetune),
+        learner=LEARNERS[finetune.learner].describe(finetune),
         strategies={name: STRATEGIES[name].description for name in STRATEGIES if name in used},
     )

@@ -2,16 +2,16 @@
 
 import os
 import re
-import runpy
 import shutil
 import subprocess
-import sys
 from importlib import metadata
 from pathlib import Path
 
 from pivotlab.core.digests import digest
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_text
+from pivotlab.core.settings import read_params
+from pivotlab.pipeline.launch import launch, run_script
 from pivotlab.pipeline.own_files import hand_over_to_dvc
 from pivotlab.runtime.console import log
 from pivotlab.runtime.fingerprints import PACKAGE
@@ -32,6 +32,8 @@ _COPIED = [
     ".github/workflows/metrics.yml",
 ]
 _KEPT_IN_GIT = ["inputs/massive/.gitkeep", "inputs/seen/.gitkeep"]  # git keeps no empty folder
+_TRANSLATION_PARAMS = Path(__file__).with_suffix(".yaml")
+_INPUT_STAGES = ("folders", "settings", "watch")  # those of inputs/dvc.yaml
 _PIN = "installed.txt"
 _HEADER = f"""# Each stage is named <stage>@<profile>, so dvc.lock remembers every profile.
 # {_PIN} names the pivotlab that runs them; `pivotlab init --upgrade .` rewrites both files.
@@ -47,11 +49,10 @@ def _installed() -> str:
     return f"pivotlab {metadata.version('pivotlab')} ({code[:12]})"
 
 
-def _pipeline() -> str:
-    """Return dvc.yaml, with stages that depend on the installed pivotlab and not on its source."""
-    text = (_TEMPLATE / "dvc.yaml").read_text(encoding="utf-8")
-    text = _HEADER + text[text.index("metrics:") :]
-    text = re.sub(r"\$\{python\} stages/(\w+)\.py", r"pivotlab stage \1", text)
+def _installed_stages(template: Path) -> str:
+    """Return a dvc.yaml whose stages depend on the installed pivotlab and not on its source."""
+    text = template.read_text(encoding="utf-8")
+    text = re.sub(r"cmd: .* stages/(\w+)\.py", r"cmd: pivotlab stage \1", text)
     text = re.sub(r" +- (src|stages)/.*\n", "", text)
     return text.replace("- requirements.txt", f"- {_PIN}")
 
@@ -68,8 +69,7 @@ def _replace_stages(path: Path, stages: str) -> None:
 
 def _write_input_stages(folder: Path) -> None:
     """Write inputs/dvc.yaml, and the rules that keep the user's text out of git."""
-    stages = (_TEMPLATE / "inputs" / "dvc.yaml").read_text(encoding="utf-8")
-    stages = re.sub(r"PYTHONPATH=src python stages/(\w+)\.py", r"pivotlab stage \1", stages)
+    stages = _installed_stages(_TEMPLATE / "inputs" / "dvc.yaml")
     _replace_stages(folder / "inputs" / "dvc.yaml", stages)
     rules = (_TEMPLATE / "inputs" / ".gitignore").read_text(encoding="utf-8")
     path = folder / "inputs" / ".gitignore"
@@ -78,14 +78,33 @@ def _write_input_stages(folder: Path) -> None:
         write_text(path, rules + own)
 
 
-def init(folder: str | Path, *, upgrade: bool = False) -> None:
+def list_metrics(report: Path) -> None:
+    """Make DVC show the metrics of a profile's report, also while another profile is active."""
+    comment = "# `dvc metrics show` lists this profile, whether or not it is the active one.\n"
+    write_text(report / "dvc.yaml", f"{comment}metrics: [metrics.json]\n")
+
+
+def _write_metrics_files(folder: Path, upgrade: bool) -> None:
+    """List the reports that exist. A new pipeline gets empty metrics, or DVC would warn of none."""
+    if upgrade:
+        for path in folder.glob("reports/*/pivotlab.json"):
+            list_metrics(path.parent)
+    else:
+        profile = read_params(folder / "params.yaml")["profile"]
+        write_text(folder / "reports" / profile / "metrics.json", "{}\n")
+
+
+def init(folder: str | Path, *, upgrade: bool = False, translation: bool = False) -> None:
     """Write the pipeline into an empty folder, and make it a git repository unless it is in one.
 
     `upgrade` updates an existing pipeline to the installed pivotlab, keeping settings and inputs.
+    `translation` starts from one small profile that trains translation models on your own corpus.
     """
     folder = Path(folder)
     if not shutil.which("git"):
         raise PivotlabError("The pipeline needs git, which is not installed")
+    if upgrade and translation:
+        raise PivotlabError("--translation is for a new pipeline: an upgrade keeps params.yaml")
     if upgrade:
         if not (folder / _PIN).is_file():
             raise PivotlabError(f"{folder} was not made by `pivotlab init`")
@@ -94,18 +113,19 @@ def init(folder: str | Path, *, upgrade: bool = False) -> None:
             if name not in (".git", ".DS_Store") and "venv" not in name:
                 raise PivotlabError(f"{folder} is not empty: it has {name}")
 
-    pipeline = _pipeline()
+    stages = _installed_stages(_TEMPLATE / "dvc.yaml")
     files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}
     files["Makefile"] = (_TEMPLATE / "envs" / "Makefile").read_text(encoding="utf-8")
     for name in _KEPT_IN_GIT:
         files[name] = ""
-    for name in re.findall(r"- (reports/\w+/metrics.json)\n", pipeline):
-        files[name] = "{}\n"  # `dvc metrics diff` would warn of a profile that has not run yet
+    if translation:
+        files["params.yaml"] = _TRANSLATION_PARAMS.read_text(encoding="utf-8")
     for name, text in files.items():
         if not (folder / name).exists():
             write_text(folder / name, text)
-    _replace_stages(folder / "dvc.yaml", pipeline)
+    _replace_stages(folder / "dvc.yaml", _HEADER + stages[stages.index("metrics:") :])
     _write_input_stages(folder)
+    _write_metrics_files(folder, upgrade)
     write_text(folder / _PIN, _installed() + "\n")
     in_repository = (
         subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True).returncode == 0
@@ -129,5 +149,7 @@ def run_stage(name: str, arguments: list[str]) -> None:
     for environment in Path.cwd().glob(".venv-*"):  # as the project's Makefile builds them
         variable = f"PIVOTLAB_{environment.name.removeprefix('.venv-').upper()}"
         os.environ.setdefault(variable, str(environment))
-    sys.argv = [str(script), *arguments]
-    runpy.run_path(str(script), run_name="__main__")
+    if name in _INPUT_STAGES:
+        run_script(script, arguments)
+    else:
+        launch(script, arguments)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from pivotlab.classification.data.benchmarks.building import read_tasks
-from pivotlab.classification.data.benchmarks.settings import plan_tasks
 from pivotlab.classification.data.splits import ORIGINAL
 from pivotlab.classification.translate.needs import require_abilities, require_saved
 from pivotlab.classification.workload import measure, workload
@@ -13,7 +12,9 @@ from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.architecture import Architecture
 from pivotlab.engines.registry import is_engine_file, open_engine
 from pivotlab.engines.routes import is_template
+from pivotlab.pipeline.classification_study import ClassificationStudy
 from pivotlab.pipeline.profile import Profile
+from pivotlab.pipeline.translation_study import TranslationStudy
 from pivotlab.runtime.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.runtime.console import log
 from pivotlab.runtime.memory import TO_DECODE, TO_TRAIN, gigabytes_for
@@ -38,21 +39,25 @@ class WorkItem:
 
 def estimate(profile: Profile, model: str) -> list[WorkItem]:
     """Estimate a profile's work. This fetches and caches the tasks' data, but no model weights."""
-    translation = _translation(profile) if profile.translation_study else []
-    return translation + _classification(profile, model)
+    items = []
+    if profile.translation:
+        items += _translation(profile.translation)
+    if profile.classification:
+        items += _classification(profile.classification, model, profile.engine_study)
+    return items
 
 
-def _translation(profile: Profile) -> list[WorkItem]:
-    languages = profile.testsets.languages
-    systems = len(profile.train.starts) + len(profile.translate.pretrained)
-    remedies = profile.remedies
+def _translation(study: TranslationStudy) -> list[WorkItem]:
+    languages = study.testsets.languages
+    systems = len(study.train.starts) + len(study.translate.pretrained)
+    remedies = study.remedies
     systems += len(remedies.names)
     further = (getattr(remedies, name, None) for name in remedies.names)
     steps = [n for x in further if isinstance(x, ContinuedTrainingSettings) for n in x.steps]
-    models = len(profile.train.starts) + sum(REMEDIES[x].from_scratch for x in remedies.names)
-    pairs = sum(map(profile.corpus.quota, languages))
-    sizes = [_start_parameters(x, profile) for x in profile.train.starts.values()]
-    hub = [_model_parameters(x) for x in profile.translate.pretrained.values()]
+    models = len(study.train.starts) + sum(REMEDIES[x].from_scratch for x in remedies.names)
+    pairs = sum(map(study.corpus.quota, languages))
+    sizes = [_start_parameters(x, study) for x in study.train.starts.values()]
+    hub = [_model_parameters(x) for x in study.translate.pretrained.values()]
     return [
         WorkItem("Corpus, at most", pairs, "pairs"),
         WorkItem("Translation models to train", models, "runs"),
@@ -63,15 +68,15 @@ def _translation(profile: Profile) -> list[WorkItem]:
             "directions",
         ),
         _memory("training a model", sizes, TO_TRAIN),
-        *(_opus(profile) if "opus" in profile.corpus.sources else []),
+        *(_opus(study) if "opus" in study.corpus.sources else []),
         WorkItem("Disk: the corpus, cached and encoded", pairs * _PAIR / 1e9, "GB"),
         WorkItem("Disk: translation models, also converted", _gigabytes(12, *sizes, *hub), "GB"),
     ]
 
 
-def _opus(profile: Profile) -> list[WorkItem]:
+def _opus(study: TranslationStudy) -> list[WorkItem]:
     try:
-        size = opus_bytes(profile.corpus.opus, profile.testsets.languages)
+        size = opus_bytes(study.corpus.opus, study.testsets.languages)
     except PivotlabError as error:
         log.warning("%s", error)
         size = None
@@ -89,11 +94,13 @@ def _gigabytes(bytes_each: float, *parameters: int | None) -> float | None:
     return None if None in parameters else bytes_each * sum(filter(None, parameters)) / 1e9
 
 
-def _classification(profile: Profile, model: str) -> list[WorkItem]:
-    plan = plan_tasks(profile.tasks, profile.gap.groups)
-    translation, finetune = profile.translate_tasks, profile.finetune
+def _classification(
+    study: ClassificationStudy, model: str, engine_study: TranslationStudy | None
+) -> list[WorkItem]:
+    plan = study.plan()
+    translation, finetune = study.translate_tasks, study.finetune
     originals, split_sizes = {}, {}
-    for split, examples, _ in read_tasks(profile.tasks, plan):
+    for split, examples, _ in read_tasks(study.tasks, plan):
         split_sizes[split] = measure(examples, split.language, translation.beam.splitter)
         if split.translation == ORIGINAL:
             originals[split] = examples
@@ -103,15 +110,15 @@ def _classification(profile: Profile, model: str) -> list[WorkItem]:
         with allowing_missing(dry_run=True):
             require_saved(translator, plan, originals)
 
-    runs = plan.runs(profile.encoders.sources(model), finetune.seeds, finetune.gap_seeds)
+    runs = plan.runs(study.encoders.sources(model), finetune.seeds, finetune.gap_seeds)
     load = workload(plan, split_sizes, runs, finetune)
-    engines, engine = load.adapted_engines, _engine_parameters(profile)
+    engines, engine = load.adapted_engines, _engine_parameters(translation.engine, engine_study)
     converted = _BYTES[translation.runtime.precision]
     sizes = [_parameters(name, "AutoModel") for name in {run.encoder for run in runs}]
     return [
         WorkItem("Translating the tasks", load.sentences, "sentences"),
         WorkItem("Engines to adapt", engines, "runs"),
-        WorkItem("  in all", engines * profile.adapt.steps, "updates"),
+        WorkItem("  in all", engines * study.adapt.steps, "updates"),
         WorkItem("Translating with them", load.adapted_sentences, "sentences"),
         WorkItem("Classifiers to fine-tune", load.classifiers, "runs"),
         WorkItem("  at most" if finetune.held_out else "  in all", load.updates, "updates"),
@@ -130,15 +137,16 @@ def _classification(profile: Profile, model: str) -> list[WorkItem]:
     ]
 
 
-def _engine_parameters(profile: Profile) -> int | None:
-    name, trained = profile.translate_tasks.engine, profile.train.starts
-    return _start_parameters(trained[name], profile) if name in trained else _model_parameters(name)
+def _engine_parameters(name: str, engine_study: TranslationStudy | None) -> int | None:
+    if engine_study:
+        return _start_parameters(engine_study.train.starts[name], engine_study)
+    return _model_parameters(name)
 
 
-def _start_parameters(start: Architecture | Finetuned, profile: Profile) -> int | None:
+def _start_parameters(start: Architecture | Finetuned, study: TranslationStudy) -> int | None:
     if isinstance(start, Finetuned):
         return _model_parameters(start.checkpoint)
-    return count_parameters(start, profile.subwords.size)
+    return count_parameters(start, study.subwords.size)
 
 
 def _model_parameters(name: str) -> int | None:

@@ -1,180 +1,114 @@
-"""A whole profile's settings, checked together before any stage does long work."""
+"""A whole profile's settings, checked together before any stage does long work.
 
+A study's code is imported only if the profile runs that study.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from pivotlab.classification.adapt.adaptation import AdaptSettings
-from pivotlab.classification.analysis.comparison import AccuracySettings
-from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks, plan_tasks
-from pivotlab.classification.learners.encoders import DEFAULT_MODEL, EncoderSettings
-from pivotlab.classification.learners.registry import require_learner
-from pivotlab.classification.learners.settings import FinetuneSettings
-from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
-from pivotlab.classification.translate.needs import require_abilities
-from pivotlab.classification.translate.splits import TranslateTasksSettings
-from pivotlab.core.controls import COPY
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.languages import ENGLISH
-from pivotlab.core.settings import Section, validate
-from pivotlab.engines.decoding import Runtime
-from pivotlab.engines.engine import Engine
-from pivotlab.engines.model.mbart50 import open_tokenizer
-from pivotlab.engines.registry import is_engine_file, open_engine
-from pivotlab.engines.text.sentences import PUNCTUATION, RULES, split_sentences
+from pivotlab.core.files import write_json, write_text
+from pivotlab.core.settings import validate
+from pivotlab.pipeline.sections import (
+    CLASSIFICATION,
+    DEFAULT_MODEL,
+    TRANSLATION,
+    given_sections,
+    profile_sections,
+)
 from pivotlab.report.facts import ReportSettings
-from pivotlab.runtime.checkpoints import find_checkpoint
-from pivotlab.runtime.console import log
-from pivotlab.translation.analysis.background import AnalysisSettings, read_seen_pairs
-from pivotlab.translation.corpus.building import CorpusSettings
-from pivotlab.translation.corpus.sources import massive
-from pivotlab.translation.corpus.subwords import SubwordSettings
-from pivotlab.translation.corpus.testsets import TestsetSettings
-from pivotlab.translation.fairseq.training import fairseq_environment
-from pivotlab.translation.remedies.monolingual import own_files
-from pivotlab.translation.remedies.registry import RemedySettings
-from pivotlab.translation.remedies.study import baseline_name
 from pivotlab.translation.scoring.detection.building import DetectorSettings, open_identifier
-from pivotlab.translation.scoring.directions import ScoreSettings
-from pivotlab.translation.trainers import TrainSettings
-from pivotlab.translation.translate import TranslateSettings, served_directions
 
-ENGINES = Path("inputs", "engines")  # for engine files, and the tables and scripts that they name
-# The beginnings of the hub ids of the English encoders that the built-in profiles name.
-_ENGLISH_ENCODERS = ("sentence-transformers/all-", "FacebookAI/roberta-", "microsoft/deberta-")
+if TYPE_CHECKING:
+    from pivotlab.pipeline.classification_study import ClassificationStudy
+    from pivotlab.pipeline.translation_study import TranslationStudy
 
 
-class Profile(Section):
-    translation_study: bool = True  # if not, only the classification study runs
-    testsets: TestsetSettings
-    corpus: CorpusSettings
-    subwords: SubwordSettings
-    train: TrainSettings
-    translate: TranslateSettings
-    remedies: RemedySettings
+@dataclass(frozen=True)
+class Profile:
+    """A profile's validated settings. A study that it does not run is None."""
+
+    translation: "TranslationStudy | None"
+    classification: "ClassificationStudy | None"
     detector: DetectorSettings
-    score: ScoreSettings
-    analyse: AnalysisSettings
-    tasks: Tasks
-    gap: GapSettings
-    translate_tasks: TranslateTasksSettings
-    adapt: AdaptSettings
-    encoders: EncoderSettings
-    finetune: FinetuneSettings
-    accuracy: AccuracySettings
     report: ReportSettings
 
-    def __post_init__(self) -> None:
-        require_learner(self.finetune)
+    @property
+    def engine_study(self) -> "TranslationStudy | None":
+        """Return the translation study if it trains the engine that translates the tasks."""
+        if not self.translation or not self.classification:
+            return None
+        is_trained = self.classification.translate_tasks.engine in self.translation.train.starts
+        return self.translation if is_trained else None
+
+    def settings(self) -> dict[str, Any]:
+        """Return the profile as a block of params.yaml, with every default filled in."""
+        settings: dict[str, Any] = {
+            TRANSLATION.switch: self.translation is not None,
+            CLASSIFICATION.switch: self.classification is not None,
+        }
+        for study in (self.translation, self.classification):
+            if study:
+                settings |= asdict(study)
+        return settings | {"detector": asdict(self.detector), "report": asdict(self.report)}
 
 
-def read_profile(params: dict[str, object], name: str) -> Profile:
-    for key, value in params.items():
-        if key not in ("profile", "model") and not isinstance(value, dict):
-            raise PivotlabError(f"Invalid settings:\n  {key}: no such setting")
-    profile = validate(Profile, params[name], name)
-    plan = plan_tasks(profile.tasks, profile.gap.groups)
-    for task, methods in profile.finetune.keep.items():
-        if task not in plan.tasks or not set(methods) <= set(plan.tasks[task].methods):
-            raise PivotlabError(f"finetune.keep.{task} names a task or a method that does not run")
-    return profile
+def read_profile(params: Mapping[str, Any], name: str) -> Profile:
+    sections = profile_sections(params, name)
+    translation, classification = None, None
+    if sections[TRANSLATION.switch]:
+        from pivotlab.pipeline.translation_study import TranslationStudy
+
+        own = {key: sections[key] for key in TRANSLATION.sections}
+        translation = validate(TranslationStudy, own, name)
+    if sections[CLASSIFICATION.switch]:
+        from pivotlab.pipeline.classification_study import ClassificationStudy
+
+        own = {key: sections[key] for key in CLASSIFICATION.sections}
+        classification = validate(ClassificationStudy, own, name)
+        _check_what_is_left_out(classification, given_sections(params, name), name)
+    return Profile(
+        translation,
+        classification,
+        validate(DetectorSettings, sections["detector"], f"{name}.detector"),
+        validate(ReportSettings, sections["report"], f"{name}.report"),
+    )
+
+
+def _check_what_is_left_out(
+    study: "ClassificationStudy", given: Mapping[str, Any], name: str
+) -> None:
+    """Refuse a classification study that relies on a section or a study that is left out."""
+    if study.plan().adaptations() and "adapt" not in given:
+        raise PivotlabError(
+            f"A task of {name} adapts the engine, so the profile needs the section `adapt`. "
+            f"`adapt: {{}}` means the paper's {study.adapt.steps:,} updates, which need a GPU. "
+            "To adapt nothing, list each task's `methods`, such as [zero-shot, translate-test]"
+        )
+    if given.get(TRANSLATION.switch) is False and isinstance(given.get("train"), dict):
+        engine = study.translate_tasks.engine
+        for models in (given["train"].get("models"), given["train"].get("finetuned")):
+            if isinstance(models, dict) and engine in models:
+                raise PivotlabError(
+                    f"translate_tasks.engine is {engine}, which only the translation study "
+                    "trains. Name another engine, or set translation_study to true."
+                )
 
 
 def check_profile(profile: Profile, model: str = DEFAULT_MODEL) -> None:
     """Check that the profile's data, models and environments exist, before any long work."""
-    check_massive(profile)
-    if profile.translation_study:
-        check_systems(profile)
-    elif profile.translate_tasks.engine in profile.train.starts:
-        raise PivotlabError(
-            f"translate_tasks.engine is {profile.translate_tasks.engine}, which only the "
-            "translation study trains. Name another engine, or set translation_study to true."
-        )
+    if profile.translation:
+        profile.translation.check()
+    if profile.classification:
+        profile.classification.check(model, profile.engine_study)
     if profile.detector.model:
         open_identifier(profile.detector.model)
-    check_source_encoder(profile, model)
-    check_engine(profile)
 
 
-def check_source_encoder(profile: Profile, model: str) -> None:
-    """Refuse an English encoder for translate-test if a task is labelled in another language."""
-    sources = profile.encoders.sources(model)
-    (encoder,) = sources[MONOLINGUAL]
-    for name, task in plan_tasks(profile.tasks, profile.gap.groups).tasks.items():
-        is_used = any(STRATEGIES[method].encoder == MONOLINGUAL for method in task.methods)
-        if task.source == ENGLISH or not is_used or encoder in sources[MULTILINGUAL]:
-            continue
-        advice = (
-            f"{name} is trained on {task.source}, "
-            "so encoders.english must be an encoder of that language"
-        )
-        if encoder.startswith(_ENGLISH_ENCODERS):
-            raise PivotlabError(f"{advice}. {encoder} knows only English")
-        log.warning("%s", advice)
-
-
-def check_massive(profile: Profile) -> None:
-    """Check that MASSIVE's files are readable, and that the engine never sees labelled examples."""
-    task, in_corpus = profile.tasks.get("massive"), "massive" in profile.corpus.sources
-    if task and in_corpus and profile.translate_tasks.engine in profile.train.starts:
-        withheld = profile.corpus.massive.labelled
-        if task.train != withheld:
-            raise PivotlabError(
-                "The engine would be trained on human translations of the labelled examples. "
-                f"Set tasks.massive.train ({task.train or 'all'}) and corpus.massive.labelled "
-                f"({withheld}) to the same number"
-            )
-    in_testsets = "massive" in (profile.testsets.valid, profile.testsets.test)
-    if profile.translation_study and (in_corpus or in_testsets):
-        massive.require_languages(profile.testsets.languages)
-    if task:
-        planned = plan_tasks(profile.tasks, profile.gap.groups).tasks["massive"]
-        massive.require_languages([ENGLISH, *planned.languages])
-
-
-def check_systems(profile: Profile) -> None:
-    """Check the translation study's models, environments and metrics before it starts."""
-    trained, pretrained = profile.train.starts, profile.translate.pretrained
-    if not trained and not pretrained:
-        raise PivotlabError("Neither train nor translate.pretrained names a translation model")
-    if taken := set(pretrained) & {COPY, *trained}:
-        raise PivotlabError(f"translate.pretrained.{min(taken)}: another system has that name")
-    if baseline_name(profile.remedies, profile.train):
-        if taken := {*trained, *pretrained} & set(profile.remedies.names):
-            raise PivotlabError(f"Rename the model {min(taken)}: a remedy has that name")
-        if len(profile.testsets.languages) < 2:
-            raise PivotlabError("Remedies need two languages besides English")
-        own_files(profile.testsets.languages)
-    for system, path in profile.analyse.seen_pairs.items():
-        if system not in {*trained, *pretrained}:
-            raise PivotlabError(f"analyse.seen_pairs.{system}: no such system")
-        read_seen_pairs(Path(path))
-    for start in profile.train.finetuned.values():
-        open_tokenizer(find_checkpoint(start.checkpoint, weights=False))
-    for model in pretrained.values():
-        engine = _open(model, profile.translate.runtime)
-        served_directions(engine, [ENGLISH, *profile.testsets.languages])
-    if profile.train.trainer == "fairseq":
-        fairseq_environment()
-    profile.score.load_metrics()
-
-
-def _open(name: str, runtime: Runtime) -> Engine:
-    if is_engine_file(name) and not Path(name).resolve().is_relative_to(ENGINES.resolve()):
-        raise PivotlabError(f"{name} must be under {ENGINES}, where DVC sees it change")
-    return open_engine(name, runtime)
-
-
-def check_engine(profile: Profile) -> None:
-    """Make sure that the tasks can be translated, without downloading any weights."""
-    settings = profile.translate_tasks
-    for decoding in (profile.translate.decoding, settings.beam, settings.sampling):
-        if decoding.splitter not in (None, PUNCTUATION, RULES):
-            split_sentences("", ENGLISH, str(decoding.splitter))
-    plan = plan_tasks(profile.tasks, profile.gap.groups)
-    if plan.adaptations():
-        profile.adapt.require()
-    if settings.engine not in profile.train.starts:
-        require_abilities(_open(settings.engine, settings.runtime), plan)
-        return
-    needed = {language for split in plan.translated_splits() for language in split.direction}
-    if lacking := needed - {ENGLISH, *profile.testsets.languages}:
-        raise PivotlabError(f"{settings.engine} is not trained on {', '.join(sorted(lacking))}")
+def write_checked(profile: Profile, data: Path) -> None:
+    """Write the outputs of the stage `check`."""
+    write_json(data / "settings.json", profile.settings())
+    # Stages depend on this file to run after the check. Its text never changes.
+    write_text(data / "checked", "The settings are valid.\n")

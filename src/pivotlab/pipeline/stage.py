@@ -13,9 +13,9 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_text
 from pivotlab.core.settings import read_params, validate
 from pivotlab.core.tables import read_table, write_table
+from pivotlab.pipeline.sections import DEFAULT_MODEL, TRANSLATION, profile_sections
 from pivotlab.runtime.entry import entry_point
 from pivotlab.runtime.jobs import use_cluster
-from pivotlab.runtime.local_files import watch_new_files
 from pivotlab.runtime.workers import JobSettings
 from pivotlab.userfiles.language_table import add_languages
 
@@ -29,7 +29,7 @@ class Workspace:
     """A profile's settings and folders. Only stage scripts use it; the steps take plain values."""
 
     profile: str
-    sections: Mapping[str, Any]  # unvalidated settings, as they stand in params.yaml
+    sections: Mapping[str, Any]  # unvalidated settings, with those that the profile inherits
     data: Path
     reports: Path
     model: str  # the setting that names the encoder for translate-test
@@ -37,7 +37,7 @@ class Workspace:
     @property
     def has_translation_study(self) -> bool:
         """Say whether `data` will have a corpus, trained translation models and a detector."""
-        return bool(self.sections.get("translation_study", True))
+        return bool(self.sections[TRANSLATION.switch])
 
     def settings(self, section: str, kind: type[T]) -> T:
         """Validate a section, or a part of one such as `train.data`."""
@@ -55,7 +55,8 @@ class Workspace:
 
     def curves(self, name: str) -> Path:
         """Return a folder for training curves."""
-        write_text(self.reports / "curves" / name / ".gitkeep", "")  # git keeps no empty folder
+        # git keeps no empty folder, and `dvc plots` complains of any file that is not a table.
+        write_text(self.reports / "curves" / name / ".keep.csv", "")
         return self.reports / "curves" / name
 
     def read_table(self, name: str) -> pd.DataFrame:
@@ -70,31 +71,22 @@ def open_params(name: str | None) -> tuple[dict[str, Any], str]:
     """Return params.yaml and the name of a profile in it: the given one, or else the active one."""
     add_languages(LANGUAGE_TABLE)
     params = read_params(Path("params.yaml"))
-    profile = name or params.get("profile")
-    if not isinstance(profile, str) or not isinstance(params.get(profile), dict):
-        raise PivotlabError(f"params.yaml has no block for the profile {profile!r}")
-    return params, profile
+    return params, name or profile_name(params)
+
+
+def profile_name(params: Mapping[str, Any]) -> str:
+    """Return the name of the active profile."""
+    name = params.get("profile")
+    if not isinstance(name, str):
+        raise PivotlabError("In params.yaml, `profile` must name the profile to run")
+    return name
 
 
 def run(main: Callable[[Workspace], None], translation_stage: str | None = None) -> None:
-    """Call a stage's `main` for the profile named on the command line.
-
-    A stage that passes its name as `translation_stage` is skipped if `translation_study` is false.
-    """
+    """Call a stage's `main` for the profile named on the command line."""
     with entry_point():
         params, name = open_params(sys.argv[1] if len(sys.argv) > 1 else None)
-        watch_new_files(params, name)
+        sections = profile_sections(params, name)
         use_cluster(validate(JobSettings, params.get("jobs", {}), "jobs"))
-        model = validate(str, params.get("model"), "model")
-        workspace = Workspace(name, params[name], Path("data", name), Path("reports", name), model)
-        if translation_stage and not workspace.has_translation_study:
-            _write_empty_outputs(translation_stage, name)
-        else:
-            main(workspace)
-
-
-def _write_empty_outputs(stage: str, profile: str) -> None:
-    """Write placeholders for the outputs of a skipped stage, since DVC has no optional stages."""
-    for out in read_params(Path("dvc.yaml"))["stages"][stage]["do"]["outs"]:
-        path = Path((out if isinstance(out, str) else next(iter(out))).replace("${item}", profile))
-        write_text(path if path.suffix == ".csv" else path / ".skipped", "skipped\n")
+        model = validate(str, params.get("model", DEFAULT_MODEL), "model")
+        main(Workspace(name, sections, Path("data", name), Path("reports", name), model))

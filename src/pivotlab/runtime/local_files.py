@@ -27,34 +27,40 @@ SECTIONS: dict[str, str | None] = {
     "tasks": "inputs/tasks",
     "translate_tasks": "inputs/engines",
     "encoders": None,
+    "model": None,
 }
 _SWITCH = Path("inputs", "watched", "switch.json")
 _DIGEST = _SWITCH.with_name("digest.txt")
 _OUTPUTS = Path("data"), Path("reports")
 
 
-def record_local_files(params: Mapping[str, Any], profile: str) -> None:
-    """Write each section's digests for its stages, and switch the stage `watch` on or off."""
-    digests = _digests(params, profile)
-    for section, own in digests.items():
-        write_json(Path("data", profile, "local_files", f"{section}.json"), own)
-    if any(digests.values()):
+def local_digests(sections: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """Return the digests of the local files that each section names, by path."""
+    return {
+        section: {str(path): _content_digest(path) for path in paths}
+        for section, paths in _local_files(sections).items()
+    }
+
+
+def watch(sections: Mapping[str, Any]) -> None:
+    """Switch the stage `watch` on if the settings name a local file, and otherwise off."""
+    if any(_local_files(sections).values()):
         _switch(["files"])
-        write_digest(params, profile)
+        write_digest(sections)
     else:
         _switch([])
         _DIGEST.unlink(missing_ok=True)
 
 
-def write_digest(params: Mapping[str, Any], profile: str) -> None:
+def write_digest(sections: Mapping[str, Any]) -> None:
     """Write one digest of all the local files. If it changes, DVC records them again."""
-    write_text(_DIGEST, digest(_digests(params, profile)) + "\n")
+    write_text(_DIGEST, digest(local_digests(sections)) + "\n")
 
 
-def watch_new_files(params: Mapping[str, Any], profile: str) -> None:
+def watch_new_files(sections: Mapping[str, Any]) -> None:
     """Switch `watch` on for a file that was put in place after the settings first named it."""
     is_off = _SWITCH.exists() and not read_json(_SWITCH)["watched"]
-    if is_off and any(_local_files(params, profile).values()):
+    if is_off and any(_local_files(sections).values()):
         _switch(["files"])
 
 
@@ -62,22 +68,11 @@ def _switch(stages: list[str]) -> None:
     write_json(_SWITCH, {"watched": stages})
 
 
-def _digests(params: Mapping[str, Any], profile: str) -> dict[str, dict[str, str]]:
-    return {
-        section: {str(path): _content_digest(path) for path in paths}
-        for section, paths in _local_files(params, profile).items()
-    }
-
-
-def _local_files(params: Mapping[str, Any], profile: str) -> dict[str, list[Path]]:
+def _local_files(sections: Mapping[str, Any]) -> dict[str, list[Path]]:
     """Return the files and folders that each section names, and that DVC would not see change."""
-    sections = params.get(profile)
-    if not isinstance(sections, dict):
-        raise PivotlabError(f"params.yaml has no block for the profile {profile!r}")
-    settings = {**sections, "encoders": [sections.get("encoders"), params.get("model")]}
     found = {}
     for section, seen_by_dvc in SECTIONS.items():
-        paths = sorted(set(_named_paths(settings.get(section), Path(), set())))
+        paths = sorted(set(_named_paths(sections.get(section), Path(), set())))
         if seen_by_dvc:
             paths = [path for path in paths if not _is_within(path, Path(seen_by_dvc))]
         found[section] = paths

@@ -36,3 +36,5 @@ def live_curves(curves: Path | None, name: str) -> Iterator[Callable[[Point], No
             live.make_summary()
 
         yield record
+    # DVCLive's summary repeats the last point. `dvc plots` would take it for a curve, and warn.
+    Path(live.metrics_file).unlink()

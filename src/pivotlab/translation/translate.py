@@ -29,8 +29,8 @@ _Row = dict[str, object]  # of counts.csv
 
 
 class TranslateSettings(Section):
-    runtime: Runtime
-    decoding: Decoding
+    runtime: Runtime = field(default_factory=Runtime)
+    decoding: Decoding = field(default_factory=Decoding)
     pretrained: dict[Name, str] = field(default_factory=dict)  # evaluated without fine-tuning
 
 

@@ -12,7 +12,7 @@ from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines, write_lines
 from pivotlab.core.settings import read_params
-from pivotlab.pipeline.profile import check_massive, read_profile
+from pivotlab.pipeline.profile import check_profile, read_profile
 from pivotlab.runtime.downloads import Pin
 from pivotlab.runtime.jobs import use_cluster
 from pivotlab.runtime.workers import JobSettings
@@ -133,7 +133,8 @@ def test_a_cut_archive_is_refused(server):
 def test_the_first_stage_refuses_a_leak_or_a_missing_locale():
     params = read_params(ROOT / "params.yaml")
     with pytest.raises(PivotlabError, match=r"no files called fr-FR\.jsonl"):
-        check_massive(read_profile(params, "small"))
+        check_profile(read_profile(params, "small"))
     params["small"]["tasks"]["massive"]["train"] += 1
+    profile = read_profile(params, "small")
     with pytest.raises(PivotlabError, match="human translations of the labelled examples"):
-        check_massive(read_profile(params, "small"))
+        profile.classification.check("default", profile.engine_study)

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 import torch
 import transformers as hf
 
 from pivotlab.core.errors import PivotlabError
-from pivotlab.core.files import read_json
 from pivotlab.core.languages import EC40
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.decoding import Decoding, Runtime
@@ -57,7 +57,8 @@ def test_fine_tuning_learns_and_both_back_ends_read_the_result(study, start, tmp
     model = Finetuned(checkpoint=str(start), dropout=0.0)
     settings = replace(train_settings(240), models={}, finetuned={"m": model})
     train_models(settings, study / "corpus", study / "subwords", tmp_path / "out", tmp_path)
-    assert read_json(tmp_path / "m" / "metrics.json")["valid_loss"] < 2.5  # uniform is over 5
+    curve = pd.read_csv(tmp_path / "m/plots/metrics/valid_loss.tsv", sep="\t")
+    assert curve.valid_loss.iloc[-1] < 2.5  # uniform is over 5
     checkpoint = find_checkpoint(str(tmp_path / "out" / "m"))
     jobs = [TranslationJob(["Peru and Spain"], "en", target) for target in ("hi", "de")]
     fast, plain = (

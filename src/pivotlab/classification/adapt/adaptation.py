@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 class AdaptSettings(Section):
     """The settings for fine-tuning an engine on a task's text. Defaults follow Artetxe et al."""
 
-    recipe: OptimizerSettings
+    recipe: OptimizerSettings = field(
+        default_factory=lambda: OptimizerSettings(
+            learning_rate=5e-5, schedule="inverse_sqrt", warmup=4000
+        )
+    )
     steps: Count = 25_000
     batch_tokens: Count = 32_000  # target tokens in an update, on average
     accumulate: Count = 1  # gradient accumulation: batches per update in each process

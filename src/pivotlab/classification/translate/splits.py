@@ -1,7 +1,7 @@
 """Translating a task's splits: out of the source language, into it, and there and back."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
@@ -25,9 +25,10 @@ Store = Callable[[TaskSplit, TranslatedExamples], TranslatedExamples]
 
 class TranslateTasksSettings(Section):
     engine: str  # a model that the profile trains, a hub id, a folder or an engine file
-    runtime: Runtime
-    beam: Decoding
-    sampling: Decoding  # for translate-train, and for the first leg of a round trip
+    runtime: Runtime = field(default_factory=Runtime)
+    beam: Decoding = field(default_factory=lambda: Decoding(beam=4))
+    # For translate-train, and for the first leg of a round trip.
+    sampling: Decoding = field(default_factory=lambda: Decoding(top_p=0.8))
 
     def __post_init__(self) -> None:
         if self.beam.top_p is not None or self.sampling.top_p is None:

@@ -1,6 +1,7 @@
 """The settings of the tasks, and the plan that follows from them."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import field
 from typing import Literal, NoReturn
 
 from pivotlab.classification.data.benchmarks.own import TaskFiles, own_benchmark
@@ -43,7 +44,8 @@ Groups = dict[Name, tuple[Code, ...]]
 
 
 class GapSettings(Section):
-    groups: Groups  # named groups of the languages that the English data is translated into
+    # Named groups of the languages that the English data is translated into.
+    groups: Groups = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         codes = [ENGLISH, *(code for group in self.groups.values() for code in group)]
