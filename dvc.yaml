@@ -21,8 +21,10 @@ stages:
       outs:
         - data/${item}/checked
         - data/${item}/settings.json
+        - data/${item}/additions
       deps:
         - data/${item}/sections/profile.json
+        - data/${item}/sections/additions.json
         - inputs/tasks
         - inputs/massive
         - inputs/engines
@@ -62,6 +64,7 @@ stages:
       deps:
         - data/${item}/sections/tasks.json
         - data/${item}/sections/gap.json
+        - data/${item}/additions/strategies.json
         - data/${item}/checked
         - inputs/tasks
         - inputs/massive
@@ -177,6 +180,7 @@ stages:
         - reports/${item}/curves/train: {cache: false}
       deps:
         - data/${item}/sections/train.json
+        - data/${item}/additions/loss.json
         - data/${item}/corpus
         - data/${item}/subwords
         - envs/fairseq.txt
@@ -227,6 +231,8 @@ stages:
         - data/${item}/sections/corpus.json
         - data/${item}/sections/train.json
         - data/${item}/sections/translate.json
+        - data/${item}/additions/loss.json
+        - data/${item}/additions/remedies.json
         - data/${item}/models
         - data/${item}/corpus
         - data/${item}/subwords
@@ -264,6 +270,7 @@ stages:
         - data/${item}/sentences.csv
       deps:
         - data/${item}/sections/score.json
+        - data/${item}/additions/metrics.json
         - reports/${item}/tables/remedy_choices.csv
         - data/${item}/translations
         - data/${item}/remedies
@@ -305,6 +312,7 @@ stages:
       deps:
         - data/${item}/sections/analyse.json
         - data/${item}/sections/train.data.json
+        - data/${item}/additions/metrics.json
         - data/${item}/blocks.csv
         - reports/${item}/tables/remedy_choices.csv
         - reports/${item}/tables/directions.csv
@@ -322,6 +330,7 @@ stages:
         - src/pivotlab/translation/analysis
         - src/pivotlab/translation/scoring/metrics
         - src/pivotlab/translation/shared_directions.py
+        - src/pivotlab/translation/train/own_loss.py
         - src/pivotlab/translation/train/settings.py
         - src/pivotlab/userfiles
 
@@ -335,6 +344,7 @@ stages:
       deps:
         - data/${item}/sections/translate_tasks.json
         - data/${item}/sections/detector.json
+        - data/${item}/additions/strategies.json
         - data/${item}/tasks
         - data/${item}/models
         - data/${item}/detector
@@ -368,6 +378,7 @@ stages:
       deps:
         - data/${item}/sections/adapt.json
         - data/${item}/sections/detector.json
+        - data/${item}/additions/strategies.json
         - data/${item}/tasks
         - data/${item}/translated_tasks
         - data/${item}/models
@@ -401,6 +412,7 @@ stages:
         - reports/${item}/curves/fixed: {cache: false}
       deps:
         - data/${item}/sections/finetune.json
+        - data/${item}/additions/strategies.json
         - data/${item}/encoders/fixed
         - data/${item}/tasks
         - data/${item}/translated_tasks
@@ -430,6 +442,7 @@ stages:
         - reports/${item}/curves/english: {cache: false}
       deps:
         - data/${item}/sections/finetune.json
+        - data/${item}/additions/strategies.json
         - data/${item}/predictions/fixed/pivotlab.json  # comes first, since the two share runs
         - data/${item}/encoders/english
         - data/${item}/tasks
@@ -466,6 +479,7 @@ stages:
         - data/${item}/claims/classification.csv
       deps:
         - data/${item}/sections/accuracy.json
+        - data/${item}/additions/strategies.json
         - data/${item}/predictions/fixed
         - data/${item}/predictions/english
         - data/${item}/tasks/pivotlab.json
@@ -537,6 +551,7 @@ stages:
         - data/${item}/blocks.csv
         - data/${item}/sentences.csv
         - data/${item}/settings.json
+        - data/${item}/additions
         - data/${item}/testsets
         - data/${item}/translations
         - data/${item}/remedies

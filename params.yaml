@@ -1,5 +1,5 @@
 # Every setting is described in docs/settings.md.
-profile: demo  # demo, small or paper
+profile: demo  # demo, small, paper or one that you add below
 model: default  # the encoder for translate-test: roberta, deberta, xlmr, a hub id or a folder
 jobs:  # where the work runs; changing it reruns nothing
   cluster: local  # or slurm
@@ -15,7 +15,7 @@ demo:
   train:
     models:
       tiny: {encoder_layers: 1, decoder_layers: 1, width: 80, feed_forward: 192, heads: 4, dropout: 0}
-    data: {steps: 1200, batch_tokens: 700, temperature: 5, watched: 100}
+    data: {steps: 1200, batch_tokens: 700, temperature: 5, watched: 100, loss: cross_entropy, tag: source}
     recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 40, clip_norm: 1, interval: 300, patience: 5}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
@@ -96,7 +96,7 @@ small:
   train:
     models:
       small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0.03}
-    data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200}
+    data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200, loss: cross_entropy, tag: source}
     recipe: {optimizer: muon, learning_rate: 0.005, schedule: linear, warmup: 100, clip_norm: 1, interval: 1000}
   translate:
     runtime: {backend: ctranslate2, precision: float32}
@@ -191,7 +191,7 @@ paper:
       mt-large: {encoder_layers: 12, decoder_layers: 12, width: 1024, feed_forward: 4096, heads: 16}
     finetuned:
       mbart50: {checkpoint: facebook/mbart-large-50}
-    data: {steps: 200000, batch_tokens: 215040, accumulate: 42, temperature: 5, label_smoothing: 0.1}
+    data: {steps: 200000, batch_tokens: 215040, accumulate: 42, temperature: 5, label_smoothing: 0.1, loss: cross_entropy, tag: source}
     recipe: {learning_rate: 0.0005, schedule: inverse_sqrt, warmup: 4000, betas: [0.9, 0.98], epsilon: 1.0e-9, interval: 2000, patience: 10, checkpoint_seconds: 900}
   translate:
     pretrained:

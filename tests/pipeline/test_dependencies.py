@@ -55,7 +55,7 @@ def test_a_stage_depends_on_just_the_sections_that_it_reads(name):
     if name == "encoders":
         read.add("model")
     if name == "check":
-        read.add("profile")
+        read |= {"profile", "additions"}
     listed = re.findall(r"/sections/(\S+)\.json", " ".join(STAGES[name]["deps"]))
     assert set(listed) == read
     assert read <= set(recorded_settings(read_params(ROOT / "params.yaml"), "demo"))

@@ -8,6 +8,7 @@ jobs:  # where the work runs; changing it reruns nothing
 #   inputs/testsets/valid/  the same sentences in every language, as en.txt, de.txt and so on
 #   inputs/testsets/test/   other sentences, in the same way
 mine:
+  additions: []  # Python files with a loss, a remedy or a metric of your own
   testsets:
     languages: [de, fr, ru]  # besides English; one outside EC40 needs a tier in inputs/languages.csv
     valid: files
@@ -24,7 +25,14 @@ mine:
     seeds: [1, 2, 3]
     models:
       tiny: {encoder_layers: 2, decoder_layers: 1, width: 96, feed_forward: 192, heads: 4, dropout: 0}
-    data: {steps: 1500, batch_tokens: 700, temperature: 5, label_smoothing: 0.1, watched: 100}
+    data:
+      steps: 1500
+      batch_tokens: 700
+      temperature: 5
+      loss: cross_entropy
+      label_smoothing: 0.1
+      tag: source  # or decoder: where the target language's tag goes
+      watched: 100
     recipe: {optimizer: muon, learning_rate: 0.01, schedule: linear, warmup: 50, clip_norm: 1, interval: 300}
   translate:
     decoding: {beam: 1, max_length_ratio: 2, splitter: null}

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import validate
+from pivotlab.pipeline.additions import record_additions
 from pivotlab.pipeline.sections import (
     CLASSIFICATION,
     DEFAULT_MODEL,
@@ -19,6 +20,7 @@ from pivotlab.pipeline.sections import (
     profile_sections,
 )
 from pivotlab.report.facts import ReportSettings
+from pivotlab.runtime.additions import load_additions
 from pivotlab.translation.scoring.detection.building import DetectorSettings, open_identifier
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Profile:
     classification: "ClassificationStudy | None"
     detector: DetectorSettings
     report: ReportSettings
+    additions: str | list[str]  # the user's own Python files
 
     @property
     def engine_study(self) -> "TranslationStudy | None":
@@ -52,11 +55,17 @@ class Profile:
         for study in (self.translation, self.classification):
             if study:
                 settings |= asdict(study)
-        return settings | {"detector": asdict(self.detector), "report": asdict(self.report)}
+        return settings | {
+            "detector": asdict(self.detector),
+            "report": asdict(self.report),
+            "additions": self.additions,
+        }
 
 
 def read_profile(params: Mapping[str, Any], name: str) -> Profile:
+    """Validate a profile. This first runs the user's own Python files, if it names any."""
     sections = profile_sections(params, name)
+    load_additions(sections["additions"])
     translation, classification = None, None
     if sections[TRANSLATION.switch]:
         from pivotlab.pipeline.translation_study import TranslationStudy
@@ -74,6 +83,7 @@ def read_profile(params: Mapping[str, Any], name: str) -> Profile:
         classification,
         validate(DetectorSettings, sections["detector"], f"{name}.detector"),
         validate(ReportSettings, sections["report"], f"{name}.report"),
+        sections["additions"],
     )
 
 
@@ -110,5 +120,12 @@ def check_profile(profile: Profile, model: str = DEFAULT_MODEL) -> None:
 def write_checked(profile: Profile, data: Path) -> None:
     """Write the outputs of the stage `check`."""
     write_json(data / "settings.json", profile.settings())
+    translation, classification = profile.translation, profile.classification
+    record_additions(
+        translation.train if translation else None,
+        translation.remedies if translation else None,
+        classification.tasks if classification else None,
+        data / "additions",
+    )
     # Stages depend on this file to run after the check. Its text never changes.
     write_text(data / "checked", "The settings are valid.\n")

@@ -39,7 +39,7 @@ CLASSIFICATION = Study(
     optional=("gap", "adapt", "accuracy"),
 )
 STUDIES = (TRANSLATION, CLASSIFICATION)
-SHARED = ("detector", "report")
+SHARED = ("detector", "report", "additions")
 DEFAULT_MODEL = "default"  # the top-level `model` that stands for `encoders.english`
 
 _TOP_LEVEL = ("profile", "model", "jobs")  # the keys of params.yaml that are not profiles
@@ -73,7 +73,9 @@ def profile_sections(params: Mapping[str, Any], name: str) -> dict[str, Any]:
             f"{', '.join(TRANSLATION.required)} for translation, or "
             f"{', '.join(CLASSIFICATION.required)} for classification, or let it extend a profile"
         )
-    return sections | {key: given.get(key, {}) for key in used}
+    for key in used:
+        sections[key] = given.get(key, [] if key == "additions" else {})
+    return sections
 
 
 def given_sections(params: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from pivotlab.core.files import write_text
 from pivotlab.core.settings import read_params, validate
 from pivotlab.core.tables import read_table, write_table
 from pivotlab.pipeline.sections import DEFAULT_MODEL, TRANSLATION, profile_sections
+from pivotlab.runtime.additions import load_additions, require_unchanged
 from pivotlab.runtime.entry import entry_point
 from pivotlab.runtime.jobs import use_cluster
 from pivotlab.runtime.workers import JobSettings
@@ -87,6 +88,8 @@ def run(main: Callable[[Workspace], None], translation_stage: str | None = None)
     with entry_point():
         params, name = open_params(sys.argv[1] if len(sys.argv) > 1 else None)
         sections = profile_sections(params, name)
+        load_additions(sections["additions"])
+        require_unchanged(Path("data", name, "additions"))
         use_cluster(validate(JobSettings, params.get("jobs", {}), "jobs"))
         model = validate(str, params.get("model", DEFAULT_MODEL), "model")
         main(Workspace(name, sections, Path("data", name), Path("reports", name), model))

@@ -13,6 +13,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import matching_paths, read_json, visible_files, write_json, write_text
 from pivotlab.core.settings import read_params
 from pivotlab.runtime.cache import keyed
+from pivotlab.runtime.own_code import addition_files
 
 # The sections whose settings may name a file. A stage that reads such a section may already
 # depend on a folder, whose files then need no watching.
@@ -21,6 +22,7 @@ SECTIONS: dict[str, str | None] = {
     "corpus": "inputs/corpus",
     "train": None,
     "translate": "inputs/engines",
+    "remedies": None,
     "detector": None,
     "score": None,
     "analyse": "inputs/seen",
@@ -76,6 +78,7 @@ def _local_files(sections: Mapping[str, Any]) -> dict[str, list[Path]]:
         if seen_by_dvc:
             paths = [path for path in paths if not _is_within(path, Path(seen_by_dvc))]
         found[section] = paths
+    found["additions"] = addition_files(sections.get("additions"))
     return found
 
 
