@@ -32,4 +32,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="analyse")
+    run(main)

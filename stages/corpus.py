@@ -11,4 +11,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="corpus")
+    run(main)

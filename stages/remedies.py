@@ -25,4 +25,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="remedies")
+    run(main)

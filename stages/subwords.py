@@ -13,4 +13,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="subwords")
+    run(main)

@@ -9,4 +9,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="testsets")
+    run(main)

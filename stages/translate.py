@@ -15,4 +15,4 @@ def main(workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    run(main, translation_stage="translate")
+    run(main)

@@ -83,7 +83,7 @@ def profile_name(params: Mapping[str, Any]) -> str:
     return name
 
 
-def run(main: Callable[[Workspace], None], translation_stage: str | None = None) -> None:
+def run(main: Callable[[Workspace], None]) -> None:
     """Call a stage's `main` for the profile named on the command line."""
     with entry_point():
         params, name = open_params(sys.argv[1] if len(sys.argv) > 1 else None)
