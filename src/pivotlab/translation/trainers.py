@@ -18,6 +18,7 @@ from pivotlab.runtime.memory import TO_TRAIN, gigabytes_for
 from pivotlab.training.curves import live_curves
 from pivotlab.training.settings import OptimizerSettings
 from pivotlab.translation.fairseq.training import train_with_fairseq
+from pivotlab.translation.train.own_loss import CROSS_ENTROPY
 from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.starts import Finetuned, Start, shape_or_folder
 from pivotlab.translation.train.training import train_model
@@ -45,6 +46,17 @@ class TrainSettings(Section):
         needs_own_loop = self.recipe.optimizer == "muon" or self.data.join or self.data.names
         if self.trainer == "fairseq" and needs_own_loop:
             raise ValueError("fairseq has no muon, data.join or data.names: use trainer pivotlab")
+        moves_tag = self.data.tag != "source"
+        if self.trainer == "fairseq" and (moves_tag or self.data.loss != CROSS_ENTROPY):
+            raise ValueError(
+                "fairseq is run with the paper's tag and loss. To change data.tag or data.loss, "
+                "use trainer pivotlab"
+            )
+        if moves_tag and self.finetuned:
+            raise ValueError(
+                f"data.tag cannot apply to finetuned.{min(self.finetuned)}, since mBART50 keeps "
+                "the tags that it was pretrained with. Train it in another profile"
+            )
 
     @property
     def starts(self) -> dict[str, Architecture | Finetuned]:

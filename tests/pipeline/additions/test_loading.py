@@ -22,6 +22,7 @@ from pivotlab.translation.remedies.registry import RemedySettings
 from pivotlab.translation.scoring.metrics.registry import METRICS
 from pivotlab.translation.train.own_loss import LOSSES, chosen_loss
 from pivotlab.translation.train.settings import DataSettings
+from pivotlab.translation.trainers import TrainSettings
 from tests.miniatures import train_settings
 from tests.pipeline.additions.examples import code, load, settings
 
@@ -169,6 +170,23 @@ def test_a_setting_that_names_no_addition_or_option_is_refused(kind, values, mes
     load(code("loss", "remedy", "strategy"))
     with pytest.raises(PivotlabError, match=re.escape(message)):
         validate(kind, values, "")
+
+
+@pytest.mark.parametrize(
+    ("data", "others", "message"),
+    [
+        ({"loss": "focal"}, {"trainer": "fairseq"}, "use trainer pivotlab"),
+        ({"tag": "decoder"}, {"trainer": "fairseq"}, "use trainer pivotlab"),
+        ({"tag": "decoder"}, {"finetuned": {"m": {"checkpoint": "x"}}}, "mBART50 keeps the tags"),
+    ],
+)
+def test_a_loss_or_a_tag_that_a_trainer_would_ignore_is_refused(data, others, message):
+    load(code("loss"))
+    recipe = {"learning_rate": 0.1, "schedule": "linear", "warmup": 1}
+    values = {"models": {"tiny": {}}, "recipe": recipe, **others}
+    validate(TrainSettings, values | {"data": {}}, "train")
+    with pytest.raises(PivotlabError, match=message):
+        validate(TrainSettings, values | {"data": data}, "train")
 
 
 def test_a_strategy_runs_only_where_it_is_listed_and_on_the_sets_that_it_names():

@@ -99,6 +99,6 @@ def _tune(
     choose(baseline.name, [Candidate(baseline.engine)])
     engines = {}
     for name in settings.names:
-        candidates = REMEDIES[name].candidates(getattr(settings, name, None), baseline)
+        candidates = REMEDIES[name].candidates(settings.of(name), baseline)
         engines[name] = choose(name, list(candidates))
     return engines, rows
