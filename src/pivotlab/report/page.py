@@ -21,7 +21,7 @@ from pivotlab.report.grids import plain
 from pivotlab.report.metrics import summarise
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison import SystemTables, marked
-from pivotlab.report.translation.figures import explorer
+from pivotlab.report.translation.explorer import explorer
 from pivotlab.report.translation.tables import RemedyTables, TranslationTables
 from pivotlab.report.wording import Finding, label
 from pivotlab.translation.scoring.metrics.registry import lower_is_better
