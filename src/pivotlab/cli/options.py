@@ -122,6 +122,14 @@ Text = Annotated[
         rich_help_panel=_METRICS,
     ),
 ]
+LowerIsBetter = Annotated[
+    list[str] | None,
+    Option(
+        metavar="METRIC",
+        help="A metric of yours in which lower is better, such as MetricX. Repeat it for several.",
+        rich_help_panel=_METRICS,
+    ),
+]
 
 Sizes = Annotated[
     Path | None,

@@ -3,10 +3,14 @@
 The analysis and the report read this table too, so a new metric shows in all their tables.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from pivotlab.core.cells import column_key
+from pivotlab.core.errors import PivotlabError
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.bleu import Bleu
 from pivotlab.translation.scoring.metrics.chrf import Chrf
@@ -36,6 +40,52 @@ METRICS = {
 OFF_TARGET = "off_target"  # the percentage of lines in another language, which needs a detector
 FAULTS = ["empty", "copied", "repeating"]  # counts of lines, beside the scores
 
+# The unknown metrics in which the user of the running command says that lower is better.
+_ERROR_SCORES = ContextVar[frozenset[str]]("error_scores", default=frozenset())
+
+
+def is_known(name: str) -> bool:
+    return name == OFF_TARGET or name in METRICS
+
 
 def lower_is_better(name: str) -> bool:
-    return name == OFF_TARGET or (name in METRICS and METRICS[name].lower_is_better)
+    if name in METRICS:
+        return METRICS[name].lower_is_better
+    return name == OFF_TARGET or name in _ERROR_SCORES.get()
+
+
+@contextmanager
+def error_scores(names: Iterable[str], metrics: Collection[str]) -> Iterator[None]:
+    """Within the block, take lower to be better in the `metrics` that a user names.
+
+    This holds in the calling thread alone, and not in worker processes.
+    """
+    keys = frozenset(map(column_key, names))
+    for key in sorted(keys):
+        if is_known(key) and not lower_is_better(key):
+            raise PivotlabError(f"--lower-is-better names {key}, in which higher is better")
+        if key not in metrics:
+            raise PivotlabError(
+                f"--lower-is-better names {key}, which is none of the metrics: {', '.join(metrics)}"
+            )
+    token = _ERROR_SCORES.set(keys)
+    try:
+        yield
+    finally:
+        _ERROR_SCORES.reset(token)
+
+
+def assumed_orientations(metrics: Iterable[str]) -> list[str]:
+    """Return a sentence for each unknown metric, on whether lower or higher was taken as better."""
+    sentences = []
+    for name in metrics:
+        if is_known(name):
+            continue
+        if lower_is_better(name):
+            sentences.append(f"Lower is taken to be better in {name}, as --lower-is-better says.")
+        else:
+            sentences.append(
+                f"Higher is taken to be better in {name}, which pivotlab does not know. If it "
+                f"counts errors, give --lower-is-better {name}."
+            )
+    return sentences
