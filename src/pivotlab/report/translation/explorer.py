@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
-
 from pivotlab.core.varieties import language_name
 from pivotlab.report.results import Results
 from pivotlab.report.wording import label
@@ -15,6 +12,9 @@ def explorer(results: Results) -> dict[str, Any]:
 
     A direction is a pair of indices into the languages. A name from the user is never a key.
     """
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
     tiers = results.languages_by_tier
     codes = [code for group in tiers.values() for code in group]
     place = {code: index for index, code in enumerate(codes)}
