@@ -93,5 +93,8 @@ class Project:
         self.last = self.run(command)
         return set(re.findall(r"Running stage '(\w+)@", self.last.stdout))
 
+    def stages_foretold(self, arguments):
+        return set(re.findall(r"^  (\w+) ", self.run(f"pivotlab dry-run {arguments}").stdout, re.M))
+
     def table(self, name, profile="demo"):
         return read_table(self.folder / "reports" / profile / "tables" / f"{name}.csv")

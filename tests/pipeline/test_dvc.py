@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from pivotlab.core.digests import digest
+from tests.conftest import ROOT
 from tests.pipeline.projects import Project, shrunk
 from tests.pipeline.test_dependencies import STAGES
 
@@ -66,9 +67,14 @@ def test_the_page_stands_alone_and_keeps_text_as_text(finished):
 
 
 def test_another_encoder_reruns_only_its_classifiers_and_the_report(project):
+    foretold = project.stages_foretold("-S model=deberta")
     ran = project.stages_run("dvc exp run -S model=deberta")
-    assert ran == {"encoders", "finetune_english", "accuracy", "report"}
+    assert ran == foretold == {"encoders", "finetune_english", "accuracy", "report"}
     assert "deberta-stand-in" in project.last.stderr
+    (show,) = re.findall(r"^dvc exp show .*", (ROOT / "docs/pipeline.md").read_text(), re.M)
+    header = project.run(show.replace("'", "") + " --csv").stdout.splitlines()[0]
+    columns = [name for name in header.split(",") if not name.startswith("_headline.")]
+    assert columns == ["Experiment", "model"]
     assert project.run("dvc metrics diff").stderr == ""
     diff = json.loads(project.run("dvc metrics diff --json").stdout)["reports/demo/metrics.json"]
     assert diff["encoder.translate-test"] == {"old": "minilm-stand-in", "new": "deberta-stand-in"}
@@ -118,9 +124,13 @@ def test_classification_with_a_given_engine_needs_no_corpus_and_no_trained_model
 ):
     params, folder = shrunk(), tmp_path / "project"
     folder.mkdir()
-    params["demo"]["translation_study"] = False
-    params["demo"]["corpus"] |= {"sources": ["files"]}  # there are none, so reading them would fail
-    params["demo"]["translate_tasks"]["engine"] = str(finished.folder / "data/demo/models/tiny")
+    params["whole"] = params["demo"]
+    params["demo"] = {
+        "extends": "whole",
+        "translation_study": False,
+        "corpus": {"sources": ["files"]},  # there are none, so reading them would fail
+        "translate_tasks": {"engine": str(finished.folder / "data/demo/models/tiny")},
+    }
     project = Project.create(folder, shutil.copytree(finished.cache, tmp_path / "warm"), params)
     project.run("dvc repro")
     assert project.table("accuracy").equals(finished.table("accuracy"))
@@ -138,7 +148,9 @@ def test_a_misspelt_setting_of_the_last_stage_stops_the_first(project):
 
 def test_plots_diff_draws_the_training_curves_of_both_revisions(project):
     project.run("dvc exp run train -S demo.train.data.steps=60")
-    plots = json.loads(project.run("dvc plots diff --json").stdout)["data"]
+    drawn = project.run("dvc plots diff --json")
+    assert (drawn.stderr, list(json.loads(drawn.stdout))) == ("", ["data"])
+    plots = json.loads(drawn.stdout)["data"]
     (plot,) = next(found for name, found in plots.items() if name.endswith("valid_loss.tsv"))
     last = pd.DataFrame(plot["content"]["data"]["values"]).astype({"step": int})
     assert last.groupby("rev").step.max().to_dict() == {"HEAD": 200, "workspace": 60}

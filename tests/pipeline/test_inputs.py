@@ -3,6 +3,7 @@
 The pipeline keeps its dependencies, but the stages of dvc.yaml do no work.
 """
 
+import json
 import re
 import shutil
 
@@ -12,6 +13,7 @@ from ruamel.yaml import YAML
 from pivotlab.api import init
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import read_params
+from pivotlab.pipeline.init import list_metrics
 from tests.conftest import ROOT
 from tests.pipeline.projects import Project
 
@@ -126,3 +128,30 @@ def test_the_stages_that_read_a_local_model_run_again_when_it_changes(new, tmp_p
     assert new.stages_run("dvc repro") == {"encoders", "translate", "score", "detector"}
     ran = re.findall(r"Running stage '(.*)'", new.run("dvc repro").stdout)
     assert ran == ["inputs/dvc.yaml:watch@files"]
+
+
+@pytest.mark.slow
+def test_an_inherited_setting_reruns_the_stages_that_read_it_as_foretold(new):
+    params = read_params(new.folder / "params.yaml")
+    params |= {"profile": "mine", "mine": {"extends": "demo", "classification_study": False}}
+    YAML().dump(params, new.folder / "params.yaml")
+    hollow_out(new.folder, ["corpus", "train", "analyse", "finetune"])
+    for command in ("dvc repro", "git add .", "git commit -m start"):
+        new.run(command)
+    for changes, expected in [
+        ("-S demo.train.recipe.warmup=1 -S demo.finetune.epochs=1", {"train"}),
+        ("-S ++mine.train.data.temperature=2", {"train", "analyse"}),
+    ]:
+        assert new.stages_foretold(changes) == expected
+        assert new.stages_run(f"dvc exp run {changes}") == expected
+
+
+def test_dvc_lists_the_metrics_of_the_active_profile_and_of_those_that_have_run(new):
+    params = read_params(new.folder / "params.yaml")
+    YAML().dump(params | {"profile": "mine"}, new.folder / "params.yaml")
+    for name in ("mine", "earlier"):
+        write_json(new.folder / "reports" / name / "metrics.json", {"chrf": 1})
+    list_metrics(new.folder / "reports" / "earlier")
+    init(new.folder, upgrade=True)
+    shown = json.loads(new.run("dvc metrics show --json").stdout)[""]["data"]
+    assert set(shown) == {"reports/mine/metrics.json", "reports/earlier/metrics.json"}

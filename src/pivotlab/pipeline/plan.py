@@ -49,19 +49,20 @@ def estimate(profile: Profile, model: str) -> list[WorkItem]:
 
 def _translation(study: TranslationStudy) -> list[WorkItem]:
     languages = study.testsets.languages
-    systems = len(study.train.starts) + len(study.translate.pretrained)
-    remedies = study.remedies
-    systems += len(remedies.names)
+    remedies, seeds = study.remedies, len(study.train.all_seeds)
+    systems = seeds * (len(study.train.starts) + len(remedies.names))
+    systems += len(study.translate.pretrained)
     further = (getattr(remedies, name, None) for name in remedies.names)
     steps = [n for x in further if isinstance(x, ContinuedTrainingSettings) for n in x.steps]
     models = len(study.train.starts) + sum(REMEDIES[x].from_scratch for x in remedies.names)
     pairs = sum(map(study.corpus.quota, languages))
     sizes = [_start_parameters(x, study) for x in study.train.starts.values()]
     hub = [_model_parameters(x) for x in study.translate.pretrained.values()]
+    disk = _gigabytes(12, *sizes * seeds, *hub)
     return [
         WorkItem("Corpus, at most", pairs, "pairs"),
-        WorkItem("Translation models to train", models, "runs"),
-        WorkItem("Continued training for remedies", sum(steps), "updates"),
+        WorkItem("Translation models to train", seeds * models, "runs"),
+        WorkItem("Continued training for remedies", seeds * sum(steps), "updates"),
         WorkItem(
             "Translating the test set, at most",
             systems * len(languages) * (len(languages) + 1),
@@ -70,7 +71,7 @@ def _translation(study: TranslationStudy) -> list[WorkItem]:
         _memory("training a model", sizes, TO_TRAIN),
         *(_opus(study) if "opus" in study.corpus.sources else []),
         WorkItem("Disk: the corpus, cached and encoded", pairs * _PAIR / 1e9, "GB"),
-        WorkItem("Disk: translation models, also converted", _gigabytes(12, *sizes, *hub), "GB"),
+        WorkItem("Disk: translation models, also converted", disk, "GB"),
     ]
 
 
@@ -112,23 +113,26 @@ def _classification(
 
     runs = plan.runs(study.encoders.sources(model), finetune.seeds, finetune.gap_seeds)
     load = workload(plan, split_sizes, runs, finetune)
-    engines, engine = load.adapted_engines, _engine_parameters(translation.engine, engine_study)
+    seeds = len(engine_study.train.all_seeds) if engine_study else 1  # each gives an engine
+    engines = seeds * load.adapted_engines
+    engine = _engine_parameters(translation.engine, engine_study)
     converted = _BYTES[translation.runtime.precision]
+    converted_engines = _gigabytes(seeds * (4 + converted), engine)
     sizes = [_parameters(name, "AutoModel") for name in {run.encoder for run in runs}]
     return [
-        WorkItem("Translating the tasks", load.sentences, "sentences"),
+        WorkItem("Translating the tasks", seeds * load.sentences, "sentences"),
         WorkItem("Engines to adapt", engines, "runs"),
         WorkItem("  in all", engines * study.adapt.steps, "updates"),
-        WorkItem("Translating with them", load.adapted_sentences, "sentences"),
+        WorkItem("Translating with them", seeds * load.adapted_sentences, "sentences"),
         WorkItem("Classifiers to fine-tune", load.classifiers, "runs"),
         WorkItem("  at most" if finetune.held_out else "  in all", load.updates, "updates"),
         _memory("translating the tasks", [engine], TO_DECODE),
         *([_memory("adapting the engine", [engine], TO_TRAIN)] if engines else []),
         _memory("training a classifier", sizes, TO_TRAIN),
-        WorkItem("Disk: the tasks and their translations", load.bytes / 1e9, "GB"),
+        WorkItem("Disk: the tasks and their translations", seeds * load.bytes / 1e9, "GB"),
         WorkItem("Disk: predictions", load.predictions * _PREDICTION / 1e9, "GB"),
         WorkItem("Disk: the encoders", _gigabytes(4, *sizes), "GB"),
-        WorkItem("Disk: the engine, also converted", _gigabytes(4 + converted, engine), "GB"),
+        WorkItem("Disk: the engine, also converted", converted_engines, "GB"),
         WorkItem(
             "Disk: adapted engines, also converted",
             _gigabytes(engines * (4 + converted), engine),
