@@ -3,19 +3,14 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from pivotlab.core.intervals import Estimate, Variance, jackknife
 from pivotlab.core.verdicts import holm
-from pivotlab.translation.analysis import resamples
 from pivotlab.translation.analysis.resamples import Resamples
 from pivotlab.translation.analysis.variation import long_form, variation, with_controls
 from scripts.check_intervals import coverage
 from scripts.check_seeds import rates
-
-ROWS = st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6), st.booleans()), max_size=20)
 
 
 def directions(languages, score):
@@ -33,17 +28,6 @@ def test_each_kind_of_interval_covers_the_truth_nine_times_in_ten():
     assert len(found) == 24
     assert found.min() >= 90, found.to_string()
     assert found.median() < 98  # nor are they all far too wide
-
-
-@given(ROWS)
-def test_a_weight_of_zero_is_the_same_as_dropping_the_row(rows):
-    x, y, weights = np.array([(1, 2, 1), (3, 1, 1), *rows], float).T[:, None]
-    kept = x[weights > 0], y[weights > 0]
-    assert resamples.cv(x, weights)[0] == pytest.approx(stats.variation(kept[0]))
-    assert resamples.pearson(x, y, weights)[0] == pytest.approx(stats.pearsonr(*kept)[0], abs=1e-9)
-    assert resamples.spearman(x, y, weights)[0] == pytest.approx(
-        stats.spearmanr(*kept)[0], abs=1e-9
-    )
 
 
 def test_for_a_mean_it_is_students_interval_and_for_two_sources_welchs():

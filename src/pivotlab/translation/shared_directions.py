@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pivotlab.core.controls import CONTROLS
+from pivotlab.core.intervals import Indices
 
 
 def on_shared_directions(table: pd.DataFrame, within: Sequence[str] = ()) -> pd.DataFrame:
@@ -18,27 +20,33 @@ def on_shared_directions(table: pd.DataFrame, within: Sequence[str] = ()) -> pd.
     a metric and a group of directions, is treated apart, among the systems that have rows in it.
     A control never narrows the choice, and is dropped if it lacks a shared direction.
     """
-    rows = table[[*within, "system", "src", "tgt"]].reset_index(drop=True)
-    kept = np.zeros(len(rows), bool)
-    parts = [part for _, part in rows.groupby(list(within), sort=False)] if within else [rows]
-    for part in parts:
-        kept[part.index] = _is_shared(part)
-    return table[kept]
+    return table[_is_shared(table, within)]
 
 
-def directions_differ(table: pd.DataFrame) -> bool:
+def directions_differ(table: pd.DataFrame, within: Sequence[str] = ()) -> bool:
     """Say whether some system, other than a control, lacks a direction that another has."""
-    real = table[~table.system.isin(CONTROLS)]
-    return not all(_is_shared(real))
+    return not _is_shared(table[~table.system.isin(CONTROLS)], within).all()
 
 
-def _is_shared(rows: pd.DataFrame) -> list[bool]:
+def _is_shared(table: pd.DataFrame, within: Sequence[str]) -> NDArray[np.bool_]:
     """Say for each row whether it belongs in a mean that is set beside the other systems' means."""
-    keys = list(zip(rows.system.tolist(), rows.src.tolist(), rows.tgt.tolist(), strict=True))
-    entered: dict[str, set[tuple[str, str]]] = {}
-    for system, source, target in keys:
-        entered.setdefault(system, set()).add((source, target))
-    real = [directions for system, directions in entered.items() if system not in CONTROLS]
-    shared = set.intersection(*(real or entered.values())) if entered else set()
-    complete = {system for system, directions in entered.items() if shared <= directions}
-    return [system in complete and (source, target) in shared for system, source, target in keys]
+    if table.system.nunique() < 2:
+        return np.ones(len(table), bool)
+
+    def numbered(*columns: str) -> Indices:
+        """Number the combinations of these columns, apart for each combination of `within`."""
+        return np.asarray(table.groupby([*within, *columns], sort=False, dropna=False).ngroup())
+
+    part = numbered() if within else np.zeros(len(table), np.intp)
+    system, direction = numbered("system"), numbered("src", "tgt")
+    is_real = ~table.system.isin(CONTROLS).to_numpy()
+    decides = is_real | (_count(system, part, is_real) == 0)  # controls do if they are alone
+    shared = _count(system, direction, decides) == _count(system, part, decides)
+    has_all = _count(direction, system, shared) == _count(direction, part, shared)
+    return np.asarray(shared & has_all)
+
+
+def _count(values: Indices, groups: Indices, counted: NDArray[np.bool_]) -> Indices:
+    """Return for each row how many distinct `values` the `counted` rows of its group have."""
+    pairs = pd.DataFrame({"value": values[counted], "group": groups[counted]}).drop_duplicates()
+    return np.bincount(pairs.group, minlength=groups.max() + 1)[groups]

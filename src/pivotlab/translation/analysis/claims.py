@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pivotlab.core.claims import Claim, Evidence, verdicts
@@ -11,16 +12,12 @@ from pivotlab.core.intervals import Array, Estimate
 from pivotlab.core.published import figure
 from pivotlab.core.verdicts import LEVEL, ONE_MODEL, TWO_RUNS
 from pivotlab.translation.analysis.controls import Effect
-from pivotlab.translation.analysis.factors import (
-    correlation_effect,
-    least_squares,
-    moments,
-    standardised,
-)
+from pivotlab.translation.analysis.factors import correlation_effect
 from pivotlab.translation.analysis.features import Background, Labels, Sample, samples
 from pivotlab.translation.analysis.groups import group_effect
+from pivotlab.translation.analysis.least_squares import Regression
 from pivotlab.translation.analysis.off_target import LOW, with_rates
-from pivotlab.translation.analysis.resamples import Resamples, cv, mean, pearson
+from pivotlab.translation.analysis.resamples import Resamples
 from pivotlab.translation.analysis.variation import beside, is_zero_shot, with_controls
 
 _NAMES = {"bleu": "BLEU", "chrf": "chrF++", "spbleu": "spBLEU"}
@@ -65,13 +62,13 @@ def translation_claims(
             "Zero-shot directions score below supervised ones",
             "mean chrF++, supervised less zero-shot",
             table_1("mean", "supervised") - table_1("mean", "zero_shot"),
-            _between_groups(chrf, mean, ~is_zero_shot(chrf)),
+            _between_groups(chrf, Resamples.mean, ~is_zero_shot(chrf)),
         ),
         Claim(
             "Zero-shot directions vary more than supervised ones",
             "coefficient of variation of chrF++, zero-shot less supervised",
             table_1("cv", "zero_shot") - table_1("cv", "supervised"),
-            _between_groups(chrf, cv, is_zero_shot(chrf)),
+            _between_groups(chrf, Resamples.cv, is_zero_shot(chrf)),
         ),
         Claim(
             "A zero-shot score follows the score from English into its target",
@@ -123,12 +120,12 @@ def _scope(resamples: Resamples) -> str:
 
 
 def _between_groups(
-    table: pd.DataFrame, statistic: Callable[[Array, Array], Array], first: pd.Series
+    table: pd.DataFrame, statistic: Callable[[Resamples, Array], Array], first: pd.Series
 ) -> Evidence:
     """Measure a statistic in the directions that `first` marks, less that in the others."""
     resamples = Resamples(table)
-    scores, inside = resamples["score"], resamples.weights * first.to_numpy()
-    difference = statistic(scores, inside) - statistic(scores, resamples.weights - inside)
+    inside, outside = (np.where(rows, resamples["score"], np.nan) for rows in (first, ~first))
+    difference = statistic(resamples, inside) - statistic(resamples, outside)
     return _evidence(resamples, resamples.estimate(difference))
 
 
@@ -154,20 +151,20 @@ def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) 
 
 def _stronger_correlation(resamples: Resamples, first: str, second: str) -> Effect:
     """Measure how much more the scores correlate with one feature than with another."""
-    one, other, weights = resamples[first], resamples[second], resamples.weights
+    one, other = resamples[first], resamples[second]
 
     def difference(scores: Array) -> Array:
-        return pearson(one, scores, weights) - pearson(other, scores, weights)
+        return resamples.pearson(one, scores) - resamples.pearson(other, scores)
 
     return Effect.measure(resamples, difference)
 
 
 def _last_slope(resamples: Resamples, *features: str) -> Effect:
     """Measure what 0.1 more of the last feature adds, in a regression on all the features."""
-    x, units = standardised(resamples, list(features))
 
-    def slope(y: Array) -> Array:
-        return 0.1 / float(units[-1]) * least_squares(moments(x, y, resamples.weights))[0][:, -1]
+    def slope(scores: Array) -> Array:
+        slopes, _ = Regression(resamples, list(features), scores).slopes()
+        return 0.1 * slopes[:, -1]
 
     return Effect.measure(resamples, slope)
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
-from pivotlab.core.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Array, Estimate
+from pivotlab.core.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Estimate
 from pivotlab.core.verdicts import holm, sign_verdict
 from pivotlab.translation.analysis import controls
 from pivotlab.translation.analysis.controls import Effect
 from pivotlab.translation.analysis.features import Sample
-from pivotlab.translation.analysis.resamples import Resamples, covariance, mean, pearson, ratio
+from pivotlab.translation.analysis.least_squares import Regression
+from pivotlab.translation.analysis.resamples import Resamples, ratio
 
 BLOCKS = {
     "data_size": ["src_size", "tgt_size"],
@@ -51,9 +52,7 @@ def correlations(samples: list[Sample]) -> pd.DataFrame:
 def correlation_effect(resamples: Resamples, feature: str) -> Effect:
     """Correlate a feature with the system's scores, and with each control's."""
     values = resamples[feature]
-    return Effect.measure(
-        resamples, lambda scores: pearson(values, scores, resamples.weights), CORRELATION
-    )
+    return Effect.measure(resamples, lambda scores: resamples.pearson(values, scores), CORRELATION)
 
 
 def correlation_columns(resamples: Resamples, found: dict[str, Estimate]) -> dict[str, object]:
@@ -100,17 +99,11 @@ def regressions(samples: list[Sample]) -> pd.DataFrame:
     rows = []
     for key, table, features in _models(samples):
         resamples = Resamples(table)
-        x, y, weights = standardised(resamples, features)[0], resamples["score"], resamples.weights
-        whole = moments(x, y, weights)
-        held_out = np.empty_like(y)
-        for test in table.groupby("tgt").indices.values():
-            rest = whole - moments(x[:, test], y[:, test], weights[:, test])
-            held_out[:, test] = predict(rest, x[:, test])
-        fits = {"in_sample": (predict(whole, x), R2), "held_out_target": (held_out, HELD_OUT_R2)}
-        for fit, (predicted, scale) in fits.items():
-            errors = np.where(weights > 0, y - predicted, 0)
-            squared = mean(errors**2, weights)
-            r2 = resamples.estimate(1 - ratio(squared, covariance(y, y, weights)), scale)
+        scores = resamples["score"]
+        regression, variance = Regression(resamples, features, scores), resamples.variance(scores)
+        for fit, scale in {"in_sample": R2, "held_out_target": HELD_OUT_R2}.items():
+            absolute, squared = regression.errors(held_out=fit == "held_out_target")
+            r2 = resamples.estimate(1 - ratio(squared, variance), scale)
             if np.isnan(squared[0]):
                 reason = _FEW
             elif np.isnan(r2.value):
@@ -122,7 +115,7 @@ def regressions(samples: list[Sample]) -> pd.DataFrame:
                     **key,
                     "fit": fit,
                     **r2.columns("r2"),
-                    **resamples.estimate(mean(np.abs(errors), weights), SPREAD).columns("mae"),
+                    **resamples.estimate(absolute, SPREAD).columns("mae"),
                     **resamples.estimate(np.sqrt(squared), SPREAD).columns("rmse"),
                     "reason": reason or None,
                 }
@@ -136,11 +129,10 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
     rows = []
     for key, table, features in _models(samples):
         resamples = Resamples(table)
-        x, units = standardised(resamples, features)
-        fitted, _, rank = least_squares(moments(x, resamples["score"], resamples.weights))
+        fitted, rank = Regression(resamples, features, resamples["score"]).slopes()
         blank = _FEW if np.isnan(fitted[0, 0]) else "the features cannot be told apart"
         fitted[rank < len(features)] = np.nan
-        for name, values in zip(features, (fitted / units).T, strict=True):
+        for name, values in zip(features, fitted.T, strict=True):
             estimate = resamples.estimate(values)
             reason = blank if np.isnan(estimate.value) else resamples.doubt(estimate) or None
             rows.append(
@@ -148,35 +140,3 @@ def coefficients(samples: list[Sample]) -> pd.DataFrame:
             )
     names = ["system", "metric", "features", "feature", "coefficient", "n"]
     return pd.DataFrame(rows, columns=[*names, *intervals.columns("coefficient"), "reason"])
-
-
-def standardised(resamples: Resamples, features: list[str]) -> tuple[Array, Array]:
-    """Return z-scored features [resamples, directions, features] and their standard deviations."""
-    x = np.stack([resamples[name] for name in features], axis=-1)
-    return (x - x[0].mean(axis=0)) / x[0].std(axis=0), x[0].std(axis=0)
-
-
-def moments(x: Array, y: Array, weights: Array) -> Array:
-    """Return each resample's weighted cross-products of [1, features, score], for least squares."""
-    rows = np.concatenate([np.ones_like(y)[..., None], x, y[..., None]], axis=-1)
-    return np.asarray((rows * weights[..., None]).mT @ rows)
-
-
-def least_squares(sums: Array) -> tuple[Array, Array, Array]:
-    """Return each resample's slopes, its intercept, and the rank of its features.
-
-    With no more directions than coefficients any fit would be perfect, so the slopes are NaN.
-    """
-    count = sums[:, :1, :1]
-    means = sums[:, :1, 1:] / np.maximum(count, 1)  # [resamples, 1, features + 1]
-    spread = sums[:, 1:, 1:] / np.maximum(count, 1) - means.mT * means
-    sizes, axes = np.linalg.eigh(spread[:, :-1, :-1])
-    varies = sizes > 1e-10  # a combination of features that never varies gets no slope
-    inverse = (axes * (varies / np.where(varies, sizes, 1))[:, None]) @ axes.mT
-    slopes = np.where(count > sums.shape[1] - 1, inverse @ spread[:, :-1, -1:], np.nan)[..., 0]
-    return slopes, means[:, 0, -1] - (means[:, 0, :-1] * slopes).sum(axis=1), varies.sum(axis=1)
-
-
-def predict(sums: Array, x: Array) -> Array:
-    slopes, intercepts, _ = least_squares(sums)
-    return np.asarray((x * slopes[:, None]).sum(axis=-1) + intercepts[:, None])

@@ -88,17 +88,17 @@ def samples(scores: pd.DataFrame, background: Background, labels: Labels) -> Ite
 def _with_features(
     table: pd.DataFrame, every: pd.DataFrame, background: Background, labels: Labels
 ) -> pd.DataFrame:
-    pairs = list(zip(table.src, table.tgt, strict=True))
+    traits = {
+        code: family_and_script(code, labels) for code in {*every.src.unique(), *every.tgt.unique()}
+    }
 
-    def same(trait: int) -> list[float]:
+    def same(trait: int) -> pd.Series:
         """Return 1 where both languages share a family (0) or script (1), and NaN if unknown."""
-        found = []
-        for source, target in pairs:
-            one = family_and_script(source, labels)[trait].casefold()
-            other = family_and_script(target, labels)[trait].casefold()
-            found.append(float(one == other) if one and other else np.nan)
-        return found
+        known = {code: names[trait].casefold() for code, names in traits.items() if names[trait]}
+        one, other = table.src.map(known), table.tgt.map(known)
+        return (one == other).astype(float).where(one.notna() & other.notna())
 
+    pairs = zip(table.src.tolist(), table.tgt.tolist(), strict=True)
     table = beside(table, "src_to_en", every[every.tgt == ENGLISH], ["src"])
     table = beside(table, "en_to_tgt", every[every.src == ENGLISH], ["tgt"])
     return table.assign(

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_ind_from_stats
+from scipy.special import stdtr
 
 from pivotlab.core import intervals
+from pivotlab.core.intervals import Array
 from pivotlab.core.languages import TIERS
 from pivotlab.translation.analysis import controls
 from pivotlab.translation.analysis.controls import Effect
 from pivotlab.translation.analysis.factors import BLOCKS
 from pivotlab.translation.analysis.features import Sample
-from pivotlab.translation.analysis.resamples import Resamples, mean
+from pivotlab.translation.analysis.resamples import Resamples
 from pivotlab.translation.analysis.variation import ANY
 
 _COLUMNS = [
@@ -51,9 +52,13 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
 
 def group_effect(resamples: Resamples, feature: str) -> Effect:
     """Return the mean score of the directions that have the feature minus that of the others."""
-    inside = resamples.weights * (resamples[feature] == 1)
-    outside = resamples.weights * (resamples[feature] == 0)
-    return Effect.measure(resamples, lambda scores: mean(scores, inside) - mean(scores, outside))
+    values = resamples[feature]
+
+    def difference(scores: Array) -> Array:
+        inside, outside = (np.where(values == side, scores, np.nan) for side in (1, 0))
+        return resamples.mean(inside) - resamples.mean(outside)
+
+    return Effect.measure(resamples, difference)
 
 
 def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
@@ -62,17 +67,7 @@ def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
     inside, resamples = table[feature].to_numpy() == 1, Resamples(table)
     same, different = table.score[inside], table.score[~inside]
     effect = group_effect(resamples, feature)
-    t, p = np.nan, np.nan
-    if same.std() + different.std() > 0:  # also false for a group of one, whose std is NaN
-        t, p = ttest_ind_from_stats(
-            same.mean(),
-            same.std(),
-            len(same),
-            different.mean(),
-            different.std(),
-            len(different),
-            equal_var=False,
-        )
+    t, p = _welch(same, different)
     return {
         "same": same.mean(),
         "different": different.mean(),
@@ -84,3 +79,14 @@ def _compare(table: pd.DataFrame, feature: str) -> dict[str, object]:
         **effect.columns(),
         "reason": resamples.doubt(effect.estimate) or None,
     }
+
+
+def _welch(one: pd.Series, other: pd.Series) -> tuple[float, float]:
+    """Return Welch's t and its two-sided p. scipy.stats has it too, but is slow to import."""
+    counts = np.array([len(one), len(other)])
+    variances = np.array([one.var(), other.var()]) / counts  # of the two means
+    if not variances.sum() > 0:  # also true for a group of one, whose variance is NaN
+        return np.nan, np.nan
+    t = (one.mean() - other.mean()) / np.sqrt(variances.sum())
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    return t, 2 * stdtr(freedom, -abs(t))

@@ -12,7 +12,7 @@ from pivotlab.translation.analysis.controls import scored_controls
 from pivotlab.translation.analysis.factors import correlations, regressions
 from pivotlab.translation.analysis.features import Background, Labels, samples
 from pivotlab.translation.analysis.off_target import LOW
-from pivotlab.translation.analysis.resamples import Resamples, cv, ratio, sd
+from pivotlab.translation.analysis.resamples import Resamples, ratio
 from pivotlab.translation.analysis.variation import KEYS, LEADS, beside, is_zero_shot, score_scale
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 
@@ -87,7 +87,7 @@ def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, obj
 def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
     """Estimate a remedy's effects from its `score`, off-target `rate`, `base` and `pivot`."""
     resamples = Resamples(table)
-    estimate, mean, weights = resamples.estimate, resamples.mean, resamples.weights
+    estimate, mean, cv = resamples.estimate, resamples.mean, resamples.cv
     own, base, pivot, rate = (resamples[name] for name in ("score", "base", "pivot", "rate"))
     gain, gap = mean(own - base), mean(pivot - base)
     found = {
@@ -95,9 +95,9 @@ def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
         "gain": estimate(gain),
         "over_pivot": estimate(mean(own - pivot)),
         OFF_TARGET: estimate(mean(rate), RATE),
-        "sd": estimate(sd(own, weights), SPREAD),
-        "cv": estimate(cv(own, weights), SPREAD),
-        "cv_change": estimate(cv(own, weights) - cv(base, weights)),
+        "sd": estimate(resamples.sd(own), SPREAD),
+        "cv": estimate(cv(own), SPREAD),
+        "cv_change": estimate(cv(own) - cv(base)),
         "on_target": estimate(mean(np.where(np.isnan(rate), np.nan, 100 * (rate < LOW))), RATE),
     }
     for control in scored_controls(table):

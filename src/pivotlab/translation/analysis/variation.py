@@ -11,7 +11,7 @@ from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, 
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.verdicts import lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
-from pivotlab.translation.analysis.resamples import BLOCKS, SEEDS, Resamples, cv
+from pivotlab.translation.analysis.resamples import BLOCKS, SEEDS, Resamples
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET, lower_is_better
 from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
@@ -118,7 +118,7 @@ def _figures(table: pd.DataFrame) -> dict[str, float]:
     scores = resamples["score"]
     scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
     mean = resamples.estimate(resamples.mean(scores), scale)
-    cvs = cv(scores, resamples.weights)
+    cvs = resamples.cv(scores)
     # A spread of zero has no logarithm, and so no interval.
     spread = resamples.estimate(cvs, SPREAD) if cvs[0] else Estimate(0.0)
     figures = {"n": len(table), **mean.columns("mean"), **spread.columns("cv")}
