@@ -120,6 +120,11 @@ class RemedySettings(Section):
         return getattr(self, remedy, None)
 
     @property
+    def runs_own(self) -> bool:
+        """Say whether a remedy of the user's is among those to run."""
+        return any(REMEDIES[name].own for name in self.names)
+
+    @property
     def names(self) -> list[str]:
         """Return the remedies to run, which include `pivot` whenever any remedy runs."""
         if self.run == "all":
