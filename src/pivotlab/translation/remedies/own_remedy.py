@@ -79,7 +79,7 @@ def add_remedy(function: Any = None, *, passes: int | None = None) -> Any:
 def _description(function: Callable[..., Any]) -> str:
     """Make the docstring's first paragraph into words that can follow the remedy's name."""
     summary = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
-    return f"is an addition of this study's own. {summary}".rstrip()
+    return f"was added for this study. {summary}".rstrip()
 
 
 @dataclass
