@@ -1,4 +1,4 @@
-"""Score every direction with each metric, and test each system against the baseline."""
+"""Score every direction with each metric, test each system against the baseline, and rank them."""
 
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.stage import Workspace, run
@@ -23,6 +23,7 @@ def main(workspace: Workspace) -> None:
     )
     for name in ("blocks", "sentences"):  # too large for git, and the test set's own text
         write_table(workspace.data / f"{name}.csv", tables.pop(name))
+    del tables["pairs"]  # too large for git; `ranks` has its outcome
     workspace.write_tables(**tables)
 
 

@@ -83,7 +83,9 @@ def test_so_has_the_page_of_compare(compared):
 
 
 def test_so_has_the_page_of_score(scored):
-    assert "good is better than base. same is too close to base to tell." in opening(scored)[1]
+    ranking, _, against_baseline, *_ = opening(scored)
+    assert "good comes first of 4, with the rank 1." in ranking
+    assert "good is better than base. same is too close to base to tell." in against_baseline
 
 
 def test_a_page_follows_its_tables_when_all_their_verdicts_are_reversed(run):
@@ -135,7 +137,7 @@ def test_no_finding_draws_a_verdict_from_a_p_value_or_an_interval(run, p, width)
         for column in table:
             if re.fullmatch(r"p|.*p_adjusted", column):
                 table[column] = p
-            elif column.endswith("_low"):
+            elif column.endswith("_low") and column != "rank_low":  # ranks are stored verdicts
                 name = column.removesuffix("_low")
                 table[column], table[f"{name}_high"] = table[name] - width, table[name] + width
     assert verdicts() == before

@@ -63,6 +63,7 @@ def evaluate(
     encoding: str = UTF8,
     dry_run: bool = False,
     shortlist: bool = False,
+    plain_chrf: bool = False,
 ) -> Result | None:
     """Translate a multi-parallel test set in every direction, then score and explain the output.
 
@@ -75,7 +76,7 @@ def evaluate(
     remedies = [remedy.lower() for remedy in comma_list(remedies)]
     for remedy in remedies:
         require_decoder(remedy, contrast)
-    scoring = score_settings(spbleu, comet, text, ter)
+    scoring = score_settings(spbleu, comet, text, ter, plain_chrf)
     runtime, decoding = from_options(
         backend, precision, beam, split, protect=False, shortlist=shortlist
     )

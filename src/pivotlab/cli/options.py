@@ -89,6 +89,23 @@ Choices = Annotated[
 ]
 
 Ter = Annotated[bool, Option("--ter", help="Also compute TER.", rich_help_panel=_METRICS)]
+PlainChrf = Annotated[
+    bool,
+    Option(
+        "--plain-chrf",
+        help="Also compute chrF without n-grams of words, as WMT publishes it.",
+        rich_help_panel=_METRICS,
+    ),
+]
+SegmentScores = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE...",
+        help="Scores for each line, by people or by a metric: a table with the columns system, "
+        "line and one for each metric, WMT's human scores, or MQM annotations.",
+        rich_help_panel=_METRICS,
+    ),
+]
 SpBleu = Annotated[
     str | None,
     Option(

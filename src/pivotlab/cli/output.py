@@ -24,7 +24,9 @@ def show(result: "Result | None") -> None:
 def show_json(result: "Result") -> None:
     """Print the tables of scores as lists of rows, with null for an empty cell."""
     printed: dict[str, object] = {}
-    for name in ("directions", "signatures", "significance"):
+    names = ["directions", "signatures", "significance", "ranks", "pairs"]
+    names += [name for name in ("by_reference", "metric_agreement") if name in result.tables]
+    for name in names:
         table = result.tables[name].astype(object)
         printed[name] = table.where(table.notna(), None).to_dict("records")
     printed["findings"] = result.findings

@@ -7,6 +7,7 @@ import typer
 
 from pivotlab.cli import options
 from pivotlab.cli.output import show, show_json
+from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import UTF8
 from pivotlab.engines.decoding import DEFAULT_ENGINE
 from pivotlab.runtime.entry import entry_point
@@ -77,31 +78,42 @@ def translate(
 
 
 def score(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(help="Folder of sources, references and outputs, as WMT publishes it."),
+    ] = None,
     references: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Option(
             metavar="PATH",
-            help="File of references, or a folder of <language>.txt or <src>-<tgt>.txt files. "
-            "Repeat it for several references.",
+            help="File of references, or a folder of <language>.txt, <src>-<tgt>.txt or WMT's "
+            "files. Repeat it for several references.",
         ),
-    ],
+    ] = None,
     hypotheses: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Option(
             metavar="FILE...",
-            help="Translations to score: a file for each system, a folder of <src>-<tgt>.txt "
-            "files, or a folder that holds one such folder per system.",
+            help="Translations to score: a file for each system, a folder of <src>-<tgt>.txt or "
+            "WMT's files, or a folder that holds one folder of <src>-<tgt>.txt per system.",
         ),
-    ],
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Folder for a report and its tables.")
     ] = None,
     source: Annotated[
         str | None,
-        typer.Option("--from", metavar="LANGUAGE", help="Source language of single files."),
+        typer.Option(
+            "--from",
+            metavar="LANGUAGE",
+            help="Source language of single files. It selects among WMT's.",
+        ),
     ] = None,
     to: Annotated[
-        str | None, typer.Option(metavar="LANGUAGE", help="Target language of single files.")
+        str | None,
+        typer.Option(
+            metavar="LANGUAGE", help="Target language of single files. It selects among WMT's."
+        ),
     ] = None,
     sources: Annotated[
         Path | None,
@@ -114,9 +126,12 @@ def score(
         ),
     ] = None,
     as_json: Annotated[
-        bool, typer.Option("--json", help="Print the scores, signatures and tests as JSON.")
+        bool, typer.Option("--json", help="Print the scores, tests and ranks as JSON.")
     ] = False,
     language_table: options.LanguageTable = None,
+    segment_scores: options.SegmentScores = None,
+    lower_is_better: options.LowerIsBetter = None,
+    plain_chrf: options.PlainChrf = False,
     ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -124,18 +139,29 @@ def score(
     text: options.Text = "raw",
     encoding: options.Encoding = UTF8,
 ) -> None:
-    """Score translations with BLEU, chrF++ and further metrics, and test whether systems differ."""
+    """Score translations with BLEU, chrF++ and further metrics, and test and rank the systems."""
     with entry_point(language_table):
         from pivotlab import api
 
+        if folder and references:
+            raise PivotlabError(
+                f"{folder} follows no option. Repeat --references for each reference, or give "
+                "WMT's folder without --references"
+            )
+        if folder:
+            references = [folder]
+            hypotheses = [folder, *hypotheses] if hypotheses else None
         result = api.score(
-            references,
+            references or [],
             hypotheses,
             out,
             source=source,
             target=to,
             sources=sources,
             baseline=baseline,
+            segment_scores=segment_scores or [],
+            lower_is_better=",".join(lower_is_better or []),
+            plain_chrf=plain_chrf,
             ter=ter,
             spbleu=spbleu,
             comet=comet,
@@ -168,6 +194,7 @@ def evaluate(
     contrast: options.Contrast = WEIGHT,
     dry_run: options.DryRun = False,
     language_table: options.LanguageTable = None,
+    plain_chrf: options.PlainChrf = False,
     ter: options.Ter = False,
     spbleu: options.SpBleu = None,
     comet: options.CometModel = None,
@@ -196,6 +223,7 @@ def evaluate(
             split=split,
             remedies=remedies,
             contrast=contrast,
+            plain_chrf=plain_chrf,
             ter=ter,
             spbleu=spbleu,
             comet=comet,

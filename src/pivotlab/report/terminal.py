@@ -6,11 +6,24 @@ from textwrap import fill
 import pandas as pd
 
 from pivotlab.classification.analysis.gap import SOURCES
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.intervals import columns
+from pivotlab.core.languages import ALL
 from pivotlab.report.grids import as_text, plain
 from pivotlab.report.translation.comparison_findings import mean_scores, overall
+from pivotlab.report.translation.comparison_ranks import (
+    agreement_grid,
+    rankings,
+    reference_grid,
+    with_decimals,
+)
 from pivotlab.report.wording import label
 from pivotlab.translation.shared_directions import directions_differ
+
+_RANKS = (
+    "A range has the ranks that the corrected tests of all pairs allow. Those in other metrics\n"
+    "are in brackets. Every system of a cluster beats every system of the clusters below."
+)
 
 
 def summary(tables: Mapping[str, pd.DataFrame], findings: Sequence[str]) -> str:
@@ -47,10 +60,24 @@ def _grid(table: pd.DataFrame) -> str:
 
 
 def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """Format the systems' mean scores, their signatures, and the tests against the baseline."""
+    """Format the systems' rankings, their signatures, and the tests against the baseline."""
     scores, tests = tables["directions"], overall(tables["significance"])
     signatures = tables["signatures"].drop_duplicates(["metric", "signature"]).itertuples()
-    blocks = [_grid(mean_scores(scores))]
+    leading = [ranking for ranking in rankings(tables) if ranking.leads]
+    blocks = [f"{ranking.title}\n{as_text(ranking.grid())}" for ranking in leading]
+    means = mean_scores(scores)
+    has_means = any(ranking.source == ALL for ranking in leading)
+    if not leading or ("directions" in means and not has_means):
+        blocks.insert(0, _grid(means))
+    if leading and scores.system[~scores.system.isin(CONTROLS)].nunique() > 1:
+        blocks.append(_RANKS)
+    if "by_reference" in tables:
+        blocks.append(
+            f"Against each reference alone\n{as_text(reference_grid(tables['by_reference']))}"
+        )
+    if len(tables.get("metric_agreement", ())):
+        grid = agreement_grid(tables["metric_agreement"])
+        blocks.append(f"Pairs of systems that a metric orders as people do\n{as_text(grid)}")
     blocks.append("\n".join(f"{label(row.metric)}: {row.signature}" for row in signatures))
     shown = [
         "system",
@@ -64,7 +91,7 @@ def _systems(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     if directions_differ(scores):
         shown.insert(2, "directions")
     if len(tests):
-        blocks.append(_grid(tests[shown]))
+        blocks.append(_grid(with_decimals(tests, scores)[shown]))
     return blocks
 
 

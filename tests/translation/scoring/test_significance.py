@@ -9,7 +9,7 @@ from pivotlab import api
 from pivotlab.core.files import write_lines
 from pivotlab.translation.scoring.hypotheses import DirectionSet, Key
 from pivotlab.translation.scoring.metrics.bleu import Bleu
-from pivotlab.translation.scoring.significance import LineScores, significance
+from pivotlab.translation.scoring.significance import LineScores, PairedTests, significance
 
 WORDS = [a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmnrs"]
 
@@ -71,7 +71,7 @@ def study():
                 total = own.sum(axis=0)
                 found = metric.from_sums(total.tolist()), metric.from_many_sums(total - own), levels
                 scores[Key(system, *pair)] = {"bleu": LineScores(*found)}
-        return significance(scores, dict.fromkeys(directions, DirectionSet(())), "a")
+        return significance(PairedTests(scores, dict.fromkeys(directions, DirectionSet(()))), "a")
 
     return draw
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 
 import pandas as pd
 import regex
@@ -10,7 +11,15 @@ from pivotlab.core.controls import CONTROLS
 from pivotlab.report.grids import Grid, folded, plain, with_citations
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison_findings import main_metric, mean_scores, overall
-from pivotlab.translation.scoring.metrics.registry import FAULTS, OFF_TARGET
+from pivotlab.report.translation.comparison_ranks import (
+    Ranking,
+    agreement_grid,
+    rankings,
+    reference_grid,
+    with_decimals,
+    with_numbers,
+)
+from pivotlab.translation.scoring.metrics.registry import FAULTS, OFF_TARGET, is_known
 
 _SHOWN = 5  # directions at each end, for each system
 _TOKEN = regex.compile(
@@ -45,7 +54,22 @@ class SystemTables:
         shown = ["difference", "p_adjusted", "verdict"]
         if self.results.directions_differ:
             shown.insert(0, "directions")
-        return folded(table, ["system"], "metric", shown)
+        table = with_decimals(table, self.results["directions"])
+        return with_numbers(folded(table, ["system"], "metric", shown))
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """Return the rankings, unless they would only repeat one system's scores."""
+        ranks = self.results.rows("ranks")
+        if ranks.empty or (ranks.system.nunique() == 1 and all(map(is_known, ranks.metric))):
+            return []
+        return rankings(self.results)
+
+    def agreement(self) -> Grid:
+        return agreement_grid(self.results["metric_agreement"])
+
+    def references(self) -> Grid:
+        return reference_grid(self.results["by_reference"])
 
     def groups(self) -> Grid:
         """Tabulate the tests of means over groups of directions."""

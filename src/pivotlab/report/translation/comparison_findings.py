@@ -8,6 +8,11 @@ import pandas as pd
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.verdicts import BETTER, TWO_RUNS, UNCLEAR, WORSE
 from pivotlab.report.results import first_row, select
+from pivotlab.report.translation.comparison_ranks import (
+    decimals_of,
+    ranking_findings,
+    unpaired_tests,
+)
 from pivotlab.report.wording import (
     Finding,
     chance,
@@ -67,11 +72,13 @@ def comparison(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
         found.append(_on_shared(scores, main_metric(tests) if len(tests) else "chrf"))
     elif tests.empty:
         found += _alone(scores)
+    found += ranking_findings(tables)
+    found += unpaired_tests(tables)
     if len(tests):
         ranked = overall(select(tests, metric=main_metric(tests)))
         ranked = ranked.sort_values("difference", ascending=False, kind="stable")
         best = first_row(ranked)
-        found.append(_lead(ranked, is_comparable=not directions_differ(scores)))
+        found.append(_lead(ranked, scores))
         found += _against_baseline(ranked)
         found += _other_metrics(tests, best)
         found += _single_directions(tests, best)
@@ -92,7 +99,7 @@ def _on_shared(scores: pd.DataFrame, metric: str) -> Finding:
     """Rank systems that entered different directions on those that they all entered."""
     means = mean_scores(scores)
     if "directions" not in means:
-        text = "The systems have no direction in common, so they have no means and no ranking."
+        text = "The systems have no direction in common, so each direction has its own ranking."
         return _leading("scores", text)
     if metric not in means:
         metric = "chrf"
@@ -115,9 +122,10 @@ def _alone(scores: pd.DataFrame) -> list[Finding]:
     return found
 
 
-def _lead(ranked: pd.DataFrame, is_comparable: bool) -> Finding:
-    """Word the largest lead over the baseline. Leads rank the systems only if `is_comparable`."""
+def _lead(ranked: pd.DataFrame, scores: pd.DataFrame) -> Finding:
+    """Word the largest lead over the baseline. Leads rank systems that have the same directions."""
     row = first_row(ranked)
+    is_comparable = not directions_differ(scores)
     start = ""
     if not is_comparable:
         start = f"In the {counted(row.directions, 'direction')} that both have, "
@@ -127,7 +135,9 @@ def _lead(ranked: pd.DataFrame, is_comparable: bool) -> Finding:
     higher, lower = row.system, row.baseline
     if row.difference < 0:
         higher, lower = lower, higher
-    size = f"{number(row, 'difference').lstrip('-')} {label(row.metric)}"
+    digits = decimals_of(row.metric, scores[row.metric])
+    points = number(row, "difference") if digits == 1 else f"{row.difference:.{digits}f}"
+    size = f"{points.lstrip('-')} {label(row.metric)}"
     verb = "is highest," if is_comparable and len(ranked) > 1 else "is"
     over = " on average" if row.directions > 1 else ""
     finding = Finding("tests", leads=True)

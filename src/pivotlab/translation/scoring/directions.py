@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pivotlab.core.controls import COPY, UNRELATED
 from pivotlab.core.files import read_lines
@@ -19,10 +21,13 @@ from pivotlab.translation.scoring.hypotheses import (
     DirectionSet,
     Key,
 )
+from pivotlab.translation.scoring.metric_agreement import metric_agreement
 from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
-from pivotlab.translation.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET
+from pivotlab.translation.scoring.metrics.registry import FAULTS, METRICS, OFF_TARGET, is_human
+from pivotlab.translation.scoring.names import file_names
 from pivotlab.translation.scoring.output_checks import warn_of_doubts
-from pivotlab.translation.scoring.significance import LineScores, significance
+from pivotlab.translation.scoring.ranks import rank_tables
+from pivotlab.translation.scoring.significance import LineScores, PairedTests, significance
 from pivotlab.translation.scoring.targets import (
     JobScorer,
     Output,
@@ -34,16 +39,18 @@ from pivotlab.translation.scoring.targets import (
 
 KEYS = ["system", "src", "tgt"]
 # Further metrics follow these columns, so that adding one moves none of them.
-_FIRST_COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines"]
+_FIRST_COLUMNS = [*KEYS, "bleu", "chrf", "spbleu", "comet", OFF_TARGET, "lines", "ter"]
 _NEURAL_GIGABYTES = 10  # for COMET, with its encoder and the embeddings that it keeps
 
 Sets = Mapping[Direction, DirectionSet]
+Segments = Mapping[Key, Mapping[str, NDArray[np.float64]]]  # by metric, a score for each line
 
 
 class ScoreSettings(Section):
     spbleu: str | None = None  # flores200, or a SentencePiece model
     comet: CometSettings | None = None
     ter: bool = False  # off by default, because its search for edits is slow
+    chrf_plain: bool = False  # chrF without n-grams of words, as WMT publishes it
     references: Text = "raw"  # the paper scores against retokenised references
 
     def load_metrics(self) -> dict[str, Any]:
@@ -64,6 +71,16 @@ class Measurements:
     outputs: dict[Key, Output]
     scores: dict[Key, Scores]
     signatures: pd.DataFrame
+    # The human translations that segment scores cover. They have no output, and no other score.
+    translators: dict[Key, dict[str, LineScores]] = field(default_factory=dict)
+
+    def add_segments(self, segments: Segments) -> None:
+        for key, by_metric in segments.items():
+            for name, values in by_metric.items():
+                if key in self.scores:
+                    self.scores[key].add_segments(name, values)
+                else:
+                    self.translators.setdefault(key, {})[name] = LineScores.of_segments(values)
 
 
 def score_directions(
@@ -73,12 +90,15 @@ def score_directions(
     detector: Path | None,
     baseline: str | None = None,
     controls: bool = True,
+    segments: Segments | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Score the systems, and with `controls` also `copy` and `unrelated`, in each direction.
 
-    Return the tables of `score_tables`.
+    `segments` adds scores that were made elsewhere. Return the tables of `score_tables`.
     """
-    return score_tables([measure(settings, sets, hypotheses, detector, controls)], sets, baseline)
+    run = measure(settings, sets, hypotheses, detector, controls)
+    run.add_segments(segments or {})
+    return score_tables([run], sets, baseline)
 
 
 def measure(
@@ -131,6 +151,8 @@ def score_tables(
     `blocks` has the same scores without each block of test lines, in columns numbered from 1.
     `significance`, `lengths` and `sentences` compare the systems with `baseline`, which by default
     is the first. `sentences` quotes the first run, and the other two average over the seeds.
+    `ranks` ranks all systems, by the tests in `pairs`. With people's scores there is also
+    `metric_agreement`, and with several references `by_reference`.
     """
     first = runs[0]
     baseline = baseline or next(iter(first.scores)).system
@@ -141,14 +163,23 @@ def score_tables(
         by_line[key] = {
             metric: LineScores.mean([seed[metric] for seed in seeds]) for metric in measured.by_line
         }
-    return {
+    by_line |= first.translators
+    tests = PairedTests(by_line, sets)
+    translators = {key.system for key in first.translators}
+    tables = {
         "directions": _directions_table(scores),
         "blocks": _blocks_table(scores),
         "signatures": first.signatures,
-        "significance": significance(by_line, sets, baseline),
+        "significance": significance(tests, baseline, translators),
+        **rank_tables(tests, translators),
         "lengths": by_length(scores),
         "sentences": sentences(first.scores, first.outputs, sets, baseline),
     }
+    if any(is_human(metric) for measured in by_line.values() for metric in measured):
+        tables["metric_agreement"] = metric_agreement(by_line, sets, tables["pairs"])
+    if any(measured.by_reference for measured in first.scores.values()):
+        tables["by_reference"] = _reference_table(first.scores, sets)
+    return tables
 
 
 def _system_outputs(
@@ -229,9 +260,22 @@ def _directions_table(scores: Sequence[tuple[Key, Scores]]) -> pd.DataFrame:
         row.update(measured.faults, lines=measured.lines)
         row.update({metric: values[0] for metric, values in measured.blocks.items()})
         rows.append(row)
-    further = [name for name in METRICS if name not in _FIRST_COLUMNS]
+    measured_names = dict.fromkeys(name for _, measured in scores for name in measured.blocks)
+    further = [name for name in measured_names if name not in _FIRST_COLUMNS]
     columns = [*_FIRST_COLUMNS, *further, *FAULTS]
     return pd.DataFrame(rows).reindex(columns=columns).astype(dict.fromkeys(FAULTS, "Int64"))
+
+
+def _reference_table(scores: Mapping[Key, Scores], sets: Sets) -> pd.DataFrame:
+    names = {
+        direction: file_names(testset.references) or list(map(str, testset.references))
+        for direction, testset in sets.items()
+    }
+    rows = []
+    for key, measured in scores.items():
+        for name, values in zip(names[key.direction], measured.by_reference, strict=False):
+            rows.append({**dict(zip(KEYS, key, strict=True)), "reference": name, **values})
+    return pd.DataFrame(rows)
 
 
 def _blocks_table(scores: Sequence[tuple[Key, Scores]]) -> pd.DataFrame:

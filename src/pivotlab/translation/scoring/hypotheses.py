@@ -82,7 +82,13 @@ def find_hypotheses(folder: Path, languages: Collection[str]) -> dict[Key, Path]
             paths += text_files(inner)
     hypotheses: dict[Key, Path] = {}
     for path in paths:
-        key = Key(path.parent.resolve().name, *_direction(path, languages))
+        direction = find_direction(path.stem, languages)
+        if direction is None:
+            raise PivotlabError(
+                f"{path} is not named <src>-<tgt>.txt after two of the references' languages: "
+                + " ".join(languages)
+            )
+        key = Key(path.parent.resolve().name, *direction)
         if key in hypotheses:
             raise PivotlabError(f"{hypotheses[key]} and {path} are the same direction")
         if key.system in CONTROLS:
@@ -96,21 +102,16 @@ def find_hypotheses(folder: Path, languages: Collection[str]) -> dict[Key, Path]
     return hypotheses
 
 
-def _direction(path: Path, languages: Collection[str]) -> Direction:
-    """Parse a file name into source and target. Codes may contain hyphens, as in `pt-BR-en.txt`."""
+def find_direction(name: str, languages: Collection[str]) -> Direction | None:
+    """Read a name as two of the languages. Codes may contain hyphens, as in `pt-BR-en`."""
     readings = set()
-    for index, letter in enumerate(path.stem):
+    for index, letter in enumerate(name):
         if letter in "-_":
-            source = find_group(path.stem[:index], languages)
-            target = find_group(path.stem[index + 1 :], languages)
+            source = find_group(name[:index], languages)
+            target = find_group(name[index + 1 :], languages)
             if source in languages and target in languages and source != target:
                 readings.add((source, target))
-    if len(readings) != 1:
-        raise PivotlabError(
-            f"{path} is not named <src>-<tgt>.txt after two of the references' languages: "
-            + " ".join(languages)
-        )
-    return readings.pop()
+    return readings.pop() if len(readings) == 1 else None
 
 
 def samples(references: Mapping[str, Path], hypotheses: Mapping[Key, Path]) -> pd.DataFrame:

@@ -6,11 +6,14 @@ which unlike a simulation has p-values small enough for thousands of corrections
 
 A system with several training seeds is represented by their mean. The variance between its seeds
 is then added to the interval, and a t-test that includes it must be significant too.
+
+Scores that were made elsewhere may lack lines. Two systems are then compared on the lines that both
+have or, if those are few, each on its own lines. A t-test must then be significant too.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
@@ -54,6 +57,17 @@ class LineScores:
     left_out: NDArray[np.float64]  # the score without each line
     checksums: NDArray[np.uint32]  # of each line of the output
     by_seed: tuple[float, ...] = ()  # each training seed's `value`, if there are several
+    # If the score was made elsewhere: the score of each line, which is NaN where there is none.
+    segments: NDArray[np.float64] | None = None
+
+    @classmethod
+    def of_segments(cls, segments: NDArray[np.float64]) -> Self:
+        """Average the scores of single lines. Lines count as equal where their scores are."""
+        is_scored = ~np.isnan(segments)
+        count, total = is_scored.sum(), segments[is_scored].sum()
+        left_out = np.where(is_scored, (total - segments) / max(1, count - 1), total / count)
+        checksums = (segments + 0.0).astype(np.float32).view(np.uint32)  # -0.0 + 0.0 is 0.0
+        return cls(float(total / count), left_out, checksums, segments=segments)
 
     @classmethod
     def mean(cls, seeds: Sequence[Self]) -> Self:
@@ -76,39 +90,116 @@ class PairedScores(NamedTuple):
     system: LineScores
     baseline: LineScores
     text_id: str  # equal for the directions that translate the same lines
+    scored_lines: int | None = None  # if some lines have no score: how many the test rests on
+    is_paired: bool = True
+
+    @classmethod
+    def of(cls, system: LineScores, baseline: LineScores, text_id: str) -> Self:
+        """Keep to the lines that both have, if those are at least half of the lines of either."""
+        if system.segments is None or baseline.segments is None:
+            return cls(system, baseline, text_id)
+        ours, theirs = ~np.isnan(system.segments), ~np.isnan(baseline.segments)
+        shared = ours & theirs
+        if shared.all():
+            return cls(system, baseline, text_id)
+        fewest = int(min(ours.sum(), theirs.sum()))
+        if shared.sum() < max(2, fewest / 2):
+            return cls(system, baseline, text_id, fewest, is_paired=False)
+        system = LineScores.of_segments(np.where(shared, system.segments, np.nan))
+        baseline = LineScores.of_segments(np.where(shared, baseline.segments, np.nan))
+        return cls(system, baseline, text_id, int(shared.sum()))
+
+
+class PairedTest(NamedTuple):
+    """A row of a table of tests, before the correction."""
+
+    system: str
+    baseline: str
+    src: str
+    tgt: str
+    metric: str
+    difference: float
+    difference_low: float
+    difference_high: float
+    p: float
+    directions: int
+    seeds: int  # the number of training seeds of the side that has fewer
+    paired: bool
+
+    def reversed(self) -> Self:
+        return self._replace(
+            system=self.baseline,
+            baseline=self.system,
+            difference=0 - self.difference,  # unlike a negation, this leaves no -0.0
+            difference_low=0 - self.difference_high,
+            difference_high=0 - self.difference_low,
+        )
+
+
+class PairedTests:
+    """Tests any two systems, and keeps the results, since several tables hold the same test."""
+
+    def __init__(
+        self, scores: Mapping[Key, Mapping[str, LineScores]], sets: Mapping[Direction, DirectionSet]
+    ) -> None:
+        self.scores = scores
+        self._sets = sets
+        self._done: dict[tuple[object, ...], PairedTest] = {}
+
+    def row(
+        self, system: str, baseline: str, metric: str, name: Direction, group: Sequence[Direction]
+    ) -> PairedTest:
+        """Test the mean difference over a group of directions, whose `src` and `tgt` are `name`."""
+        subject = metric, name, tuple(group)
+        if (system, baseline, subject) in self._done:
+            return self._done[system, baseline, subject]
+        if (baseline, system, subject) in self._done:
+            return self._done[baseline, system, subject].reversed()
+        pairs = [
+            PairedScores.of(
+                self.scores[Key(system, *direction)][metric],
+                self.scores[Key(baseline, *direction)][metric],
+                self._sets[direction].text_id,
+            )
+            for direction in group
+        ]
+        seeds = min(len(pairs[0].system.seeds), len(pairs[0].baseline.seeds))
+        paired = all(pair.is_paired for pair in pairs)
+        result = paired_test(pairs)
+        test = PairedTest(system, baseline, *name, metric, *result, len(pairs), seeds, paired)
+        self._done[system, baseline, subject] = test
+        return test
 
 
 def significance(
-    scores: Mapping[Key, Mapping[str, LineScores]],
-    sets: Mapping[Direction, DirectionSet],
-    baseline: str,
+    tests: PairedTests, baseline: str, translators: Collection[str] = ()
 ) -> pd.DataFrame:
     """Compare every system with the baseline, by every metric, in the directions that both have.
 
-    Holm's correction covers the whole table, as `_adjusted` describes. `seeds` is the number of
-    training seeds of the side that has fewer.
+    `translators` names the human translations among the systems, which are left out.
     """
-    paired = defaultdict[tuple[str, str], dict[Direction, PairedScores]](dict)
-    for key, by_metric in scores.items():
-        if key.system == baseline:
+    shared = defaultdict[tuple[str, str], list[Direction]](list)
+    for key, by_metric in tests.scores.items():
+        if key.system == baseline or key.system in translators:
             continue
-        baseline_by_metric = scores.get(Key(baseline, *key.direction), {})
+        baseline_by_metric = tests.scores.get(Key(baseline, *key.direction), {})
         for metric in by_metric:
             if metric in baseline_by_metric:
-                paired[key.system, metric][key.direction] = PairedScores(
-                    by_metric[metric], baseline_by_metric[metric], sets[key.direction].text_id
-                )
+                shared[key.system, metric].append(key.direction)
     rows = []
-    for (system, metric), by_direction in paired.items():
-        for name, directions in _tested_groups(list(by_direction)):
-            pairs = [by_direction[direction] for direction in directions]
-            result = paired_test(pairs)
-            seeds = min(len(pairs[0].system.seeds), len(pairs[0].baseline.seeds))
-            rows.append((system, baseline, *name, metric, *result, np.nan, "", len(pairs), seeds))
-    table = pd.DataFrame(rows, columns=SIGNIFICANCE)
+    for (system, metric), directions in shared.items():
+        for name, group in tested_groups(directions):
+            rows.append(tests.row(system, baseline, metric, name, group))
+    return with_verdicts(rows)[SIGNIFICANCE]
+
+
+def with_verdicts(rows: Sequence[PairedTest]) -> pd.DataFrame:
+    """Tabulate tests and judge them. Holm's correction covers them all, as `_adjusted` says."""
+    table = pd.DataFrame(rows, columns=list(PairedTest._fields))
     table["p_adjusted"] = _adjusted(table)
     gains = table.difference * np.where(table.metric.map(lower_is_better), -1, 1)
-    return table.assign(verdict=list(map(verdict, gains, table.p_adjusted)))
+    table["verdict"] = list(map(verdict, gains, table.p_adjusted))
+    return table[[*SIGNIFICANCE, "paired"]]
 
 
 def _adjusted(tests: pd.DataFrame) -> pd.Series:
@@ -124,7 +215,7 @@ def _adjusted(tests: pd.DataFrame) -> pd.Series:
     return (families.transform(holm) * families.ngroups).clip(upper=1)
 
 
-def _tested_groups(directions: list[Direction]) -> list[tuple[Direction, list[Direction]]]:
+def tested_groups(directions: list[Direction]) -> list[tuple[Direction, list[Direction]]]:
     """Return the groups of directions to test, each with its `src` and `tgt` in the table.
 
     They are all directions together; those out of, into and without English; and each one alone.
@@ -169,6 +260,9 @@ def paired_test(pairs: Sequence[PairedScores]) -> tuple[float, float, float, flo
         differing_lines += np.any(differs, axis=0).sum()
     difference = sum(pair.system.value - pair.baseline.value for pair in pairs) / len(pairs)
     degrees_of_freedom = sum(len(text_shares) - 1 for text_shares in shares)
+    scored_lines = [pair.scored_lines for pair in pairs if pair.scored_lines]
+    if scored_lines:
+        degrees_of_freedom = min(scored_lines) - 1
     if degrees_of_freedom == 0:
         return difference, np.nan, np.nan, np.nan
     # Two of all the ways to swap the differing lines give the observed difference again.
@@ -179,6 +273,7 @@ def paired_test(pairs: Sequence[PairedScores]) -> tuple[float, float, float, flo
     by_seed = np.mean([pair.system.seeds - pair.baseline.seeds for pair in pairs], axis=0)
     if len(by_seed) > 1:
         variances["seeds"] = Variance(np.var(by_seed, ddof=1) / len(by_seed), len(by_seed) - 1)
+    if len(by_seed) > 1 or scored_lines:
         p = max(p, Estimate(difference, variances).p())
     return difference, *Estimate(difference, variances).interval, p
 

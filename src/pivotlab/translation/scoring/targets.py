@@ -78,6 +78,8 @@ class Scores:
     checksums: NDArray[np.uint32] | None = None  # of each line of the output
     faults: dict[str, int | None] = field(default_factory=dict)
     doubts: dict[Path, list[Doubt]] = field(default_factory=dict)  # on the output and references
+    # If there are several references: the scores against each of them alone, by metric.
+    by_reference: list[dict[str, float]] = field(default_factory=list)
 
     def add_counts(
         self, name: str, metric: CountingMetric, counts: Numbers, length_ranges: Numbers
@@ -105,6 +107,16 @@ class Scores:
             left_out = 100 * (sum(values) - np.array(values, float)) / max(1, len(values) - 1)
             self.by_line[name] = LineScores(self.blocks[name][0], left_out, self.checksums)
 
+    def add_segments(self, name: str, segments: NDArray[np.float64]) -> None:
+        """Add the mean of a score for each line, which is NaN where a line has none.
+
+        The blocks divide the scored lines, as those may all lie in one part of the test set.
+        """
+        self.by_line[name] = LineScores.of_segments(segments)
+        means = [value / 100 for value in block_percentages(segments[~np.isnan(segments)].tolist())]
+        count = len(block_sums(np.zeros(len(segments))))
+        self.blocks[name] = means + means[:1] * (count - len(means))
+
 
 @dataclass(frozen=True)
 class ScoringJob:
@@ -130,11 +142,8 @@ def score_job(
     checks = OutputChecks({path: read(path) for path in job.references}, job.language)
     references, *further = [in_form(read(path), job.language, job.text) for path in job.references]
     length_ranges = _length_ranges(references, job.language)
-    metrics = {}
-    for name, model in job.metrics.items():
-        metric_class = METRICS[name].counting
-        assert metric_class is not None
-        metrics[name] = metric_class(references, job.language, model).with_references(further)
+    metrics = _metrics(job, references, further)
+    by_reference = [_metrics(job, own, []) for own in (references, *further)] if further else []
 
     results = {}
     for key, output in job.outputs.items():
@@ -151,6 +160,9 @@ def score_job(
             except PivotlabError as error:
                 raise PivotlabError(f"{output.path}, {error}") from None
             scores.add_counts(name, metric, counts, length_ranges)
+        if key.system not in CONTROLS:
+            for alone in by_reference:
+                scores.by_reference.append({name: alone[name].score(lines) for name in alone})
         if scores.sentence_chrf is not None:
             on_output = checks.on_output(raw_lines, scores.sentence_chrf)
             scores.doubts = {**checks.on_references, output.path: on_output}
@@ -160,6 +172,17 @@ def score_job(
             scores.add_means(OFF_TARGET, [language != target for language in detected])
         results[key] = scores
     return results, {name: metric.signature for name, metric in metrics.items()}
+
+
+def _metrics(
+    job: ScoringJob, references: list[str], further: list[list[str]]
+) -> dict[str, CountingMetric]:
+    metrics = {}
+    for name, model in job.metrics.items():
+        metric_class = METRICS[name].counting
+        assert metric_class is not None
+        metrics[name] = metric_class(references, job.language, model).with_references(further)
+    return metrics
 
 
 def _length_ranges(references: list[str], language: str) -> Numbers:

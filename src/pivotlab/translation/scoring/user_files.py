@@ -1,7 +1,7 @@
 """Prepare what a user gives to `score` and `evaluate`: files or folders of text, and options."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,7 +31,9 @@ from pivotlab.translation.scoring.hypotheses import (
     find_hypotheses,
     parallel_sets,
 )
+from pivotlab.translation.scoring.names import file_names
 from pivotlab.translation.scoring.targets import Text
+from pivotlab.translation.scoring.wmt_layout import OUTPUT, REFERENCE, WmtFiles, wmt_files
 
 _LANGUAGE_AND_REGION = re.compile(r"\w+[-_][A-Z]{2}")  # such as pt-BR, which is no direction
 
@@ -70,11 +72,15 @@ def match_files(
     for path in paths:
         if not path.exists():
             raise PivotlabError(f"{path} does not exist")
-    if not references or not hypotheses or len({path.is_dir() for path in paths}) > 1:
+    if not references or not hypotheses:
+        raise PivotlabError("Give --references and --hypotheses, or a folder as WMT publishes it")
+    if wmt_files(references[0], REFERENCE):
+        files = _from_wmt(references, hypotheses, sources, direction)
+    elif len({path.is_dir() for path in paths}) > 1:
         raise PivotlabError(
             "Give --references and --hypotheses either all as files or all as folders"
         )
-    if not references[0].is_dir():
+    elif not references[0].is_dir():
         files = _from_single_files(references, hypotheses, sources, *direction)
     elif any(direction):
         raise PivotlabError(
@@ -111,21 +117,51 @@ def _from_single_files(
 
 
 def _system_names(paths: Sequence[Path]) -> list[str]:
-    """Name systems after their files' stems, names or folders: the first that tells them apart."""
-    stems = [path.stem for path in paths]
-    file_names = [path.name for path in paths]
-    folder_names = [path.resolve().parent.name for path in paths]
-    for names in (stems, file_names, folder_names):
-        if len(set(names)) < len(paths):
-            continue
-        reserved = set(names) & set(CONTROLS)
-        if reserved:
-            raise PivotlabError(
-                f"Rename the file or folder {min(reserved)}: that is the name of a control "
-                "system, which pivotlab scores beside yours"
-            )
-        return names
-    raise PivotlabError("Each file of --hypotheses needs a name, or a folder, of its own")
+    names = file_names(paths)
+    if names is None:
+        raise PivotlabError("Each file of --hypotheses needs a name, or a folder, of its own")
+    _refuse_controls(names)
+    return names
+
+
+def _refuse_controls(names: Iterable[str]) -> None:
+    reserved = set(names) & set(CONTROLS)
+    if reserved:
+        raise PivotlabError(
+            f"Rename the file or folder {min(reserved)}: that is the name of a control "
+            "system, which pivotlab scores beside yours"
+        )
+
+
+def _from_wmt(
+    references: Sequence[Path],
+    hypotheses: Sequence[Path],
+    sources: Path | None,
+    wanted: tuple[str | None, str | None],
+) -> UserFiles:
+    """Match files in WMT's layout, in the directions from and into the `wanted` languages.
+
+    Beside them, a user's own system may be a folder or, if there is one direction, a file.
+    """
+    published = WmtFiles(references, wanted)
+    sets = published.test_sets(references, sources)
+    files = published.outputs([path for path in hypotheses if wmt_files(path, OUTPUT)])
+    _refuse_controls(key.system for key in files)
+    own = [path for path in hypotheses if not wmt_files(path, OUTPUT)]
+    added = _hypotheses_in([path for path in own if path.is_dir()], published.languages)
+    single = [path for path in own if not path.is_dir()]
+    for system, path in zip(_system_names(single), single, strict=True):
+        added[Key(system, *published.only_direction(path))] = path
+    for key, path in added.items():
+        if key in files:
+            raise PivotlabError(f"{files[key]} and {path} are the same system and direction")
+        if key.direction in sets:
+            files[key] = path
+        elif not any(wanted):
+            raise PivotlabError(f"{references[0]} has no references for {path}")
+    if not files:
+        raise PivotlabError("No file of --hypotheses is in a direction that has references")
+    return _lined_up(sets, files)
 
 
 def _from_parallel_folders(references: Sequence[Path], hypotheses: Sequence[Path]) -> UserFiles:
@@ -224,9 +260,17 @@ def _check_references(sets: Mapping[Direction, DirectionSet]) -> None:
             )
 
 
-def score_settings(spbleu: str | None, comet: str | None, text: Text, ter: bool) -> ScoreSettings:
+def score_settings(
+    spbleu: str | None, comet: str | None, text: Text, ter: bool, plain_chrf: bool
+) -> ScoreSettings:
     model = {"checkpoint": comet} if comet else None
-    values = {"spbleu": spbleu, "comet": model, "references": text, "ter": ter}
+    values = {
+        "spbleu": spbleu,
+        "comet": model,
+        "references": text,
+        "ter": ter,
+        "chrf_plain": plain_chrf,
+    }
     return validate(ScoreSettings, values, "")
 
 

@@ -1,4 +1,4 @@
-"""chrF++, with the same results as sacrebleu."""
+"""chrF++ and chrF, with the same results as sacrebleu."""
 
 import re
 from functools import cached_property
@@ -17,9 +17,11 @@ _WORD = re.compile(rf"\S+(?={_MARK}(?!\S))|(?<!\S){_MARK}|\S+")
 
 
 class Chrf(CountingMetric):
+    word_order = 2
+
     def __init__(self, references: list[str], language: str, resource: None = None) -> None:
         super().__init__(references, language)
-        chrf = CHRF(references=[[""]], word_order=2)
+        chrf = CHRF(references=[[""]], word_order=self.word_order)
         self._character_ngrams = Ngrams(_characters(references), chrf.char_order)
         self._word_ngrams = Ngrams(_words(references), chrf.word_order)
         self._recall_weight = chrf.beta**2
@@ -36,12 +38,13 @@ class Chrf(CountingMetric):
 
     @cached_property
     def _further_metrics(self) -> list["Chrf"]:
-        return [Chrf(references, language="") for references in self.further]
+        return [type(self)(references, language="") for references in self.further]
 
     def _counts(self, lines: list[str]) -> Numbers:
         """Return three columns for each order: the hypothesis's, reference's and shared n-grams."""
         orders = self._character_ngrams.count(_characters(lines))
-        orders += self._word_ngrams.count(_words(lines))
+        if self.word_order:
+            orders += self._word_ngrams.count(_words(lines))
         columns = []
         for counts in orders:
             columns += [counts.matchable, counts.reference, counts.matching]
@@ -71,6 +74,12 @@ class Chrf(CountingMetric):
         weight = self._recall_weight
         denominator = np.maximum(weight * precision + recall, 1e-300)
         return np.asarray(100 * (1 + weight) * precision * recall / denominator)
+
+
+class PlainChrf(Chrf):
+    """chrF without n-grams of words, as WMT publishes it."""
+
+    word_order = 0
 
 
 def _characters(lines: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from pivotlab.core.cells import column_key
 from pivotlab.core.errors import PivotlabError
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.bleu import Bleu
-from pivotlab.translation.scoring.metrics.chrf import Chrf
+from pivotlab.translation.scoring.metrics.chrf import Chrf, PlainChrf
 from pivotlab.translation.scoring.metrics.comet import Comet
 from pivotlab.translation.scoring.metrics.spbleu import SpBleu, find_piece_model
 from pivotlab.translation.scoring.metrics.ter import Ter
@@ -36,6 +36,7 @@ METRICS = {
     "spbleu": Metric("spBLEU", SpBleu, load=find_piece_model),
     "comet": Metric("COMET", None, load=Comet, percent=False),
     "ter": Metric("TER", Ter, load=lambda wanted: None, percent=False, lower_is_better=True),
+    "chrf_plain": Metric("chrF", PlainChrf, load=lambda wanted: None),
 }
 OFF_TARGET = "off_target"  # the percentage of lines in another language, which needs a detector
 FAULTS = ["empty", "copied", "repeating"]  # counts of lines, beside the scores
@@ -46,6 +47,11 @@ _ERROR_SCORES = ContextVar[frozenset[str]]("error_scores", default=frozenset())
 
 def is_known(name: str) -> bool:
     return name == OFF_TARGET or name in METRICS
+
+
+def is_human(name: str) -> bool:
+    """Say whether scores are people's, which the first word of their name tells."""
+    return name.partition("_")[0] in ("human", "mqm", "da", "esa")
 
 
 def lower_is_better(name: str) -> bool:
