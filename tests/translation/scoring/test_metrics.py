@@ -1,3 +1,5 @@
+import string
+
 import numpy as np
 import pytest
 import sacrebleu
@@ -5,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pivotlab.translation.scoring.metrics.bleu import Bleu
-from pivotlab.translation.scoring.metrics.chrf import Chrf
+from pivotlab.translation.scoring.metrics.chrf import Chrf, PlainChrf
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams
+from pivotlab.translation.scoring.metrics.symbols import characters
 from pivotlab.translation.scoring.metrics.ter import Ter
 from pivotlab.translation.scoring.targets import block_percentages, block_sums
 
@@ -16,20 +19,24 @@ LINES = st.lists(st.sampled_from([*"ab  .,(1-中😀\u2028\0", "&amp;", " ab ", 
 
 def test_a_case_worked_by_hand():
     """`aa` is clipped to once, `ab` matches only in another line, and `x` has no bigram."""
-    assert np.array(Ngrams(["aab", "x"], 2).count(["aaa", "ab"])).tolist() == [
+    ngrams = Ngrams([characters(["aab", "x"])], 2)
+    assert np.array(ngrams.count(characters(["aaa", "ab"]))).tolist() == [
         [[3, 2], [3, 2], [3, 1], [2, 0]],
         [[2, 1], [2, 0], [2, 0], [1, 0]],
     ]
 
 
 @pytest.mark.parametrize("lines", [3, 300])
-def test_few_and_many_ngrams_are_counted_as_sacrebleu_does(lines):
+@pytest.mark.parametrize("letters", ["abc  ", string.printable[:95] + " " * 30])
+def test_common_and_rare_symbols_are_counted_as_sacrebleu_does(lines, letters):
     rng = np.random.default_rng(0)
-    references, hypotheses = (
-        ["".join(row) for row in side] for side in rng.choice([*"abc  "], (2, lines, 40))
-    )
-    chrf = sacrebleu.corpus_chrf(hypotheses, [references], word_order=2)
-    assert Chrf(references, "de").score(hypotheses) == chrf.score
+    texts = rng.choice([*letters], (4, lines, 40))
+    spoilt = np.where(rng.random(texts.shape) < 0.8, texts[0], texts)[1:]
+    hypotheses, *references = (["".join(row) for row in side] for side in spoilt)
+    chrf = sacrebleu.corpus_chrf(hypotheses, references[:1], word_order=2)
+    assert Chrf(references[0], "de").score(hypotheses) == chrf.score
+    bleu = Bleu(references[0], "de").with_references(references[1:])
+    assert bleu.score(hypotheses) == sacrebleu.corpus_bleu(hypotheses, references).score
 
 
 @pytest.mark.parametrize(("language", "tokeniser"), [("de", "13a"), ("zh", "zh"), ("th", "char")])
@@ -47,6 +54,7 @@ def test_scores_are_sacrebleus_to_the_last_bit(language, tokeniser, rows):
 def test_ter_and_several_references_are_sacrebleus(rows, count):
     hypotheses, *references = ([row[0] + row[side] for row in rows] for side in range(1, count + 2))
     peers = {Bleu: sacrebleu.BLEU(), Chrf: sacrebleu.CHRF(word_order=2), Ter: sacrebleu.TER()}
+    peers[PlainChrf] = sacrebleu.CHRF()
     for kind, peer in peers.items():
         metric = kind(references[0], "de").with_references(references[1:])
         assert metric.score(hypotheses) == pytest.approx(

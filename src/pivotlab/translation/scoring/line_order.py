@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.core.varieties import is_unspaced
@@ -70,24 +70,24 @@ class LineMatcher:
         for index, line in enumerate(self._references):
             for term in self._terms(line):
                 postings[term].append(index)
-        squares = [0.0] * len(self._references)
-        for indices in postings.values():
-            weight = self._weight(len(indices))
-            for index in indices:
-                squares[index] += weight
-        return {term: np.array(indices) for term, indices in postings.items()}, np.sqrt(squares)
+        arrays = {term: np.array(indices) for term, indices in postings.items()}
+        return arrays, np.sqrt(self._summed_weights(list(arrays.values())))
 
-    def _weight(self, references_with_term: int) -> float:
-        """Return a term's inverse document frequency, so that rare terms count for more."""
-        return math.log(1 + len(self._references) / max(1, references_with_term))
+    def _summed_weights(self, postings: Sequence[NDArray[np.intp]]) -> NDArray[np.float64]:
+        """Sum the weights of some terms for each reference, given the references that have each."""
+        if not postings:
+            return np.zeros(len(self._references))
+        sizes = np.fromiter(map(len, postings), np.intp, len(postings))
+        weights = np.repeat(self._weight(sizes), sizes)
+        return np.bincount(np.concatenate(postings), weights, len(self._references))
+
+    def _weight(self, references_with_term: ArrayLike) -> NDArray[np.float64]:
+        """Return terms' inverse document frequencies, so that rare terms count for more."""
+        return np.log1p(len(self._references) / np.maximum(1, references_with_term))
 
     def _similarities(self, line: str) -> NDArray[np.float64]:
         postings, lengths = self._index
-        products = np.zeros(len(self._references))
-        square = 0.0
-        for term in sorted(self._terms(line)):
-            weight = self._weight(len(postings.get(term, ())))
-            square += weight
-            if term in postings:
-                products[postings[term]] += weight
+        terms = sorted(self._terms(line))
+        products = self._summed_weights([postings[term] for term in terms if term in postings])
+        square = self._weight([len(postings.get(term, ())) for term in terms]).sum()
         return np.asarray(products / np.maximum(lengths * math.sqrt(square), 1e-9))

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -62,16 +62,22 @@ def count_faults(
 
 def _is_copy(line: str, source: str, reference: str) -> bool:
     # Comparing the first few letters rules out most lines at little cost.
-    line_start, source_start = match_key(line[:12])[:4], match_key(source[:12])[:4]
+    line_start, source_start = _first_letters(line[:12]), _first_letters(source[:12])
     if not (line_start.startswith(source_start) or source_start.startswith(line_start)):
         return False
     return match_key(line) == match_key(source) != match_key(reference)
 
 
+@lru_cache(maxsize=2**15)  # many outputs have the same source, and begin alike
+def _first_letters(text: str) -> str:
+    return match_key(text)[:4]
+
+
 def _repeats(line: str) -> bool:
     words = line.split()
     # The search is slow, and pointless unless pairs of words recur or the line lacks spaces.
-    is_suspect = len(words) - len(set(pairwise(words))) > 2 or len(line) > 20 * len(words)
+    has_repeats = len(words) - len(set(words)) > 1 and len(words) - len(set(pairwise(words))) > 2
+    is_suspect = has_repeats or len(line) > 20 * len(words)
     return is_suspect and bool(_LOOP.search(f"{line} "))
 
 
@@ -81,6 +87,7 @@ class OutputChecks:
     def __init__(self, references: Mapping[Path, list[str]], language: str) -> None:
         self._references = list(chain.from_iterable(references.values()))
         self._first_references = next(iter(references.values()))
+        self._is_nfd = list(map(_is_nfd, self._first_references))
         self._matcher = LineMatcher(self._first_references, language)
         self.on_references = {
             path: find_traces(lines, _TRACES) for path, lines in references.items()
@@ -109,9 +116,9 @@ class OutputChecks:
         """
         numbers = []
         has_nfd = False
-        pairs = zip(lines, self._first_references, strict=True)
-        for number, (line, reference) in enumerate(pairs, 1):
-            if _is_nfd(reference):
+        rows = zip(lines, self._first_references, self._is_nfd, strict=True)
+        for number, (line, reference, is_nfd) in enumerate(rows, 1):
+            if is_nfd:
                 written, composed = _letters(reference)
             elif self._is_surely_alike(line):
                 continue
@@ -120,14 +127,15 @@ class OutputChecks:
             unmatched = set(_LETTER.findall(line)) - written
             if any(unicodedata.normalize("NFC", letter) in composed for letter in unmatched):
                 numbers.append(number)
-                has_nfd = has_nfd or _is_nfd(line) or _is_nfd(reference)
+                has_nfd = has_nfd or is_nfd or _is_nfd(line)
         is_common = len(numbers) >= max(_FEWEST_MIXED, _SHARE_MIXED * len(lines))
         return numbers if has_nfd or is_common else []
 
     def _is_surely_alike(self, line: str) -> bool:
         """Pass most lines without splitting them into letters, which is slow."""
-        is_composed = unicodedata.is_normalized("NFC", line)
-        return is_composed and not any(letter in line for letter in self._never_composed)
+        if self._never_composed and any(letter in line for letter in self._never_composed):
+            return False
+        return unicodedata.is_normalized("NFC", line)
 
     @cached_property
     def _never_composed(self) -> set[str]:

@@ -1,6 +1,9 @@
 """BLEU, exactly as sacrebleu computes it."""
 
-from functools import cache
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from string import punctuation
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +12,11 @@ from sacrebleu.metrics import BLEU
 from pivotlab.core.varieties import is_unspaced, script_of
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams, Numbers
+from pivotlab.translation.scoring.metrics.symbols import Symbols, Tokens
 
-_PRETOKENISED_BLEU = BLEU(tokenize="none", effective_order=True)
+# Most words have no punctuation of ASCII, or one mark at their end, which 13a splits off. This
+# pattern finds that many times as fast as the tokeniser does.
+_SIMPLE_WORD = re.compile(f"([^{re.escape(punctuation)}]+)([.,:;!?]?)")
 
 
 def _tokeniser(language: str) -> str:
@@ -29,35 +35,44 @@ class Bleu(CountingMetric):
         self._bleu = BLEU(references=[[""]], tokenize=tokeniser)  # a signature needs references
         # 13a looks no further than a word, so each distinct word is tokenised once.
         self._by_word = tokeniser == "13a"
-        self._word_tokens = cache(self._tokenise_word)
-        self._ngrams = Ngrams(list(map(self.words, references)), self._bleu.max_ngram_order)
+        self._tokens = Tokens(self._split_word)
         self.signature = str(self._bleu.get_signature())
 
     def words(self, line: str) -> list[str]:
-        if self._by_word:
-            return [token for word in line.split() for token in self._word_tokens(word)]
-        return self._tokenise(line.rstrip())
+        """Split a line into its tokens or, for 13a, into the words that `_split_word` takes."""
+        return line.split() if self._by_word else self._tokenise(line.rstrip())
 
-    def _tokenise_word(self, word: str) -> list[str]:
-        return [word] if word.isalpha() else self._tokenise(word)
+    def _split_word(self, word: str) -> Sequence[str]:
+        if not self._by_word or word.isalpha():
+            return (word,)
+        simple = _SIMPLE_WORD.fullmatch(word)
+        return list(filter(None, simple.groups())) if simple else self._tokenise(word)
 
     def _tokenise(self, text: str) -> list[str]:
         return list(self._bleu.tokenizer(text).split())
 
+    def _symbols(self, lines: list[str]) -> Symbols:
+        return self._tokens.symbols([self.words(line) for line in lines])
+
+    @cached_property
+    def _index(self) -> tuple[Ngrams, Numbers]:
+        """Return the references' n-grams, and their lengths in order: [references, lines]."""
+        references = [self._symbols(lines) for lines in (self.references, *self.further)]
+        lengths = np.sort([reference.lengths for reference in references], axis=0)
+        return Ngrams(references, self._bleu.max_ngram_order), lengths
+
     def statistics(self, lines: list[str]) -> Numbers:
-        """Count each line's reference length, then its matching n-grams, then all its n-grams."""
-        if self.further:  # an n-gram's count is clipped over all references, which sacrebleu does
-            rows = zip(lines, self.references, *self.further, strict=True)
-            return np.array([self._count_with_sacrebleu(*texts) for texts in rows])
-        orders = self._ngrams.count([self.words(line) for line in lines])
+        """Count each line's reference length, then its matching n-grams, then all its n-grams.
+
+        The length is that of the closest reference, or of the shorter of two that are as close.
+        """
+        ngrams, lengths = self._index
+        hypotheses = self._symbols(lines)
+        closest = abs(lengths - hypotheses.lengths).argmin(axis=0)
+        orders = ngrams.count(hypotheses)
         matching = [counts.matching for counts in orders]
         totals = [counts.hypothesis for counts in orders]
-        return np.column_stack([orders[0].reference, *matching, *totals])
-
-    def _count_with_sacrebleu(self, line: str, *references: str) -> list[int]:
-        tokenised = [" ".join(self.words(reference)) for reference in references]
-        result = _PRETOKENISED_BLEU.sentence_score(" ".join(self.words(line)), tokenised)
-        return [result.ref_len, *result.counts, *result.totals]
+        return np.column_stack([lengths[closest, np.arange(len(lines))], *matching, *totals])
 
     def from_sums(self, sums: list[int]) -> float:
         order = self._bleu.max_ngram_order

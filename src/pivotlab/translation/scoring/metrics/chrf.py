@@ -1,6 +1,5 @@
 """chrF++ and chrF, with the same results as sacrebleu."""
 
-import re
 from functools import cached_property
 from string import punctuation
 
@@ -10,10 +9,7 @@ from sacrebleu.metrics import CHRF
 
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams, Numbers
-
-# As in sacrebleu, one punctuation mark is split off a word: from its end, or else from its start.
-_MARK = f"[{re.escape(punctuation)}]"
-_WORD = re.compile(rf"\S+(?={_MARK}(?!\S))|(?<!\S){_MARK}|\S+")
+from pivotlab.translation.scoring.metrics.symbols import Symbols, Tokens, characters
 
 
 class Chrf(CountingMetric):
@@ -22,8 +18,10 @@ class Chrf(CountingMetric):
     def __init__(self, references: list[str], language: str, resource: None = None) -> None:
         super().__init__(references, language)
         chrf = CHRF(references=[[""]], word_order=self.word_order)
-        self._character_ngrams = Ngrams(_characters(references), chrf.char_order)
-        self._word_ngrams = Ngrams(_words(references), chrf.word_order)
+        self._character_ngrams = Ngrams([characters(references)], chrf.char_order)
+        self._tokens = Tokens(_split_word)
+        if self.word_order:
+            self._word_ngrams = Ngrams([self._words(references)], chrf.word_order)
         self._recall_weight = chrf.beta**2
         self.signature = str(chrf.get_signature())
 
@@ -40,11 +38,14 @@ class Chrf(CountingMetric):
     def _further_metrics(self) -> list["Chrf"]:
         return [type(self)(references, language="") for references in self.further]
 
+    def _words(self, lines: list[str]) -> Symbols:
+        return self._tokens.symbols([line.split() for line in lines])
+
     def _counts(self, lines: list[str]) -> Numbers:
         """Return three columns for each order: the hypothesis's, reference's and shared n-grams."""
-        orders = self._character_ngrams.count(_characters(lines))
+        orders = self._character_ngrams.count(characters(lines))
         if self.word_order:
-            orders += self._word_ngrams.count(_words(lines))
+            orders += self._word_ngrams.count(self._words(lines))
         columns = []
         for counts in orders:
             columns += [counts.matchable, counts.reference, counts.matching]
@@ -82,19 +83,11 @@ class PlainChrf(Chrf):
     word_order = 0
 
 
-def _characters(lines: list[str]) -> list[str]:
-    return ["".join(line.split()) for line in lines]
-
-
-def _words(lines: list[str]) -> list[list[str]]:
-    return [_line_words(line) for line in lines]
-
-
-def _line_words(line: str) -> list[str]:
-    words = []
-    for word in line.split():
-        if word.isalpha():  # most words are, and this test is far faster than the pattern
-            words.append(word)
-        else:
-            words += _WORD.findall(word)
-    return words
+def _split_word(word: str) -> tuple[str, ...]:
+    """As in sacrebleu, split one punctuation mark off: from the end, or else from the start."""
+    if len(word) > 1:
+        if word[-1] in punctuation:
+            return word[:-1], word[-1]
+        if word[0] in punctuation:
+            return word[0], word[1:]
+    return (word,)
