@@ -472,6 +472,7 @@ stages:
         - reports/${item}/tables/accuracy.csv: {cache: false}
         - reports/${item}/tables/methods.csv: {cache: false}
         - reports/${item}/tables/differences.csv: {cache: false}
+        - reports/${item}/tables/by_language.csv: {cache: false}
         - reports/${item}/tables/gap.csv: {cache: false}
         - reports/${item}/tables/gap_groups.csv: {cache: false}
         - reports/${item}/tables/gap_accuracy.csv: {cache: false}
@@ -541,6 +542,7 @@ stages:
         - reports/${item}/tables/accuracy.csv
         - reports/${item}/tables/methods.csv
         - reports/${item}/tables/differences.csv
+        - reports/${item}/tables/by_language.csv
         - reports/${item}/tables/gap.csv
         - reports/${item}/tables/gap_groups.csv
         - reports/${item}/tables/gap_accuracy.csv

@@ -59,3 +59,10 @@ def test_a_stage_depends_on_just_the_sections_that_it_reads(name):
     listed = re.findall(r"/sections/(\S+)\.json", " ".join(STAGES[name]["deps"]))
     assert set(listed) == read
     assert read <= set(recorded_settings(read_params(ROOT / "params.yaml"), "demo"))
+
+
+def test_the_report_depends_on_every_table_of_the_other_stages():
+    outs = [out for name in STAGES if name != "report" for out in STAGES[name]["outs"]]
+    tables = {path for out in outs if isinstance(out, dict) for path in out if "/tables/" in path}
+    assert len(tables) > 30
+    assert tables <= set(STAGES["report"]["deps"])
