@@ -18,7 +18,9 @@ stages:
     do:
       wdir: ..
       cmd: PYTHONPATH=src python stages/settings.py ${item}
-      outs: ["data/${item}/sections"]
+      outs:
+        # `persist` keeps the stage out of DVC's run cache, which knows nothing of the local files.
+        - data/${item}/sections: {persist: true}
       deps:
         - params.yaml
         - inputs/engines

@@ -179,7 +179,8 @@ def test_checking_a_translation_study_loads_neither_classifiers_nor_torch(own):
     path = f"import sys; sys.path.insert(0, {str(ROOT / 'src')!r})\n"
     modules = subprocess.check_output([sys.executable, "-c", path + code], text=True).split()
     assert "pivotlab.translation.trainers" in modules
-    unused = ("pivotlab.classification.learners", "pivotlab.classification.adapt", "torch")
+    packages = ("adapt", "analysis", "data.benchmarks", "learners", "translate")
+    unused = ("torch", *(f"pivotlab.classification.{name}" for name in packages))
     assert [name for name in modules if name.startswith(unused)] == []
 
 
