@@ -304,6 +304,7 @@ stages:
         - reports/${item}/tables/groups.csv: {cache: false}
         - reports/${item}/tables/off_target.csv: {cache: false}
         - reports/${item}/tables/seen.csv: {cache: false}
+        - reports/${item}/tables/trained_directions.csv: {cache: false}
         - reports/${item}/tables/omitted.csv: {cache: false}
         - reports/${item}/tables/remedies.csv: {cache: false}
         - reports/${item}/tables/remedy_correlations.csv: {cache: false}
@@ -531,6 +532,7 @@ stages:
         - reports/${item}/tables/groups.csv
         - reports/${item}/tables/off_target.csv
         - reports/${item}/tables/seen.csv
+        - reports/${item}/tables/trained_directions.csv
         - reports/${item}/tables/omitted.csv
         - reports/${item}/tables/remedy_choices.csv
         - reports/${item}/tables/remedies.csv

@@ -21,6 +21,7 @@ def main(workspace: Workspace) -> None:
         pieces=read_table(workspace.data / "pieces.csv"),
         temperature=workspace.settings("train.data", DataSettings).temperature,
         unseen_languages={name: origin["unseen"] for name, origin in origins.items() if origin},
+        trained=list(facts),
     )
     blocks = read_table(workspace.data / "blocks.csv")
     scores = long_form(workspace.read_table("directions"), blocks=blocks)

@@ -20,6 +20,7 @@ from pivotlab.pipeline.stage import Workspace, open_params, run
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.page import write_report
 from pivotlab.runtime.console import log
+from pivotlab.translation.analysis.training import Training
 from pivotlab.translation.analysis.variation import long_form
 from pivotlab.translation.corpus.references import find_references
 from pivotlab.translation.scoring.differences import SENTENCES
@@ -42,6 +43,7 @@ def main(workspace: Workspace) -> None:
         references = find_references(data / "testsets" / "references")
         blocks = read_table(data / "blocks.csv")
         scores = long_form(workspace.read_table("directions"), blocks=blocks)
+        scores = Training.from_table(workspace.read_table("trained_directions")).mark(scores)
         test_set = digest(references[ENGLISH])
         folders = [data / "translations", data / "remedies" / "translations"]
         weights = trained_weights(folders)

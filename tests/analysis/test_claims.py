@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -10,7 +11,11 @@ from pivotlab.core.claims import Claim, Evidence, verdicts
 from pivotlab.core.intervals import Estimate, Variance
 from pivotlab.core.languages import EC40, LANGUAGES
 from pivotlab.core.published import figure, published
+from pivotlab.core.tables import write_table
+from pivotlab.report.results import Results
+from pivotlab.report.translation.tables import TranslationTables
 from pivotlab.translation.analysis.claims import translation_claims
+from pivotlab.translation.analysis.explanation import explanation
 from pivotlab.translation.analysis.features import Background
 from pivotlab.translation.analysis.variation import long_form
 from tests.analysis.test_classification import rows
@@ -43,6 +48,22 @@ def about(table, words):
 )
 def test_the_rule_for_a_verdict(tested, verdict):
     assert verdicts("", [tested]).verdict[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("tested", "reason"),
+    [
+        (claim(1.9, 1), "the interval includes zero"),
+        (claim(2.1, 1), "corrected for 2 tests"),
+        (claim(0, 1, margin=1), "partly within ±1"),
+        (Claim("", "", 0, Evidence(Estimate(9.0))), "has no interval"),
+        (Claim("", "", 0, replace(claim(9, 1).evidence, confounded=True)), "another cause"),
+    ],
+)
+def test_every_cannot_tell_has_its_reason(tested, reason):
+    table = verdicts("", [tested, claim(0, 1)])
+    assert table.verdict[0] == "cannot tell"
+    assert reason in table.reason[0]
 
 
 def test_a_papers_claims_are_corrected_together():
@@ -92,6 +113,59 @@ def test_an_effect_that_copying_has_too_is_not_shown():
     assert row.ours_low > 0
     assert row.verdict == "cannot tell"
     assert "copy" in row.note
+
+
+def test_a_floor_that_differs_by_target_does_not_show_that_the_target_decides():
+    rng, pairs = np.random.default_rng(0), list(permutations(["en", *EC40[:12]], 2))
+    table = pd.DataFrame(pairs, columns=["src", "tgt"])
+    floor = table.tgt.map({code: rng.uniform(5, 30) for code in table.tgt.unique()})
+    lead = pd.Series(rng.uniform(5, 9, len(table)))
+    systems = {"model": floor + lead, "unrelated": floor}
+    scores = pd.concat(table.assign(system=name, bleu=x, chrf=x) for name, x in systems.items())
+    # The luck of the test lines is the same for both systems, so none is left in the lead.
+    luck = np.tile(rng.normal(0, 3, (len(table), 4)), (2, 1))
+    blocks = scores[["system", "src", "tgt"]].assign(metric="chrf")
+    blocks[list("abcd")] = scores.chrf.to_numpy()[:, None] + luck
+    row, without_blocks = (
+        about(translation_claims(long_form(scores, blocks=x), Background(), "paper", {}), "follows")
+        for x in (blocks, None)
+    )
+
+    def by_hand(values):
+        from_english = values[table.src == "en"].set_axis(table.tgt[table.src == "en"])
+        rows = (table != "en").all(axis=1)
+        return np.corrcoef(table.tgt[rows].map(from_english), values[rows])[0, 1]
+
+    assert (row.ours, row.raw) == pytest.approx((by_hand(lead), by_hand(floor + lead)))
+    assert row.ours_low == pytest.approx(without_blocks.ours_low)
+    assert without_blocks.raw_low > 0.9
+    assert (row.verdict, row.reason) == ("cannot tell", "the interval includes zero")
+    assert "leads over unrelated" in row.measure
+
+
+@pytest.mark.parametrize(("in_bleu", "verdict"), [(0, "shown"), (2.8, "cannot tell")])
+def test_the_claim_on_scripts_and_the_caution_on_copying_agree(tmp_path, in_bleu, verdict):
+    """Copying gains from a script in chrF++. In BLEU, its gain is too uneven to be significant."""
+    rng, found = np.random.default_rng(0), []
+    uneven = {code: rng.normal(0, 6 * in_bleu) for code in EC40}
+    for src, tgt in permutations(EC40[:20], 2):
+        same = LANGUAGES[src].script == LANGUAGES[tgt].script
+        score = 10 + 3 * same + rng.normal()
+        copied = 40 + rng.random() + same * (in_bleu + uneven[src] - uneven[tgt]) + uneven[tgt]
+        found += [("model", src, tgt, score, score), ("copy", src, tgt, copied, 1 + 9 * same)]
+    scores = long_form(pd.DataFrame(found, columns=["system", "src", "tgt", "bleu", "chrf"]))
+    tables = explanation(scores, Background(), "corrected")
+    tables["claims"] = translation_claims(scores, Background(), "corrected", {})
+    for name, table in tables.items():
+        write_table(tmp_path / "tables" / f"{name}.csv", table)
+    groups = tables["groups"].query("system == 'model' and feature == 'same_script'")
+    assert groups.set_index("metric").also_in.dropna().to_dict() == {"chrf": "copy"}
+    row = about(tables["claims"], "one script")
+    assert (row.verdict, row.p_adjusted < 0.05) == (verdict, True)
+    assert row.note.startswith("The control copy has this effect too")
+    cautions = " ".join(TranslationTables(Results(tmp_path, {}), False).confounds("chrf"))
+    assert "the scores of copy also correlate with the same script" in cautions
+    assert (row.note in cautions) == (verdict == "shown")
 
 
 def test_table_12_is_stored_as_the_metric_whose_mean_it_has():

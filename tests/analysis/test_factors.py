@@ -76,6 +76,8 @@ def test_shuffled_scores_show_no_effect(world):
     assert not excludes_zero(tables["coefficients"], "coefficient").any()
     assert not excludes_zero(tables["groups"], "difference").any()
     assert tables["regressions"].r2.max() < 0.01
+    unclear = tables["correlations"][["verdict", "reason"]].drop_duplicates()
+    assert unclear.to_numpy().tolist() == [["cannot tell", "the interval includes zero"]]
 
 
 def test_correlations_are_scipys(world, tables):

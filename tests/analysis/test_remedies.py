@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pivotlab.core.tables import write_table
+from pivotlab.report.results import Results
+from pivotlab.report.translation.findings import remedies
+from pivotlab.report.translation.tables import RemedyTables
 from pivotlab.translation.analysis.explanation import explanation
 from pivotlab.translation.analysis.features import Background
 from pivotlab.translation.analysis.remedies import zero_shot_estimates
@@ -50,6 +54,37 @@ def test_a_case_worked_by_hand_with_paired_intervals():
 
 def test_no_gap_is_closed_where_the_pivot_is_no_better():
     assert tables(directions(pivot=-3, cure=-2))["remedies"].gap_closed.isna().all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_where_lower_is_better_the_gap_is_the_pivots_fall(sign):
+    table = directions(pivot=8 * sign, cure=6 * sign).rename(columns={"chrf": "ter"})
+    expected = 75 if sign < 0 else np.nan
+    assert tables(table)["remedies"].gap_closed.iloc[-1] == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cure", "pivot", "shown"),
+    [
+        ("better", "better", True),
+        ("cannot tell", "better", False),
+        ("better", "cannot tell", False),
+    ],
+)
+def test_a_share_of_the_gap_never_stands_beside_a_cannot_tell(tmp_path, cure, pivot, shown):
+    scores = directions(pivot=40, cure=30).assign(lines=10)
+    tests = pd.DataFrame({"system": ["cure", "pivot"], "verdict": [cure, pivot]}).assign(
+        baseline="base", metric="chrf", src="de", tgt="nl", directions=1, p_adjusted=0.3
+    )
+    found = tables(scores, SYSTEMS.assign(passes=1))
+    for name, table in (found | {"directions": scores, "significance": tests}).items():
+        write_table(tmp_path / "tables" / f"{name}.csv", table)
+    results = Results(tmp_path, {})
+    grid = RemedyTables(results).effects("chrf")
+    assert ("75" in [cell.text for cell in grid.rows[-1]]) == shown
+    assert any("It gains 75%" in finding.text for finding in remedies(results)) == shown
+    reasons = [cell.note for row in grid.rows for cell in row if cell.text == "cannot tell"]
+    assert ["rests on 10 lines" in reason for reason in reasons] == ([] if shown else [True])
 
 
 def test_the_papers_tables_are_the_same_with_remedies():

@@ -12,7 +12,9 @@ from pivotlab.runtime.entry import entry_point
 
 
 def explain(
-    scores: Annotated[Path, typer.Argument(help="Table with the columns src, tgt and a score.")],
+    scores: Annotated[
+        Path, typer.Argument(help="Table with a score, and the columns src and tgt or direction.")
+    ],
     out: options.Out,
     metric: Annotated[
         list[str] | None,
@@ -20,12 +22,15 @@ def explain(
             help="Score column to explain; repeatable. By default bleu, chrf, spbleu, comet."
         ),
     ] = None,
+    lower_is_better: options.LowerIsBetter = None,
     language_table: options.LanguageTable = None,
     sizes: options.Sizes = None,
     temperature: options.Temperature = 1,
     overlap: options.Overlap = None,
     pieces: options.Pieces = None,
+    min_piece_count: options.MinPieceCount = 1,
     seen_pairs: options.SeenPairs = None,
+    english_centric: options.EnglishCentric = False,
     labels: options.Labels = "corrected",
     encoding: options.Encoding = UTF8,
 ) -> None:
@@ -33,5 +38,22 @@ def explain(
     with entry_point(language_table):
         from pivotlab import api
 
-        factors = api.Factors(sizes, temperature, overlap, pieces, seen_pairs, labels)
-        show(api.explain(scores, out, metrics=metric or (), factors=factors, encoding=encoding))
+        factors = api.Factors(
+            sizes,
+            temperature,
+            overlap,
+            pieces,
+            seen_pairs,
+            labels,
+            english_centric,
+            min_piece_count,
+        )
+        result = api.explain(
+            scores,
+            out,
+            metrics=metric or (),
+            lower_is_better=",".join(lower_is_better or []),
+            factors=factors,
+            encoding=encoding,
+        )
+        show(result)

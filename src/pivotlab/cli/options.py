@@ -180,6 +180,22 @@ Pieces = Annotated[
         rich_help_panel=_FACTORS,
     ),
 ]
+MinPieceCount = Annotated[
+    int,
+    Option(
+        min=1,
+        help="Lowest value in the column count at which a subword of --pieces counts.",
+        rich_help_panel=_FACTORS,
+    ),
+]
+EnglishCentric = Annotated[
+    bool,
+    Option(
+        "--english-centric",
+        help="The systems were trained only into and out of English, so the rest is zero-shot.",
+        rich_help_panel=_FACTORS,
+    ),
+]
 SeenPairs = Annotated[
     Path | None,
     Option(

@@ -22,6 +22,12 @@ COLUMNS = [
     "measure",
     "note",
     "scope",
+    "reason",
+    "raw",
+    "raw_low",
+    "raw_high",
+    "model",
+    "feature",
 ]
 
 
@@ -31,6 +37,7 @@ class Evidence:
     note: str = ""
     confounded: bool = False  # a control's effect, or the luck of one seed, could explain it
     scope: str = ""  # words that limit a verdict, if the training seed was not varied
+    raw: Estimate | None = None  # on raw scores, if `estimate` is on the lead over a control
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Claim:
     published: float  # NaN if the paper prints no value that can be quoted
     evidence: Evidence
     margin: float | None = None  # if set, the claim is |value| < margin; otherwise it is value > 0
+    feature: str = ""  # the one whose effect it states, as `correlations.csv` names it
 
     def test(self) -> tuple[bool, float]:
         """Return whether our estimate agrees with the claim, and its p-value at the boundary."""
@@ -52,17 +60,41 @@ class Claim:
         return abs(estimate.value) < self.margin, estimate.p(nearest)
 
 
-def verdicts(paper: str, claims: Sequence[Claim]) -> pd.DataFrame:
-    """Return a verdict on each of one paper's claims, with Holm's correction across them."""
+def why_not_significant(
+    estimate: Estimate, p_values: Sequence[float], margin: float | None = None
+) -> str:
+    """Say why a test gives no verdict. It was corrected with the others in `p_values`."""
+    low, high = estimate.interval
+    if math.isnan(low):
+        return "the figure has no interval, and so no test"
+    if margin is None and low <= 0 <= high:
+        return "the interval includes zero"
+    if margin is not None and (low <= margin <= high or low <= -margin <= high):
+        return f"the interval lies partly within ±{margin:g} and partly outside"
+    if estimate.exact_p >= LEVEL:
+        return "too few examples differ for an exact test"
+    tests = sum(not math.isnan(p) for p in p_values)
+    return f"the p-value is too high once it is corrected for {tests} tests"
+
+
+def verdicts(paper: str, claims: Sequence[Claim], model: str | None = None) -> pd.DataFrame:
+    """Return a verdict on each of one paper's claims, with Holm's correction across them.
+
+    `model` names the system on which they were tested, if that is a single one.
+    """
     tests = [claim.test() for claim in claims]
-    adjusted = holm([p for _, p in tests])
+    p_values = [p for _, p in tests]
     rows = []
-    for claim, (agrees, _), p_adjusted in zip(claims, tests, adjusted, strict=True):
+    for claim, (agrees, _), p_adjusted in zip(claims, tests, holm(p_values), strict=True):
         evidence = claim.evidence
-        verdict, scope = UNCLEAR, ""
+        verdict, scope, reason = UNCLEAR, "", ""
         if evidence.estimate is None:
             verdict = NOT_RUN
-        elif p_adjusted < LEVEL and not evidence.confounded:
+        elif not p_adjusted < LEVEL:
+            reason = why_not_significant(evidence.estimate, p_values, claim.margin)
+        elif evidence.confounded:
+            reason = "the test passes, but the figure may have another cause"
+        else:
             verdict = SHOWN if agrees else CONTRADICTED
             scope = evidence.scope
         estimate = evidence.estimate or Estimate(math.nan)
@@ -77,6 +109,10 @@ def verdicts(paper: str, claims: Sequence[Claim]) -> pd.DataFrame:
                 "measure": claim.measure,
                 "note": evidence.note or None,
                 "scope": scope or None,
+                "reason": reason or None,
+                **(evidence.raw or Estimate(math.nan)).columns("raw"),
+                "model": model,
+                "feature": claim.feature or None,
             }
         )
     return pd.DataFrame(rows, columns=COLUMNS)

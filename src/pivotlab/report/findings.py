@@ -66,7 +66,11 @@ def headlines(found: list[Finding]) -> list[Finding]:
 
 def cautions(results: Results) -> list[str]:
     """Return the sentences that say why some of the figures may mislead."""
-    return [*translation.cautions(results), *classification.cautions(results)]
+    return [
+        *translation.cautions(results),
+        *translation.across_scripts(results),
+        *classification.cautions(results),
+    ]
 
 
 def _say_what_intervals_omit(found: list[Finding], left_out: str) -> None:
@@ -77,13 +81,15 @@ def _say_what_intervals_omit(found: list[Finding], left_out: str) -> None:
 
 def _claims(results: Results) -> Finding:
     table = results["claims"]
-    finding = Finding("claims", leads=True)
+    finding = Finding("verdicts", leads=True)
     subject = f"Of the papers' {len(table)} main claims, this run"
     for verdict, words in _CLAIMS.items():
         rows = select(table, verdict=verdict)
         if len(rows):
             finding.state(f"{subject} {words.format(len(rows))}.", cite_all("claims", rows))
             subject = "It"
+    if (table.verdict == UNCLEAR).any():
+        finding.detail("The table of claims gives the reason for each that is left open.")
     if table.scope.notna().any():
         decided = table.verdict.isin([SHOWN, CONTRADICTED]).sum()
         finding.state(

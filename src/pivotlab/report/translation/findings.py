@@ -5,11 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.core.controls import CONTROLS, COPY, UNRELATED
-from pivotlab.core.varieties import language_name
+from pivotlab.core.controls import COPY, UNRELATED
+from pivotlab.core.varieties import language_name, script_of
 from pivotlab.core.verdicts import NOT_SHOWN, ONE_MODEL, TWO_RUNS, UNCLEAR
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.results import Results, first_row, select
+from pivotlab.report.results import Results, anchor, first_row, select
+from pivotlab.report.translation.tables import (
+    control_r,
+    remedy_group,
+    shortfalls,
+    shown_claim,
+    shown_effects,
+    why_no_verdict,
+)
 from pivotlab.report.wording import (
     SIGNED,
     Finding,
@@ -30,17 +38,8 @@ from pivotlab.translation.analysis.variation import is_zero_shot
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
 _CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
+_CHARACTER_METRICS = ("chrf", "chrf_plain")
 _SIDES = {"en_to_x": "out of English", "x_to_en": "into English"}
-
-
-def _systems(results: Results) -> list[tuple[str, str]]:
-    """List the systems, without controls and remedies, each with the first metric that it has."""
-    found = []
-    for system in results["variation"].system.unique():
-        metrics = [metric for metric in results.metrics if system in results.systems(metric)]
-        if system not in CONTROLS and metrics:
-            found.append((system, metrics[0]))
-    return found
 
 
 def means(results: Results, facts: RunFacts) -> list[Finding]:
@@ -48,28 +47,43 @@ def means(results: Results, facts: RunFacts) -> list[Finding]:
     if not results.is_matrix and "english_centric" not in results:
         return []
     found: list[Finding] = []
-    for system, metric in _systems(results):
+    for system, metric in results.main_metrics.items():
         table = results.rows("variation", system=system, metric=metric)
         table = table[(table.n > 0) & table.group.isin(["zero_shot", "supervised", *_SIDES])]
         groups = {row.group: row for row in table.itertuples()}
         has_both = "zero_shot" in groups and "supervised" in groups
-        finding = Finding("translation" if results.is_matrix else "english")
+        finding = Finding("means" if results.is_matrix else "english")
         finding.leads = not found and (has_both or facts.command != "score")
-        finding.state(_averages(system, metric, groups))
+        finding.state(_averages(results, system, metric, groups))
         if groups and results.directions_differ:
             finding.state("These are the directions that the systems share.")
         _add_seeds(finding, results, system, metric)
         _add_zero_shot_details(finding, results, system, metric)
         _add_missing_leads(finding, results, system)
+        is_unknown = system not in results.training.directions
+        if is_unknown and "zero_shot" in groups and facts.command in ("explain", "evaluate"):
+            finding.detail(
+                "Nothing says which directions it was trained on. To set apart those that it "
+                "never saw, give --seen-pairs or --english-centric."
+            )
         found.append(finding)
     return found
 
 
-def _averages(system: str, metric: str, groups: dict[str, Any]) -> str:
+def _averages(results: Results, system: str, metric: str, groups: dict[str, Any]) -> str:
     """Word a system's means. `groups` has its row of `variation` for each group of directions."""
     name = f"system “{system}”"
     if not groups:
         return f"The {name} has no mean, because the systems have no direction in common."
+    if results.training.has_own_list(system):
+        kinds = {"zero_shot": "zero-shot direction", "supervised": "supervised direction"}
+        parts = [
+            f"{number(groups[group], 'mean')} over {counted(groups[group].n, kind)}"
+            for group, kind in kinds.items()
+            if group in groups
+        ]
+        if parts:
+            return f"In {label(metric)}, the {name} averages {', against '.join(parts)}."
     if "zero_shot" not in groups:
         parts = [
             f"{number(groups[group], 'mean')} {side}"
@@ -96,28 +110,29 @@ def _add_seeds(finding: Finding, results: Results, system: str, metric: str) -> 
     group = "zero_shot" if "zero_shot" in set(table.group) else "supervised"
     means = select(table, group=group)["mean"]
     finding.state(
-        f"That is the mean of {len(means)} training seeds, whose {label(group)} scores run from "
-        f"{means.min():.1f} to {means.max():.1f}."
+        f"That is the mean of {len(means)} training seeds, whose "
+        f"{results.group_name(group, system)} scores run from {means.min():.1f} to "
+        f"{means.max():.1f}."
     )
 
 
 def _add_zero_shot_details(finding: Finding, results: Results, system: str, metric: str) -> None:
     scores = select(results.scores, system=system, metric=metric)
     scores = scores[is_zero_shot(scores)].sort_values("score", kind="stable")
+    kind = results.group_name("zero_shot", system)
     if scores.score.nunique() > 1:
         lowest, highest = scores.iloc[0], scores.iloc[-1]
         finding.detail(
-            f"Its zero-shot scores run from {lowest.score:.1f} ({lowest.src}→{lowest.tgt}) to "
+            f"Its {kind} scores run from {lowest.score:.1f} ({lowest.src}→{lowest.tgt}) to "
             f"{highest.score:.1f} ({highest.src}→{highest.tgt})."
         )
     for row in results.rows("variation", system=system, group="zero_shot").itertuples():
         if row.metric == metric and pd.notna(row.over_unrelated):
             lead = interval(row, "over_unrelated", "+")
-            finding.detail(f"Its mean zero-shot lead over {_CONTROLS[UNRELATED]} is {lead}.")
+            what = "difference from" if lower_is_better(metric) else "lead over"
+            finding.detail(f"Its mean {kind} {what} {_CONTROLS[UNRELATED]} is {lead}.")
         if row.metric == OFF_TARGET and row.n:
-            finding.detail(
-                f"{row.mean:.0f}% of its zero-shot output is not in the target language."
-            )
+            finding.detail(f"{row.mean:.0f}% of its {kind} output is not in the target language.")
 
 
 def _add_missing_leads(finding: Finding, results: Results, system: str) -> None:
@@ -128,9 +143,13 @@ def _add_missing_leads(finding: Finding, results: Results, system: str) -> None:
         column = f"over_{control}_verdict"
         rows = table[table[column] == NOT_SHOWN]
         if len(rows):
-            where = [f"{label(row.group)} {label(row.metric)}" for row in rows.itertuples()]
+            where = [
+                f"{results.group_name(row.group, system)} {label(row.metric)}"
+                for row in rows.itertuples()
+            ]
             finding.detail(
-                f"It is not shown to score above {words} in {listed(where)}.",
+                f"It is not shown to improve on {words} in {listed(where)}, because its lead, or "
+                "a part of that lead's interval, is zero or less.",
                 cite_all("variation", rows, column),
             )
 
@@ -139,7 +158,7 @@ def factors(results: Results) -> list[Finding]:
     """Say what each system's scores correlate with. The finding on the first system leads."""
     found: list[Finding] = []
     name = "english_correlations" if "english_centric" in results else "correlations"
-    for system, metric in _systems(results):
+    for system, metric in results.main_metrics.items():
         finding = correlations(results, name, system, metric)
         if finding:
             finding.leads = not found
@@ -158,10 +177,11 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
     table = table.sort_values("pearson", key=abs, ascending=False, kind="stable")
     strongest, *others = table.itertuples()
     is_english = name == "english_correlations"
-    scores = f"scores {_SIDES[strongest.group]}" if is_english else "zero-shot scores"
+    kind = results.group_name("zero_shot", system)
+    scores = f"scores {_SIDES[strongest.group]}" if is_english else f"{kind} scores"
     scope = ONE_MODEL if results.seeds(system) == 1 else ""
 
-    finding = Finding("english" if is_english else "metrics")
+    finding = Finding(anchor("symptom" if name == "remedy_correlations" else name, metric))
     finding.state(
         f"The {scores} of the system “{system}” correlate most strongly with the "
         f"{label(strongest.feature)}, at r = {number(strongest, 'pearson')}, "
@@ -170,6 +190,10 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
     )
     if pd.notna(strongest.also_in):
         finding.state("But so do the scores of a control that translates nothing.")
+    if strongest.verdict == UNCLEAR and pd.notna(strongest.reason):
+        finding.state(f"There is no verdict on that r: {strongest.reason}.")
+    if lower_is_better(metric):
+        finding.state(f"In {label(metric)}, a higher score is a poorer translation.")
     if pd.notna(strongest.pearson_low):
         finding.detail(f"That r is {interval(strongest, 'pearson')}.")
 
@@ -182,17 +206,11 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
             [cite(name, row)],
         )
     quoted = [strongest, *others]
-    for control, words in _CONTROLS.items():
-        shared = [
-            f"the {label(row.feature)} (r = {getattr(row, control):.2f})"
-            for row in quoted
-            if control in str(row.also_in)
-        ]
-        if shared:
-            finding.detail(f"Caution: the scores for {words} also correlate with {listed(shared)}.")
+    _add_controls(finding, results, quoted)
     if any(row.feature in ("src_to_en", "en_to_tgt") for row in quoted):
         finding.detail(
-            "English-centric and zero-shot scores share their test lines, and so their noise."
+            f"The scores with English and the {kind} ones share their test lines, and so their "
+            "noise."
         )
 
     regressions = name.replace("correlations", "regressions")
@@ -205,17 +223,27 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
     return finding
 
 
+def _add_controls(finding: Finding, results: Results, rows: list[Any]) -> None:
+    """Name the correlations that a control has too, and what a claim's test made of that."""
+    for control, words in _CONTROLS.items():
+        shared = [control_r(row, control) for row in rows if control in str(row.also_in)]
+        if shared:
+            finding.detail(f"Caution: the scores for {words} also correlate with {listed(shared)}.")
+    for row in rows:
+        if pd.notna(row.also_in) and (note := shown_claim(results, row)):
+            finding.detail(note)
+
+
 def shortfall(results: Results) -> list[Finding]:
-    """Name the language whose English-centric score is furthest below its expected one."""
+    """Name the language whose English-centric score is furthest short of its expected one."""
     if "english_centric" not in results:
         return []
-    system, metric = _systems(results)[0]
-    table = results.rows("english_centric", system=system, metric=metric).dropna(subset="expected")
+    system, metric = next(iter(results.main_metrics.items()))
+    table = shortfalls(results, system, metric)
     if table.empty:
         return []
-    excess = table.score - table.expected
-    row = table.loc[excess.idxmax() if lower_is_better(metric) else excess.idxmin()]
-    finding = Finding("english", leads=True)
+    row = first_row(table)
+    finding = Finding(anchor("shortfalls", metric), leads=True)
     finding.state(
         f"{language_name(row.language)} falls furthest short of what its data size predicts: "
         f"{row.score:.1f} {_SIDES[row.group]}, where {row.expected:.1f} is expected."
@@ -224,18 +252,17 @@ def shortfall(results: Results) -> list[Finding]:
 
 
 def extremes(results: Results, facts: RunFacts) -> list[Finding]:
-    """Name the first system's highest and lowest directions."""
-    if not results.is_matrix or not _systems(results):
+    """Name the first system's weakest and strongest directions."""
+    if not results.is_matrix or not results.main_metrics:
         return []
-    system, metric = _systems(results)[0]
-    table = select(results.scores, system=system, metric=metric)
-    if len(table) < 2:
+    system, metric = next(iter(results.main_metrics.items()))
+    weakest, strongest = results.extremes(system, metric)
+    if weakest.score == strongest.score:
         return []
-    highest, lowest = table.loc[table.score.idxmax()], table.loc[table.score.idxmin()]
-    finding = Finding("explorer", leads=facts.command != "score")
+    finding = Finding("extremes", leads=facts.command != "score")
     finding.state(
-        f"The highest {label(metric)} of the system “{system}” is {highest.score:.1f}, "
-        f"{from_into(highest)}. The lowest is {lowest.score:.1f}, {from_into(lowest)}."
+        f"The system “{system}” is weakest {from_into(weakest)}, with {weakest.score:.1f} "
+        f"{label(metric)}. It is strongest {from_into(strongest)}, with {strongest.score:.1f}."
     )
     return [finding]
 
@@ -244,7 +271,7 @@ def remedies(results: Results) -> list[Finding]:
     """Give each remedy's effect in the main metric. The one with the largest gain leads."""
     if "remedies" not in results:
         return []
-    table = results.rows("remedies", metric=results.metrics[0]).dropna(subset="zero_shot")
+    table = shown_effects(results, results.metrics[0]).dropna(subset="zero_shot")
     is_baseline = table.system == table.baseline
     ranked = table[~is_baseline].sort_values("gain", ascending=False, kind="stable")
     rows = list(ranked.itertuples())
@@ -269,13 +296,14 @@ def remedies(results: Results) -> list[Finding]:
 
 def _effect(results: Results, row: Any) -> Finding:
     """Word one remedy's row of `remedies`, with the verdict that `significance` has on its gain."""
-    finding, remedy, metric = Finding("remedies"), in_prose(row.system), label(row.metric)
-    score = number(row, "zero_shot")
+    finding, remedy = Finding(anchor("remedies", row.metric)), in_prose(row.system)
+    score, metric = number(row, "zero_shot"), label(row.metric)
+    kind = remedy_group(results, row.baseline)
     if pd.isna(row.gain):
-        finding.state(f"With {remedy}, the zero-shot score is {score} {metric}.")
+        finding.state(f"With {remedy}, the {kind} score is {score} {metric}.")
         return finding
 
-    text = f"With {remedy}, the zero-shot score changes by {number(row, 'gain', '+')} {metric}"
+    text = f"With {remedy}, the {kind} score changes by {number(row, 'gain', '+')} {metric}"
     test = results.zero_shot_test(row.system, row.baseline, row.metric)
     if test is None:
         finding.state(f"{text}. That is not tested.")
@@ -285,14 +313,8 @@ def _effect(results: Results, row: Any) -> Finding:
         seeds = results.seeds(row.system)
         scope = "in these directions" if seeds > 1 else f"in these directions, {scope}"
         finding.state(f"{text}, which {chance(test.verdict, scope)}.", [cite("significance", test)])
-        if test.verdict == UNCLEAR and pd.notna(test.p_adjusted):
-            basis = counted(int(results["directions"].lines.max()), "line")
-            if seeds > 1:
-                basis += f" and {seeds} seeds"
-            finding.state(
-                f"The test rests on {basis}, and its p is {test.p_adjusted:.2f} after correction "
-                "for all tests between systems."
-            )
+        if test.verdict == UNCLEAR:
+            finding.state(why_no_verdict(results, test))
 
     gain = interval(row, "gain", "+")
     finding.detail(
@@ -305,13 +327,15 @@ def _effect(results: Results, row: Any) -> Finding:
             share = interval(row, "gap_closed", unit="%")
             finding.detail(f"It gains {share} of what pivoting through English gains.")
         change = interval(row, "supervised_change", "+")
-        finding.detail(f"Supervised directions change by {change}.")
+        finding.detail(f"The directions with English change by {change}.")
+    if getattr(row, "synthetic_pairs", 0) or getattr(row, "real_pairs", 0):
+        finding.detail("Unlike its baseline, it was trained on pairs without English.")
     return finding
 
 
 def _symptom(results: Results, before: Any, after: Any) -> list[Finding]:
     """Report on Tan and Monz's view that directions differ even without off-target output."""
-    finding, remedy = Finding("remedies"), in_prose(after.system)
+    finding, remedy = Finding(anchor("symptom", after.metric)), in_prose(after.system)
     if after.off_target >= LOW:
         finding.state(
             f"No remedy brings off-target output below {LOW}%, so none tells whether directions "
@@ -320,7 +344,8 @@ def _symptom(results: Results, before: Any, after: Any) -> list[Finding]:
         )
         return [finding]
     finding.state(
-        f"With {remedy}, {after.off_target:.1f}% of the zero-shot output is off target, against "
+        f"With {remedy}, {after.off_target:.1f}% of the {remedy_group(results, after.baseline)} "
+        "output is off target, against "
         f"{before.off_target:.1f}% without. The coefficient of variation of the directions' scores "
         f"goes from {before.cv:.2f} to {after.cv:.2f}, a change of "
         f"{interval(after, 'cv_change', '+')}."
@@ -341,3 +366,37 @@ def cautions(results: Results) -> Iterator[str]:
             f"Caution: {system} gave no translation for {sentences} in "
             f"{directions}. Empty or untranslated lines were scored instead."
         )
+
+
+def across_scripts(results: Results) -> Iterator[str]:
+    """Warn that a metric on characters ranks targets by their script as well as by quality."""
+    if "languages" not in results:  # the directions were not analysed
+        return
+    metrics = [name for name in results.metrics if name in _CHARACTER_METRICS]
+    scripts = {script_of(code) for code in results.scores.tgt.unique()} - {""}
+    if metrics and len(scripts) > 1:
+        yield (
+            f"Caution: {label(metrics[0])} is not comparable across scripts, and these targets are "
+            f"written in {len(scripts)}. It counts characters, and a character holds more in some "
+            f"scripts than in others.{_largest_falls(results, metrics[0])}"
+        )
+
+
+def _largest_falls(results: Results, metric: str) -> str:
+    """Name the targets that rank furthest lower in `metric` than in spBLEU, if by a quarter."""
+    system = next(iter(results.main_metrics), None)
+    table = select(results.scores, system=system)
+    wide = table.pivot(index=["src", "tgt"], columns="metric", values="score")
+    both = wide.reindex(columns=[metric, "spbleu"]).dropna()
+    ranks = both.groupby("tgt").mean().rank(ascending=False, method="min").astype(int)
+    falls = (ranks[metric] - ranks.spbleu).nlargest(3)
+    examples = [
+        f"{language_name(code)} ({ranks[metric][code]} against {ranks.spbleu[code]})"
+        for code in falls.index[falls > len(ranks) / 4]
+    ]
+    if not examples:
+        return ""
+    return (
+        f" Of the {len(ranks)} targets of {system}, these lose the most places in {label(metric)}, "
+        f"against their rank in spBLEU: {listed(examples)}."
+    )

@@ -1,19 +1,83 @@
 """The report's tables for the translation study. Table numbers refer to Tan and Monz."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
+from pivotlab.core.claims import COLUMNS, SHOWN
+from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import TIERS
 from pivotlab.core.published import MARK, published
+from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import BETTER, UNCLEAR
 from pivotlab.report.grids import Cell, Grid, folded, plain
-from pivotlab.report.results import Results, select
-from pivotlab.report.wording import cite, label, listed
+from pivotlab.report.results import Results, anchor, select
+from pivotlab.report.wording import cite, counted, label, listed
+from pivotlab.translation.analysis.factors import BLOCKS
+from pivotlab.translation.analysis.remedies import PIVOT
 from pivotlab.translation.analysis.variation import ANY, COMPLETE, LEADS
+from pivotlab.translation.scoring.metrics.registry import lower_is_better
 
 _EXTRA_DATA = ("monolingual_lines", "synthetic_pairs", "real_pairs")
+_SHORTFALLS = 5  # languages to list for each system
+
+
+def control_r(row: Any, control: str) -> str:
+    """Word a control's correlation with a feature of the system in a row of `correlations`."""
+    value = getattr(row, control)
+    if row.feature in BLOCKS["english"]:  # the control has such scores of its own too
+        return f"the {label(row.feature)} of {row.system} (cross r = {value:.2f})"
+    return f"the {label(row.feature)} (r = {value:.2f})"
+
+
+def shown_claim(results: Results, row: Any) -> str:
+    """Quote why a claim on a row of `correlations` is shown in spite of a control, if one is."""
+    claims = results.rows("claims").reindex(columns=COLUMNS)
+    notes = select(claims, model=row.system, feature=row.feature, verdict=SHOWN).note.dropna()
+    return " ".join(
+        f"The test of the paper's claim on the {label(row.feature)} allows for that. {note}"
+        for note in notes
+    )
+
+
+def shortfalls(results: Results, system: str, metric: str) -> pd.DataFrame:
+    """Return the rows of `english_centric` that fall furthest short of their expected score."""
+    table = results.rows("english_centric", system=system, metric=metric).dropna(subset="expected")
+    table = table.assign(difference=table.score - table.expected)
+    ranked = table.sort_values("difference", ascending=not lower_is_better(metric), kind="stable")
+    return ranked.head(_SHORTFALLS)
+
+
+def remedy_group(results: Results, baseline: str) -> str:
+    """Name the directions on which the remedies are measured: all those without English."""
+    return "zero-shot" if results.training.is_english_centric(baseline) else "non-English"
+
+
+def shown_effects(results: Results, metric: str) -> pd.DataFrame:
+    """Return the rows of `remedies`, with a share of the gap only where both gains are clear."""
+    table = results.rows("remedies", metric=metric).reset_index(drop=True)
+    for row in table.itertuples():
+        own = results.zero_shot_test(row.system, row.baseline, metric)
+        pivot = results.zero_shot_test(PIVOT, row.baseline, metric)
+        if not (own and own.verdict != UNCLEAR and pivot and pivot.verdict == BETTER):
+            table.loc[row.Index, _with_intervals(["gap_closed"])] = np.nan
+    return table
+
+
+def why_no_verdict(results: Results, test: Any) -> str:
+    """Give the reason for the "cannot tell" in a remedy's row of `significance`."""
+    basis = counted(int(results["directions"].lines.max()), "line")
+    if results.seeds(test.system) > 1:
+        basis += f" and {results.seeds(test.system)} seeds"
+    if pd.isna(test.p_adjusted):
+        return f"There is no test from {basis}."
+    return (
+        f"The test rests on {basis}, and its p is {test.p_adjusted:.2f} after correction for all "
+        "tests between systems."
+    )
 
 
 @dataclass(frozen=True)
@@ -22,6 +86,40 @@ class TranslationTables:
 
     results: Results
     with_published: bool  # whether the paper's own figures follow ours
+
+    anchor = staticmethod(anchor)
+
+    def _named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Call the groups supervised and zero-shot only if that holds for all of our systems."""
+        ours = [name for name in table.system.unique() if not name.endswith(MARK)]
+        names = self.results.training.group_names(*ours)
+        names |= {f"zero_shot_{x}": f"{names['zero_shot']}, {x}" for x in ("seen", "unseen")}
+        return table.assign(group=table.group.replace(names))
+
+    def training(self) -> list[str]:
+        """Say what is known of the directions that the systems were trained on."""
+        training, systems = self.results.training, list(self.results.main_metrics)
+        centric = [name for name in systems if training.is_english_centric(name)]
+        unknown = [name for name in systems if name not in training.directions]
+        sentences = []
+        if centric:
+            sentences.append(
+                f"For {listed(centric)}, training covered only the directions with English on one "
+                "side. Those are “supervised”, and all others are “zero-shot”."
+            )
+        for name in filter(training.has_own_list, systems):
+            sentences.append(
+                f"For {name}, “supervised” directions are those on its list of seen pairs, and "
+                "all others are “zero-shot”. If that list has no direction with English, every "
+                "such direction counts as seen."
+            )
+        if unknown:
+            named = listed(unknown) if sentences or len(unknown) == 1 else "the systems"
+            sentences.append(
+                f"Nothing says which directions {named} saw in training. “English-centric” "
+                "directions have English on one side, and “non-English” ones do not."
+            )
+        return sentences
 
     def _rows(self, name: str, metrics: list[str]) -> pd.DataFrame:
         """Return a table's rows metric by metric, with ours before any published ones."""
@@ -33,7 +131,7 @@ class TranslationTables:
     def variation(self) -> Grid:
         """Tabulate the mean and coefficient of variation of each group of directions (Table 1)."""
         table = self._rows("variation", [*self.results.metrics, "off_target"])
-        table = table[~table.group.str.startswith(COMPLETE)]
+        table = self._named(table[~table.group.str.startswith(COMPLETE)])
         if not self.results.directions_differ:
             return folded(table, ["metric", "system"], "group", ["mean", "cv"])
         ours = table[~table.system.str.endswith(MARK)]
@@ -44,12 +142,12 @@ class TranslationTables:
         table = self._rows("variation", [*self.results.metrics, "off_target"])
         is_complete = table.group.str.startswith(COMPLETE)
         table = table[is_complete | (table.system.str.endswith(MARK) & is_complete.any())]
-        table = table.assign(group=table.group.str.removeprefix(COMPLETE))
+        table = self._named(table.assign(group=table.group.str.removeprefix(COMPLETE)))
         return folded(table, ["metric", "system"], "group", ["mean", "cv", "n"])
 
     def seeds(self) -> Grid:
         """Tabulate each training seed's mean scores, and their standard deviation."""
-        table = self.results.seed_means
+        table = self._named(self.results.seed_means)
         table = table.assign(seed="seed " + table.seed.astype(str))
         keys = ["metric", "group", "system"]
         spread = table.groupby(keys, sort=False)["mean"].std().reset_index().assign(seed="sd")
@@ -63,12 +161,40 @@ class TranslationTables:
         """Tabulate each system's paired lead over the two controls."""
         table = self.results["variation"].dropna(subset=LEADS, how="all")
         table = table[table.group.isin(["en_to_x", "x_to_en", "zero_shot"])]
-        return folded(table, ["metric", "system"], "group", LEADS)
+        return folded(self._named(table), ["metric", "system"], "group", LEADS)
+
+    def extremes(self) -> Grid:
+        """Tabulate each system's weakest and strongest direction, in its first metric."""
+        rows = []
+        for system, metric in self.results.main_metrics.items():
+            row = [Cell(system), Cell(label(metric))]
+            for found in self.results.extremes(system, metric):
+                direction = f"{language_name(found.src)} → {language_name(found.tgt)}"
+                row += [Cell(direction), Cell(f"{found.score:z,.1f}")]
+            rows.append(row)
+        columns = [
+            ("system", False),
+            ("metric", False),
+            *[("direction", False), ("score", True)] * 2,
+        ]
+        return Grid([("", 2), ("weakest", 2), ("strongest", 2)], columns, rows)
+
+    def shortfalls(self, metric: str) -> Grid:
+        """Tabulate the languages that fall furthest short of what their data size predicts."""
+        systems = self.results.systems(metric)
+        table = pd.concat(shortfalls(self.results, system, metric) for system in systems)
+        table = table.assign(language=table.language.map(language_name))
+        return plain(table[["system", "language", "group", "score", "expected", "difference"]])
 
     def reasons(self, name: str, **wanted: str) -> list[str]:
-        """Explain why values in a table are missing, naming the rows for each reason."""
+        """Explain why values or verdicts are missing from a table, naming the rows for each."""
         table, sentences = self.results.rows(name, **wanted), []
-        key = next(key for key in ("group", "tier", "feature", "features") if key in table)
+        keys = ("feature",) if "verdict" in table else ("group", "tier", "feature", "features")
+        key = next(key for key in keys if key in table)
+        if "verdict" in table:  # nobody needs a verdict on a control
+            table = table[~table.system.isin(CONTROLS) | table.pearson_low.isna()]
+        if name == "english_correlations":
+            table = table.assign(system=table.system + ", " + table.group.map(label))
         for reason, blank in table.groupby("reason", sort=False):
             where = [
                 system
@@ -76,7 +202,8 @@ class TranslationTables:
                 else f"{system} ({'; '.join(map(label, rows[key].unique()))})"
                 for system, rows in blank.groupby("system", sort=False)
             ]
-            sentences.append(f"For {listed(where)}: {reason}.")
+            subject = "No verdict for" if "verdict" in table else "For"
+            sentences.append(f"{subject} {listed(where)}: {reason}.")
         return sentences
 
     def confounds(self, metric: str) -> list[str]:
@@ -84,26 +211,35 @@ class TranslationTables:
         table = self.results.rows("correlations", metric=metric).dropna(subset="also_in")
         cautions = []
         for row in table.itertuples():
-            controls = [
-                f"{name} (r = {getattr(row, name):.2f})" for name in row.also_in.split(" and ")
-            ]
-            cautions.append(
-                f"Caution for {row.system}: the {label(row.feature)} also correlates with the "
-                f"scores of {listed(controls)}."
-            )
+            for name in row.also_in.split(" and "):
+                cautions.append(
+                    f"Caution for {row.system}: the scores of {name} also correlate with "
+                    f"{control_r(row, name)}."
+                )
+            if note := shown_claim(self.results, row):
+                cautions.append(note)
         return cautions
 
     def claims(self, paper: str) -> Grid:
         """Tabulate a paper's claims. A verdict that rests on one seed is followed by its scope."""
-        table = self.results.rows("claims", paper=paper)
-        figures = plain(table[["published", "ours", "ours_low", "ours_high"]])
+        table = self.results.rows("claims", paper=paper).reindex(columns=COLUMNS)
+        ours = ["ours", "raw"] if table.raw.notna().any() else ["ours"]
+        figures = plain(table[["published", *_with_intervals(ours)]], "ours")
+        titles = {"raw": "ours, on raw scores"}
         rows = []
         filled = table.astype(object).fillna("")
         for row, cells in zip(filled.itertuples(), figures.rows, strict=True):
             words = f"{row.verdict} {row.scope}".rstrip()
-            verdict = Cell(words, note=row.note, cites=cite("claims", row))
+            reason = f"{row.reason[0].upper()}{row.reason[1:]}." if row.reason else ""
+            verdict = Cell(words, note=f"{reason} {row.note}".strip(), cites=cite("claims", row))
             rows.append([Cell(row.claim, note=row.measure), *cells, verdict])
-        return Grid([], [("claim", False), *figures.columns, ("verdict", False)], rows)
+        columns = [(titles.get(title, title), True) for title, _ in figures.columns]
+        return Grid([], [("claim", False), *columns, ("verdict", False)], rows)
+
+    def claims_model(self, paper: str) -> str:
+        """Name the system on which a paper's claims were tested, if that is a single one."""
+        table = self.results.rows("claims", paper=paper).reindex(columns=COLUMNS)
+        return ", ".join(table.model.dropna().unique())
 
     def seen(self, system: str) -> Grid:
         """Tabulate scores by what `system` saw in training (Table 2; means of Figures 9 to 11)."""
@@ -112,7 +248,7 @@ class TranslationTables:
         table = table[ours | (table.according_to.isna() & table.group.isin(table[ours].group))]
         by_pairs = "english_centric" in set(table.group)
         values = ["mean", "cv", "n"] if by_pairs else ["mean"]
-        return folded(table, ["metric", "system"], "group", values)
+        return folded(self._named(table), ["metric", "system"], "group", values)
 
     def tiers(self, system: str, metric: str) -> Grid:
         """Tabulate the mean score from each resource tier into each other (Table 3)."""
@@ -125,7 +261,9 @@ class TranslationTables:
 
     def correlations(self, metric: str, statistic: str) -> Grid:
         """Tabulate each feature's correlation with the zero-shot scores (Table 4)."""
-        return folded(self._rows("correlations", [metric]), ["system"], "feature", [statistic])
+        table = self._rows("correlations", [metric])
+        table["system"] = table.system.replace({name: f"{name} (own r)" for name in CONTROLS})
+        return folded(table, ["system"], "feature", [statistic])
 
     def regressions(self, metric: str) -> Grid:
         """Tabulate each regression's R², MAE and RMSE (Tables 4 and 5)."""
@@ -170,16 +308,20 @@ class RemedyTables:
 
     results: Results
 
+    @property
+    def group(self) -> str:
+        return remedy_group(self.results, self.results["remedies"].baseline.iloc[0])
+
     def effects(self, metric: str) -> Grid:
         """Tabulate each remedy's effects, with the verdict that `significance` has on its gain."""
-        table = self.results.rows("remedies", metric=metric).reset_index(drop=True)
+        table = shown_effects(self.results, metric)
         changes = _with_intervals(["gain", "gap_closed", "supervised_change"])
         table.loc[table.system == table.baseline, changes] = np.nan
         p_values, verdicts, extra_data = [], [], []
         for row in table.itertuples():
             test = self.results.zero_shot_test(row.system, row.baseline, metric)
             p_values.append(test.p_adjusted if test else np.nan)
-            verdicts.append(Cell(test.verdict, cites=cite("significance", test)) if test else None)
+            verdicts.append(self._verdict(test) if test else None)
             used = [name for name in _EXTRA_DATA if getattr(row, name, 0)]
             extra_data.append(", ".join(f"{getattr(row, name):,} {label(name)}" for name in used))
         table = table.assign(
@@ -190,7 +332,21 @@ class RemedyTables:
         shown = ["system", *_with_intervals(["zero_shot", "over_unrelated", "gain"])]
         shown += ["p_adjusted", "verdict"]
         shown += _with_intervals(["gap_closed", "off_target", "supervised_change"])
-        return plain(table[[*shown, "passes", "extra_data"]].dropna(axis=1, how="all"))
+        return self._named(table[[*shown, "passes", "extra_data"]].dropna(axis=1, how="all"))
+
+    def _verdict(self, test: Any) -> Cell:
+        reason = why_no_verdict(self.results, test) if test.verdict == UNCLEAR else ""
+        return Cell(test.verdict, note=reason, cites=cite("significance", test))
+
+    def _named(self, table: pd.DataFrame) -> Grid:
+        """Format a table, and say zero-shot and supervised only where that is known to hold."""
+        if self.group != "zero-shot":
+            table = table.rename(
+                columns=lambda name: name.replace("zero_shot", self.group).replace(
+                    "supervised", "English-centric"
+                )
+            )
+        return plain(table)
 
     def symptom(self, metric: str) -> Grid:
         """Tabulate off-target rate, spread, correlations and R² for the baseline and remedies."""
@@ -219,4 +375,4 @@ class RemedyTables:
         table = self.results["remedy_choices"]
         table = table.assign(chosen=table.chosen.map({True: "yes", False: ""}))
         seed = ["seed"] if self.results.seeds() > 1 else []
-        return plain(table[[*seed, "system", "setting", "zero_shot", "supervised", "chosen"]])
+        return self._named(table[[*seed, "system", "setting", "zero_shot", "supervised", "chosen"]])

@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import field
 from pathlib import Path
 
 import pandas as pd
 
-from pivotlab.core.cells import column_key
+from pivotlab.core.cells import column_key, first_few
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_lines
-from pivotlab.core.languages import TIERS
+from pivotlab.core.languages import ANY, TIERS, parse_tag
 from pivotlab.core.settings import Count, Name, Section
 from pivotlab.core.varieties import any_language
+from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.features import Background, Labels, overlaps, sampled_sizes
-from pivotlab.translation.analysis.language_columns import TOTAL, language_codes
+from pivotlab.translation.analysis.language_columns import TOTAL, language_codes, split_direction
 from pivotlab.userfiles.tables import Row, read_user_table
 
 _PAPER_TIERS = dict(zip(TIERS, (5_000_000, 1_000_000, 100_000, 50_000), strict=True))
@@ -34,8 +36,9 @@ def study_background(
     pieces: pd.DataFrame,
     temperature: float,
     unseen_languages: Mapping[str, list[str]],
+    trained: Collection[str],
 ) -> Background:
-    """Describe the pipeline's training data. Sizes and tiers count the pairs used, not quotas."""
+    """Describe the data of the `trained` models. Sizes and tiers count the pairs used."""
     corpus = corpus.set_index("language")
     return Background(
         sampled_sizes(corpus.pairs.to_dict(), temperature),
@@ -44,17 +47,29 @@ def study_background(
         list(corpus.index[corpus.pairs < settings.min_pairs]),
         {system: read_seen_pairs(Path(path)) for system, path in settings.seen_pairs.items()},
         unseen_languages,
+        english_centric=trained,
     )
 
 
 def read_seen_pairs(path: Path) -> set[tuple[str, str]]:
-    """Read directions such as `de-fr`, separated by commas or white space as in fairseq."""
-    words = re.findall(r"[^\s,;\"']+", " ".join(read_lines(path)))
-    wrong = [word for word in words if not re.fullmatch(r"\w+-\w+", word)]
-    if wrong or not words:
-        example = f", but contains {wrong[0]!r}" if wrong else ", but lists none"
-        raise PivotlabError(f"{path} must list directions such as de-fr{example}")
-    return {(any_language(a), any_language(b)) for a, b in (word.split("-") for word in words)}
+    """Read directions such as `de-fr` or `*-en`, between commas or white space as in fairseq."""
+    pairs = set()
+    for word in re.findall(r"[^\s,;\"']+", " ".join(read_lines(path))):
+        sides = split_direction(word)
+        if sides is None or not all(re.fullmatch(r"[\w-]+|\*", side) for side in sides):
+            raise PivotlabError(f"{path} must list directions such as de-fr, but contains {word!r}")
+        pairs.add((any_language(sides[0]), any_language(sides[1])))
+    if not pairs:
+        raise PivotlabError(f"{path} must list directions such as de-fr, but lists none")
+    unknown = [name for name in sorted(set().union(*pairs) - {ANY}) if not parse_tag(name)]
+    if unknown:
+        log.warning(
+            "%s has languages that pivotlab does not know: %s. Correct any typing error, or a "
+            "trained direction will count as zero-shot",
+            path,
+            first_few(unknown, 10),
+        )
+    return pairs
 
 
 def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[str, str]]:
@@ -77,13 +92,14 @@ def read_sizes(path: Path, temperature: float) -> tuple[dict[str, float], dict[s
     return sampled_sizes(pairs, temperature), tiers
 
 
-def _count(row: Row, column: str) -> int:
-    """Parse a positive integer, taking a comma, point or space before three digits as grouping."""
+def _count(row: Row, column: str, least: int = 1) -> int:
+    """Parse a whole number, taking a comma, point or space before three digits as grouping."""
     text = row[column]
     grouped = re.fullmatch(r"\d{1,3}([\s,.'_]\d{3})+", text)
     value = float(re.sub(r"\D", "", text)) if grouped else row.number(column)
-    if not value or value < 0 or not value.is_integer():
-        raise row.error(f"{column} is {text!r}, which is not a whole number above 0")
+    if value is None or value < least or not value.is_integer():
+        wanted = "a whole number above 0" if least else "a whole number"
+        raise row.error(f"{column} is {text!r}, which is not {wanted}")
     return int(value)
 
 
@@ -100,9 +116,19 @@ def read_overlaps(path: Path) -> dict[tuple[str, str], float]:
     return found
 
 
-def read_pieces(path: Path) -> dict[tuple[str, str], float]:
-    """Compute vocabulary overlaps from a table of each language's subwords, like pieces.csv."""
+def read_pieces(path: Path, min_count: int) -> dict[tuple[str, str], float]:
+    """Compute vocabulary overlaps from a table of each language's subwords, like pieces.csv.
+
+    A subword's `count` must reach `min_count`. Without that column, each row counts once.
+    """
     rows = read_user_table(path, ["language", "piece"])
     codes = language_codes(rows, "language")
-    pieces = [(codes[row["language"]], row["piece"], 1) for row in rows]
-    return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), 1)
+    has_counts = any("count" in row.cells for row in rows)
+    counts: Counter[tuple[str, str]] = Counter()
+    for row in rows:
+        count = _count(row, "count", least=0) if has_counts else 1
+        counts[codes[row["language"]], row["piece"]] += count
+    if max(counts.values(), default=0) < min_count:
+        raise PivotlabError(f"{path} has no piece with a count of at least {min_count:,}")
+    pieces = [(*key, count) for key, count in counts.items()]
+    return overlaps(pd.DataFrame(pieces, columns=["language", "piece", "count"]), min_count)

@@ -1,24 +1,35 @@
-"""The main claims of Tan and Monz (2023), tested on the largest model, as in the paper."""
+"""The main claims of Tan and Monz (2023), tested on the largest model, as in the paper.
+
+A metric has a floor that differs by target language, and that floor alone makes the directions into
+one target look alike. So the claims on what predicts a zero-shot score are tested on the lead over
+the control `unrelated`, both in that score and in the English-centric ones.
+"""
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.core.claims import Claim, Evidence, verdicts
+from pivotlab.core.controls import UNRELATED
 from pivotlab.core.intervals import Array, Estimate
 from pivotlab.core.published import figure
-from pivotlab.core.verdicts import LEVEL, ONE_MODEL, TWO_RUNS
+from pivotlab.core.verdicts import ONE_MODEL, TWO_RUNS
 from pivotlab.translation.analysis.controls import Effect
-from pivotlab.translation.analysis.factors import correlation_effect
+from pivotlab.translation.analysis.factors import BLOCKS, correlation_effect
 from pivotlab.translation.analysis.features import Background, Labels, Sample, samples
 from pivotlab.translation.analysis.groups import group_effect
 from pivotlab.translation.analysis.least_squares import Regression
 from pivotlab.translation.analysis.off_target import LOW, with_rates
 from pivotlab.translation.analysis.resamples import Resamples
-from pivotlab.translation.analysis.variation import beside, is_zero_shot, with_controls
+from pivotlab.translation.analysis.variation import (
+    beside,
+    is_zero_shot,
+    over_unrelated,
+    with_controls,
+)
 
 _NAMES = {"bleu": "BLEU", "chrf": "chrF++", "spbleu": "spBLEU"}
 _WEAK = 0.3  # a correlation smaller than this in absolute value counts as negligible
@@ -29,11 +40,23 @@ def translation_claims(
 ) -> pd.DataFrame:
     """Return a verdict on each claim. `parameters` has the size of each from-scratch model."""
     by_size = sorted(parameters, key=parameters.__getitem__) or [scores.system.iloc[0]]
-    scores = with_controls(scores)
-    own = scores[scores.system == by_size[-1]]
-    found = {sample.key["metric"]: sample for sample in samples(own, background, labels)}
-    metric = "spbleu" if "spbleu" in found else "chrf"
+    model, scores = by_size[-1], background.training.mark(scores)
+
+    def scores_of_model(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Sample]]:
+        rows = with_controls(table)
+        rows = rows[rows.system == model]
+        return rows, {found.key["metric"]: found for found in samples(rows, background, labels)}
+
+    own, raw = scores_of_model(scores)
+    has_floor = UNRELATED in set(scores.system)
+    own_leads, leads = scores_of_model(over_unrelated(scores)) if has_floor else (own, None)
+    predictors = _Predictors(raw, leads)
+    lead = f", as leads over {UNRELATED}" if has_floor else ""
+    metric = "spbleu" if "spbleu" in raw else "chrf"
     name = _NAMES[metric] if metric == "spbleu" else f"{_NAMES[metric]} (published: spBLEU)"
+    on_target = _on_target(own_leads)
+    if has_floor:
+        on_target = replace(on_target, raw=_on_target(own).estimate)
     chrf = own[own.metric == "chrf"]
     if len(set(parameters.values())) > 1:
         size_effect = _larger(chrf, scores[scores.system == by_size[0]])
@@ -47,15 +70,16 @@ def translation_claims(
         return figure("correlations", feature=feature, statistic="pearson")
 
     def stronger(statement: str, first: str, second: str) -> Claim:
-        measure = f"difference of the two correlations with zero-shot {name}"
-        evidence = _controlled(found[metric], _stronger_correlation, first, second)
+        measure = f"difference of the two correlations with zero-shot {name}{lead}"
+        evidence = predictors.evidence(metric, _stronger_correlation, [first, second])
         return Claim(statement, measure, table_4(first) - table_4(second), evidence)
 
     def shared(statement: str, feature: str) -> Claim:
         same = figure("groups", feature=feature, statistic="same")
         other = figure("groups", feature=feature, statistic="different")
-        evidence = _controlled(found["bleu"], group_effect, feature)
-        return Claim(statement, "zero-shot BLEU, less that of other pairs", same - other, evidence)
+        evidence = predictors.evidence("bleu", group_effect, [feature], feature)
+        measure = f"zero-shot BLEU, less that of other pairs{lead}"
+        return Claim(statement, measure, same - other, evidence, feature=feature)
 
     claims = [
         Claim(
@@ -72,9 +96,10 @@ def translation_claims(
         ),
         Claim(
             "A zero-shot score follows the score from English into its target",
-            f"Pearson's r, in {name}",
+            f"Pearson's r, in {name}{lead}",
             table_4("en_to_tgt"),
-            _controlled(found[metric], correlation_effect, "en_to_tgt"),
+            predictors.evidence(metric, correlation_effect, ["en_to_tgt"], "en_to_tgt"),
+            feature="en_to_tgt",
         ),
         stronger(
             "The target's English-centric score matters more than the source's",
@@ -85,17 +110,20 @@ def translation_claims(
         stronger("The target's score says more than its data size does", "en_to_tgt", "tgt_size"),
         Claim(
             "Vocabulary overlap helps, beyond what the English-centric scores explain",
-            f"zero-shot {_NAMES[metric]} for 0.1 more overlap, by regression",
+            f"zero-shot {_NAMES[metric]} for 0.1 more overlap, by regression{lead}",
             math.nan,
-            _controlled(found[metric], _last_slope, "en_to_tgt", "src_to_en", "overlap"),
+            predictors.evidence(
+                metric, _last_slope, ["en_to_tgt", "src_to_en", "overlap"], "overlap"
+            ),
+            feature="overlap",
         ),
         shared("Languages of one family translate better into each other", "same_family"),
         shared("Languages of one script translate better into each other", "same_script"),
         Claim(
             f"Below {LOW}% off-target output, that rate does not explain the scores",
-            f"Pearson's r of the rate and chrF++, within ±{_WEAK}",
+            f"Pearson's r of the rate and chrF++{lead}, within ±{_WEAK}",
             figure("off_target", metric="chrf", statistic="pearson"),
-            _on_target(own),
+            on_target,
             margin=_WEAK,
         ),
         Claim(
@@ -105,7 +133,7 @@ def translation_claims(
             size_effect,
         ),
     ]
-    return verdicts("Tan and Monz", claims)
+    return verdicts("Tan and Monz", claims, model)
 
 
 def _evidence(resamples: Resamples, estimate: Estimate) -> Evidence:
@@ -129,24 +157,58 @@ def _between_groups(
     return _evidence(resamples, resamples.estimate(difference))
 
 
-def _controlled(sample: Sample, measure: Callable[..., Effect], *features: str) -> Evidence:
-    """Measure an effect. If a control system shows it too, ours must be clearly larger to count."""
-    lacking = [name for name in features if name not in sample.features]
-    if lacking:
-        reason = sample.omitted.get(lacking[0]) or sample.omitted["all"]
-        return Evidence(None, f"It needs {lacking[0]}: {reason}.")
-    resamples = Resamples(sample.having(*features))
-    effect = measure(resamples, *features)
-    if not effect.also_in:
-        return _evidence(resamples, effect.estimate)
-    leads = (effect.beyond[name] for name in effect.also_in)
-    exceeds = all(lead.value * effect.estimate.value > 0 and lead.p() < LEVEL for lead in leads)
-    controls = " and ".join(
-        f"{name} ({effect.controls[name].value:z.2f})" for name in effect.also_in
-    )
-    note = f"The effect is also there for {controls}, "
-    note += "but ours is clearly larger." if exceeds else "and ours is not clearly larger."
-    return Evidence(effect.estimate, note, confounded=not exceeds, scope=_scope(resamples))
+@dataclass(frozen=True)
+class _Predictors:
+    """A model's zero-shot directions with their features, by metric."""
+
+    raw: dict[str, Sample]
+    leads: dict[str, Sample] | None  # over `unrelated`, if that was scored
+
+    def evidence(
+        self, metric: str, measure: Callable[..., Effect], features: list[str], about: str = ""
+    ) -> Evidence:
+        """Measure an effect. If a control has it too, ours must be clearly larger to count.
+
+        A control has it if this measure finds it there, or if the report cautions that the control
+        shares the effect of the feature `about`.
+        """
+        sample = (self.leads or self.raw)[metric]
+        lacking = [name for name in features if name not in sample.features]
+        if lacking:
+            reason = sample.omitted.get(lacking[0]) or sample.omitted["all"]
+            return Evidence(None, f"It needs {lacking[0]}: {reason}.")
+        resamples = Resamples(sample.having(*features))
+        effect = measure(resamples, *features)
+        found = _evidence(resamples, effect.estimate)
+        if self.leads:
+            raw = measure(Resamples(self.raw[metric].having(*features)), *features)
+            found = replace(found, raw=raw.estimate)
+
+        notes, confounded = [found.note], False
+        for name in sorted({*effect.also_in, *self._cautioned(about, effect.estimate.value)}):
+            if name in effect.controls:
+                explains = not effect.exceeds(name)
+                confounded |= explains
+                ending = "and could explain it" if explains else "but too weakly to explain it"
+                size = f"{effect.controls[name].value:z.2f} against {effect.estimate.value:z.2f}"
+                notes.append(f"The control {name} has this effect too ({size}), {ending}.")
+            elif name == UNRELATED and self.leads:
+                notes.append(f"The control {name} has this effect too, and is subtracted.")
+        return replace(found, note=" ".join(notes).strip(), confounded=confounded)
+
+    def _cautioned(self, feature: str, value: float) -> set[str]:
+        """Name the controls that share a feature's effect with this sign, in any raw metric."""
+        names = set()
+        for sample in self.raw.values():
+            if feature in sample.features:
+                resamples = Resamples(sample.having(feature))
+                effects = [correlation_effect(resamples, feature)]
+                if feature in BLOCKS["linguistic"]:
+                    effects.append(group_effect(resamples, feature))
+                for effect in effects:
+                    if effect.estimate.value * value > 0:
+                        names.update(effect.also_in)
+        return names
 
 
 def _stronger_correlation(resamples: Resamples, first: str, second: str) -> Effect:

@@ -49,6 +49,11 @@ class Effect:
             if effect.value * side > 0 and effect.p() < LEVEL
         ]
 
+    def exceeds(self, control: str) -> bool:
+        """Say whether the system's effect is significantly larger than a control's."""
+        beyond = self.beyond[control]
+        return beyond.value * self.estimate.value > 0 and beyond.p() < LEVEL
+
     def columns(self) -> dict[str, object]:
         values = {name: estimate.value for name, estimate in self.controls.items()}
         return {**values, "also_in": " and ".join(self.also_in) or None}

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
+from pivotlab.core.claims import why_not_significant
 from pivotlab.core.intervals import CORRELATION, HELD_OUT_R2, R2, SPREAD, Estimate
-from pivotlab.core.verdicts import holm, sign_verdict
+from pivotlab.core.verdicts import UNCLEAR, holm, sign_verdict
 from pivotlab.translation.analysis import controls
 from pivotlab.translation.analysis.controls import Effect
 from pivotlab.translation.analysis.features import Sample
@@ -32,18 +33,20 @@ def correlations(samples: list[Sample]) -> pd.DataFrame:
         found = {name: resampled[name].correlation(name, "score") for name in sample.features}
         p_values = [estimates["pearson"].p() for estimates in found.values()]
         for name, p, p_adjusted in zip(found, p_values, holm(p_values), strict=True):
-            rows.append(
-                {
-                    **sample.key,
-                    "feature": name,
-                    "n": len(resampled[name].table),
-                    **correlation_columns(resampled[name], found[name]),
-                    "p": p,
-                    "p_adjusted": p_adjusted,
-                    **correlation_effect(resampled[name], name).columns(),
-                    "verdict": sign_verdict(found[name]["pearson"].value, p_adjusted),
-                }
-            )
+            pearson = found[name]["pearson"]
+            row = {
+                **sample.key,
+                "feature": name,
+                "n": len(resampled[name].table),
+                **correlation_columns(resampled[name], found[name]),
+                "p": p,
+                "p_adjusted": p_adjusted,
+                **correlation_effect(resampled[name], name).columns(),
+                "verdict": sign_verdict(pearson.value, p_adjusted),
+            }
+            if row["verdict"] == UNCLEAR and not row["reason"]:
+                row["reason"] = why_not_significant(pearson, p_values)
+            rows.append(row)
     names = ["system", "metric", "feature", "pearson", "spearman", "n"]
     names += [*intervals.columns("pearson", "spearman"), "p", "p_adjusted"]
     return pd.DataFrame(rows, columns=[*names, *controls.COLUMNS, "reason", "verdict"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from pivotlab.core.languages import ENGLISH, LANGUAGES
 from pivotlab.core.sampling import temperature_shares
 from pivotlab.core.varieties import any_language
+from pivotlab.translation.analysis.training import Training, is_non_english
 from pivotlab.translation.analysis.variation import beside, is_zero_shot
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 
@@ -38,6 +40,11 @@ class Background:
     too_small: Collection[str] = ()  # languages to leave out of the factor analysis
     seen_pairs: Mapping[str, Collection[tuple[str, str]]] = field(default_factory=dict)
     unseen_languages: Mapping[str, Collection[str]] = field(default_factory=dict)
+    english_centric: Collection[str] = ()  # the systems trained only into and out of English
+
+    @property
+    def training(self) -> Training:
+        return Training.of(self.english_centric, self.seen_pairs)
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,15 @@ def sampled_sizes(pairs: Mapping[str, int], temperature: float) -> dict[str, flo
 
 def overlaps(pieces: pd.DataFrame, min_count: int) -> dict[tuple[str, str], float]:
     """Return |V_src ∩ V_tgt| / |V_tgt|, where V has the subwords with a count >= `min_count`."""
-    frequent = pieces[pieces["count"] >= min_count]
-    sets = {language: set(rows.piece) for language, rows in frequent.groupby("language")}
-    return {(src, tgt): len(sets[src] & sets[tgt]) / len(sets[tgt]) for src in sets for tgt in sets}
+    from scipy.sparse import csr_array
+
+    frequent = pieces[pieces["count"] >= min_count].drop_duplicates(["language", "piece"])
+    rows, languages = pd.factorize(frequent.language)
+    columns, subwords = pd.factorize(frequent.piece, use_na_sentinel=False)
+    has = csr_array((np.ones(len(rows)), (rows, columns)), (len(languages), len(subwords)))
+    shared = (has @ has.T).toarray()
+    shares = shared / shared.diagonal()
+    return dict(zip(product(languages, repeat=2), shares.ravel().tolist(), strict=True))
 
 
 def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
@@ -80,9 +93,18 @@ def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
 def samples(scores: pd.DataFrame, background: Background, labels: Labels) -> Iterator[Sample]:
     quality = scores[scores.metric != OFF_TARGET]
     for (system, metric), rows in quality.groupby(["system", "metric"], sort=False):
+        key = {"system": system, "metric": metric}
         small = rows.src.isin(background.too_small) | rows.tgt.isin(background.too_small)
-        table = _with_features(rows[is_zero_shot(rows) & ~small], rows, background, labels)
-        yield _usable({"system": system, "metric": metric}, table)
+        usable = rows[is_non_english(rows) & ~small]  # the features need English as a third side
+        zero_shot = usable[is_zero_shot(usable)]
+        if usable.empty:
+            reason = "no scored direction between other languages than English"
+            yield Sample(key, usable, [], {"all": reason})
+        elif zero_shot.empty:
+            reason = "the system was trained on every direction without English"
+            yield Sample(key, zero_shot, [], {"all": reason})
+        else:
+            yield _usable(key, _with_features(zero_shot, rows, background, labels))
 
 
 def _with_features(
@@ -114,10 +136,6 @@ def _with_features(
 
 def _usable(key: dict[str, str], table: pd.DataFrame) -> Sample:
     """Keep features that vary and are known for at least half the rows."""
-    if table.empty:
-        return Sample(
-            key, table, [], {"all": "no scored direction between other languages than English"}
-        )
     omitted, features, total = {}, [], len(table)
     for name, lack in FEATURES.items():
         unknown = table[name].isna()

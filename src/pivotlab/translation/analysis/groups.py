@@ -37,6 +37,8 @@ def group_tests(samples: list[Sample]) -> pd.DataFrame:
     """Test for family and script effects over all directions, then per source and target tier."""
     rows = []
     for sample in samples:
+        if not sample.features:
+            continue
         table = sample.table
         parts: dict[tuple[str, str], pd.DataFrame] = {("both", ANY): table}
         for side in ("src", "tgt"):

@@ -5,13 +5,23 @@ import unicodedata
 from collections.abc import Sequence
 
 from pivotlab.core.cells import first_few
-from pivotlab.core.languages import parse_tag
+from pivotlab.core.languages import parse_direction, parse_tag
 from pivotlab.core.varieties import group_names
 from pivotlab.runtime.console import log
 from pivotlab.userfiles.tables import Row
 
 TOTAL = "total"  # in a column of languages, the last row of a table of sizes
+_DIRECTION_MARKS = ("→", "->", ">", "–", "-")
 _NAMED = 10  # unknown languages in a warning
+
+
+def split_direction(text: str) -> tuple[str, str] | None:
+    """Split `de-fr`, `deu_Latn-fra_Latn`, `pt-BR-en`, `de→fr` or `de_fr`, or return None."""
+    for mark in _DIRECTION_MARKS:
+        sides = [side.strip() for side in text.split(mark)]
+        if len(sides) == 2 and all(sides):
+            return sides[0], sides[1]
+    return parse_direction(text, "-" if "-" in text else "_")
 
 
 def language_codes(rows: Sequence[Row], *columns: str) -> dict[str, str]:

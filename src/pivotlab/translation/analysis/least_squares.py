@@ -45,9 +45,11 @@ class Regression:
             by_language, by_block, by_seed = resamples.split(weights)
             by_version = np.concatenate([weights[:1], by_block, by_seed])
             columns = self._columns[:, rows]
+            # einsum starts none of BLAS's threads, which cost more than they save here.
+            without = np.einsum("lc,cd->ld", by_language, columns[0].T.copy())
             errors = resamples.join(
-                (columns @ by_version[..., None])[..., 0],
-                np.where(resamples.kept(rows), by_language @ columns[0].T, 0),
+                np.einsum("vc,vdc->vd", by_version, columns),
+                np.where(resamples.kept(rows), without, 0),
             )
             absolute += np.abs(errors).sum(axis=1)
             squared += np.square(errors).sum(axis=1)
@@ -55,12 +57,9 @@ class Regression:
         return ratio(absolute, counts), ratio(squared, counts)
 
     def _products(self, rows: Indices) -> Array:
-        """Sum the products of the columns over some directions: [resamples, columns, columns]."""
+        """Sum the products of the columns for one target: [resamples, columns, columns]."""
         columns = self._columns[:, rows]
-        width = columns.shape[-1]
-        each = (columns[0, :, :, None] * columns[0, :, None, :]).reshape(len(rows), -1)
-        by_language = self._resamples.kept(rows).astype(float) @ each
-        return self._resamples.join(columns.mT @ columns, by_language.reshape(-1, width, width))
+        return self._resamples.total_into_target(rows, columns[..., None] * columns[..., None, :])
 
 
 def _solve(sums: Array) -> tuple[Array, Array, Array]:

@@ -13,8 +13,9 @@ from pivotlab.translation.analysis.factors import correlations, regressions
 from pivotlab.translation.analysis.features import Background, Labels, samples
 from pivotlab.translation.analysis.off_target import LOW
 from pivotlab.translation.analysis.resamples import Resamples, ratio
-from pivotlab.translation.analysis.variation import KEYS, LEADS, beside, is_zero_shot, score_scale
-from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
+from pivotlab.translation.analysis.training import is_non_english
+from pivotlab.translation.analysis.variation import KEYS, LEADS, beside, score_scale
+from pivotlab.translation.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
 PIVOT = "pivot"
 _ESTIMATES = [
@@ -66,7 +67,10 @@ def remedy_names(systems: pd.DataFrame) -> list[str]:
 
 
 def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, object]]:
-    """Yield a row per metric and system. Differences are paired by direction and by resample."""
+    """Yield a row per metric and system. Differences are paired by direction and by resample.
+
+    The effects cover every direction without English, as the test in `significance` does.
+    """
     ours = scores[scores.system.isin(systems.system)]
     for metric, rows in ours[ours.metric != OFF_TARGET].groupby("metric", sort=False):
         for system, baseline in zip(systems.system, systems.baseline, strict=True):
@@ -74,9 +78,9 @@ def _rows(scores: pd.DataFrame, systems: pd.DataFrame) -> Iterator[dict[str, obj
             table = beside(table, "rate", ours[ours.metric == OFF_TARGET], KEYS)
             for name, other in (("base", baseline), ("pivot", PIVOT)):
                 table = beside(table, name, rows[rows.system == other], ["src", "tgt"])
-            supervised = Resamples(table[~is_zero_shot(table)])
+            supervised = Resamples(table[~is_non_english(table)])
             change = supervised.mean(supervised["score"] - supervised["base"])
-            estimates = zero_shot_estimates(table[is_zero_shot(table)])
+            estimates = zero_shot_estimates(table[is_non_english(table)])
             estimates["supervised_change"] = supervised.estimate(change)
             row: dict[str, object] = {"system": system, "metric": metric}
             for name, estimate in estimates.items():
@@ -102,7 +106,8 @@ def zero_shot_estimates(table: pd.DataFrame) -> dict[str, Estimate]:
     }
     for control in scored_controls(table):
         found[f"over_{control}"] = estimate(mean(own - resamples[control]))
-    # A share of the gap is meaningful only if the gap, and its interval if any, is above zero.
-    if lead_verdict(gap[0], estimate(gap).interval[0]) == AHEAD:
+    # A share of the gap is meaningful only if the pivot leads, by its whole interval if any.
+    lead = estimate(-gap if any(map(lower_is_better, table.metric.unique())) else gap)
+    if lead_verdict(lead.value, lead.interval[0]) == AHEAD:
         found["gap_closed"] = estimate(100 * ratio(gain, gap))
     return found

@@ -81,6 +81,14 @@ class Resamples:
         as_target = np.bincount(self._without_target, values[0], length)
         return self.join(totals, totals[0] - (as_source + as_target)[1:])
 
+    def total_into_target(self, rows: Indices, values: Array) -> Array:
+        """Sum arrays [versions, rows, ...] over one target's directions, in every resample."""
+        totals = values.sum(axis=1)
+        left_out = np.zeros((1 + self._languages, *totals.shape[1:]))
+        left_out[self._without_source[rows]] = values[0]
+        left_out[self._without_target[rows[0]]] = totals[0]
+        return self.join(totals, totals[0] - left_out[1:])
+
     def mean(self, values: Array) -> Array:
         """Average over the directions that have a value, in every resample."""
         known = ~np.isnan(values)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from pivotlab.core.languages import ENGLISH
-from pivotlab.translation.analysis.variation import is_zero_shot, stacked, summary
+from pivotlab.translation.analysis.training import is_listed, is_non_english
+from pivotlab.translation.analysis.variation import stacked, summary
 
 
 def by_seen(
@@ -17,9 +18,8 @@ def by_seen(
     tables = [scores.iloc[:0].assign(according_to="", group="")]
     for system, pairs in seen_pairs.items():
         table = _shared(scores, system)
-        directions = zip(table.src, table.tgt, strict=True)
-        seen = pd.Series([direction in pairs for direction in directions], dtype=bool)
-        groups = {"english_centric": ~is_zero_shot(table), "seen": seen, "unseen": ~seen}
+        seen = is_listed(table, pairs)
+        groups = {"english_centric": ~is_non_english(table), "seen": seen, "unseen": ~seen}
         tables.append(stacked(table, groups).assign(according_to=system))
     for system, languages in unseen_languages.items():
         table = _shared(scores, system)
@@ -27,7 +27,7 @@ def by_seen(
         sides = {
             "en_to_x": table.src == ENGLISH,
             "x_to_en": table.tgt == ENGLISH,
-            "zero_shot": is_zero_shot(table),
+            "zero_shot": is_non_english(table),
         }
         groups = {}
         for side, rows in sides.items():

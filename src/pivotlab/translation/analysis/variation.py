@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
-from pivotlab.core.controls import CONTROLS
+from pivotlab.core.controls import CONTROLS, UNRELATED
 from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Estimate, Scale
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.verdicts import lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
 from pivotlab.translation.analysis.resamples import BLOCKS, SEEDS, Resamples
+from pivotlab.translation.analysis.training import TRAINED, is_non_english
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET, lower_is_better
 from pivotlab.translation.shared_directions import directions_differ, on_shared_directions
 
@@ -57,15 +58,18 @@ def _mean_over_seeds(scores: pd.DataFrame) -> pd.DataFrame:
     """Average each score over its seeds, and add the mean with each seed left out in turn."""
     keys = [*KEYS, "metric"]
     means = scores.groupby(keys, sort=False).score.mean().reset_index()
-    wide = scores.dropna(subset="seed").pivot(index=keys, columns="seed", values="score")
-    wide = wide[wide.count(axis="columns") > 1]
-    left_out = np.column_stack([wide.drop(columns=seed).mean(axis="columns") for seed in wide])
-    return means.join(pd.Series(list(left_out), wide.index, name=f"score{SEEDS}"), on=keys)
+    seeded, arrays = scores[scores.seed.notna() & ~scores.system.isin(CONTROLS)], []
+    for _, rows in seeded.groupby("system"):  # systems may differ in their seeds
+        wide = rows.pivot(index=keys, columns="seed", values="score")
+        wide = wide[wide.count(axis="columns") > 1]
+        if len(wide):
+            left_out = [wide.drop(columns=seed).mean(axis="columns") for seed in wide]
+            arrays.append(pd.Series(list(np.column_stack(left_out)), wide.index))
+    return means.join(pd.concat(arrays).rename(f"score{SEEDS}"), on=keys) if arrays else means
 
 
-def seed_means(directions: pd.DataFrame, metrics: Sequence[str] | None = None) -> pd.DataFrame:
-    """Return each training seed's mean score in the supervised and the zero-shot directions."""
-    scores = by_seed(directions, metrics)
+def seed_means(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return each seed's mean in the supervised and the zero-shot directions of `by_seed`."""
     groups = {name: _by_side(scores)[name] for name in ("supervised", "zero_shot")}
     table = on_shared_directions(stacked(scores, groups), ["metric", "group"]).dropna(subset="seed")
     means = table.groupby(["system", "metric", "group", "seed"], sort=False).score.mean()
@@ -87,8 +91,30 @@ def with_controls(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table, scores[~real]]).sort_index()
 
 
+def over_unrelated(scores: pd.DataFrame) -> pd.DataFrame:
+    """Subtract the score of `unrelated` from the other systems', in every resample too."""
+    others = scores[scores.system != UNRELATED]
+    rates, quality = others[others.metric == OFF_TARGET], others[others.metric != OFF_TARGET]
+    floors = scores[scores.system == UNRELATED]
+    table = beside(quality, "floor", floors, ["src", "tgt", "metric"]).dropna(subset="floor")
+    leads = table[quality.columns].assign(score=table.score - table.floor)
+    for suffix in (BLOCKS, SEEDS):
+        if f"score{suffix}" in table:
+            floor = table[f"floor{suffix}"].astype(object).fillna(table.floor)
+            pairs = zip(table[f"score{suffix}"], floor, strict=True)
+            leads[f"score{suffix}"] = pd.Series([own - other for own, other in pairs], table.index)
+    return pd.concat([leads, rates])
+
+
 def is_zero_shot(scores: pd.DataFrame) -> pd.Series:
-    return (scores.src != ENGLISH) & (scores.tgt != ENGLISH)
+    """Say which rows are in the group `zero_shot`: by `Training.mark`, or else by English."""
+    return ~scores[TRAINED] if TRAINED in scores else is_non_english(scores)
+
+
+def groups_differ(scores: pd.DataFrame) -> bool:
+    """Say whether the systems differ in their directions, or in which of those are zero-shot."""
+    table = scores[KEYS].assign(zero_shot=is_zero_shot(scores))
+    return directions_differ(table) or directions_differ(table, ["zero_shot"])
 
 
 def stacked(scores: pd.DataFrame, groups: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -153,9 +179,8 @@ def variation(scores: pd.DataFrame) -> pd.DataFrame:
     """
     parts = [stacked(scores, _by_side(scores))]
     for _, rows in scores.groupby("metric", sort=False):
-        everything = len(rows.drop_duplicates(["src", "tgt"]))
-        complete = rows[rows.groupby("system").src.transform("size") == everything]
-        if directions_differ(rows) and not complete.system.isin(CONTROLS).all():
+        if groups_differ(rows):
+            complete = _complete(rows)
             groups = {COMPLETE + name: chosen for name, chosen in _by_side(complete).items()}
             parts.append(stacked(complete, groups))
     table = summary(pd.concat(parts), ["system", "metric", "group"])
@@ -164,12 +189,27 @@ def variation(scores: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def _complete(scores: pd.DataFrame) -> pd.DataFrame:
+    """Keep the systems that have every direction, and the zero-shot ones of the first of them."""
+    everything = len(scores.drop_duplicates(["src", "tgt"]))
+    zero_shot = {}
+    for system, rows in scores.groupby("system", sort=False):
+        if len(rows) == everything:
+            chosen = rows[is_zero_shot(rows)]
+            zero_shot[system] = set(zip(chosen.src.tolist(), chosen.tgt.tolist(), strict=True))
+    first = next((found for name, found in zero_shot.items() if name not in CONTROLS), None)
+    return scores[scores.system.isin([name for name in zero_shot if zero_shot[name] == first])]
+
+
 def _lead_verdicts(table: pd.DataFrame, lead: str) -> list[str | None]:
-    """Judge each row's lead over a control, in the metrics in which higher is better."""
+    """Judge each row's lead over a control. Where lower is better, a lead is below zero."""
     verdicts: list[str | None] = []
-    for metric, value, low in zip(table.metric, table[lead], table[f"{lead}_low"], strict=True):
-        if pd.isna(value) or lower_is_better(metric):
+    columns = table[["metric", lead, *intervals.columns(lead)]]
+    for metric, value, low, high in columns.itertuples(index=False):
+        if pd.isna(value):
             verdicts.append(None)
+        elif lower_is_better(metric):
+            verdicts.append(lead_verdict(-value, -high))
         else:
             verdicts.append(lead_verdict(value, low))
     return verdicts
