@@ -6,7 +6,7 @@ import pytest
 
 from pivotlab.core.tables import write_table
 from pivotlab.report.results import Results
-from pivotlab.report.translation.findings import remedies
+from pivotlab.report.translation.remedy_findings import remedies
 from pivotlab.report.translation.tables import RemedyTables
 from pivotlab.translation.analysis.explanation import explanation
 from pivotlab.translation.analysis.features import Background

@@ -247,9 +247,13 @@ def test_chrf_across_scripts_gets_a_warning_that_names_the_target_that_it_sinks(
     assert "scripts" not in " ".join(api.explain("latin.csv", "out").findings)
 
 
-def test_each_evidence_link_leads_to_a_table_with_its_findings_figure():
-    matrix().to_csv("scores.csv", index=False)
+@pytest.mark.parametrize(("metric", "unit", "digits"), [("chrf", 1, 1), ("comet", 100, 3)])
+def test_each_evidence_link_leads_to_a_table_with_its_findings_figures(metric, unit, digits):
+    scores = matrix()
+    scores[metric] = scores.pop("chrf") / unit
+    scores.to_csv("scores.csv", index=False)
     api.explain("scores.csv", "out")
+    assert f"averages {without_english(scores)[metric].mean():.{digits}f} " in opening("out")[0]
     page = Path("out/index.html").read_text()
     links = re.findall(r'<li>(.*) <a href="#([^"]*)">Evidence', page)
     assert len(links) == 3

@@ -10,7 +10,8 @@ from pivotlab.report.classification.tables import ClassificationTables
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import cautions, findings
 from pivotlab.report.results import Results
-from pivotlab.report.translation.findings import correlations, remedies
+from pivotlab.report.translation.findings import correlations
+from pivotlab.report.translation.remedy_findings import remedies
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, select
 from pivotlab.report.translation import findings as translation
 from pivotlab.report.translation.comparison_findings import comparison
+from pivotlab.report.translation.remedy_findings import remedies
 from pivotlab.report.wording import INTERVAL, Finding, cite_all
 
 _HEADLINES = 5  # the most findings that open a page
@@ -27,7 +28,7 @@ def findings(results: Results, facts: RunFacts) -> list[Finding]:
         systems += comparison(results)
     if "variation" in results:
         systems += translation.means(results, facts)
-        systems += translation.remedies(results)
+        systems += remedies(results)
         factors += translation.factors(results)
         factors += translation.shortfall(results)
         factors += translation.extremes(results, facts)

@@ -1,4 +1,4 @@
-"""The translation study's findings: each system's means, the remedies, and what predicts scores."""
+"""The translation study's findings: each system's means, and what predicts its scores."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,39 +7,38 @@ import pandas as pd
 
 from pivotlab.core.controls import COPY, UNRELATED
 from pivotlab.core.varieties import language_name, script_of
-from pivotlab.core.verdicts import NOT_SHOWN, ONE_MODEL, TWO_RUNS, UNCLEAR
+from pivotlab.core.verdicts import NOT_SHOWN, ONE_MODEL, UNCLEAR
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.results import Results, anchor, first_row, select
-from pivotlab.report.translation.tables import (
+from pivotlab.report.translation.evidence import (
     control_r,
-    remedy_group,
+    score_cell,
     shortfalls,
     shown_claim,
-    shown_effects,
-    why_no_verdict,
 )
 from pivotlab.report.wording import (
-    SIGNED,
+    INTERVAL,
     Finding,
     chance,
     cite,
     cite_all,
     counted,
     from_into,
-    in_prose,
     interval,
     label,
     listed,
     number,
 )
-from pivotlab.translation.analysis.off_target import LOW
-from pivotlab.translation.analysis.remedies import PIVOT
 from pivotlab.translation.analysis.variation import is_zero_shot
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET, lower_is_better
 
-_CONTROLS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
+CONTROL_WORDS = {COPY: "copying the source", UNRELATED: "unrelated lines of the target language"}
 _CHARACTER_METRICS = ("chrf", "chrf_plain")
 _SIDES = {"en_to_x": "out of English", "x_to_en": "into English"}
+
+
+def _score(results: Results, row: Any) -> str:
+    return score_cell(results, row, "score").text
 
 
 def means(results: Results, facts: RunFacts) -> list[Finding]:
@@ -75,31 +74,28 @@ def _averages(results: Results, system: str, metric: str, groups: dict[str, Any]
     name = f"system “{system}”"
     if not groups:
         return f"The {name} has no mean, because the systems have no direction in common."
+    mean = {group: score_cell(results, row, "mean").text for group, row in groups.items()}
     if results.training.has_own_list(system):
         kinds = {"zero_shot": "zero-shot direction", "supervised": "supervised direction"}
         parts = [
-            f"{number(groups[group], 'mean')} over {counted(groups[group].n, kind)}"
+            f"{mean[group]} over {counted(groups[group].n, kind)}"
             for group, kind in kinds.items()
             if group in groups
         ]
         if parts:
             return f"In {label(metric)}, the {name} averages {', against '.join(parts)}."
     if "zero_shot" not in groups:
-        parts = [
-            f"{number(groups[group], 'mean')} {side}"
-            for group, side in _SIDES.items()
-            if group in groups
-        ]
+        parts = [f"{mean[group]} {side}" for group, side in _SIDES.items() if group in groups]
         return f"In {label(metric)}, the {name} averages {listed(parts)}."
     row = groups["zero_shot"]
     text = (
-        f"Between languages other than English, the {name} averages {number(row, 'mean')} "
+        f"Between languages other than English, the {name} averages {mean['zero_shot']} "
         f"{label(metric)} over {counted(row.n, 'direction')}"
     )
     if "supervised" not in groups:
         return f"{text}."
     row = groups["supervised"]
-    return f"{text}, against {number(row, 'mean')} over the {row.n:,} with English on one side."
+    return f"{text}, against {mean['supervised']} over the {row.n:,} with English on one side."
 
 
 def _add_seeds(finding: Finding, results: Results, system: str, metric: str) -> None:
@@ -108,11 +104,11 @@ def _add_seeds(finding: Finding, results: Results, system: str, metric: str) -> 
     if table.empty:
         return
     group = "zero_shot" if "zero_shot" in set(table.group) else "supervised"
-    means = select(table, group=group)["mean"]
+    rows = select(table, group=group).sort_values("mean").itertuples()
+    means = [score_cell(results, row, "mean").text for row in rows]
     finding.state(
         f"That is the mean of {len(means)} training seeds, whose "
-        f"{results.group_name(group, system)} scores run from {means.min():.1f} to "
-        f"{means.max():.1f}."
+        f"{results.group_name(group, system)} scores run from {means[0]} to {means[-1]}."
     )
 
 
@@ -121,16 +117,17 @@ def _add_zero_shot_details(finding: Finding, results: Results, system: str, metr
     scores = scores[is_zero_shot(scores)].sort_values("score", kind="stable")
     kind = results.group_name("zero_shot", system)
     if scores.score.nunique() > 1:
-        lowest, highest = scores.iloc[0], scores.iloc[-1]
-        finding.detail(
-            f"Its {kind} scores run from {lowest.score:.1f} ({lowest.src}→{lowest.tgt}) to "
-            f"{highest.score:.1f} ({highest.src}→{highest.tgt})."
+        lowest, highest = (
+            f"{_score(results, row)} ({row.src}→{row.tgt})"
+            for row in scores.iloc[[0, -1]].itertuples()
         )
+        finding.detail(f"Its {kind} scores run from {lowest} to {highest}.")
     for row in results.rows("variation", system=system, group="zero_shot").itertuples():
         if row.metric == metric and pd.notna(row.over_unrelated):
-            lead = interval(row, "over_unrelated", "+")
+            cell = score_cell(results, row, "over_unrelated", "+")
+            lead = f"{cell.text} ({INTERVAL} {cell.small_print})" if cell.low else cell.text
             what = "difference from" if lower_is_better(metric) else "lead over"
-            finding.detail(f"Its mean {kind} {what} {_CONTROLS[UNRELATED]} is {lead}.")
+            finding.detail(f"Its mean {kind} {what} {CONTROL_WORDS[UNRELATED]} is {lead}.")
         if row.metric == OFF_TARGET and row.n:
             finding.detail(f"{row.mean:.0f}% of its {kind} output is not in the target language.")
 
@@ -139,7 +136,7 @@ def _add_missing_leads(finding: Finding, results: Results, system: str) -> None:
     """Say where a system is not shown to lead a control that translates nothing."""
     table = results.rows("variation", system=system)
     table = table[table.group.isin(["supervised", "zero_shot"])]
-    for control, words in _CONTROLS.items():
+    for control, words in CONTROL_WORDS.items():
         column = f"over_{control}_verdict"
         rows = table[table[column] == NOT_SHOWN]
         if len(rows):
@@ -225,7 +222,7 @@ def correlations(results: Results, name: str, system: str, metric: str) -> Findi
 
 def _add_controls(finding: Finding, results: Results, rows: list[Any]) -> None:
     """Name the correlations that a control has too, and what a claim's test made of that."""
-    for control, words in _CONTROLS.items():
+    for control, words in CONTROL_WORDS.items():
         shared = [control_r(row, control) for row in rows if control in str(row.also_in)]
         if shared:
             finding.detail(f"Caution: the scores for {words} also correlate with {listed(shared)}.")
@@ -246,7 +243,8 @@ def shortfall(results: Results) -> list[Finding]:
     finding = Finding(anchor("shortfalls", metric), leads=True)
     finding.state(
         f"{language_name(row.language)} falls furthest short of what its data size predicts: "
-        f"{row.score:.1f} {_SIDES[row.group]}, where {row.expected:.1f} is expected."
+        f"{_score(results, row)} {_SIDES[row.group]}, where "
+        f"{score_cell(results, row, 'expected').text} is expected."
     )
     return [finding]
 
@@ -261,97 +259,11 @@ def extremes(results: Results, facts: RunFacts) -> list[Finding]:
         return []
     finding = Finding("extremes", leads=facts.command != "score")
     finding.state(
-        f"The system “{system}” is weakest {from_into(weakest)}, with {weakest.score:.1f} "
-        f"{label(metric)}. It is strongest {from_into(strongest)}, with {strongest.score:.1f}."
+        f"The system “{system}” is weakest {from_into(weakest)}, with {_score(results, weakest)} "
+        f"{label(metric)}. It is strongest {from_into(strongest)}, with "
+        f"{_score(results, strongest)}."
     )
     return [finding]
-
-
-def remedies(results: Results) -> list[Finding]:
-    """Give each remedy's effect in the main metric. The one with the largest gain leads."""
-    if "remedies" not in results:
-        return []
-    table = shown_effects(results, results.metrics[0]).dropna(subset="zero_shot")
-    is_baseline = table.system == table.baseline
-    ranked = table[~is_baseline].sort_values("gain", ascending=False, kind="stable")
-    rows = list(ranked.itertuples())
-    found = [_effect(results, row) for row in rows]
-
-    if rows and pd.notna(rows[0].gain):
-        found[0].leads = True
-        if len(rows) > 1 and pd.notna(rows[1].gain):
-            found[0].state(
-                f"No remedy scores higher. Next is {in_prose(rows[1].system)}, with "
-                f"{number(rows[1], 'gain', '+')}."
-            )
-
-    baseline = table[is_baseline].dropna(subset="off_target")
-    rated = [row for row in rows if pd.notna(row.off_target)]
-    if len(baseline) and rated:
-        direct = [row for row in rated if row.system != PIVOT and row.off_target < LOW]
-        lowest = min(direct or rated, key=lambda row: row.off_target)
-        found += _symptom(results, first_row(baseline), lowest)
-    return found
-
-
-def _effect(results: Results, row: Any) -> Finding:
-    """Word one remedy's row of `remedies`, with the verdict that `significance` has on its gain."""
-    finding, remedy = Finding(anchor("remedies", row.metric)), in_prose(row.system)
-    score, metric = number(row, "zero_shot"), label(row.metric)
-    kind = remedy_group(results, row.baseline)
-    if pd.isna(row.gain):
-        finding.state(f"With {remedy}, the {kind} score is {score} {metric}.")
-        return finding
-
-    text = f"With {remedy}, the {kind} score changes by {number(row, 'gain', '+')} {metric}"
-    test = results.zero_shot_test(row.system, row.baseline, row.metric)
-    if test is None:
-        finding.state(f"{text}. That is not tested.")
-    else:
-        # A remedy that only decodes differently has the baseline's weights, and so the same seed.
-        scope = TWO_RUNS if getattr(row, "updates", 0) else ONE_MODEL
-        seeds = results.seeds(row.system)
-        scope = "in these directions" if seeds > 1 else f"in these directions, {scope}"
-        finding.state(f"{text}, which {chance(test.verdict, scope)}.", [cite("significance", test)])
-        if test.verdict == UNCLEAR:
-            finding.state(why_no_verdict(results, test))
-
-    gain = interval(row, "gain", "+")
-    finding.detail(
-        f"The system “{row.system}” scores {score}, a change of {gain} from “{row.baseline}”."
-    )
-    if pd.notna(row.over_unrelated):
-        finding.detail(f"Its lead over {_CONTROLS[UNRELATED]} is {row.over_unrelated:{SIGNED}}.")
-    if row.system != PIVOT:
-        if row.gain > 0 and pd.notna(row.gap_closed):
-            share = interval(row, "gap_closed", unit="%")
-            finding.detail(f"It gains {share} of what pivoting through English gains.")
-        change = interval(row, "supervised_change", "+")
-        finding.detail(f"The directions with English change by {change}.")
-    if getattr(row, "synthetic_pairs", 0) or getattr(row, "real_pairs", 0):
-        finding.detail("Unlike its baseline, it was trained on pairs without English.")
-    return finding
-
-
-def _symptom(results: Results, before: Any, after: Any) -> list[Finding]:
-    """Report on Tan and Monz's view that directions differ even without off-target output."""
-    finding, remedy = Finding(anchor("symptom", after.metric)), in_prose(after.system)
-    if after.off_target >= LOW:
-        finding.state(
-            f"No remedy brings off-target output below {LOW}%, so none tells whether directions "
-            f"would still differ without it. The lowest rate is {after.off_target:.1f}%, with "
-            f"{remedy}."
-        )
-        return [finding]
-    finding.state(
-        f"With {remedy}, {after.off_target:.1f}% of the {remedy_group(results, after.baseline)} "
-        "output is off target, against "
-        f"{before.off_target:.1f}% without. The coefficient of variation of the directions' scores "
-        f"goes from {before.cv:.2f} to {after.cv:.2f}, a change of "
-        f"{interval(after, 'cv_change', '+')}."
-    )
-    remaining = correlations(results, "remedy_correlations", after.system, after.metric)
-    return [finding, remaining] if remaining else [finding]
 
 
 def cautions(results: Results) -> Iterator[str]:

@@ -1,83 +1,34 @@
 """The report's tables for the translation study. Table numbers refer to Tan and Monz."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pivotlab.core import intervals
-from pivotlab.core.claims import COLUMNS, SHOWN
+from pivotlab.core.claims import COLUMNS
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import TIERS
 from pivotlab.core.published import MARK, published
 from pivotlab.core.varieties import language_name
-from pivotlab.core.verdicts import BETTER, UNCLEAR
+from pivotlab.core.verdicts import UNCLEAR
 from pivotlab.report.grids import Cell, Grid, folded, plain
 from pivotlab.report.results import Results, anchor, select
-from pivotlab.report.wording import cite, counted, label, listed
-from pivotlab.translation.analysis.factors import BLOCKS
-from pivotlab.translation.analysis.remedies import PIVOT
+from pivotlab.report.translation.evidence import (
+    control_r,
+    remedy_group,
+    score_cell,
+    shortfalls,
+    shown_claim,
+    shown_effects,
+    why_no_verdict,
+)
+from pivotlab.report.wording import cite, label, listed
 from pivotlab.translation.analysis.variation import ANY, COMPLETE, LEADS
-from pivotlab.translation.scoring.metrics.registry import lower_is_better
 
 _EXTRA_DATA = ("monolingual_lines", "synthetic_pairs", "real_pairs")
-_SHORTFALLS = 5  # languages to list for each system
-
-
-def control_r(row: Any, control: str) -> str:
-    """Word a control's correlation with a feature of the system in a row of `correlations`."""
-    value = getattr(row, control)
-    if row.feature in BLOCKS["english"]:  # the control has such scores of its own too
-        return f"the {label(row.feature)} of {row.system} (cross r = {value:.2f})"
-    return f"the {label(row.feature)} (r = {value:.2f})"
-
-
-def shown_claim(results: Results, row: Any) -> str:
-    """Quote why a claim on a row of `correlations` is shown in spite of a control, if one is."""
-    claims = results.rows("claims").reindex(columns=COLUMNS)
-    notes = select(claims, model=row.system, feature=row.feature, verdict=SHOWN).note.dropna()
-    return " ".join(
-        f"The test of the paper's claim on the {label(row.feature)} allows for that. {note}"
-        for note in notes
-    )
-
-
-def shortfalls(results: Results, system: str, metric: str) -> pd.DataFrame:
-    """Return the rows of `english_centric` that fall furthest short of their expected score."""
-    table = results.rows("english_centric", system=system, metric=metric).dropna(subset="expected")
-    table = table.assign(difference=table.score - table.expected)
-    ranked = table.sort_values("difference", ascending=not lower_is_better(metric), kind="stable")
-    return ranked.head(_SHORTFALLS)
-
-
-def remedy_group(results: Results, baseline: str) -> str:
-    """Name the directions on which the remedies are measured: all those without English."""
-    return "zero-shot" if results.training.is_english_centric(baseline) else "non-English"
-
-
-def shown_effects(results: Results, metric: str) -> pd.DataFrame:
-    """Return the rows of `remedies`, with a share of the gap only where both gains are clear."""
-    table = results.rows("remedies", metric=metric).reset_index(drop=True)
-    for row in table.itertuples():
-        own = results.zero_shot_test(row.system, row.baseline, metric)
-        pivot = results.zero_shot_test(PIVOT, row.baseline, metric)
-        if not (own and own.verdict != UNCLEAR and pivot and pivot.verdict == BETTER):
-            table.loc[row.Index, _with_intervals(["gap_closed"])] = np.nan
-    return table
-
-
-def why_no_verdict(results: Results, test: Any) -> str:
-    """Give the reason for the "cannot tell" in a remedy's row of `significance`."""
-    basis = counted(int(results["directions"].lines.max()), "line")
-    if results.seeds(test.system) > 1:
-        basis += f" and {results.seeds(test.system)} seeds"
-    if pd.isna(test.p_adjusted):
-        return f"There is no test from {basis}."
-    return (
-        f"The test rests on {basis}, and its p is {test.p_adjusted:.2f} after correction for all "
-        "tests between systems."
-    )
+_IN_POINTS = ["mean", "min", "max", "same", "different", "difference", "score", "expected", *LEADS]
 
 
 @dataclass(frozen=True)
@@ -88,6 +39,20 @@ class TranslationTables:
     with_published: bool  # whether the paper's own figures follow ours
 
     anchor = staticmethod(anchor)
+
+    def _with_digits(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Format the figures that are in their metric's own units."""
+        rows, cells = list(table.itertuples()), {}
+        for name in table.columns.intersection(_IN_POINTS):
+            cells[name] = [
+                score_cell(self.results, row, name) if pd.notna(getattr(row, name)) else None
+                for row in rows
+            ]
+        return table.assign(**cells)
+
+    def _folded(self, table: pd.DataFrame, rows: list[str], across: str, values: list[str]) -> Grid:
+        grid = folded(self._with_digits(table), rows, across, values)
+        return _numbers_in(grid, range(len(rows), len(grid.columns)))
 
     def _named(self, table: pd.DataFrame) -> pd.DataFrame:
         """Call the groups supervised and zero-shot only if that holds for all of our systems."""
@@ -133,9 +98,9 @@ class TranslationTables:
         table = self._rows("variation", [*self.results.metrics, "off_target"])
         table = self._named(table[~table.group.str.startswith(COMPLETE)])
         if not self.results.directions_differ:
-            return folded(table, ["metric", "system"], "group", ["mean", "cv"])
+            return self._folded(table, ["metric", "system"], "group", ["mean", "cv"])
         ours = table[~table.system.str.endswith(MARK)]
-        return folded(ours, ["metric", "system"], "group", ["mean", "cv", "n"])
+        return self._folded(ours, ["metric", "system"], "group", ["mean", "cv", "n"])
 
     def complete_variation(self) -> Grid:
         """Tabulate Table 1 for the systems that have every direction, if others lack some."""
@@ -143,7 +108,7 @@ class TranslationTables:
         is_complete = table.group.str.startswith(COMPLETE)
         table = table[is_complete | (table.system.str.endswith(MARK) & is_complete.any())]
         table = self._named(table.assign(group=table.group.str.removeprefix(COMPLETE)))
-        return folded(table, ["metric", "system"], "group", ["mean", "cv", "n"])
+        return self._folded(table, ["metric", "system"], "group", ["mean", "cv", "n"])
 
     def seeds(self) -> Grid:
         """Tabulate each training seed's mean scores, and their standard deviation."""
@@ -155,13 +120,13 @@ class TranslationTables:
         table = pd.concat(
             select(table, metric=name) for name in [*self.results.metrics, "off_target"]
         )
-        return folded(table, keys, "seed", ["mean"])
+        return self._folded(table, keys, "seed", ["mean"])
 
     def leads(self) -> Grid:
         """Tabulate each system's paired lead over the two controls."""
         table = self.results["variation"].dropna(subset=LEADS, how="all")
         table = table[table.group.isin(["en_to_x", "x_to_en", "zero_shot"])]
-        return folded(self._named(table), ["metric", "system"], "group", LEADS)
+        return self._folded(self._named(table), ["metric", "system"], "group", LEADS)
 
     def extremes(self) -> Grid:
         """Tabulate each system's weakest and strongest direction, in its first metric."""
@@ -170,7 +135,7 @@ class TranslationTables:
             row = [Cell(system), Cell(label(metric))]
             for found in self.results.extremes(system, metric):
                 direction = f"{language_name(found.src)} → {language_name(found.tgt)}"
-                row += [Cell(direction), Cell(f"{found.score:z,.1f}")]
+                row += [Cell(direction), score_cell(self.results, found, "score")]
             rows.append(row)
         columns = [
             ("system", False),
@@ -183,8 +148,9 @@ class TranslationTables:
         """Tabulate the languages that fall furthest short of what their data size predicts."""
         systems = self.results.systems(metric)
         table = pd.concat(shortfalls(self.results, system, metric) for system in systems)
-        table = table.assign(language=table.language.map(language_name))
-        return plain(table[["system", "language", "group", "score", "expected", "difference"]])
+        table = self._with_digits(table.assign(language=table.language.map(language_name)))
+        shown = ["system", "language", "group", "score", "expected", "difference"]
+        return _numbers_in(plain(table[shown]), range(3, 6))
 
     def reasons(self, name: str, **wanted: str) -> list[str]:
         """Explain why values or verdicts are missing from a table, naming the rows for each."""
@@ -248,14 +214,16 @@ class TranslationTables:
         table = table[ours | (table.according_to.isna() & table.group.isin(table[ours].group))]
         by_pairs = "english_centric" in set(table.group)
         values = ["mean", "cv", "n"] if by_pairs else ["mean"]
-        return folded(self._named(table), ["metric", "system"], "group", values)
+        return self._folded(self._named(table), ["metric", "system"], "group", values)
 
     def tiers(self, system: str, metric: str) -> Grid:
         """Tabulate the mean score from each resource tier into each other (Table 3)."""
         table = self.results.rows("tiers", system=system, metric=metric)
         order = {tier: place for place, tier in enumerate(["english", *TIERS, ANY])}
         table = table.sort_values(["tgt_tier", "src_tier"], key=lambda tiers: tiers.map(order))
-        grid = folded(table.rename(columns={"src_tier": "from"}), ["from"], "tgt_tier", ["mean"])
+        grid = self._folded(
+            table.rename(columns={"src_tier": "from"}), ["from"], "tgt_tier", ["mean"]
+        )
         rows = sorted(grid.rows, key=lambda row: row[0].text != "English")
         return Grid([("", 1), ("into", len(grid.columns) - 1)], grid.columns, rows)
 
@@ -280,12 +248,13 @@ class TranslationTables:
         """Tabulate scores within and across language families or scripts (Tables 6 and 12)."""
         table = select(self._rows("groups", [metric]), feature=feature)
         values = ["same", "different", "difference", "difference_low", "difference_high", "p"]
-        return plain(table[["system", "side", "tier", *values, "also_in"]])
+        shown = self._with_digits(table)[["system", "side", "tier", *values, "also_in"]]
+        return _numbers_in(plain(shown), range(3, 7))
 
     def off_target(self, metric: str) -> Grid:
         """Tabulate the correlations of zero-shot scores with the off-target rate (Table 13)."""
         values = ["pearson", "spearman", "min", "max", "n"]
-        return folded(self._rows("off_target", [metric]), ["system"], "group", values)
+        return self._folded(self._rows("off_target", [metric]), ["system"], "group", values)
 
     def english_correlations(self, metric: str) -> Grid:
         table = self.results.rows("english_correlations", metric=metric)
@@ -296,6 +265,12 @@ class TranslationTables:
         groups = self.results["omitted"].fillna("").groupby(["factor", "reason"], sort=False)
         lists = groups.agg(lambda names: ", ".join(names.unique()))
         return plain(lists.reset_index())
+
+
+def _numbers_in(grid: Grid, places: range) -> Grid:
+    """Mark columns as numeric, whose figures `plain` took for text as they were formatted."""
+    columns = [(title, place in places) for place, (title, _) in enumerate(grid.columns)]
+    return replace(grid, columns=columns)
 
 
 def _with_intervals(names: list[str]) -> list[str]:
