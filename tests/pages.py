@@ -108,15 +108,25 @@ def assert_each_verdict_is_its_tables(folder, page):
                 assert verdict in allowed, (text, name, verdict)
                 assert_is_about(name, row, as_text(item), len(citations.split()))
 
+    cell = "<td([^>]*)>(?:<b>)?([^<]*)(?:</b>)?(?:<small>([^<]*))?"
     for line in re.findall("<tr.*?</tr>", page, re.DOTALL):
-        for attributes, content in re.findall("<td([^>]*)>([^<]*)", line):
+        for attributes, content, note in re.findall(cell, line):
             text, cited = unescape(content), re.search('data-verdicts="([^"]*)"', attributes)
             if not cited:
                 assert text not in VERDICTS, f"cites no table: {line}"
+                assert note not in ("best", "tied"), f"cites no table: {line}"
                 assert not re.fullmatch(r"[-+\d.]+\*", text), f"cites no table: {line}"
                 continue
             name, row, verdict = stored(cited[1])
-            if 'class="n"' in attributes:
+            if name == "by_language":
+                assert (text, note) == (f"{row.accuracy:.1f}", verdict), line
+                assert f">{row.method}<" in unescape(line), line
+                continue
+            if name.startswith("gap"):
+                source = cited[1].rpartition("/")[2].removesuffix("_verdict")
+                assert verdict == "positive", line
+                assert abs(float(text) - row[source]) <= 0.5, line
+            elif 'class="n"' in attributes:
                 assert text.endswith("*") == (verdict != "cannot tell"), line
                 assert text.rstrip("*") == f"{row.difference:+z.1f}", line
             elif name == "claims" and isinstance(row.scope, str):

@@ -83,10 +83,12 @@ def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(s
     rows = [
         shared | {"method": "a", "verdict": "first", "accuracy": 58.0, "seconds_per_1000": 12.0},
         shared
-        | {"method": "b", "verdict": "cannot tell", "difference": -3.0, "seconds_per_1000": 2.0},
+        | {"method": "b", "verdict": "cannot tell", "seconds_per_1000": 2.0}
+        | estimate("difference", -3.0, 5),
     ]
     choice = {"language": "all", "macro_f1": None, "rival": "a", "verdict": "cannot tell"}
     choice |= {"majority_verdict": "not shown"} | estimate("accuracy", 55.0, 10)
+    choice |= estimate("rival_difference", -3.0, 5)
     kept, rival = said(
         {"kept": "b", "rank_by": "accuracy"},
         ranking=rows,
@@ -94,11 +96,12 @@ def test_a_winner_no_better_than_the_commonest_label_or_its_rival_is_called_so(s
         thresholds=[{"language": "all", "min_probability": 0.7, "answered": 0}],
     )
     assert "the data cannot tell it from a, which takes 12 s" in kept
+    assert "-3.0 points (95% interval -8.0 to +2.0), and the interval includes zero" in kept
     assert "55.0% (95% interval 45.0 to 65.0)" in kept
     assert "not shown to be above the 50.0%" in kept
     assert rival == (
         "The method a ranks first, with accuracy 58.0. It is 3.0 points above b, which may be "
-        "chance."
+        "chance. That is because the interval includes zero."
     )
 
 

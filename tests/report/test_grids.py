@@ -1,48 +1,42 @@
-import shutil
-import subprocess
-
 import pandas as pd
 import pytest
 
-from pivotlab.report.grids import Cell, Grid, as_frame, as_latex, escape, folded, plain
-from tests.conftest import ROOT
+from pivotlab.report.grids import Cell, Grid, as_frame, folded, plain, with_citations
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("columns", "expected"),
     [
-        ("5% & $1_a #2", r"5\% \& \$1\_a \#2"),
-        (r"\input{x}", r"\textbackslash{}input\{x\}"),
-        ("^^5c~", r"\textasciicircum{}\textasciicircum{}5c\textasciitilde{}"),
-        ("[a]\n\n--b", "{[}a] -{}-b"),
+        ({"language": ["de", "fr"], "tier": ["high", "low"]}, ["language"]),
+        (
+            {"metric": list("aabb"), "system": list("xyxy"), "note": list("pqrs")},
+            ["metric", "system"],
+        ),
+        (
+            {"task": list("aabb"), "encoder": list("efef"), "method": list("xyxy")},
+            ["task", "method"],
+        ),
+        ({"rank": [1, 2], "system": ["a", "b"]}, ["system"]),
+        ({"share": [0.5, 0.7]}, ["share"]),
     ],
 )
-def test_text_stays_text(text, expected):
-    assert escape(text) == expected
+def test_the_name_columns_are_those_that_tell_the_rows_apart(columns, expected):
+    grid = plain(pd.DataFrame(columns).assign(n=1))
+    assert [grid.columns[place][0] for place in grid.name_columns] == expected
 
 
-def test_a_table_has_its_intervals_and_empty_cells():
-    rows = {"system": ["a_b", "c"], "mean": [-1.5, None]}
-    table = pd.DataFrame(rows | {"mean_low": [-2.5, None], "mean_high": [0.5, None]})
-    lines = as_latex(plain(table)).splitlines()
-    assert lines[1] == r"\begin{tabular}{lr}"
-    assert lines[5:7] == [r"a\_b & $-$1.5 {\scriptsize ($-$2.5 to 0.5)} \\", r"c &  \\"]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")
-def test_every_committed_table_and_a_users_text_compile(tmp_path):
-    awkward = pd.DataFrame({"system": [r"\input{x} 5% & $_#^~<|>", "[a]", "*é"], "mean": -1.5})
-    (tmp_path / "own.tex").write_text(as_latex(plain(awkward)))
-    tables = [
-        path.read_text() for path in [*ROOT.glob("reports/*/latex/*.tex"), tmp_path / "own.tex"]
+def test_each_cannot_tell_has_its_own_reason():
+    tests = [
+        (-1, 3, 0.3, "cannot tell", "the interval includes zero"),
+        (1, 3, 0.01, "cannot tell", "the correction for multiple tests"),
+        (1, 3, 0.06, "cannot tell", "although the interval excludes zero"),
+        (None, None, None, "cannot tell", "too little data"),
     ]
-    assert len(tables) > 20
-    head = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    (tmp_path / "all.tex").write_text("\n\n".join([head, *tables, r"\end{document}"]))
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "all"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1000:]
+    table = pd.DataFrame(
+        tests, columns=["difference_low", "difference_high", "p", "verdict", "why"]
+    )
+    for row in with_citations("differences", table.assign(p_adjusted=0.4)).itertuples():
+        assert row.why in row.verdict.note
 
 
 def test_a_tables_csv_has_its_groups_intervals_and_plain_numbers():

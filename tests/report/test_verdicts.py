@@ -78,6 +78,10 @@ def test_the_demos_page_has_working_links_true_csv_files_and_its_tables_verdicts
     assert opening(DEMO)
 
 
+def test_so_has_the_page_that_this_code_writes_on_the_demos_tables(demo_report):
+    assert opening(demo_report)
+
+
 def test_so_has_the_page_of_compare(compared):
     assert opening(compared)
 
@@ -86,6 +90,18 @@ def test_so_has_the_page_of_score(scored):
     ranking, _, against_baseline, *_ = opening(scored)
     assert "good comes first of 4, with the rank 1." in ranking
     assert "good is better than base. same is too close to base to tell." in against_baseline
+
+
+@pytest.mark.parametrize("folder", ["demo_report", "compared"])
+def test_every_cannot_tell_on_classifiers_gives_its_reason(request, folder):
+    page = (request.getfixturevalue(folder) / "index.html").read_text()
+    cited = 'data-verdicts="(?:differences|ranking|choice|labelled_rows|gap)[^"]*">'
+    in_tables = re.findall(f"{cited}cannot tell(.*?)</td>", page)
+    in_findings = re.findall(f"{cited}[^<]*(?:may be chance|cannot tell)[^<]*</span>([^<]*)", page)
+    assert in_tables
+    assert in_findings
+    for words in in_tables + in_findings:
+        assert re.search("includes zero|above 0.05|too little data", words), words
 
 
 def test_a_page_follows_its_tables_when_all_their_verdicts_are_reversed(run):

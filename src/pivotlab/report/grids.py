@@ -1,14 +1,16 @@
 """A table as a grid of text, from which its HTML, CSV, LaTeX and terminal forms are all made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from pivotlab.core.published import MARK
-from pivotlab.report.wording import cite_all, decimals, label
+from pivotlab.core.verdicts import UNCLEAR
+from pivotlab.report import latex
+from pivotlab.report.wording import cite, decimals, label, why_unclear
 
 # Text in these columns may come from the user, so it is shown without relabelling.
 _NAMES = {
@@ -39,22 +41,6 @@ _NAMES = {
 # These are shown as integers, although pandas reads them as floats if a cell is empty.
 _COUNTS = {"n", "beam", "in_parts", "cut", "also_in_train", "updates", "directions"}
 _ENDS = ("_low", "_high")
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # at the start of a row, [ and * would be read as options of \\
-        "*": "{*}",
-        "→": r"$\rightarrow$",
-        "±": r"$\pm$",
-        "²": r"\textsuperscript{2}",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -65,6 +51,7 @@ class Cell:
     sd: str = ""  # its standard deviation over seeds
     note: str = ""
     cites: str = ""  # the stored verdict that the cell shows, as `wording.cite` names it
+    strong: bool = field(default=False, kw_only=True)  # whether it is set in bold
 
     @property
     def small_print(self) -> str:
@@ -86,18 +73,54 @@ class Grid:
     def is_published(row: list[Cell]) -> bool:
         return any(cell.text.endswith(MARK) for cell in row)
 
+    @property
+    def tops(self) -> list[str]:
+        """Return each column's title in the upper header row."""
+        tops = [title for title, span in self.groups for _ in range(span)]
+        return tops or [""] * len(self.columns)
+
+    @property
+    def name_columns(self) -> list[int]:
+        """Return the places of the columns of text that are needed to tell the rows apart.
+
+        They stay in view when a table scrolls, and are repeated when it is divided.
+        """
+
+        def distinct(places: list[int]) -> int:
+            return len({tuple(row[place].text for place in places) for row in self.rows})
+
+        names = [
+            place
+            for place, (_, is_number) in enumerate(self.columns)
+            if not is_number and not any(row[place].cites for row in self.rows)
+        ]
+        if len(self.rows) < 2:
+            return names[:1] or [0]
+        # An encoder's name is long, so it goes first where the method says as much.
+        for place in sorted(names, key=lambda place: (self.columns[place][0] != "encoder", -place)):
+            others = [other for other in names if other != place]
+            if others and distinct(others) == distinct(names):
+                names = others
+        return names or [0]
+
 
 def with_citations(name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Turn the verdicts in rows of the result table `name` into cells that cite their place."""
-    table = table.copy()
+    """Turn the verdicts in rows of the result table `name` into cells that cite their place.
+
+    A "cannot tell" on a row's difference gets its reason.
+    """
+    has_tests = {"difference_low", "p_adjusted"} <= set(table.columns)
+    cited = table.copy()
     for column in table.columns:
         if column.endswith("verdict"):
-            verdicts = zip(table[column], cite_all(name, table, column), strict=True)
-            table[column] = [
-                Cell(verdict, cites=place) if pd.notna(verdict) else None
-                for verdict, place in verdicts
-            ]
-    return table
+            cells: list[Cell | None] = []
+            for row in table.itertuples():
+                verdict = getattr(row, column)
+                note = why_unclear(row) if has_tests and verdict == UNCLEAR else ""
+                cell = Cell(verdict, note=note, cites=cite(name, row, column))
+                cells.append(cell if pd.notna(verdict) else None)
+            cited[column] = cells
+    return cited
 
 
 def plain(table: pd.DataFrame, kind: str | None = None) -> Grid:
@@ -166,9 +189,8 @@ def as_frame(grid: Grid) -> pd.DataFrame:
 
     The numbers are rounded as on the page, but have no separator of thousands.
     """
-    tops = [title for title, span in grid.groups for _ in range(span)] or [""] * len(grid.columns)
     columns: dict[str, list[str]] = {}
-    for place, (top, (title, is_number)) in enumerate(zip(tops, grid.columns, strict=True)):
+    for place, (top, (title, is_number)) in enumerate(zip(grid.tops, grid.columns, strict=True)):
         name, cells = f"{top} {title}".strip(), [row[place] for row in grid.rows]
         if name in columns or not name:
             name = f"{name} ({place + 1})".strip()
@@ -195,34 +217,16 @@ def as_text(grid: Grid) -> str:
 
 
 def as_latex(grid: Grid) -> str:
-    """Write a grid as a `tabular` for the booktabs package, escaping every cell as text."""
-    is_number = [number for _, number in grid.columns]
-    head = [[escape(title) for title, _ in grid.columns]]
-    if grid.groups:
-        spans = [rf"\multicolumn{{{span}}}{{c}}{{{escape(title)}}}" for title, span in grid.groups]
-        head.insert(0, spans)
-    body = [list(map(_latex_cell, row, is_number)) for row in grid.rows]
-    alignment = "".join("r" if number else "l" for number in is_number)
-    lines = [
-        r"% \usepackage{booktabs}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        *(" & ".join(row) + r" \\" for row in head),
-        r"\midrule",
-        *(" & ".join(row) + r" \\" for row in body),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _latex_cell(cell: Cell, is_number: bool) -> str:
-    text = escape(cell.text)
-    if cell.small_print:
-        text += rf" {{\scriptsize ({escape(cell.small_print)})}}"
-    return text.replace("-", "$-$") if is_number else text
-
-
-def escape(text: str) -> str:
-    """Make LaTeX print a text as it is, on one line."""
-    return " ".join(text.split()).translate(_LATEX_ESCAPES).replace("--", "-{}-")
+    """Write a grid for the booktabs package, with every cell as text, to fit an article's page."""
+    columns, names = [], grid.name_columns
+    for place, (top, (title, is_number)) in enumerate(zip(grid.tops, grid.columns, strict=True)):
+        entries = []
+        for cell in (row[place] for row in grid.rows):
+            text, small_print = cell.text, cell.small_print
+            if is_number:
+                text = text.replace("-", "−")
+            if cell.low:
+                small_print = small_print.replace("-", "−")
+            entries.append(latex.Entry(text, small_print, cell.strong))
+        columns.append(latex.Column(top, title, entries, is_number, is_name=place in names))
+    return latex.typeset(columns)

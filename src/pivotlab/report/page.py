@@ -13,11 +13,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format
-from pivotlab.report.classification.tables import ClassificationTables
+from pivotlab.report.classification.tables import ClassificationTables, task_id
 from pivotlab.report.exports import Exports
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import cautions, findings, headlines
-from pivotlab.report.grids import plain
+from pivotlab.report.grids import Grid, plain
 from pivotlab.report.metrics import summarise
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison import SystemTables, marked
@@ -85,6 +85,7 @@ def _render(
         optimized=False,  # optimising a template costs more than its one rendering saves
     )
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    templates.tests["published"] = Grid.is_published
     templates.globals.update(
         image=exports.image,
         export=exports.table,
@@ -92,6 +93,7 @@ def _render(
         plain=plain,
         marked=marked,
         explorer=explorer,
+        task_id=task_id,
         controls=CONTROLS,
         # A user's own systems are not comparable to the paper's.
         tables=TranslationTables(results, with_published=bool(facts.profile)),
@@ -99,7 +101,8 @@ def _render(
         systems=SystemTables(results),
         classification=ClassificationTables(results),
     )
-    script = (_TEMPLATES / "explorer.js").read_text(encoding="utf-8")
+    scripts = ["explorer.js", "page.js"] if results.is_matrix else ["page.js"]
+    script = "".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in scripts)
     filled = {name: value for name, value in record.items() if value}
     return templates.get_template("page.html").render(
         results=results,

@@ -1,7 +1,8 @@
 """What a finding is, and the words for columns, methods, figures and verdicts."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from pivotlab.classification.methods import EXISTING, Method
 from pivotlab.core.varieties import language_name
-from pivotlab.core.verdicts import UNCLEAR
+from pivotlab.core.verdicts import LEVEL, UNCLEAR
 from pivotlab.translation.scoring.metrics.registry import METRICS
 
 INTERVAL = "95% interval"
@@ -88,6 +89,7 @@ _LABELS = {
     "off_target_lines": "off target",
     "training_share": "share in training %",
     "majority_verdict": "against the commonest label",
+    "in_english": "difference in the source language",
 }
 _PROSE = {
     "pivot": "pivoting through English",
@@ -192,6 +194,28 @@ def chance(verdict: str, scope: str = "") -> str:
     if verdict == UNCLEAR:
         return "may be chance"
     return f"is more than chance {scope}".rstrip()
+
+
+def why_unclear(row: Any, column: str = "difference") -> str:
+    """Say why the test of a row's figure in `column` ended in "cannot tell", as a clause."""
+    low, high = getattr(row, f"{column}_low"), getattr(row, f"{column}_high")
+    if math.isnan(low):
+        return "there is too little data for a test"
+    if low <= 0 <= high:
+        return "the interval includes zero"
+    if column == "difference" and getattr(row, "p", math.nan) < LEVEL:
+        return "the correction for multiple tests lifts p above 0.05"
+    return "the corrected p is above 0.05, although the interval excludes zero"
+
+
+def reasons_unclear(reasons: Iterable[str]) -> str:
+    """Join the clauses of `why_unclear` for one or more tests into a sentence."""
+    counts = Counter(reasons)
+    if len(counts) > 1:
+        clauses = [f"in {counted(count, 'case')} {reason}" for reason, count in counts.items()]
+        return f"That is because {listed(clauses)}."
+    ((reason, count),) = counts.items()
+    return f"That is because {reason}{' in each case' if count > 1 else ''}."
 
 
 def points_from(row: Any, reverse: bool = False) -> str:

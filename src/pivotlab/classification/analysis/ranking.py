@@ -80,6 +80,7 @@ def ranking(
                     "majority": majority,
                     "n": len(examples),
                     "p_adjusted": p_adjusted,
+                    "p": difference.p(),
                 }
             )
     return pd.DataFrame(rows)
@@ -94,8 +95,8 @@ def choice(
     each interval is widened to take in that of the kept methods' own score.
 
     `verdict` records the test that decided the choice: that of the row's method against `rival`,
-    on the examples that `choose`. `majority_verdict` judges the accuracy against that of always
-    giving the commonest label.
+    on the examples that `choose`, where it leads by `rival_difference`. `majority_verdict` judges
+    the accuracy against that of always giving the commonest label.
     """
     own = kept.apply(report).assign(method="own")
     predictions = pd.concat([held_out(rule, choose, report), own])
@@ -119,6 +120,10 @@ def choice(
             rival, decided = kept.level_with, UNCLEAR
         elif language in kept.by_language:
             rival, decided = kept.overall, BETTER
+        against_rival = Estimate(np.nan)
+        if rival:
+            method = kept.overall if language == ALL else kept.method_for(language)
+            against_rival = Ranking(choose, language, rule.metric).difference(method, rival)
         majority = _majority(_examples(report, language))
         rows.append(
             {
@@ -132,6 +137,7 @@ def choice(
                 "majority_verdict": lead_verdict(
                     scores["accuracy"] - majority, scores["accuracy_low"] - majority
                 ),
+                **against_rival.columns("rival_difference"),
             }
         )
     return pd.DataFrame(rows)

@@ -22,6 +22,8 @@ from pivotlab.report.wording import (
     listed,
     number,
     points_from,
+    reasons_unclear,
+    why_unclear,
 )
 
 _NAMED = 3  # labels that a sentence names
@@ -84,6 +86,10 @@ def _kept(results: Results, facts: RunFacts) -> Finding:
             f"{_seconds(rival)}.",
             [cite("choice", expected)],
         )
+        finding.detail(
+            f"Their difference there is {interval(expected, 'rival_difference', '+', ' points')}, "
+            f"and {why_unclear(expected, 'rival_difference')}."
+        )
     else:
         among = "" if first == method else ", among the methods that can be kept"
         metric = label(str(facts.rank_by))
@@ -105,7 +111,7 @@ def _ranking(results: Results, facts: RunFacts) -> Finding | None:
     rival = first_row(wanted if len(wanted) else others)
     scope, metric = results.seed_scope("accuracy"), str(facts.rank_by)
 
-    finding = Finding("classification", leads=True)
+    finding = Finding("ranking", leads=True)
     score = f"{label(metric)} {getattr(first, metric):.1f}"
     if facts.dev:
         finding.state(f"The method {first.method} ranks first on the dev data.")
@@ -117,6 +123,8 @@ def _ranking(results: Results, facts: RunFacts) -> Finding | None:
         f"{chance(rival.verdict, scope)}.",
         [cite("ranking", rival)],
     )
+    if rival.verdict == UNCLEAR:
+        finding.state(reasons_unclear([why_unclear(rival)]))
     if first.method in facts.not_keepable:
         finding.state("It needs saved translations, so it cannot label new text.")
 
@@ -126,6 +134,8 @@ def _ranking(results: Results, facts: RunFacts) -> Finding | None:
         if len(rows):
             names = [f"{row.method} ({row.difference:{SIGNED}})" for row in rows.itertuples()]
             finding.detail(sentence.format(listed(names)), cite_all("ranking", rows))
+            if verdict == UNCLEAR:
+                finding.detail(reasons_unclear(map(why_unclear, rows.itertuples())))
     if scope and (others.verdict != UNCLEAR).any():
         finding.detail(f"The verdicts hold {scope}.")
     return finding
@@ -162,13 +172,15 @@ def _labelled_rows(results: Results, facts: RunFacts) -> Finding | None:
         return None
     strategy = str(replace(kept, learner=""))
     row = first_row(results.rows("labelled_rows", language=ALL, method=strategy))
-    finding = Finding("kept")
+    finding = Finding("labelled-rows")
     finding.state(
         f"The {sizes.examples.sum():,} training rows in {listed(list(sizes.language))} are worth "
         f"{interval(row, 'difference', '+', ' points')} to the probe of {strategy}, which "
         f"{chance(row.verdict, results.seed_scope('accuracy'))}.",
         [cite("labelled_rows", row)],
     )
+    if row.verdict == UNCLEAR:
+        finding.state(reasons_unclear([why_unclear(row)]))
     return finding
 
 
@@ -177,7 +189,7 @@ def _errors(results: Results) -> Finding | None:
     if "confusions" not in results:
         return None
     row = first_row(results["confusions"])
-    finding = Finding("errors", leads=True)
+    finding = Finding("confusions", leads=True)
     finding.state(
         f"The commonest error is to predict “{row.prediction}” where the label is “{row.label}”, "
         f"in {row.n:,} of the test examples."
@@ -197,7 +209,9 @@ def _untested_labels(results: Results) -> Finding | None:
     untested = results.rows("classes", language=ALL, n=0)
     if untested.empty:
         return None
-    finding, examples = Finding("errors"), [f"“{name}”" for name in untested.label[:_NAMED]]
+    place = results.rows("classes", language=ALL).index.get_loc(untested.index[0])
+    finding = Finding(f"classes-{place}")
+    examples = [f"“{name}”" for name in untested.label[:_NAMED]]
     finding.state(
         f"The test data has no example of {counted(len(untested), 'label')} that the classifier "
         f"can give, such as {listed(examples)}. Nothing is known of how often it finds those."
@@ -209,7 +223,7 @@ def _threshold(results: Results) -> Finding | None:
     row = first_row(results.rows("thresholds", language=ALL, min_probability=_THRESHOLD))
     if not 0 < row.answered < 100:
         return None
-    finding = Finding("calibration")
+    finding = Finding("thresholds")
     finding.state(
         f"With --min-probability {_THRESHOLD}, predict would label {row.answered:.0f}% of texts "
         f"like the test data, and get {row.accuracy:.0f}% of those right."

@@ -8,6 +8,7 @@ import pandas as pd
 from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import ALARMING, FITTED, POSITIVE, UNCLEAR
+from pivotlab.report.classification.tables import contenders, is_official, task_id
 from pivotlab.report.results import Results, first_row, select
 from pivotlab.report.wording import (
     SIGNED,
@@ -22,6 +23,8 @@ from pivotlab.report.wording import (
     listed,
     number,
     points_from,
+    reasons_unclear,
+    why_unclear,
 )
 
 # For each source of the transfer gap: its description, and the advice that follows from it.
@@ -56,20 +59,18 @@ _WORST_DIRECTIONS = 5  # directions that a caution names
 def tasks(results: Results) -> list[Finding]:
     """Compare the strategies on each task. The task that tries the most gives the headline."""
     table, found = results["methods"], []
-    own = table[~table.method.str.endswith("-official") & (table.role != "compared")]
+    own = table[~table.method.map(is_official) & (table.role != "compared")]
     sizes = own.groupby("task", sort=False).size()
     leading = sizes.idxmax() if sizes.max() > 1 else None
     for task, rows in table.groupby("task", sort=False):
-        ranked = rows.sort_values("accuracy", ascending=False, kind="stable")
-        is_official = ranked.method.str.endswith("-official")
-        # Translations that come with a benchmark are set apart, unless nothing else ran.
-        official = ranked[:0] if is_official.all() else ranked[is_official]
-        single = ranked[ranked.role != "ensemble"].drop(official.index)
+        single, evidence = contenders(rows), task_id(results, str(task))
+        official = rows[rows.method.map(is_official) & ~rows.index.isin(single.index)]
+        official = official.sort_values("accuracy", ascending=False, kind="stable")
 
         found.append(_highest(results, single, is_all=len(single) == len(rows)))
         found[-1].leads = task == leading
         for ensemble in select(rows, role="ensemble").itertuples():
-            finding = Finding("classification")
+            finding = Finding(evidence)
             accuracy = number(ensemble, "accuracy")
             finding.state(f"On the task “{task}”, {_described(ensemble)} gets {accuracy}% right.")
             _add_difference(finding, results, ensemble, first_row(single))
@@ -79,7 +80,7 @@ def tasks(results: Results) -> list[Finding]:
                 f"{row.method.removesuffix('-official')} gets {row.accuracy:.1f}%"
                 for row in official.itertuples()
             ]
-            finding = Finding("classification")
+            finding = Finding(evidence)
             finding.state(f"With the translations that come with “{task}”, {listed(scores)} right.")
             found.append(finding)
     return found
@@ -88,7 +89,7 @@ def tasks(results: Results) -> list[Finding]:
 def _highest(results: Results, ranked: pd.DataFrame, is_all: bool) -> Finding:
     """Set a task's most accurate method against zero-shot or the next, and name its ties."""
     best, *others = ranked.itertuples()
-    finding, accuracy = Finding("classification"), number(best, "accuracy")
+    finding, accuracy = Finding(task_id(results, best.task)), number(best, "accuracy")
     if not others:
         finding.state(f"On the task “{best.task}”, {_described(best)} gets {accuracy}% right.")
         return finding
@@ -109,6 +110,7 @@ def _highest(results: Results, ranked: pd.DataFrame, is_all: bool) -> Finding:
             f"The data cannot tell {_name(best)} from {names}.",
             [cite("differences", test) for test in tied.values()],
         )
+        finding.state(reasons_unclear(map(why_unclear, tied.values())))
         if not is_short:
             finding.detail(f"The {names} are {listed(list(tied))}.")
     return finding
@@ -140,6 +142,7 @@ def _add_difference(finding: Finding, results: Results, one: Any, other: Any) ->
     )
     finding.detail(f"The difference is {interval(row, 'difference', '+', ' points')}.")
     if row.verdict == UNCLEAR:
+        finding.state(reasons_unclear([why_unclear(row)]))
         return
     if pd.notna(row.carried_by):
         finding.state(
@@ -185,7 +188,7 @@ def diagnosis(results: Results) -> list[Finding]:
         column = f"{source}_verdict"
         rows = table[table[column] == POSITIVE]
         if len(rows):
-            finding = Finding("gap", leads=source in main_loss)
+            finding = Finding(f"gap-{first_row(rows).Index}", leads=source in main_loss)
             languages = listed([language_name(code) for code in rows.language])
             finding.state(
                 f"In {languages}, accuracy is clearly lost to {cause}{_gap_scope(results)}.",
@@ -226,12 +229,15 @@ def _gap(results: Results, name: str, row: Any, subject: str) -> Finding:
     def cited(sources: list[str]) -> list[str]:
         return [cite(name, row, f"{source}_verdict") for source in sources]
 
-    finding = Finding("gap")
+    finding = Finding(f"{name}-{row.Index}")
     finding.state(f"{subject} costs a classifier {number(row, 'total')} points on translated text.")
     finding.detail(f"The whole gap is {interval(row, 'total', unit=' points')}.")
     losses = _losses(row)
     if not losses:
         finding.state("None of the gap's five sources is a clear loss.", cited(SOURCES))
+        unclear = [source for source in SOURCES if getattr(row, f"{source}_verdict") == UNCLEAR]
+        if unclear:
+            finding.state(reasons_unclear(why_unclear(row, source) for source in unclear))
         return finding
     finding.state(
         f"Accuracy is clearly lost to {with_points(losses)}{_gap_scope(results)}.", cited(losses)

@@ -1,29 +1,34 @@
 """The report's versions of the tables of Artetxe et al.: strategies as rows, tasks as columns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from pivotlab.classification.analysis.gap import TESTS
+from pivotlab.classification.analysis.by_language import BEST, TIED
+from pivotlab.classification.analysis.gap import SOURCES, TESTS
 from pivotlab.core import intervals
 from pivotlab.core.published import published
-from pivotlab.core.verdicts import UNCLEAR
-from pivotlab.report.grids import Cell, Grid, folded, plain, with_citations
-from pivotlab.report.results import Results, select
-from pivotlab.report.wording import SIGNED
+from pivotlab.core.verdicts import POSITIVE, UNCLEAR
+from pivotlab.report.grids import Cell, Grid, plain, with_citations
+from pivotlab.report.results import Results, first_row, select
+from pivotlab.report.wording import SIGNED, cite, why_unclear
 
 _TEST, _TRAIN = "translate-test", "translate-train"
 _AVERAGE = "average"
 _NOTABLE = 5  # the percentage of fallback translations from which the page warns
+# The benchmarks whose own translations are people's, and so a ceiling for any engine's. The other
+# benchmarks' own translations come from a machine.
+HUMAN_TRANSLATIONS = {"massive", "continent", "mention", "spoken"}
 
 
 @dataclass(frozen=True)
 class PaperTable:
     name: str  # names the table's LaTeX file
     title: str
+    number: int  # of the table in Artetxe et al. that has the same layout
     methods: list[str]
     baseline: str
     role: str | None  # show only the encoder with this role, or all encoders if None
@@ -33,7 +38,8 @@ class PaperTable:
 PAPER_TABLES = [
     PaperTable(
         "main",
-        "Main results (Artetxe et al., Table 4)",
+        "This run's main results",
+        4,
         ["zero-shot", _TRAIN, _TEST, f"{_TEST}-roundtrip-document"],
         "zero-shot",
         None,
@@ -41,7 +47,8 @@ PAPER_TABLES = [
     ),
     PaperTable(
         "engines",
-        "Translate-test with different engines (Table 1)",
+        "This run's translate-test, by engine",
+        1,
         [f"{_TEST}-official", _TEST, f"{_TEST}-domain", f"{_TEST}-document"],
         _TEST,
         "english",
@@ -49,7 +56,8 @@ PAPER_TABLES = [
     ),
     PaperTable(
         "training_data",
-        "Translate-test with different training data (Table 2)",
+        "This run's translate-test, by training data",
+        2,
         [_TEST, f"{_TEST}-roundtrip", f"{_TEST}-roundtrip-document"],
         _TEST,
         "english",
@@ -57,7 +65,8 @@ PAPER_TABLES = [
     ),
     PaperTable(
         "translate_train",
-        "Translate-train with different translations (Table 3)",
+        "This run's translate-train, by translation",
+        3,
         ["zero-shot", f"{_TRAIN}-official", f"{_TRAIN}-beam", _TRAIN],
         "zero-shot",
         "multilingual",
@@ -73,6 +82,36 @@ def in_order(methods: Iterable[str]) -> list[str]:
         method for layout in (PAPER_TABLES[3], *PAPER_TABLES[1:3]) for method in layout.methods
     )
     return [method for method in dict.fromkeys([*known, *present]) if method in present]
+
+
+def is_official(method: str) -> bool:
+    """Say whether a method needs the translations that come with a benchmark."""
+    return method.endswith("-official")
+
+
+def contenders(methods: pd.DataFrame) -> pd.DataFrame:
+    """Return one task's single strategies from `methods`, the most accurate first.
+
+    Those with the benchmark's own translations are left out, unless nothing else ran.
+    """
+    ranked = methods.sort_values("accuracy", ascending=False, kind="stable")
+    single = ranked[ranked.role != "ensemble"]
+    own = single[~single.method.map(is_official)]
+    return own if len(own) else single
+
+
+def task_id(results: Results, task: str) -> str:
+    """Return the id of a task's part of the page. A user's own name could not serve as one."""
+    return f"task-{list(results['methods'].task.unique()).index(task) + 1}"
+
+
+def _method(method: str, tasks: Iterable[str]) -> Cell:
+    """Name a method, and say so if new text could not be translated as its text was."""
+    if not is_official(method):
+        return Cell(method)
+    if set(tasks) <= HUMAN_TRANSLATIONS:
+        return Cell(method, note="ceiling: uses human translations")
+    return Cell(method, note="uses the benchmark's own translations")
 
 
 @dataclass(frozen=True)
@@ -166,36 +205,96 @@ class ClassificationTables:
         return plain(table[shown])
 
     def ranking(self) -> Grid:
-        table = self.results["ranking"].drop(columns=["strategy", "encoder", "majority"])
+        table = with_citations("ranking", self.results["ranking"].dropna(axis="columns", how="all"))
+        table = table.drop(columns=["strategy", "encoder", "majority", "p"], errors="ignore")
         if table.choice_accuracy.round(3).equals(table.accuracy.round(3)):
             del table["choice_accuracy"]
-        return plain(with_citations("ranking", table.dropna(axis="columns", how="all")))
+        return plain(table)
 
     def choice(self) -> Grid:
-        table = self.results["choice"].dropna(axis="columns", how="all")
-        return plain(with_citations("choice", table))
+        stored = self.results["choice"]
+        table = with_citations("choice", stored)
+        for row in select(stored, verdict=UNCLEAR).itertuples():
+            reason = why_unclear(row, "rival_difference")
+            table.at[row.Index, "verdict"] = replace(table.verdict[row.Index], note=reason)
+        return plain(table.dropna(axis="columns", how="all"))
 
     def labelled_rows(self) -> Grid:
         return plain(with_citations("labelled_rows", self.results["labelled_rows"]))
 
     def gap(self, name: str) -> Grid:
-        """Tabulate `gap` or `gap_groups`, without the tests."""
-        hidden = [*TESTS, "group"] if name == "gap" else TESTS
-        return plain(self.results[name].drop(columns=hidden))
+        """Tabulate `gap` or `gap_groups`, with the sources that are clear losses in bold."""
+        table = self.results[name]
+        grid = plain(table.drop(columns=[*TESTS, "group"] if name == "gap" else TESTS))
+        first = [is_number for _, is_number in grid.columns].index(True)
+        for row, cells in zip(table.itertuples(), grid.rows, strict=True):
+            for place, source in enumerate(SOURCES, first):
+                column = f"{source}_verdict"
+                if getattr(row, column) == POSITIVE:
+                    cells[place] = replace(cells[place], strong=True, cites=cite(name, row, column))
+        return grid
+
+    def leader(self, task: str) -> Any:
+        """Return the row of `methods` that a task's findings set the others against."""
+        return first_row(contenders(self.results.rows("methods", task=task)))
+
+    def against_leader(self, task: str) -> Grid:
+        """Tabulate a task's methods by accuracy, each with its test against the leader."""
+        leader, table = self.leader(task), self.results.rows("methods", task=task)
+        table = table.sort_values("accuracy", ascending=False, kind="stable")
+        table = table.sort_values("method", key=lambda names: names.map(is_official), kind="stable")
+        shown = ["accuracy", *intervals.columns("accuracy")]
+        if len(table) > 1:
+            tests = select(
+                self._differences, baseline_method=leader.method, baseline_encoder=leader.encoder
+            )
+            table = table.merge(tests, how="left", on=["task", "encoder", "method"])
+            shown += ["difference", *intervals.columns("difference"), "p_adjusted", "verdict"]
+            shown += ["in_english"]
+        return _named(table, plain(table[shown].dropna(axis="columns", how="all")))
 
     def by_language(self, task: str) -> Grid:
-        table, keys = self.results.rows("accuracy", task=task), ["method", "encoder"]
-        table = pd.concat([select(table, method=method) for method in in_order(table.method)])
-        means = table.groupby([*keys, "language"], sort=False).accuracy.mean().reset_index()
-        return folded(means, keys, "language", ["accuracy"])
+        """Tabulate a task's accuracies in each language, and mark the best or the tied ones."""
+        table = self.results.rows("by_language", task=task)
+        methods = sorted(in_order(table.method), key=is_official)
+        systems = pd.concat([select(table, method=method) for method in methods])
+        systems = systems.drop_duplicates(["method", "encoder"])
+        cells = {}
+        for row in table.itertuples():
+            cell = Cell(f"{row.accuracy:.1f}")
+            if row.verdict in (BEST, TIED):
+                is_highest = pd.isna(row.difference) or row.difference == 0
+                cell = Cell(
+                    cell.text, note=row.verdict, strong=is_highest, cites=cite("by_language", row)
+                )
+            cells[row.method, row.encoder, row.language] = cell
+        languages = list(table.language.unique())
+        rows = [
+            [cells.get((row.method, row.encoder, code), Cell("")) for code in languages]
+            for row in systems.itertuples()
+        ]
+        return _named(systems, Grid([], [(code, True) for code in languages], rows))
+
+
+def _named(systems: pd.DataFrame, figures: Grid) -> Grid:
+    """Put each row's method before its figures, and its encoder if a method ran with several."""
+    columns = [("method", False)]
+    names = [[_method(row.method, [row.task])] for row in systems.itertuples()]
+    if systems.method.duplicated().any():
+        columns.append(("encoder", False))
+        for cells, encoder in zip(names, systems.encoder, strict=True):
+            cells.append(Cell(encoder))
+    rows = [[*name, *cells] for name, cells in zip(names, figures.rows, strict=True)]
+    return Grid([], columns + figures.columns, rows)
 
 
 def _by_task(cells: dict[tuple[str, str, str], Cell], tasks: list[str]) -> Grid:
     """Arrange cells with a row per method and encoder and a column per task, leaving gaps empty."""
-    rows = [
-        [*map(Cell, key), *(cells.get((*key, task), Cell("")) for task in tasks)]
-        for key in dict.fromkeys(key[:2] for key in cells)
-    ]
+    rows = []
+    for method, encoder in dict.fromkeys(key[:2] for key in cells):
+        name = _method(method, [task for task in tasks if (method, encoder, task) in cells])
+        figures = [cells.get((method, encoder, task), Cell("")) for task in tasks]
+        rows.append([name, Cell(encoder), *figures])
     return Grid(
         [], [("method", False), ("encoder", False), *((task, True) for task in tasks)], rows
     )

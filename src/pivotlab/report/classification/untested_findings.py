@@ -72,7 +72,7 @@ def _commonest_label(results: Results) -> Finding | None:
         return None
     table = results["label_shares"]
     row = first_row(table.loc[[(table.share - table.training_share).idxmax()]])
-    finding = Finding("agreement")
+    finding = Finding(f"label_shares-{row.Index}")
     finding.state(
         f"The label furthest above its share of the training data is “{row.label}”, which has "
         f"{row.share:.0f}% of the predictions in {language_name(row.language)} and "
