@@ -265,6 +265,7 @@ stages:
         - reports/${item}/tables/directions.csv: {cache: false}
         - reports/${item}/tables/signatures.csv: {cache: false}
         - reports/${item}/tables/significance.csv: {cache: false}
+        - reports/${item}/tables/ranks.csv: {cache: false}
         - reports/${item}/tables/lengths.csv: {cache: false}
         - data/${item}/blocks.csv
         - data/${item}/sentences.csv
@@ -522,6 +523,7 @@ stages:
         - reports/${item}/tables/directions.csv
         - reports/${item}/tables/signatures.csv
         - reports/${item}/tables/significance.csv
+        - reports/${item}/tables/ranks.csv
         - reports/${item}/tables/lengths.csv
         - reports/${item}/tables/variation.csv
         - reports/${item}/tables/tiers.csv
