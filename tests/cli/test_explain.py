@@ -247,7 +247,7 @@ def test_chrf_across_scripts_gets_a_warning_that_names_the_target_that_it_sinks(
     assert "scripts" not in " ".join(api.explain("latin.csv", "out").findings)
 
 
-@pytest.mark.parametrize(("metric", "unit", "digits"), [("chrf", 1, 1), ("comet", 100, 3)])
+@pytest.mark.parametrize(("metric", "unit", "digits"), [("chrf", 2, 1), ("comet", 100, 3)])
 def test_each_evidence_link_leads_to_a_table_with_its_findings_figures(metric, unit, digits):
     scores = matrix()
     scores[metric] = scores.pop("chrf") / unit
