@@ -18,6 +18,8 @@ POSITIVE, NEGATIVE = "positive", "negative"  # a correlation, or a source of the
 AHEAD, NOT_SHOWN = "ahead", "not shown"  # a lead over a trivial baseline
 
 # One training run says nothing about the seed. These words limit a verdict to what was tested.
+# The pairs of systems on which a metric is compared with people: all, or those that have a verdict.
+ALL_PAIRS, SEPARATED = "all pairs", "separated pairs"
 TWO_RUNS = "on these test lines, for these two runs"
 ONE_MODEL = "for this model"
 ONE_SEED = "on these test examples, for these training runs"

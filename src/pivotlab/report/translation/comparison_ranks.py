@@ -8,9 +8,9 @@ import pandas as pd
 
 from pivotlab.core.languages import ALL, NON_ENGLISH
 from pivotlab.core.varieties import language_name
+from pivotlab.core.verdicts import ALL_PAIRS
 from pivotlab.report.grids import Cell, Grid, plain
 from pivotlab.report.wording import Finding, counted, interval, label, listed
-from pivotlab.translation.scoring.metric_agreement import ALL_PAIRS
 from pivotlab.translation.scoring.metrics.registry import METRICS, OFF_TARGET, is_human, is_known
 
 _MOST_DIRECTIONS = 30  # with more directions than this, only the means are shown
@@ -160,7 +160,7 @@ def agreement_grid(agreement: pd.DataFrame) -> Grid:
 
 def ranking_findings(tables: Mapping[str, pd.DataFrame]) -> list[Finding]:
     """Word the leading rankings of three or more systems, and the agreement with people."""
-    found = []
+    found: list[Finding] = []
     for ranking in rankings(tables):
         rows = ranking.rows[ranking.rows.metric == ranking.metric]
         if ranking.leads and len(rows) > 2 and len(found) < _WORDED:

@@ -79,7 +79,8 @@ class LineMatcher:
             return np.zeros(len(self._references))
         sizes = np.fromiter(map(len, postings), np.intp, len(postings))
         weights = np.repeat(self._weight(sizes), sizes)
-        return np.bincount(np.concatenate(postings), weights, len(self._references))
+        sums = np.bincount(np.concatenate(postings), weights, len(self._references))
+        return np.asarray(sums, float)
 
     def _weight(self, references_with_term: ArrayLike) -> NDArray[np.float64]:
         """Return terms' inverse document frequencies, so that rare terms count for more."""

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-from pivotlab.core.verdicts import LEVEL, UNCLEAR
+from pivotlab.core.verdicts import ALL_PAIRS, LEVEL, SEPARATED, UNCLEAR
 from pivotlab.translation.scoring.hypotheses import Direction, DirectionSet, Key
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET, is_human, lower_is_better
 from pivotlab.translation.scoring.significance import LineScores
@@ -25,7 +25,6 @@ METRIC_AGREEMENT = [
     "agreement_low",
     "agreement_high",
 ]
-ALL_PAIRS, SEPARATED = "all pairs", "separated pairs"  # the latter by the test of people's scores
 _RESAMPLES = 2000
 
 Array = NDArray[np.float64]
