@@ -124,7 +124,10 @@ def test_score_takes_several_systems_and_explain_reads_its_table(tmp_path):
 
 def test_evaluate_translates_scores_and_explains(study, tmp_path):
     model, references = study / "models" / "tiny", study / "testsets" / "references"
-    pivotlab(f"evaluate --model {model} --references {references} --out out --remedies Contrastive")
+    options = "--remedies Contrastive --english-centric"
+    result = pivotlab(f"evaluate --model {model} --references {references} --out out {options}")
+    assert "non-English directions" not in result.stdout
+    assert len(table("trained_directions").query("system == 'tiny'"))
     means = json.loads((tmp_path / "out" / "metrics.json").read_text())["translation"]
     assert means["tiny"]["supervised"]["chrf"] > 80 > means["copy"]["supervised"]["chrf"]
     assert len(list((tmp_path / "out" / "translations" / "tiny").iterdir())) == 6

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from pivotlab.pipeline.init import init as write_pipeline
-from pivotlab.pipeline.init import run_stage
 from pivotlab.runtime.console import log, terminal
 from pivotlab.runtime.entry import entry_point
 
@@ -32,6 +30,8 @@ def init(
 ) -> None:
     """Write the DVC pipeline into an empty folder, ready for `dvc repro`."""
     with terminal():
+        from pivotlab.pipeline.init import init as write_pipeline
+
         write_pipeline(folder, upgrade=upgrade, translation=translation)
         if translation:
             log.info(
@@ -49,6 +49,8 @@ def stage(
 ) -> None:
     """Run one stage of a pipeline made by `pivotlab init`. DVC calls this command."""
     with terminal():
+        from pivotlab.pipeline.init import run_stage
+
         run_stage(name, arguments)
 
 

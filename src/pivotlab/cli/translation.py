@@ -204,7 +204,9 @@ def evaluate(
     temperature: options.Temperature = 1,
     overlap: options.Overlap = None,
     pieces: options.Pieces = None,
+    min_piece_count: options.MinPieceCount = 1,
     seen_pairs: options.SeenPairs = None,
+    english_centric: options.EnglishCentric = False,
     labels: options.Labels = "corrected",
     encoding: options.Encoding = UTF8,
 ) -> None:
@@ -229,7 +231,16 @@ def evaluate(
             comet=comet,
             detector=detector,
             text=text,
-            factors=api.Factors(sizes, temperature, overlap, pieces, seen_pairs, labels),
+            factors=api.Factors(
+                sizes,
+                temperature,
+                overlap,
+                pieces,
+                seen_pairs,
+                labels,
+                english_centric,
+                min_piece_count,
+            ),
             encoding=encoding,
             dry_run=dry_run,
         )

@@ -3,6 +3,7 @@
 Directions differ in difficulty, so a system that skips the hard ones would have the best mean.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +26,12 @@ def on_shared_directions(table: pd.DataFrame, within: Sequence[str] = ()) -> pd.
 
 def directions_differ(table: pd.DataFrame, within: Sequence[str] = ()) -> bool:
     """Say whether some system, other than a control, lacks a direction that another has."""
-    return not _is_shared(table[~table.system.isin(CONTROLS)], within).all()
+    parts = defaultdict[tuple[object, ...], dict[str, set[tuple[str, str]]]](dict)
+    columns = [table[column].tolist() for column in ("system", "src", "tgt", *within)]
+    for system, source, target, *part in zip(*columns, strict=True):
+        if system not in CONTROLS:
+            parts[tuple(part)].setdefault(system, set()).add((source, target))
+    return any(len(set(map(frozenset, systems.values()))) > 1 for systems in parts.values())
 
 
 def _is_shared(table: pd.DataFrame, within: Sequence[str]) -> NDArray[np.bool_]:
@@ -48,5 +54,6 @@ def _is_shared(table: pd.DataFrame, within: Sequence[str]) -> NDArray[np.bool_]:
 
 def _count(values: Indices, groups: Indices, counted: NDArray[np.bool_]) -> Indices:
     """Return for each row how many distinct `values` the `counted` rows of its group have."""
-    pairs = pd.DataFrame({"value": values[counted], "group": groups[counted]}).drop_duplicates()
-    return np.bincount(pairs.group, minlength=groups.max() + 1)[groups]
+    size = groups.max() + 1
+    distinct = np.unique(values[counted] * size + groups[counted])
+    return np.bincount(distinct % size, minlength=size)[groups]
