@@ -355,6 +355,7 @@ stages:
         - requirements.txt
         - stages/translate_tasks.py
         - src/pivotlab/classification/adapt/pairs.py
+        - src/pivotlab/classification/data/benchmarks
         - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/plan.py
@@ -366,6 +367,8 @@ stages:
         - src/pivotlab/pipeline/stage.py
         - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/corpus/sources/massive.py
+        - src/pivotlab/translation/corpus/sources/source.py
         - src/pivotlab/translation/scoring/detection
         - src/pivotlab/userfiles
 
@@ -389,6 +392,7 @@ stages:
         - requirements.txt
         - stages/adapt.py
         - src/pivotlab/classification/adapt
+        - src/pivotlab/classification/data/benchmarks
         - src/pivotlab/classification/data/examples.py
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/plan.py
@@ -401,6 +405,8 @@ stages:
         - src/pivotlab/pipeline/task_models.py
         - src/pivotlab/training
         - src/pivotlab/translation/corpus/layout.py
+        - src/pivotlab/translation/corpus/sources/massive.py
+        - src/pivotlab/translation/corpus/sources/source.py
         - src/pivotlab/translation/scoring/detection
         - src/pivotlab/translation/train
         - src/pivotlab/userfiles
@@ -425,6 +431,7 @@ stages:
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/data/user
         - src/pivotlab/classification/learners
+        - src/pivotlab/classification/methods.py
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py
         - src/pivotlab/classification/probabilities.py
@@ -456,6 +463,7 @@ stages:
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/data/user
         - src/pivotlab/classification/learners
+        - src/pivotlab/classification/methods.py
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py
         - src/pivotlab/classification/probabilities.py
@@ -498,6 +506,34 @@ stages:
         - src/pivotlab/core
         - src/pivotlab/pipeline/sections.py
         - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/userfiles
+
+  reproduce:
+    foreach: ["${profile}"]
+    do:
+      cmd: ${launch} stages/reproduce.py ${item}
+      outs:
+        - reports/${item}/tables/reproduction.csv: {cache: false}
+        - reports/${item}/tables/nllb_claims.csv: {cache: false}
+      deps:
+        - data/${item}/sections/reproduce.json
+        - data/${item}/settings.json
+        - reports/${item}/tables/tasks.csv
+        - reports/${item}/tables/accuracy.csv
+        - reports/${item}/tables/methods.csv
+        - reports/${item}/tables/differences.csv
+        - requirements.txt
+        - stages/reproduce.py
+        - src/pivotlab/classification/analysis/reproduction.py
+        - src/pivotlab/core
+        - src/pivotlab/engines/model/conventions.py
+        - src/pivotlab/pipeline/reproduction.py
+        - src/pivotlab/pipeline/sections.py
+        - src/pivotlab/pipeline/stage.py
+        - src/pivotlab/translation/analysis
+        - src/pivotlab/translation/corpus
+        - src/pivotlab/translation/scoring
+        - src/pivotlab/translation/shared_directions.py
         - src/pivotlab/userfiles
 
   report:
@@ -551,6 +587,8 @@ stages:
         - reports/${item}/tables/gap_groups.csv
         - reports/${item}/tables/gap_accuracy.csv
         - reports/${item}/tables/classifiers.csv
+        - reports/${item}/tables/reproduction.csv
+        - reports/${item}/tables/nllb_claims.csv
         - data/${item}/claims/translation.csv
         - data/${item}/claims/classification.csv
         - reports/${item}/curves/train

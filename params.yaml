@@ -1,5 +1,5 @@
 # Every setting is described in docs/settings.md.
-profile: demo  # demo, small, paper or one that you add below
+profile: demo  # demo, small, replay, paper or one that you add below
 model: default  # the encoder for translate-test: roberta, deberta, xlmr, a hub id or a folder
 jobs:  # where the work runs; changing it reruns nothing
   cluster: local  # or slurm
@@ -174,6 +174,36 @@ small:
       although no training pair lacks English. The translation model has 1.4 million parameters and
       is also the classification study's engine. It never saw the labelled examples, in any
       language. The "official" translations are MASSIVE's human ones, and give the ceiling.
+
+# The papers' own figures, as far as stored outputs of NLLB allow. It needs no GPU.
+replay:
+  tasks:
+    xnli-500: {methods: [translate-test, translate-test-google]}
+    xcopa:
+      methods: [zero-shot, translate-test-official, translate-test]
+      train_on: [siqa, copa, openbookqa]
+      train: 2000  # of each set; COPA's dev set has only 500
+  translate_tasks:
+    engine: stored-nllb
+  encoders:
+    multilingual: FacebookAI/xlm-roberta-large
+    english: FacebookAI/roberta-large
+    classifier: FacebookAI/roberta-large-mnli
+  finetune:
+    seeds: [1]
+    batch: 16
+    epochs: 1
+    freeze_embeddings: true
+    dropout: 0  # no example is seen twice
+    predict_in_float32: false
+    recipe: {learning_rate: 1.5e-5, schedule: linear, warmup: 25, betas: [0.9, 0.98], epsilon: 1.0e-6, clip_norm: 1, interval: 20, checkpoint_seconds: 420}
+  accuracy: {with_english: true}
+  reproduce: {accuracy: true, nllb: [3.3B, 54B]}
+  report:
+    quotes: false  # this report is in git, and the test sets' text stays out of it
+    note: >-
+      No translation model runs here. The translations of XNLI and XCOPA are those that Liu et al.
+      (2025) stored, and NLLB's scores are those that Koishekenov et al. (2023) published.
 
 # The papers' experiments, for GPUs or a cluster. First run `make comet`.
 paper:

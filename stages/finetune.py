@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from pivotlab.classification.data.splits import BY_ENGINE, TRANSLATED, stored_sp
 from pivotlab.classification.learners.encoders import ENCODERS, open_encoders
 from pivotlab.classification.learners.grid import FinishedRun, fit_table, train_classifiers
 from pivotlab.classification.learners.settings import FinetuneSettings
+from pivotlab.classification.methods import EXISTING
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import FITS, PREDICTIONS, append_predictions
 from pivotlab.core.seeds import stored_seeds
@@ -45,7 +47,10 @@ def train(workspace: Workspace, settings: FinetuneSettings, part: str) -> Iterat
     engine_of = dict(zip(settings.all_seeds, cycle(subfolders)))
     for subfolder in subfolders:
         own = [run for run in runs if engine_of[run.seed] == subfolder]
-        yield from train_classifiers(own, stored_splits(plan.splits(), data, subfolder), settings)
+        splits = stored_splits(plan.splits(), data, subfolder)
+        already_trained = replace(settings, learner=EXISTING)
+        yield from train_classifiers([run for run in own if not run.train], splits, already_trained)
+        yield from train_classifiers([run for run in own if run.train], splits, settings)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,10 @@ def content(name):
     encode, row = {
         "xnli": (
             separated,
-            lambda n: texts(n, "sentence1", "sentence2") | {"pairID": n, "gold_label": NLI[n]},
+            lambda n: (
+                texts(n, "sentence1", "sentence2")
+                | {"pairID": n, "promptID": n, "gold_label": NLI[n]}
+            ),
         ),
         "multinli": (parquet, lambda n: texts(n, "premise", "hypothesis") | {"label": n % 3}),
         "paws": (parquet, lambda n: texts(n, "sentence1", "sentence2") | {"label": n % 2}),
@@ -135,7 +138,8 @@ def serve(server, files):
 def serve_all(server, path):
     """Write a readers.tsv that knows no other address."""
     rows = {name: ROWS * (16 if name.startswith("exams") else 1) for name in FILES}
-    entries = serve(server, {x: (content(x), rows[x]) for x in FILES if not x.startswith("sib200")})
+    names = [name for name in FILES if not name.startswith(("sib200", "stored"))]
+    entries = serve(server, {name: (content(name), rows[name]) for name in names})
     with path.open("w", newline="") as file:
         writer = csv.DictWriter(file, list(FILES["swag"]), delimiter="\t")
         writer.writeheader()

@@ -129,7 +129,7 @@ def assert_each_verdict_is_its_tables(folder, page):
             elif 'class="n"' in attributes:
                 assert text.endswith("*") == (verdict != "cannot tell"), line
                 assert text.rstrip("*") == f"{row.difference:+z.1f}", line
-            elif name == "claims" and isinstance(row.scope, str):
+            elif name.endswith("claims") and isinstance(row.scope, str):
                 assert text == f"{verdict} {row.scope}", line
             else:
                 assert text == verdict, line

@@ -75,7 +75,7 @@ def conclude(
     }
     # Inside the run, translations share an id. The table also gives the user's own.
     with_ids = predictions.assign(example=predictions.id, id=predictions.given_id)
-    tables["predictions"] = with_ids.drop(columns="given_id")
+    tables["predictions"] = with_ids.drop(columns=["given_id", "unit"])
 
     # The rest describes the classifiers that `predict` will run, which are the first seed's.
     shipped = predictions[predictions.seed == experiment.settings.finetune.seeds[0]]

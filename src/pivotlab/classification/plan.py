@@ -22,6 +22,7 @@ from pivotlab.core.languages import ENGLISH
 Encoder = TypeVar("Encoder")  # a checkpoint, or just its name
 
 GAP, GAP_MONOLINGUAL = "gap", "gap-monolingual"  # the roles of the transfer gap's two encoders
+TRAINED = "trained"  # the role of the classifier for the tasks that have no training set
 COMPARED = "compared"  # the role of the extra encoders that translate-test is also run with
 
 
@@ -29,7 +30,7 @@ COMPARED = "compared"  # the role of the extra encoders that translate-test is a
 class Task:
     """What is to be run on one task. The manifest of `tasks/` stores these fields by name."""
 
-    training: str  # the name of its training set
+    training: str  # the name of its training set, or empty if it has none
     languages: Sequence[str]  # the target languages
     methods: Sequence[str]  # the strategies
     english: bool  # whether it has a test set in the source language
@@ -173,7 +174,8 @@ class Plan:
         for evaluation in evaluations:
             its_seeds = gap_seeds if evaluation.role in (GAP, GAP_MONOLINGUAL) else seeds
             data = evaluation.train, evaluation.unlabelled, evaluation.self_trained
-            for encoder, seed in product(encoders.get(evaluation.role, ()), its_seeds):
+            role = evaluation.role if evaluation.train else TRAINED
+            for encoder, seed in product(encoders.get(role, ()), its_seeds):
                 key = encoder, *data, seed
                 runs.setdefault(key, PlannedRun(*key, [], [])).evaluations.append(evaluation)
         translate_test = [item for item in evaluations if item.role == MONOLINGUAL]
@@ -190,7 +192,7 @@ def _strategy_evaluations(
     name: str, task: Task, strategy_name: str, unlabelled: tuple[TaskSplit, ...] = ()
 ) -> Iterator[Evaluation]:
     strategy = STRATEGIES[strategy_name]
-    train = [task.train()]
+    train = [task.train()] if task.training else []
     # Labelled rows in other languages reach the classifier as test examples do.
     as_tested = ORIGINAL if strategy.encoder == MULTILINGUAL else VANILLA
     train += [task.train(language, as_tested) for language in task.labelled]
@@ -201,7 +203,7 @@ def _strategy_evaluations(
 
     tests = [task.test(name)] if task.english else []
     tests += [task.test(name, language, strategy.test) for language in task.languages]
-    roles = [strategy.encoder, COMPARED] if strategy.compared else [strategy.encoder]
+    roles = [strategy.encoder, COMPARED] if strategy.compared and train else [strategy.encoder]
     for role, test in product(roles, tests):
         evaluation = Evaluation(name, role, strategy_name, test.language, tuple(train), test)
         if strategy.centred:

@@ -28,6 +28,7 @@ COLUMNS = [
     "probabilities",
     "role",
     "precision",
+    "unit",
 ]
 PARTS = ("fixed", "english")  # folders; only the second depends on the `model` setting
 FITS = "classifiers.csv"  # the training summaries, stored beside the tasks' predictions
@@ -69,7 +70,8 @@ def with_ensembles(predictions: pd.DataFrame, strategies: Iterable[str]) -> pd.D
         only_members |= {member.name for member in members(name) if member.name not in STRATEGIES}
         encoders = " + ".join(dict.fromkeys(part.encoder.iloc[0] for part in parts))
         groups = pd.concat(parts).groupby(["task", "language", "seed", "id", "label"], sort=False)
-        rows = groups.agg(votes=("probabilities", list), precision=("precision", "last"))
+        notes = {column: (column, "last") for column in ("precision", "unit") if column in main}
+        rows = groups.agg(votes=("probabilities", list), **notes)
         means = [mean([json.loads(vote) for vote in votes]) for votes in rows.pop("votes")]
         rows[["prediction", "probabilities"]] = [answer(row) for row in means]
         ensembles.append(rows.reset_index().assign(encoder=encoders, method=name, role="ensemble"))

@@ -7,6 +7,7 @@ from pivotlab.classification.data.splits import (
     DOCUMENT,
     DOMAIN,
     DRAWS,
+    GOOGLE,
     OFFICIAL,
     ORIGINAL,
     VANILLA,
@@ -52,7 +53,13 @@ class Strategy:
     @property
     def official_splits(self) -> set[str]:
         """Return the splits for which the benchmark must provide its own translations."""
-        return {split for split in ("train", "test") if getattr(self, split) == OFFICIAL}
+        return {split for split in ("train", "test") if getattr(self, split) in (OFFICIAL, GOOGLE)}
+
+    @property
+    def needs_training_set(self) -> bool:
+        """Say whether it needs more than a classifier that is already trained."""
+        is_plain = self.encoder == MONOLINGUAL and not self.train
+        return not is_plain or self.test in (DOMAIN, DOCUMENT)
 
 
 STRATEGIES = {
@@ -89,6 +96,9 @@ STRATEGIES = {
     ),
     "translate-test-official": Strategy(
         "is translate-test with the benchmark's own translations.", MONOLINGUAL, test=OFFICIAL
+    ),
+    "translate-test-google": Strategy(
+        "is translate-test with stored translations by Google.", MONOLINGUAL, test=GOOGLE
     ),
     "translate-test": Strategy(
         "trains a source-language encoder, and translates the test set for it.",

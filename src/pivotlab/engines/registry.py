@@ -58,6 +58,11 @@ def open_engine(name: EngineName, runtime: Runtime) -> Engine:
     return _open(runtime, Path(), (), str(name))
 
 
+def open_described(name: str, folder: Path, keys: Mapping[str, Any]) -> Engine:
+    """Open an engine from the keys of an engine file, whose paths start from `folder`."""
+    return _open_keys(Runtime(), folder, (), name, keys)
+
+
 def _open(
     runtime: Runtime, folder: Path, within: tuple[Path, ...], given: str | Mapping[str, Any]
 ) -> Engine:

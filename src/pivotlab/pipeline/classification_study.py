@@ -4,8 +4,14 @@ from typing import TYPE_CHECKING
 
 from pivotlab.classification.adapt.adaptation import AdaptSettings
 from pivotlab.classification.analysis.comparison import AccuracySettings
-from pivotlab.classification.data.benchmarks.settings import GapSettings, Tasks, plan_tasks
+from pivotlab.classification.data.benchmarks.settings import (
+    GapSettings,
+    Tasks,
+    find_benchmark,
+    plan_tasks,
+)
 from pivotlab.classification.learners.encoders import EncoderSettings
+from pivotlab.classification.learners.existing import find_classifier, labels_as_in
 from pivotlab.classification.learners.registry import require_learner
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan
@@ -15,7 +21,8 @@ from pivotlab.classification.translate.splits import TranslateTasksSettings
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section
-from pivotlab.pipeline.engine_checks import open_versioned_engine, require_splitter
+from pivotlab.pipeline.engine_checks import require_splitter, require_versioned
+from pivotlab.pipeline.task_models import given_engine
 from pivotlab.runtime.console import log
 from pivotlab.translation.corpus.sources import massive
 
@@ -52,6 +59,7 @@ class ClassificationStudy(Section):
         if "massive" in self.tasks:
             _check_massive(self, engine_study)
         _check_source_encoder(self, model)
+        _check_classifier(self)
         _check_engine(self, engine_study)
 
 
@@ -86,6 +94,20 @@ def _check_source_encoder(study: ClassificationStudy, model: str) -> None:
         log.warning("%s", advice)
 
 
+def _check_classifier(study: ClassificationStudy) -> None:
+    """Make sure that a task without a training set has a classifier that knows its labels."""
+    for name, task in study.plan().tasks.items():
+        if task.training:
+            continue
+        if not study.encoders.classifier:
+            raise PivotlabError(
+                f"The task {name} has no training set, so encoders.classifier must name a "
+                "classifier that is already trained"
+            )
+        classifier = find_classifier(study.encoders.source(study.encoders.classifier))
+        labels_as_in(find_benchmark(name, study.tasks[name]).read("test", task.source), classifier)
+
+
 def _check_engine(study: ClassificationStudy, engine_study: "TranslationStudy | None") -> None:
     """Make sure that the tasks can be translated, without downloading any weights."""
     settings, plan = study.translate_tasks, study.plan()
@@ -94,7 +116,8 @@ def _check_engine(study: ClassificationStudy, engine_study: "TranslationStudy | 
     if plan.adaptations():
         study.adapt.require()
     if not engine_study:
-        require_abilities(open_versioned_engine(settings.engine, settings.runtime), plan)
+        require_versioned(settings.engine)
+        require_abilities(given_engine(settings), plan)
         return
     needed = {language for split in plan.translated_splits() for language in split.direction}
     if lacking := needed - {ENGLISH, *engine_study.testsets.languages}:

@@ -4,19 +4,17 @@ from pathlib import Path
 
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
-from pivotlab.engines.decoding import Decoding, Runtime
-from pivotlab.engines.engine import Engine
-from pivotlab.engines.registry import is_engine_file, open_engine
+from pivotlab.engines.decoding import Decoding
+from pivotlab.engines.registry import is_engine_file
 from pivotlab.engines.text.sentences import PUNCTUATION, RULES, split_sentences
 
 ENGINES = Path("inputs", "engines")  # for engine files, and the tables and scripts that they name
 
 
-def open_versioned_engine(name: str, runtime: Runtime) -> Engine:
-    """Open an engine, but refuse an engine file that DVC would not version."""
+def require_versioned(name: str) -> None:
+    """Refuse an engine file that DVC would not version."""
     if is_engine_file(name) and not Path(name).resolve().is_relative_to(ENGINES.resolve()):
         raise PivotlabError(f"{name} must be under {ENGINES}, where DVC sees it change")
-    return open_engine(name, runtime)
 
 
 def require_splitter(decoding: Decoding) -> None:

@@ -10,6 +10,7 @@ from pivotlab.engines.engine import Engine
 from pivotlab.engines.registry import open_engine
 from pivotlab.pipeline.classification_study import ClassificationStudy
 from pivotlab.pipeline.profile import Profile, check_profile
+from pivotlab.pipeline.task_models import given_engine
 from pivotlab.pipeline.translation_study import TranslationStudy
 from pivotlab.runtime.checkpoints import fetch_weights, find_checkpoint
 from pivotlab.translation.corpus.building import SOURCES
@@ -36,9 +37,8 @@ def _fetch_classification_study(
         for name in names:
             find_checkpoint(name)
     if not trains_engine:
-        translation = study.translate_tasks
         directions = {split.direction for split in plan.translated_splits()}
-        _fetch_engine(open_engine(translation.engine, translation.runtime), directions)
+        _fetch_engine(given_engine(study.translate_tasks), directions)
 
 
 def _fetch_translation_study(study: TranslationStudy) -> None:

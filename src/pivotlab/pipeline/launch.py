@@ -19,7 +19,9 @@ _STUDY_OF_STAGE = {
 
 
 def is_idle(stage: str, sections: Mapping[str, Any]) -> bool:
-    """Say whether a stage belongs to a study that the profile does not run."""
+    """Say whether the profile has no use for a stage, as for one of a study that it leaves out."""
+    if stage == "reproduce":
+        return not sections[stage]
     return stage in _STUDY_OF_STAGE and not sections[_STUDY_OF_STAGE[stage].switch]
 
 

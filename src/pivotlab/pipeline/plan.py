@@ -6,14 +6,16 @@ from typing import Any
 from pivotlab.classification.data.benchmarks.building import read_tasks
 from pivotlab.classification.data.splits import ORIGINAL
 from pivotlab.classification.translate.needs import require_abilities, require_saved
+from pivotlab.classification.translate.stored_nllb import STORED_NLLB
 from pivotlab.classification.workload import measure, workload
 from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.architecture import Architecture
-from pivotlab.engines.registry import is_engine_file, open_engine
+from pivotlab.engines.registry import is_engine_file
 from pivotlab.engines.routes import is_template
 from pivotlab.pipeline.classification_study import ClassificationStudy
 from pivotlab.pipeline.profile import Profile
+from pivotlab.pipeline.task_models import given_engine
 from pivotlab.pipeline.translation_study import TranslationStudy
 from pivotlab.runtime.checkpoints import UnavailableError, find_checkpoint
 from pivotlab.runtime.console import log
@@ -105,8 +107,8 @@ def _classification(
         split_sizes[split] = measure(examples, split.language, translation.beam.splitter)
         if split.translation == ORIGINAL:
             originals[split] = examples
-    if is_engine_file(translation.engine):
-        translator = translation.translator(open_engine(translation.engine, translation.runtime))
+    if is_engine_file(translation.engine) or translation.engine == STORED_NLLB:
+        translator = translation.translator(given_engine(translation))
         require_abilities(translator.engine, plan)
         with allowing_missing(dry_run=True):
             require_saved(translator, plan, originals)
@@ -154,7 +156,7 @@ def _start_parameters(start: Architecture | Finetuned, study: TranslationStudy) 
 
 
 def _model_parameters(name: str) -> int | None:
-    if is_engine_file(name) or is_template(name):
+    if is_engine_file(name) or is_template(name) or name == STORED_NLLB:
         return None
     return _parameters(name, "AutoModelForSeq2SeqLM")
 

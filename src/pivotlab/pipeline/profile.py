@@ -12,6 +12,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.settings import validate
 from pivotlab.pipeline.additions import record_additions
+from pivotlab.pipeline.reproduction import ReproduceSettings
 from pivotlab.pipeline.sections import (
     CLASSIFICATION,
     DEFAULT_MODEL,
@@ -35,6 +36,7 @@ class Profile:
     translation: "TranslationStudy | None"
     classification: "ClassificationStudy | None"
     detector: DetectorSettings
+    reproduce: ReproduceSettings
     report: ReportSettings
     additions: str | list[str]  # the user's own Python files
 
@@ -57,6 +59,7 @@ class Profile:
                 settings |= asdict(study)
         return settings | {
             "detector": asdict(self.detector),
+            "reproduce": asdict(self.reproduce),
             "report": asdict(self.report),
             "additions": self.additions,
         }
@@ -78,10 +81,14 @@ def read_profile(params: Mapping[str, Any], name: str) -> Profile:
         own = {key: sections[key] for key in CLASSIFICATION.sections}
         classification = validate(ClassificationStudy, own, name)
         _check_what_is_left_out(classification, given_sections(params, name), name)
+    reproduce = validate(ReproduceSettings, sections["reproduce"], f"{name}.reproduce")
+    if reproduce.accuracy and not classification:
+        raise PivotlabError(f"{name}.reproduce.accuracy needs the classification study")
     return Profile(
         translation,
         classification,
         validate(DetectorSettings, sections["detector"], f"{name}.detector"),
+        reproduce,
         validate(ReportSettings, sections["report"], f"{name}.report"),
         sections["additions"],
     )
@@ -115,6 +122,10 @@ def check_profile(profile: Profile, model: str = DEFAULT_MODEL) -> None:
         profile.classification.check(model, profile.engine_study)
     if profile.detector.model:
         open_identifier(profile.detector.model)
+    if profile.reproduce.nllb:
+        from pivotlab.translation.scoring.nllb_scores import fetch_nllb_files
+
+        fetch_nllb_files(profile.reproduce.nllb)
 
 
 def write_checked(profile: Profile, data: Path) -> None:

@@ -39,7 +39,7 @@ CLASSIFICATION = Study(
     optional=("gap", "adapt", "accuracy"),
 )
 STUDIES = (TRANSLATION, CLASSIFICATION)
-SHARED = ("detector", "report", "additions")
+SHARED = ("detector", "reproduce", "report", "additions")
 DEFAULT_MODEL = "default"  # the top-level `model` that stands for `encoders.english`
 
 _TOP_LEVEL = ("profile", "model", "jobs")  # the keys of params.yaml that are not profiles

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.translate.quality import pretrained_detector
 from pivotlab.classification.translate.splits import TranslateTasksSettings
+from pivotlab.classification.translate.stored_nllb import STORED_NLLB, stored_nllb
 from pivotlab.core.seeds import Seed, seed_subfolders, stored_seeds
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
@@ -28,6 +29,13 @@ def task_engine(workspace: Workspace, settings: TranslateTasksSettings, subfolde
     if _is_trained(workspace, settings):
         checkpoint = find_checkpoint(str(workspace.data / "models" / subfolder / settings.engine))
         return ModelEngine(replace(checkpoint, name=settings.engine), settings.runtime)
+    return given_engine(settings)
+
+
+def given_engine(settings: TranslateTasksSettings) -> Engine:
+    """Open an engine that the profile does not train."""
+    if settings.engine == STORED_NLLB:
+        return stored_nllb()
     return open_engine(settings.engine, settings.runtime)
 
 

@@ -8,7 +8,8 @@ from pivotlab.core.files import visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.settings import Section
 from pivotlab.engines.model.mbart50 import open_tokenizer
-from pivotlab.pipeline.engine_checks import open_versioned_engine, require_splitter
+from pivotlab.engines.registry import open_engine
+from pivotlab.pipeline.engine_checks import require_splitter, require_versioned
 from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.translation.analysis.background import AnalysisSettings, read_seen_pairs
 from pivotlab.translation.corpus.building import CorpusSettings
@@ -104,7 +105,8 @@ def _check_systems(study: TranslationStudy) -> None:
     for start in study.train.finetuned.values():
         open_tokenizer(find_checkpoint(start.checkpoint, weights=False))
     for model in pretrained.values():
-        engine = open_versioned_engine(model, study.translate.runtime)
+        require_versioned(model)
+        engine = open_engine(model, study.translate.runtime)
         served_directions(engine, [ENGLISH, *study.testsets.languages])
     if study.train.trainer == "fairseq":
         fairseq_environment()

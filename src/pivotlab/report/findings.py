@@ -1,24 +1,18 @@
 """Collects a run's findings. Each words what the result tables hold, and tests nothing itself."""
 
-from pivotlab.core.claims import CONTRADICTED, NOT_RUN, SHOWN
-from pivotlab.core.verdicts import UNCLEAR
+from pivotlab.report.claims import claim_findings
 from pivotlab.report.classification import choice_findings
 from pivotlab.report.classification import findings as classification
 from pivotlab.report.classification.untested_findings import untested
 from pivotlab.report.facts import RunFacts
-from pivotlab.report.results import Results, select
+from pivotlab.report.reproduction import reproduced
+from pivotlab.report.results import Results
 from pivotlab.report.translation import findings as translation
 from pivotlab.report.translation.comparison_findings import comparison
 from pivotlab.report.translation.remedy_findings import remedies
-from pivotlab.report.wording import INTERVAL, Finding, cite_all
+from pivotlab.report.wording import INTERVAL, Finding
 
 _HEADLINES = 5  # the most findings that open a page
-_CLAIMS = {
-    SHOWN: "shows {}",
-    CONTRADICTED: "contradicts {}",
-    UNCLEAR: "cannot tell on {}",
-    NOT_RUN: "does not test {}",
-}
 
 
 def findings(results: Results, facts: RunFacts) -> list[Finding]:
@@ -56,8 +50,10 @@ def findings(results: Results, facts: RunFacts) -> list[Finding]:
     if results.seed_scope("gap_accuracy"):
         _say_what_intervals_omit(gaps, "training seeds")
 
-    claims = [_claims(results)] if "claims" in results else []
-    return systems + methods + gaps + claims + factors
+    beside_papers = reproduced(results)
+    if results.seed_scope("accuracy"):
+        _say_what_intervals_omit(beside_papers, "training seeds")
+    return beside_papers + systems + methods + gaps + claim_findings(results) + factors
 
 
 def headlines(found: list[Finding]) -> list[Finding]:
@@ -78,23 +74,3 @@ def _say_what_intervals_omit(found: list[Finding], left_out: str) -> None:
     for finding in found:
         if INTERVAL in finding.text:
             finding.detail(f"Intervals leave out {left_out}.")
-
-
-def _claims(results: Results) -> Finding:
-    table = results["claims"]
-    finding = Finding("verdicts", leads=True)
-    subject = f"Of the papers' {len(table)} main claims, this run"
-    for verdict, words in _CLAIMS.items():
-        rows = select(table, verdict=verdict)
-        if len(rows):
-            finding.state(f"{subject} {words.format(len(rows))}.", cite_all("claims", rows))
-            subject = "It"
-    if (table.verdict == UNCLEAR).any():
-        finding.detail("The table of claims gives the reason for each that is left open.")
-    if table.scope.notna().any():
-        decided = table.verdict.isin([SHOWN, CONTRADICTED]).sum()
-        finding.state(
-            f"For {table.scope.count()} of the {decided} that it decides, the seed was not varied, "
-            "so the verdict holds only for these training runs."
-        )
-    return finding

@@ -13,12 +13,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.files import write_json, write_text
 from pivotlab.core.manifests import Format
+from pivotlab.report.claims import claims_grid
 from pivotlab.report.classification.tables import ClassificationTables, task_id
 from pivotlab.report.exports import Exports
 from pivotlab.report.facts import RunFacts
 from pivotlab.report.findings import cautions, findings, headlines
 from pivotlab.report.grids import Grid, plain
 from pivotlab.report.metrics import summarise
+from pivotlab.report.reproduction import ReproductionTables
 from pivotlab.report.results import Results
 from pivotlab.report.translation.comparison import SystemTables, marked
 from pivotlab.report.translation.explorer import explorer
@@ -98,6 +100,8 @@ def _render(
         # A user's own systems are not comparable to the paper's.
         tables=TranslationTables(results, with_published=bool(facts.profile)),
         remedies=RemedyTables(results),
+        claims_grid=claims_grid,
+        reproduction=ReproductionTables(results),
         systems=SystemTables(results),
         classification=ClassificationTables(results),
     )

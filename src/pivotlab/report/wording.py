@@ -103,6 +103,7 @@ _PROSE = {
     "translate-train": "translating the training data",
     "translate-train-beam": "translating the training data without sampling",
     "translate-test": "translating the test data",
+    "translate-test-google": "translating the test data with Google",
     "translate-test-domain": "translating the test data with an adapted engine",
     "translate-test-document": "translating each test example as a whole",
     "translate-test-roundtrip": "translating the test data, and training on round trips",

@@ -44,16 +44,23 @@ def distinct_methods(predictions: pd.DataFrame) -> pd.DataFrame:
     return predictions.drop_duplicates([*KEYS, "seed", "id"], keep="last")
 
 
+def _units(predictions: pd.DataFrame) -> pd.Series:
+    """Return what each prediction is left out with. A task gives units to all examples or none."""
+    has_units = "unit" in predictions and predictions.unit.notna().all()
+    return predictions.unit if has_units else predictions.id
+
+
 class Accuracies:
     """The accuracy for each value of `keys`, as vectors that can be averaged and subtracted.
 
     A vector holds each example's contribution to the accuracy, then the accuracy without each
     example, then the accuracy without each seed, so the difference of two vectors is paired.
-    An example and its translations share an id, and are left out together.
+    An example and its translations share an id, and are left out together. So are the examples that
+    share a `unit`, which then count as one example.
     """
 
     def __init__(self, predictions: pd.DataFrame, keys: list[str]) -> None:
-        ids, examples = pd.factorize(predictions.id)
+        ids, examples = pd.factorize(_units(predictions))
         seeds, runs = pd.factorize(predictions.seed)
         self.ids = list(map(str, examples))
         self._examples, self._seeds = len(examples), len(runs)
@@ -68,7 +75,8 @@ class Accuracies:
 
     def _vector(self, ids: Indices, seeds: Indices, labels: Indices, given: Indices) -> Array:
         grids = np.zeros((2, self._examples, self._seeds))  # [points or counts, example, seed]
-        grids[:, ids, seeds] = 100.0 * (labels == given), np.ones(len(ids))
+        np.add.at(grids[0], (ids, seeds), 100.0 * (labels == given))
+        np.add.at(grids[1], (ids, seeds), 1)
         totals = grids.sum(axis=(1, 2))[:, None]
         points, counts = totals - np.hstack([grids.sum(axis=2), grids.sum(axis=1)])
         left_out = points / np.where(counts > 0, counts, np.nan)

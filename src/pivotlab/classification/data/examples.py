@@ -23,6 +23,7 @@ class Example:
     label: str
     choices: tuple[str, ...] = ()
     cue: str = ""  # a prompt such as COPA's "What was the cause?"; it is never translated
+    unit: str = ""  # shared by test examples that are not independent, such as those of one premise
     # Known only for a user's untranslated text, where a probe that centres each language needs it.
     language: str = field(default="", compare=False)
 
@@ -86,6 +87,8 @@ def all_fields(examples: Iterable[Example]) -> list[str]:
 
 def as_json(example: Example) -> str:
     stored = {name: value for name, value in vars(example).items() if name != "language"}
+    if not example.unit:
+        del stored["unit"]
     return json.dumps(stored, ensure_ascii=False)
 
 

@@ -8,11 +8,13 @@ from pivotlab.classification.data.examples import Examples, StoredExamples
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.manifests import Format
 
-TASKS = Format("tasks", 2)  # version 1 lacks the tasks' `source` and `labelled`
+# Version 1 lacks the tasks' `source` and `labelled`. Before version 3, no example has a `unit`.
+TASKS = Format("tasks", 3)
 TRANSLATED = Format("translated tasks", 1)
 ADAPTED = Format("adapted tasks", 1)
 
 ORIGINAL, OFFICIAL = "original", "official"  # a benchmark's text, and the translation it provides
+GOOGLE = "google"  # a translation of a test set by Google, which others have stored
 VANILLA, DOMAIN, DOCUMENT = "vanilla", "domain", "document"  # unadapted and adapted engines
 SOURCE = "source"  # as a translation's origin: the text in the task's source language
 DRAWS = ("draw-1", "draw-2", "draw-3")  # further translations of a test set, by sampling
@@ -34,6 +36,7 @@ class TranslationKind:
 TRANSLATION_KINDS = {  # result tables have these names in their column `way`
     ORIGINAL: TranslationKind(GIVEN),
     OFFICIAL: TranslationKind(GIVEN),
+    GOOGLE: TranslationKind(GIVEN),
     "beam": TranslationKind(BY_ENGINE, SOURCE),
     "sampled": TranslationKind(BY_ENGINE, SOURCE, draw=0),
     "beam-back": TranslationKind(BY_ENGINE, "beam"),

@@ -1,6 +1,7 @@
 """An encoder with a head: for one text, for a pair, or for a choice among candidates."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -46,6 +47,7 @@ class Classifier(nn.Module):
         self.labels = list(labels)
         self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         self.max_tokens = max_tokens
+        self.precision = "float32"  # of `probabilities`
         self.encoder: Any
         if labels:
             self.encoder = AutoModelForSequenceClassification.from_pretrained(
@@ -122,12 +124,18 @@ class Classifier(nn.Module):
             return logits.softmax(dim=1).tolist()
 
         found = {}
-        for start in range(0, len(order), batch):
-            indices = order[start : start + batch]
-            for index, row in zip(indices, within_memory(chances, indices), strict=True):
-                names = self.labels or list(map(str, range(len(examples[index].choices))))
-                found[index] = dict(zip(names, row, strict=False))
+        with self._in_precision():
+            for start in range(0, len(order), batch):
+                indices = order[start : start + batch]
+                for index, row in zip(indices, within_memory(chances, indices), strict=True):
+                    names = self.labels or list(map(str, range(len(examples[index].choices))))
+                    found[index] = dict(zip(names, row, strict=False))
         return [found[index] for index in range(len(examples))]
+
+    def _in_precision(self) -> AbstractContextManager[object]:
+        if self.precision == "float32":
+            return nullcontext()
+        return torch.autocast(next(self.parameters()).device.type, getattr(torch, self.precision))
 
 
 def tokenise(tokenizer: Any, max_tokens: int, *texts: str) -> dict[str, list[int]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pivotlab.classification.learners.stand_ins import ARCHITECTURES, SUFFIX, stand_in
-from pivotlab.classification.plan import COMPARED, GAP, GAP_MONOLINGUAL
+from pivotlab.classification.plan import COMPARED, GAP, GAP_MONOLINGUAL, TRAINED
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.files import read_json
 from pivotlab.core.manifests import Format
@@ -37,6 +37,7 @@ class EncoderSettings(Section):
     multilingual: str  # for zero-shot and translate-train
     english: str  # for translate-test, unless the `model` setting names another
     compared: tuple[str, ...] = ()  # extra encoders for translate-test, shown in the main table
+    classifier: str | None = None  # already trained, for a task that has no training set
     # The transfer gap uses `multilingual` and `english` by default, whatever `model` names.
     gap: MatchedEncoders | None = None
     names: dict[str, str] = field(default_factory=dict)  # short names for hub ids or folders
@@ -49,6 +50,7 @@ class EncoderSettings(Section):
             "fixed": {
                 "multilingual": [self.multilingual],
                 COMPARED: list(self.compared),
+                TRAINED: [self.classifier] if self.classifier else [],
                 GAP: [gap.multilingual],
                 GAP_MONOLINGUAL: [gap.monolingual],
             },

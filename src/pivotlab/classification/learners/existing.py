@@ -1,8 +1,11 @@
 """A classifier that the user has already trained, as a learner that changes none of its weights."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
+from pivotlab.classification.data.examples import Example
 from pivotlab.classification.data.user.labels import label_key, usual_spellings
 from pivotlab.classification.learners.base import ClassifierRun, Trained, TrainingSummary
 from pivotlab.classification.learners.encoders import find_encoder
@@ -44,13 +47,20 @@ def find_classifier(name: str) -> Checkpoint:
     return classifier
 
 
+def labels_as_in(examples: Iterable[Example], classifier: Checkpoint) -> list[str]:
+    """Spell a classifier's labels as the examples do. Raise an error if it lacks one of theirs."""
+    spellings = usual_spellings(example.label for example in examples)
+    labels = [spellings.get(label_key(label), label) for label in classifier_labels(classifier)]
+    if lacking := sorted(set(spellings.values()) - set(labels)):
+        raise PivotlabError(f"{classifier.name} lacks the labels {', '.join(map(repr, lacking))}")
+    return labels
+
+
 def use_existing(run: ClassifierRun, settings: FinetuneSettings, state: Path) -> Trained:
-    """Open the run's encoder as a classifier, with its labels spelt as in any training data."""
+    """Open the run's encoder as a classifier, with its labels spelt as the task's data has them."""
     from pivotlab.classification.learners.classifier import Classifier
 
-    spellings = usual_spellings(example.label for examples in run.train for example in examples)
-    labels = [spellings.get(label_key(label), label) for label in classifier_labels(run.encoder)]
-    if lacking := sorted(set(spellings.values()) - set(labels)):
-        raise PivotlabError(f"{run.encoder.name} lacks the labels {', '.join(map(repr, lacking))}")
+    labels = labels_as_in(chain.from_iterable(run.train or run.tests), run.encoder)
     model = Classifier(run.encoder.folder, labels, settings.max_tokens)
+    model.precision = settings.prediction_precision(run.encoder.folder)
     return Trained(model.to(hardware.announced_device()), [], TrainingSummary(0, None))

@@ -47,6 +47,7 @@ def finetune(run: ClassifierRun, settings: FinetuneSettings, state: Path) -> Tra
     labels = [] if examples[0].choices else sorted({example.label for example in examples})
     torch.manual_seed(run.seed)
     model = Classifier(run.encoder.folder, labels, settings.max_tokens)
+    model.precision = settings.prediction_precision(run.encoder.folder)
     model.encoder.get_input_embeddings().requires_grad_(not settings.freeze_embeddings)
     if settings.dropout is not None:
         for module in model.modules():

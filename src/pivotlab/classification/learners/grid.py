@@ -48,7 +48,7 @@ def train_classifiers(
             planned.encoder,
             [splits[split] for split in planned.train],
             [splits[split] for split in planned.tests],
-            planned.seed,
+            planned.seed if planned.train else 0,  # without training, all seeds predict alike
             keep=bool(_kept_for(planned, settings)),
             originals=planned.originals,
             unlabelled=[splits[split] for split in planned.unlabelled],
@@ -85,7 +85,10 @@ def fit_table(fits: Sequence[dict[str, object]]) -> pd.DataFrame:
 
 
 def _name(planned: PlannedRun[Checkpoint]) -> str:
-    split, encoder = planned.train[-1], Path(planned.encoder.name).name
+    encoder = Path(planned.encoder.name).name
+    if not planned.train:
+        return encoder
+    split = planned.train[-1]
     scope = split.language if len(planned.train) == 1 else planned.evaluations[0].task
     return f"{split.name}.{split.translation}.{scope}.{encoder}.{planned.seed}"
 
@@ -150,6 +153,7 @@ def _prediction_table(
                 "probabilities": rounded,
                 "role": evaluation.role,
                 "precision": result.precision,
+                "unit": example.unit or None,
             }
             rows.append(row)
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -55,7 +55,7 @@ LEARNERS = {
         existing.use_existing,
         CLASSIFIER,
         finetuning.load,
-        lambda settings, encoder: "float32",
+        lambda settings, encoder: settings.prediction_precision(encoder.folder),
         updates_encoder=False,
     ),
 }

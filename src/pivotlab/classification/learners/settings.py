@@ -45,6 +45,7 @@ class FinetuneSettings(Section):
     max_tokens: Count = 256
     freeze_embeddings: bool = False
     dropout: Share | None = None  # the checkpoint's own by default
+    predict_in_float32: bool = True  # or else in the precision of `recipe`, which is faster
 
     def __post_init__(self) -> None:
         require_distinct("seeds", self.seeds)
@@ -57,6 +58,9 @@ class FinetuneSettings(Section):
     def recipe_for(self, encoder: Path) -> OptimizerSettings:
         """Return the recipe as it applies to the encoder in a folder."""
         return self.recipe.for_width(model_width(encoder))
+
+    def prediction_precision(self, encoder: Path) -> str:
+        return "float32" if self.predict_in_float32 else self.recipe_for(encoder).precision
 
     def epochs_for(self, run: ClassifierRun | PlannedRun[Any]) -> int:
         return self.epochs if len(run.train) == run.originals else self.augmented_epochs

@@ -49,7 +49,7 @@ PAPER_TABLES = [
         "engines",
         "This run's translate-test, by engine",
         1,
-        [f"{_TEST}-official", _TEST, f"{_TEST}-domain", f"{_TEST}-document"],
+        [f"{_TEST}-official", f"{_TEST}-google", _TEST, f"{_TEST}-domain", f"{_TEST}-document"],
         _TEST,
         "english",
         "RoBERTa",

@@ -186,22 +186,6 @@ class TranslationTables:
                 cautions.append(note)
         return cautions
 
-    def claims(self, paper: str) -> Grid:
-        """Tabulate a paper's claims. A verdict that rests on one seed is followed by its scope."""
-        table = self.results.rows("claims", paper=paper).reindex(columns=COLUMNS)
-        ours = ["ours", "raw"] if table.raw.notna().any() else ["ours"]
-        figures = plain(table[["published", *_with_intervals(ours)]], "ours")
-        titles = {"raw": "ours, on raw scores"}
-        rows = []
-        filled = table.astype(object).fillna("")
-        for row, cells in zip(filled.itertuples(), figures.rows, strict=True):
-            words = f"{row.verdict} {row.scope}".rstrip()
-            reason = f"{row.reason[0].upper()}{row.reason[1:]}." if row.reason else ""
-            verdict = Cell(words, note=f"{reason} {row.note}".strip(), cites=cite("claims", row))
-            rows.append([Cell(row.claim, note=row.measure), *cells, verdict])
-        columns = [(titles.get(title, title), True) for title, _ in figures.columns]
-        return Grid([], [("claim", False), *columns, ("verdict", False)], rows)
-
     def claims_model(self, paper: str) -> str:
         """Name the system on which a paper's claims were tested, if that is a single one."""
         table = self.results.rows("claims", paper=paper).reindex(columns=COLUMNS)

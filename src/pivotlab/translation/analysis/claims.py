@@ -47,6 +47,9 @@ def translation_claims(
         rows = rows[rows.system == model]
         return rows, {found.key["metric"]: found for found in samples(rows, background, labels)}
 
+    words = background.training.group_names(model)
+    supervised, zero_shot = words["supervised"], words["zero_shot"]
+    zero_shot_directions = f"{zero_shot[0].upper()}{zero_shot[1:]} directions"
     own, raw = scores_of_model(scores)
     has_floor = UNRELATED in set(scores.system)
     own_leads, leads = scores_of_model(over_unrelated(scores)) if has_floor else (own, None)
@@ -70,32 +73,35 @@ def translation_claims(
         return figure("correlations", feature=feature, statistic="pearson")
 
     def stronger(statement: str, first: str, second: str) -> Claim:
-        measure = f"difference of the two correlations with zero-shot {name}{lead}"
+        measure = f"difference of the two correlations with {zero_shot} {name}{lead}"
         evidence = predictors.evidence(metric, _stronger_correlation, [first, second])
         return Claim(statement, measure, table_4(first) - table_4(second), evidence)
 
     def shared(statement: str, feature: str) -> Claim:
         same = figure("groups", feature=feature, statistic="same")
         other = figure("groups", feature=feature, statistic="different")
-        evidence = predictors.evidence("bleu", group_effect, [feature], feature)
-        measure = f"zero-shot BLEU, less that of other pairs{lead}"
+        own_metric, own_name = "bleu", "BLEU"
+        if own_metric not in raw:
+            own_metric, own_name = metric, f"{_NAMES[metric]} (published: BLEU)"
+        evidence = predictors.evidence(own_metric, group_effect, [feature], feature)
+        measure = f"{zero_shot} {own_name}, less that of other pairs{lead}"
         return Claim(statement, measure, same - other, evidence, feature=feature)
 
     claims = [
         Claim(
-            "Zero-shot directions score below supervised ones",
-            "mean chrF++, supervised less zero-shot",
+            f"{zero_shot_directions} score below {supervised} ones",
+            f"mean chrF++, {supervised} less {zero_shot}",
             table_1("mean", "supervised") - table_1("mean", "zero_shot"),
             _between_groups(chrf, Resamples.mean, ~is_zero_shot(chrf)),
         ),
         Claim(
-            "Zero-shot directions vary more than supervised ones",
-            "coefficient of variation of chrF++, zero-shot less supervised",
+            f"{zero_shot_directions} vary more than {supervised} ones",
+            f"coefficient of variation of chrF++, {zero_shot} less {supervised}",
             table_1("cv", "zero_shot") - table_1("cv", "supervised"),
             _between_groups(chrf, Resamples.cv, is_zero_shot(chrf)),
         ),
         Claim(
-            "A zero-shot score follows the score from English into its target",
+            f"A {zero_shot} score follows the score from English into its target",
             f"Pearson's r, in {name}{lead}",
             table_4("en_to_tgt"),
             predictors.evidence(metric, correlation_effect, ["en_to_tgt"], "en_to_tgt"),
@@ -110,7 +116,7 @@ def translation_claims(
         stronger("The target's score says more than its data size does", "en_to_tgt", "tgt_size"),
         Claim(
             "Vocabulary overlap helps, beyond what the English-centric scores explain",
-            f"zero-shot {_NAMES[metric]} for 0.1 more overlap, by regression{lead}",
+            f"{zero_shot} {_NAMES[metric]} for 0.1 more overlap, by regression{lead}",
             math.nan,
             predictors.evidence(
                 metric, _last_slope, ["en_to_tgt", "src_to_en", "overlap"], "overlap"
@@ -127,8 +133,8 @@ def translation_claims(
             margin=_WEAK,
         ),
         Claim(
-            "A larger model is better at zero-shot translation",
-            "mean zero-shot chrF++, largest model less smallest",
+            f"A larger model is better at {zero_shot} translation",
+            f"mean {zero_shot} chrF++, largest model less smallest",
             table_1("mean", "zero_shot") - table_1("mean", "zero_shot", "mT-big"),
             size_effect,
         ),

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pivotlab.core.languages import ENGLISH, LANGUAGES
+from pivotlab.core.languages import ENGLISH, LANGUAGES, parse_tag
 from pivotlab.core.sampling import temperature_shares
 from pivotlab.core.varieties import any_language
 from pivotlab.translation.analysis.training import Training, is_non_english
@@ -85,9 +85,11 @@ def family_and_script(language: str, labels: Labels) -> tuple[str, str]:
     row = LANGUAGES.get(any_language(language))
     if row is None:
         return "", ""
+    tag = parse_tag(language)
+    script = tag.script if tag and tag.script else row.script  # sr_cyrl is not written as sr is
     if labels == "paper":
-        return row.paper_family or row.family, row.paper_script or row.script
-    return row.family, row.script
+        return row.paper_family or row.family, row.paper_script or script
+    return row.family, script
 
 
 def samples(scores: pd.DataFrame, background: Background, labels: Labels) -> Iterator[Sample]:

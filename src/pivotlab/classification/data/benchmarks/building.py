@@ -13,7 +13,7 @@ from pivotlab.classification.data.benchmarks.settings import (
     training_sets,
 )
 from pivotlab.classification.data.examples import NO_ANSWER, Example
-from pivotlab.classification.data.splits import GIVEN, OFFICIAL, TaskSplit
+from pivotlab.classification.data.splits import GIVEN, OFFICIAL, ORIGINAL, TaskSplit
 from pivotlab.classification.data.user.task import text_key
 from pivotlab.classification.plan import Plan
 from pivotlab.core.errors import PivotlabError
@@ -71,9 +71,10 @@ class _TaskReader:
             self._read = partial(self._benchmark.own_copy, Path(settings.folder))
             readers = [partial(self._read, "train", ENGLISH)]
         self._training = dict(zip(training_sets(name, settings), map(cache, readers), strict=True))
-        self._trained = self.train(TaskSplit(name, "train", self._benchmark.source))[0]
-        for language in self._benchmark.labelled:
-            self._trained += self.train(TaskSplit(name, "train", language))[0]
+        self._trained: list[Example] = []
+        if readers:
+            for language in (self._benchmark.source, *self._benchmark.labelled):
+                self._trained += self.train(TaskSplit(name, "train", language))[0]
         self._keys = set(map(text_key, self._trained))
 
     def train(self, split: TaskSplit) -> _Read:
@@ -101,12 +102,15 @@ class _TaskReader:
         part, title = self._settings.evaluate_on, f"{self._name} in {split.language}"
         if not (whole := self._read(part, split.language)):
             raise PivotlabError(f"{title} has no {part} set")
-        if split.translation == OFFICIAL:
-            originals, whole = whole, self._benchmark.official["test"](part, split.language)
+        if split.translation != ORIGINAL:
+            read_translation = self._benchmark.translation("test", split.translation)
+            assert read_translation
+            originals, whole = whole, read_translation(part, split.language)
             if [(x.id, x.label) for x in whole] != [(x.id, x.label) for x in originals]:
                 raise PivotlabError(f"{title}: the official translation has other examples")
         examples = evenly_spaced(whole, self._settings.test)
-        check_labels(self._trained, examples, title)
+        if self._trained:
+            check_labels(self._trained, examples, title)
         counts = {"available": len(whole), "flawed": sum(map(is_flawed, examples))}
         if self._benchmark.left_out is not None:
             seen = self._benchmark.left_out.get((part, split.language), 0)

@@ -10,7 +10,7 @@ from pivotlab.core.files import stream_lines, visible_files
 from pivotlab.core.languages import ENGLISH
 from pivotlab.translation.corpus.sources.massive import read_partition
 
-_NLI = ("entailment", "neutral", "contradiction")  # in the order of the hub's label ids
+NLI = ("entailment", "neutral", "contradiction")  # in the order of the hub's label ids
 
 
 def _pairs(rows: list[Row], first: str, second: str, label: str) -> list[Example]:
@@ -22,14 +22,17 @@ def _pairs(rows: list[Row], first: str, second: str, label: str) -> list[Example
 
 
 def multinli() -> list[Example]:
-    names = dict(enumerate(_NLI))
+    names = dict(enumerate(NLI))
     rows = [row | {"label": names[row["label"]]} for row in read_rows("multinli", parquet)]
     return _pairs(rows, "premise", "hypothesis", "label")
 
 
 def xnli(split: str, language: str, prefix: str = "xnli") -> list[Example]:
-    rows = read_rows(f"{prefix}/{split}", tsv, language=language)
-    return [Example(x["pairID"], (x["sentence1"], x["sentence2"]), x["gold_label"]) for x in rows]
+    """Read XNLI. The three hypotheses of one premise are one unit."""
+    return [
+        Example(x["pairID"], (x["sentence1"], x["sentence2"]), x["gold_label"], unit=x["promptID"])
+        for x in read_rows(f"{prefix}/{split}", tsv, language=language)
+    ]
 
 
 def xnli_official(split: str, language: str) -> list[Example]:

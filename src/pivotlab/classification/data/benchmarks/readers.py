@@ -84,6 +84,13 @@ def parquet(content: bytes) -> Iterable[Row]:
     return list(read_table(io.BytesIO(content)).to_pylist())
 
 
+def arrow(content: bytes) -> Iterable[Row]:
+    """Parse an Arrow stream, as Hugging Face's datasets library saves one."""
+    from pyarrow.ipc import open_stream
+
+    return list(open_stream(content).read_all().to_pylist())
+
+
 def xml_items(content: bytes) -> Iterable[Row]:
     """Yield a row for each child of the XML root: its attributes and its children's texts."""
     return (x.attrib | {y.tag: y.text for y in x} for x in ElementTree.fromstring(content))

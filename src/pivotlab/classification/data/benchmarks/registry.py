@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from pivotlab.classification.data.benchmarks import choices, labelled, phrase_tasks
+from pivotlab.classification.data.benchmarks import choices, labelled, phrase_tasks, stored
 from pivotlab.classification.data.benchmarks.readers import languages_of
 from pivotlab.classification.data.examples import Example
+from pivotlab.classification.data.splits import GOOGLE
 from pivotlab.core.languages import EC40, ENGLISH
 from pivotlab.translation.corpus.sources.massive import locales
 
@@ -19,15 +20,22 @@ TrainingSets = Mapping[str, Callable[[], list[Example]]]  # English training set
 class Benchmark:
     read: Reader
     languages: tuple[str, ...]  # includes the source language if there is a test set in it
-    training: TrainingSets  # benchmarks that name the same sets share their classifiers
+    # Benchmarks that name the same sets share their classifiers. Without any, a benchmark needs a
+    # classifier that is already trained.
+    training: TrainingSets
     # Readers of official translations: `train` from English, and `test` into English.
     official: Mapping[str, Reader] = field(default_factory=dict)
+    google: Reader | None = None  # reads Google's translation of the test set into English
     own_copy: Callable[[Path, str, str], list[Example]] | None = None  # reads a user's folder
     choices: bool = False  # whether it is multiple choice
     source: str = ENGLISH  # the language of its training sets
     labelled: tuple[str, ...] = ()  # other languages for which `read` gives training examples
     # In a user's task, the rows that `read` omits since training has them, by split and language.
     left_out: Mapping[tuple[str, str], int] | None = None
+
+    def translation(self, split: str, way: str) -> Reader | None:
+        """Return the reader of a translation that comes with the benchmark, if it has that one."""
+        return self.google if way == GOOGLE else self.official.get(split)
 
 
 _MULTIPLE_CHOICE: TrainingSets = {
@@ -46,6 +54,9 @@ BENCHMARKS = {
         (ENGLISH, *languages_of("xnli/official/train")),
         {"multinli": labelled.multinli},
         official={"train": labelled.xnli_official, "test": labelled.xnli_official},
+    ),
+    "xnli-500": Benchmark(
+        stored.xnli_500, languages_of("stored/xnli"), training={}, google=stored.xnli_500_google
     ),
     "pawsx": Benchmark(
         labelled.pawsx,

@@ -77,6 +77,13 @@ def plan_tasks(tasks: Mapping[str, TaskSettings], groups: Groups) -> Plan:
     return Plan({name: _task(name, task, gap) for name, task in tasks.items()})
 
 
+def _has_translations(benchmark: Benchmark, strategy_name: str) -> bool:
+    """Say whether a benchmark comes with any translations that a strategy takes from it."""
+    strategy = STRATEGIES[strategy_name]
+    splits = strategy.official_splits
+    return all(benchmark.translation(split, getattr(strategy, split)) for split in splits)
+
+
 def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
     def refuse(fault: str, names: Collection[str] = ()) -> NoReturn:
         raise PivotlabError(f"The task {name} {fault} {', '.join(sorted(names))}".rstrip())
@@ -87,11 +94,14 @@ def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
     if unknown := set(languages) - set(offered):
         refuse("has no test set in", unknown)
 
-    possible = [
-        strategy
-        for strategy in STRATEGIES
-        if languages and STRATEGIES[strategy].official_splits <= set(benchmark.official)
-    ]
+    possible = [x for x in STRATEGIES if languages and _has_translations(benchmark, x)]
+    if not sets:
+        untrainable = [x for x in STRATEGIES if STRATEGIES[x].needs_training_set]
+        if asked := set(task.methods or ()) & set(untrainable):
+            refuse("has no training set for", asked)
+        if task.gap:
+            refuse("has no training set for the gap")
+        possible = [x for x in possible if x not in untrainable]
     usual = [strategy for strategy in possible if STRATEGIES[strategy].in_pipeline]
     strategies = with_members(usual if task.methods is None else task.methods)
     if impossible := set(strategies) - set(possible):
@@ -112,7 +122,7 @@ def _task(name: str, task: TaskSettings, gap: list[str]) -> Task:
         refuse("cannot be read from a folder")
 
     training = "+".join(sets)
-    if task.train:
+    if sets and task.train:
         training += f".{task.train}"
     return Task(
         training=training,
