@@ -1,8 +1,10 @@
+from itertools import permutations
+
 import pandas as pd
 import pytest
 
 from pivotlab.translation.analysis.seen import by_seen
-from pivotlab.translation.analysis.variation import by_language, by_tier, long_form, variation
+from pivotlab.translation.analysis.variation import KEYS, by_language, by_tier, long_form, variation
 
 DIRECTIONS = pd.DataFrame(
     [
@@ -63,3 +65,11 @@ def test_an_interval_stays_within_what_its_metric_can_be():
     rows = rows.assign(chrf=scores.values(), own=scores.values())
     highs = variation(long_form(rows, ["chrf", "own"])).groupby("metric").mean_high.max()
     assert highs["chrf"] == 100 < highs["own"]
+
+
+def test_a_spread_that_one_direction_makes_has_no_interval():
+    pairs = permutations(["de", "fr", "hi", "is", "ru"], 2)
+    rows = [("model", *pair, 99 if pair == ("de", "fr") else 100) for pair in pairs]
+    (row,) = variation(long_form(pd.DataFrame(rows, columns=[*KEYS, "bleu"]))).itertuples()
+    assert row.cv == pytest.approx(0.19**0.5 / 2 / 99.95)
+    assert pd.isna(row.cv_high)

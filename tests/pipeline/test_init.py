@@ -1,25 +1,10 @@
 """A wheel, installed outside the checkout, and the pipeline that it writes."""
 
-import subprocess
-import sys
-
 import pytest
 from ruamel.yaml import YAML
 
 from tests.commands import refusal
-from tests.conftest import ROOT
 from tests.pipeline.projects import Project, shrunk
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """It has pivotlab alone. The libraries are those that the tests run on."""
-    folder, pip = tmp_path_factory.mktemp("site"), [sys.executable, "-m", "pip"]
-    alone = ["--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]
-    subprocess.run([*pip, "wheel", *alone, "--wheel-dir", folder, ROOT], check=True)
-    (wheel,) = folder.iterdir()
-    subprocess.run([*pip, "install", *alone, "--target", folder / "site", wheel], check=True)
-    return folder / "site"
 
 
 @pytest.fixture

@@ -31,6 +31,6 @@ def diagnose_gap(experiment: Experiment, languages: Sequence[str]) -> dict[str, 
     return {
         **classification_tables([trained.predictions], {"all": languages}, AccuracySettings()),
         **data_tables(task, [translations]),
-        "predictions": trained.predictions,
+        "predictions": trained.predictions.drop(columns="unit"),
         "classifiers": trained.fits,
     }

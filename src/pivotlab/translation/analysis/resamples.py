@@ -17,6 +17,7 @@ from pivotlab.core.intervals import (
     CORRELATION,
     NOISE,
     PLAIN,
+    SPREAD,
     Array,
     Estimate,
     Indices,
@@ -133,6 +134,8 @@ class Resamples:
     def estimate(self, values: Array, scale: Scale = PLAIN) -> Estimate:
         """Turn a statistic's value in every resample into an estimate with its uncertainty."""
         values = np.where(np.abs(values) <= NOISE, 0, values)  # rounding must not break a tie
+        if scale is SPREAD and not values.all():  # zero has no logarithm, and so no interval
+            return Estimate(float(values[0]))
         by_language, by_block, by_seed = self.split(scale.forward(values))
         variances = {"languages": jackknife(by_language, self._freedom)} if self._languages else {}
         if variances and self._blocks:

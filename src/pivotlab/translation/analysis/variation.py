@@ -7,7 +7,7 @@ import pandas as pd
 
 from pivotlab.core import intervals
 from pivotlab.core.controls import CONTROLS, UNRELATED
-from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Estimate, Scale
+from pivotlab.core.intervals import NON_NEGATIVE, PERCENT, PLAIN, RATE, SPREAD, Scale
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.verdicts import lead_verdict
 from pivotlab.translation.analysis.controls import scored_controls
@@ -144,9 +144,7 @@ def _figures(table: pd.DataFrame) -> dict[str, float]:
     scores = resamples["score"]
     scale = RATE if table.metric.iloc[0] == OFF_TARGET else score_scale(table)
     mean = resamples.estimate(resamples.mean(scores), scale)
-    cvs = resamples.cv(scores)
-    # A spread of zero has no logarithm, and so no interval.
-    spread = resamples.estimate(cvs, SPREAD) if cvs[0] else Estimate(0.0)
+    spread = resamples.estimate(resamples.cv(scores), SPREAD)
     figures = {"n": len(table), **mean.columns("mean"), **spread.columns("cv")}
     for control in scored_controls(table):
         lead = resamples.estimate(resamples.mean(scores - resamples[control]))
