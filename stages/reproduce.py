@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pivotlab.classification.analysis.reproduction import reproduced_accuracies
-from pivotlab.core import claims
+from pivotlab.core.claims import COLUMNS as CLAIMS
 from pivotlab.core.files import read_json
 from pivotlab.core.published import REPRODUCTION
 from pivotlab.pipeline.reproduction import ReproduceSettings
@@ -14,7 +14,7 @@ from pivotlab.translation.scoring.nllb_scores import nllb_directions
 
 def main(workspace: Workspace) -> None:
     settings = workspace.settings("reproduce", ReproduceSettings)
-    figures, nllb_claims = [], pd.DataFrame(columns=claims.COLUMNS)
+    figures, nllb_claims = [], pd.DataFrame(columns=CLAIMS)
     if settings.accuracy:
         names = ("methods", "differences", "accuracy", "tasks")
         tables = {name: workspace.read_table(name) for name in names}

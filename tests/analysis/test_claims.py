@@ -85,7 +85,12 @@ def world(copying):
         found += [(name, src, tgt, x, x) for name, x in scores.items()]
     table = pd.DataFrame(found, columns=["system", "src", "tgt", "bleu", "chrf"])
     sizes = {"little": 1, "big": 2}
-    return translation_claims(long_form(table), Background(), "corrected", sizes)
+    return translation_claims(
+        long_form(table),
+        Background(english_centric=list(table.system.unique())),
+        "corrected",
+        sizes,
+    )
 
 
 def test_planted_effects_get_their_verdicts():

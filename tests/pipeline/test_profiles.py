@@ -68,7 +68,7 @@ def test_inheritance_on_a_case_worked_by_hand():
 @pytest.mark.parametrize(
     ("block", "message"),
     [
-        ({"extends": "Demo"}, "must name one profile of: demo, small, paper, mine"),
+        ({"extends": "Demo"}, "must name one profile of: demo, small, replay, paper, mine"),
         ({"extends": "jobs"}, "mine.extends is 'jobs'"),
         ({"extends": ["demo", "small"]}, "must name one profile"),
         ({"extends": "mine"}, "mine extends mine"),
@@ -99,7 +99,7 @@ def test_four_sections_are_enough_for_either_study(params):
         for name in ("first", "second")
     }
     assert working["first"] & working["second"] == {"check", "report"}
-    assert working["first"] | working["second"] == set(STAGES)
+    assert working["first"] | working["second"] == set(STAGES) - {"reproduce"}
 
 
 @pytest.mark.parametrize(

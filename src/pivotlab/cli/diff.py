@@ -10,12 +10,15 @@ from pivotlab.runtime.console import terminal
 
 
 def diff(
-    names: Annotated[
+    baseline: Annotated[
+        str,
+        typer.Argument(help="A git revision, a DVC experiment's name, or a folder of `compare`."),
+    ] = "HEAD",
+    others: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[BASELINE [OTHER]...]",
-            help="git revisions, names of DVC experiments or `workspace`; by default HEAD and the "
-            "workspace. Or two folders of `compare`.",
+            help="Revisions or experiments to test against it, or another folder of `compare`; "
+            "by default the workspace."
         ),
     ] = None,
     figure: Annotated[
@@ -31,7 +34,7 @@ def diff(
     ] = False,
 ) -> None:
     """Test which results differ between commits, experiments, or two runs of `compare`."""
-    names, figures = names or [], figure or []
+    names, figures = [baseline, *(others or [])], figure or []
     with terminal():
         if _are_run_folders(names):
             from pivotlab.pipeline.run_diff import diff_runs
