@@ -255,7 +255,8 @@ def test_each_evidence_link_leads_to_a_table_with_its_findings_figures(metric, u
     api.explain("scores.csv", "out")
     assert f"averages {without_english(scores)[metric].mean():.{digits}f} " in opening("out")[0]
     page = Path("out/index.html").read_text()
-    links = re.findall(r'<li>(.*) <a href="#([^"]*)">Evidence', page)
+    findings = page.partition('<ol id="findings">')[2].partition("</ol>")[0]
+    links = re.findall(r'<li>(.*) <a href="#([^"]*)">Evidence', findings)
     assert len(links) == 3
     for text, target in links:
         first_table = page.partition(f'id="{target}"')[2].partition("</table>")[0]
