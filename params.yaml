@@ -180,9 +180,9 @@ replay:
   tasks:
     xnli-500: {methods: [translate-test, translate-test-google]}
     xcopa:
-      methods: [zero-shot, translate-test-official, translate-test]
-      train_on: [siqa, copa, openbookqa]
-      train: 2000  # of each set; COPA's dev set has only 500
+      methods: [translate-test-official, translate-test]  # zero-shot fine-tunes XLM-R as well
+      train_on: [siqa, copa]
+      train: 1500  # of each set; COPA's dev set has only 500
   translate_tasks:
     engine: stored-nllb
   encoders:
@@ -192,9 +192,9 @@ replay:
   finetune:
     seeds: [1]
     batch: 16
-    epochs: 1
+    epochs: 3
     freeze_embeddings: true
-    dropout: 0  # no example is seen twice
+    dropout: 0
     predict_in_float32: false
     recipe: {learning_rate: 1.5e-5, schedule: linear, warmup: 25, betas: [0.9, 0.98], epsilon: 1.0e-6, clip_norm: 1, interval: 20, checkpoint_seconds: 420}
   accuracy: {with_english: true}
