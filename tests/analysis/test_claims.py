@@ -211,3 +211,13 @@ def test_sampling_is_judged_only_where_translate_train_helps(zero_shot, verdict)
     scores = {"zero-shot": zero_shot, "translate-train": 70, "translate-train-beam": 50}
     task = pd.concat(rows(method, "de", n) for method, n in scores.items())
     assert about(classification_claims([task], AccuracySettings()), "sampling").verdict == verdict
+
+
+def test_a_model_that_writes_nothing_gets_verdicts_too():
+    codes, rng = ["en", *EC40[:6]], np.random.default_rng(0)
+    table = pd.DataFrame(permutations(codes, 2), columns=["src", "tgt"])
+    systems = {"model": 0.0, "unrelated": rng.uniform(5, 15, len(table))}
+    scores = pd.concat(table.assign(system=name, bleu=x, chrf=x) for name, x in systems.items())
+    background = Background(overlaps={pair: rng.random() for pair in permutations(codes, 2)})
+    row = about(translation_claims(long_form(scores), background, "paper", {}), "overlap helps")
+    assert (row.raw, row.verdict) == (0, "cannot tell")

@@ -69,7 +69,8 @@ def test_the_page_stands_alone_and_keeps_text_as_text(finished):
 def test_another_encoder_reruns_only_its_classifiers_and_the_report(project):
     foretold = project.stages_foretold("-S model=deberta")
     ran = project.stages_run("dvc exp run -S model=deberta")
-    assert ran == foretold == {"encoders", "finetune_english", "accuracy", "report"}
+    assert foretold == {"encoders", "finetune_english", "accuracy", "report"}
+    assert ran == foretold | {"reproduce"}  # which has nothing to do in this profile
     assert "deberta-stand-in" in project.last.stderr
     (show,) = re.findall(r"^dvc exp show .*", (ROOT / "docs/pipeline.md").read_text(), re.M)
     header = project.run(show.replace("'", "") + " --csv").stdout.splitlines()[0]

@@ -20,12 +20,12 @@ def test_a_further_seed_reaches_every_stage_and_leaves_the_first_as_it_was(
     params["demo"]["finetune"] |= {"seeds": [1, 2], "keep": {}}
     del params["demo"]["tasks"]["spoken"]
     YAML().dump(params, project.folder / "params.yaml")
-    before = set(project.cache.glob("models/*/"))
+    before = set(project.cache.glob("*/models/*/"))
     project.run("dvc repro")
 
     data, report = project.folder / "data/demo", project.folder / "reports/demo"
     assert before
-    assert len(set(project.cache.glob("models/*/")) - before) == 2  # the model and its remedy
+    assert len(set(project.cache.glob("*/models/*/")) - before) == 2  # the model and its remedy
     first = "models/tiny/model.safetensors"
     assert digest(data / first) == digest(finished.folder / "data/demo" / first)
     assert digest(data / first) != digest(data / "models/seed=2/tiny/model.safetensors")

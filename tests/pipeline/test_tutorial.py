@@ -56,8 +56,8 @@ def miniature(inputs, profile):
             write_lines(inputs / folder / file, [phrases.render(x, code) for x in meanings])
     profile["subwords"] |= {"size": 400}
     profile["train"]["models"]["tiny"] |= {"encoder_layers": 1, "width": 32, "feed_forward": 64}
-    profile["train"]["data"] |= {"steps": 40, "batch_tokens": 200, "watched": 0}
-    profile["train"]["recipe"] |= {"warmup": 5, "interval": 20}
+    profile["train"]["data"] |= {"steps": 150, "batch_tokens": 200, "watched": 0}
+    profile["train"]["recipe"] |= {"warmup": 5, "interval": 150}
 
 
 def test_the_tutorial_leads_from_a_corpus_to_a_verdict_and_a_clone(site, tmp_path):

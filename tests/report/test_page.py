@@ -123,7 +123,8 @@ def crowded(scored, tmp_path_factory):
     for source, target, metric, score in [("qgv", "qfa", "chrf", 3), ("de", "qab", "ter", 140)]:
         directions.loc[(directions.src == source) & (directions.tgt == target), metric] = score
     write_table(folder / "tables" / "directions.csv", directions)
-    write_table(folder / "tables" / "variation.csv", pd.DataFrame({"metric": ["chrf", "ter"]}))
+    variation = pd.DataFrame({"system": "big", "metric": ["chrf", "ter"]})
+    write_table(folder / "tables" / "variation.csv", variation)
     data = json.dumps(explorer(Results(folder, {})))
     before, _, rest = (scored / "index.html").read_text().partition('id="explorer-data">')
     page = f'{before}id="explorer-data">{data}{rest[rest.index("</script>") :]}'

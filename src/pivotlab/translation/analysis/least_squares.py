@@ -16,7 +16,8 @@ class Regression:
     def __init__(self, resamples: Resamples, features: list[str], scores: Array) -> None:
         self._resamples = resamples
         x = np.stack([resamples[name] for name in features], axis=-1)
-        self._units = x[0].std(axis=0)
+        deviations = x[0].std(axis=0)
+        self._units = np.where(deviations > 0, deviations, 1)  # a constant feature gets no slope
         z_scores = (x - x[0].mean(axis=0)) / self._units
         y = scores[..., None]
         # [versions, directions, columns], where the columns are 1, the features and the score

@@ -3,18 +3,21 @@
 Their licence is CC BY-NC-SA, so a report holds what is computed from them, and never their rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
 
+from pivotlab.core.controls import COPY, UNRELATED, unrelated_lines
+from pivotlab.core.files import read_lines
 from pivotlab.core.languages import EC40, ENGLISH, LANGUAGES
 from pivotlab.core.varieties import language_tag
+from pivotlab.runtime.console import progress
 from pivotlab.runtime.downloads import fetch, read_pins
 from pivotlab.translation.corpus import testsets
-from pivotlab.translation.scoring.directions import KEYS, ScoreSettings, measure
 from pivotlab.translation.scoring.hypotheses import parallel_sets
+from pivotlab.translation.scoring.metrics.chrf import Chrf
 
 # By FLORES-200's tag. NLLB's Serbian is Cyrillic, unlike EC40's, so its code keeps the script.
 _CODES = {LANGUAGES[code].flores: language_tag(LANGUAGES[code].flores) for code in (ENGLISH, *EC40)}
@@ -36,10 +39,21 @@ def nllb_directions(sizes: Sequence[str]) -> pd.DataFrame:
     """
     tables, references = fetch_nllb_files(sizes)
     parts = [_published(path).assign(system=system) for system, path in tables.items()]
+    controls = pd.DataFrame(_controls(references), columns=["system", "src", "tgt", "chrf"])
+    return pd.concat([*parts, controls], ignore_index=True)
+
+
+def _controls(references: Mapping[str, Path]) -> Iterator[tuple[str, str, str, float]]:
+    lines = {code: read_lines(path) for code, path in references.items()}
     sets = parallel_sets([references], permutations(references, 2), outputs=[])
-    controls = measure(ScoreSettings(), sets, hypotheses={}, detector=None, controls=True)
-    rows = [(*key, scores.blocks["chrf"][0]) for key, scores in controls.scores.items()]
-    return pd.concat([*parts, pd.DataFrame(rows, columns=[*KEYS, "chrf"])], ignore_index=True)
+    with progress("Scoring the controls", len(lines)) as bar:
+        for target, own in lines.items():
+            chrf = Chrf(own, target)
+            for source in [code for code in lines if code != target]:
+                unrelated = unrelated_lines(own, sets[source, target].rotation)
+                yield COPY, source, target, chrf.score(lines[source])
+                yield UNRELATED, source, target, chrf.score(unrelated)
+            bar.update()
 
 
 def _published(path: Path) -> pd.DataFrame:
