@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pivotlab.translation.scoring.metrics.bleu import Bleu
 from pivotlab.translation.scoring.metrics.chrf import Chrf, PlainChrf
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams
-from pivotlab.translation.scoring.metrics.symbols import characters
+from pivotlab.translation.scoring.metrics.symbols import Tokens, characters
 from pivotlab.translation.scoring.metrics.ter import Ter
 from pivotlab.translation.scoring.targets import block_percentages, block_sums
 
@@ -24,6 +24,12 @@ def test_a_case_worked_by_hand():
         [[3, 2], [3, 2], [3, 1], [2, 0]],
         [[2, 1], [2, 0], [2, 0], [1, 0]],
     ]
+
+
+def test_words_are_split_at_the_same_characters_as_in_python():
+    lines = ["", " ", *(f"{letter}a{letter}b{letter}" for letter in map(chr, range(0x3100)))]
+    lengths = Tokens(lambda word: [word]).symbols(lines).lengths
+    assert list(lengths) == [len(line.split()) for line in lines]
 
 
 @pytest.mark.parametrize("lines", [3, 300])

@@ -38,21 +38,18 @@ class Bleu(CountingMetric):
         self._tokens = Tokens(self._split_word)
         self.signature = str(self._bleu.get_signature())
 
-    def words(self, line: str) -> list[str]:
-        """Split a line into its tokens or, for 13a, into the words that `_split_word` takes."""
-        return line.split() if self._by_word else self._tokenise(line.rstrip())
+    def spaced(self, line: str) -> str:
+        """Put spaces between a line's tokens or, for 13a, leave its words to `_split_word`."""
+        return line if self._by_word else str(self._bleu.tokenizer(line.rstrip()))
 
     def _split_word(self, word: str) -> Sequence[str]:
         if not self._by_word or word.isalpha():
             return (word,)
         simple = _SIMPLE_WORD.fullmatch(word)
-        return list(filter(None, simple.groups())) if simple else self._tokenise(word)
-
-    def _tokenise(self, text: str) -> list[str]:
-        return list(self._bleu.tokenizer(text).split())
+        return list(filter(None, simple.groups())) if simple else self._bleu.tokenizer(word).split()
 
     def _symbols(self, lines: list[str]) -> Symbols:
-        return self._tokens.symbols([self.words(line) for line in lines])
+        return self._tokens.symbols([self.spaced(line) for line in lines])
 
     @cached_property
     def _index(self) -> tuple[Ngrams, Numbers]:

@@ -9,7 +9,7 @@ from sacrebleu.metrics import CHRF
 
 from pivotlab.translation.scoring.metrics.base import CountingMetric
 from pivotlab.translation.scoring.metrics.ngrams import Ngrams, Numbers
-from pivotlab.translation.scoring.metrics.symbols import Symbols, Tokens, characters
+from pivotlab.translation.scoring.metrics.symbols import Tokens, characters
 
 
 class Chrf(CountingMetric):
@@ -21,7 +21,7 @@ class Chrf(CountingMetric):
         self._character_ngrams = Ngrams([characters(references)], chrf.char_order)
         self._tokens = Tokens(_split_word)
         if self.word_order:
-            self._word_ngrams = Ngrams([self._words(references)], chrf.word_order)
+            self._word_ngrams = Ngrams([self._tokens.symbols(references)], chrf.word_order)
         self._recall_weight = chrf.beta**2
         self.signature = str(chrf.get_signature())
 
@@ -38,14 +38,11 @@ class Chrf(CountingMetric):
     def _further_metrics(self) -> list["Chrf"]:
         return [type(self)(references, language="") for references in self.further]
 
-    def _words(self, lines: list[str]) -> Symbols:
-        return self._tokens.symbols([line.split() for line in lines])
-
     def _counts(self, lines: list[str]) -> Numbers:
         """Return three columns for each order: the hypothesis's, reference's and shared n-grams."""
         orders = self._character_ngrams.count(characters(lines))
         if self.word_order:
-            orders += self._word_ngrams.count(self._words(lines))
+            orders += self._word_ngrams.count(self._tokens.symbols(lines))
         columns = []
         for counts in orders:
             columns += [counts.matchable, counts.reference, counts.matching]

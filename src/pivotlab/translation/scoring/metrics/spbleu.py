@@ -47,5 +47,5 @@ class SpBleu(Bleu):
         super().__init__(references, language, tokeniser="none")
         self.signature = self.signature.replace("tok:none", f"tok:{model.name}")
 
-    def words(self, line: str) -> list[str]:
-        return " ".join(self._pieces.encode(line.rstrip(), out_type=str)).split()
+    def spaced(self, line: str) -> str:
+        return " ".join(self._pieces.encode(line.rstrip(), out_type=str))

@@ -3,11 +3,13 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
 
 class Symbols(NamedTuple):
@@ -33,17 +35,19 @@ class Tokens(dict[str, int]):
         self._starts = array("q", [0])  # of each word in `_tokens`, followed by the end
 
     def __missing__(self, word: str) -> int:
-        for token in self._split_word(word):
+        for token in self._split_word(word) if word else ():  # a space at a line's end leaves ""
             self._tokens.append(self._token_ids[token])
         self._starts.append(len(self._tokens))
         self[word] = len(self)
         return len(self) - 1
 
-    def symbols(self, lines: Sequence[Sequence[str]]) -> Symbols:
-        """Return the ids of the tokens of lines that are given as lists of words."""
-        line_starts = np.cumsum([0, *map(len, lines)])
-        words = map(self.__getitem__, chain.from_iterable(lines))
-        word_ids = np.fromiter(words, np.int64, line_starts[-1])
+    def symbols(self, lines: Sequence[str]) -> Symbols:
+        """Return the ids of the tokens of lines, whose words are what `str.split` gives."""
+        # Arrow finds the distinct words in compiled code, so that Python looks each up only once.
+        words = compute.utf8_split_whitespace(pa.array(lines, pa.large_string()))
+        encoded = words.values.dictionary_encode()
+        distinct = np.fromiter(map(self.__getitem__, encoded.dictionary.to_pylist()), np.int64)
+        word_ids, line_starts = distinct[encoded.indices.to_numpy()], words.offsets.to_numpy()
         starts = np.asarray(self._starts)
         sizes = starts[word_ids + 1] - starts[word_ids]
         places = np.append(0, sizes.cumsum())  # where each word's tokens start in the result
