@@ -119,6 +119,7 @@ class StoppedError(Exception):
     pass
 
 
+@pytest.mark.slow
 def test_shards_passes_checkpointing_and_a_resume_all_end_in_the_same_weights(
     tmp_path, monkeypatch
 ):

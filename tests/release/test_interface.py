@@ -56,6 +56,7 @@ def test_released_settings_mean_what_they_did(release, profile):
 
 
 @pytest.mark.parametrize("release", ["418328a"], indirect=True)
+@pytest.mark.slow
 def test_the_program_runs_and_finds_every_table_and_column(release):
     """The latest release has every column of the earlier ones, because it passed this test."""
     found = program.call_every_function(Path("out"))

@@ -97,6 +97,7 @@ def test_stored_translations_and_predictions_give_the_same_report(release, monke
     assert {key: found[key] for key in kept} == pytest.approx(kept, abs=0.011)
 
 
+@pytest.mark.slow
 def test_a_stored_corpus_and_stored_tasks_train_again(release, monkeypatch):
     pieces = texts("data/demo", "pieces.csv")
     examples = table("accuracy", "reports/demo")[["task", "method", "language", "n"]]

@@ -96,6 +96,7 @@ def test_a_model_is_retrained_exactly_when_its_loss_changes(study, monkeypatch):
     assert distance(train(study, loss="focal"), focal) > 1e-4
 
 
+@pytest.mark.slow
 def test_two_processes_train_with_it_as_one_does_and_the_model_needs_no_file(study, tmp_path):
     load(code("loss").replace("(1 - p)", "(3 - p)"))
     one = shutil.copytree(train(study, loss="focal"), tmp_path / "one")

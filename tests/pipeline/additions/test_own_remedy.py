@@ -54,6 +54,7 @@ def test_the_pages_remedy_teaches_the_missing_directions(baseline):
     assert read_json(Path("out/models/distilled/pivotlab.json"))["steps"] == 150
 
 
+@pytest.mark.slow
 def test_a_function_that_pivots_writes_what_the_built_in_pivot_does_in_workers(baseline):
     load(API + THROUGH_ENGLISH)
     use_cluster(JobSettings(workers=2))

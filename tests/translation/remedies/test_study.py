@@ -101,6 +101,7 @@ def test_multiparallel_sentences_neither_test_nor_choose(baseline, pairs_of):
     assert not {match_key(x[3]) for x in pairs} & forbidden
 
 
+@pytest.mark.slow
 def test_a_tag_on_the_decoder_is_learnt_and_stays_out_of_the_output(baseline, tmp_path):
     """The remedy `tags` and the setting `train.data.tag` train the same model."""
     run_remedies(replace(SETTINGS, run=("tags",)), baseline, tmp_path)

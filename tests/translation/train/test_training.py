@@ -140,6 +140,7 @@ def test_watched_zero_shot_pairs_mean_the_same(study, subwords):
         assert (source[:-1], target[:-1]) in aligned
 
 
+@pytest.mark.slow
 def test_two_processes_make_the_updates_of_one(study, tmp_path, monkeypatch):
     """With dropout, and three passes to share. A large epsilon lets Adam show a wrong scale."""
     settings = train_settings(4, accumulate=3)
