@@ -119,7 +119,7 @@ def test_each_figure_stands_beside_the_papers_with_the_ways_in_which_the_run_dif
         [nllb, official, zero_shot, official - nllb, zero_shot - nllb]
     )
     assert list(table.table[:3]) == ["Table 4", "Table 1", "Table 4"]
-    for words in ("Liu et al.", "only 4,500 examples", "one seed", "batch 16 for the paper's 64"):
+    for words in ("Liu et al.", "only 4,500 examples", "one seed", "batch=16 (the paper: 64)"):
         assert words in table.differences[test]
     assert "Liu et al." not in table.differences["zero-shot with XLM-R"]
 

@@ -32,7 +32,8 @@ def test_a_further_seed_reaches_every_stage_and_leaves_the_first_as_it_was(
 
     scores = project.table("directions").query("src != 'en' and tgt != 'en'")
     means = scores.groupby(["system", "seed"]).chrf.mean()
-    metrics = read_json(report / "metrics.json")["translation"]
+    stored = read_json(report / "metrics.json")
+    metrics = stored["translation"] | stored["remedies"]
     for system in ("tiny", "pivot", "backtranslation"):
         assert list(means[system].index) == [1, 2]
         assert metrics[system]["zero_shot"]["chrf"] == pytest.approx(means[system].mean(), abs=0.01)

@@ -110,7 +110,7 @@ class _Run:
         elif self.row.seeds != _SEEDS:
             yield f"there are {self.row.seeds} seeds, not {_SEEDS}"
         changed = [
-            f"{name} {ours[name]} for the paper's {value}"
+            f"{name}={_setting(ours[name])} (the paper: {_setting(value)})"
             for ours, theirs in ((finetune, _FINETUNE), (finetune["recipe"], _RECIPE))
             for name, value in theirs.items()
             if ours[name] != value
@@ -121,6 +121,11 @@ class _Run:
             yield f"training ran in {self.precision}, on which the paper is silent"
         if finetune["recipe"]["clip_norm"]:
             yield "gradients are clipped, on which the paper is silent"
+
+
+def _setting(value: object) -> str:
+    """Write a value as params.yaml has it."""
+    return "not set" if value is None else str(value).lower()
 
 
 def reproduced_accuracies(
