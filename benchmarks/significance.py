@@ -15,6 +15,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 from harness import command, empty_cache, flores, report, timed
@@ -24,6 +25,7 @@ from pivotlab.core.files import write_lines
 
 SOURCES, TARGETS = ("en", "fr", "ru", "hi", "ar", "sv", "pl", "es", "it", "nl"), ("de", "cs")
 TRIALS = 10_000
+BOOTSTRAP = "-m bleu chrf --paired-bs --format text"
 
 
 def sacrebleu(reference: Path, systems: list[Path], options: str) -> str:
@@ -62,8 +64,11 @@ def ted(table: Path, folder: Path) -> None:
         "--to",
         "de",
     ]
-    ours, with_page = command(*arguments), command(*arguments, "--out", folder / "out")
-    peer, _ = timed(lambda: sacrebleu(reference, systems, "-m bleu chrf --paired-bs --format text"))
+    runs = []
+    for _ in range(5):  # a run takes only seconds, so each time is the median of several
+        seconds, _ = timed(lambda: sacrebleu(reference, systems, BOOTSTRAP))
+        runs.append((command(*arguments), command(*arguments, "--out", folder / "out"), seconds))
+    ours, with_page, peer = map(median, zip(*runs, strict=True))
 
     tables = score(reference, systems, source="en", target="de", ter=True).tables
     printed = sacrebleu(reference, systems, f"-m bleu chrf ter --paired-ar --paired-ar-n {TRIALS}")
@@ -100,9 +105,7 @@ def matrix(folder: Path) -> None:
 
     def one(source: str, target: str) -> object:
         files = [folder / "systems" / name / f"{source}-{target}.txt" for name in shares]
-        return sacrebleu(
-            folder / "refs" / f"{target}.txt", files, "-m bleu chrf --paired-bs --format text"
-        )
+        return sacrebleu(folder / "refs" / f"{target}.txt", files, BOOTSTRAP)
 
     peer, _ = timed(lambda: [one(*pair) for pair in pairs])
     check = f"3 systems in {len(pairs)} directions of 2,009 lines"
