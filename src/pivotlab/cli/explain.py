@@ -39,14 +39,14 @@ def explain(
         from pivotlab import api
 
         factors = api.Factors(
-            sizes,
-            temperature,
-            overlap,
-            pieces,
-            seen_pairs,
-            labels,
-            english_centric,
-            min_piece_count,
+            sizes=sizes,
+            temperature=temperature,
+            overlap=overlap,
+            pieces=pieces,
+            seen_pairs=seen_pairs,
+            labels=labels,
+            english_centric=english_centric,
+            min_piece_count=min_piece_count,
         )
         result = api.explain(
             scores,

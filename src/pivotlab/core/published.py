@@ -25,6 +25,8 @@ REPRODUCTION = [
     "differences",
 ]
 CLAUSE_SEPARATOR = "; "  # between the ways in which a run differs from the paper's
+MINUS = ", less "  # between the two methods in the name of a row that holds their difference
+STORED_NLLB = "stored-nllb"  # the engine that looks up published translations by NLLB
 _KEYS = ["system", "metric", "group", "feature", "side", "tier"]
 
 

@@ -5,7 +5,7 @@ names. A caller therefore needs to do nothing but let the error pass.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -107,5 +107,9 @@ def _write_listing(path: Path, segments: list[Segment]) -> None:
             f"Some texts have no saved translation. They cannot be listed in {path}, "
             "which holds translations: add those to the saved table, and remove the file"
         )
-    rows = ([bcp47(source), bcp47(target), text, ""] for text, source, target in segments)
+    write_saved(path, ([bcp47(src), bcp47(tgt), text, ""] for text, src, tgt in segments))
+
+
+def write_saved(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    """Write a table of saved translations, whose rows have the cells of COLUMNS."""
     write_rows(path, Table(path, TableSource(COLUMNS, lambda: iter(()))), [], rows)

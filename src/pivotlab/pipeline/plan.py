@@ -6,9 +6,9 @@ from typing import Any
 from pivotlab.classification.data.benchmarks.building import read_tasks
 from pivotlab.classification.data.splits import ORIGINAL
 from pivotlab.classification.translate.needs import require_abilities, require_saved
-from pivotlab.classification.translate.stored_nllb import STORED_NLLB
 from pivotlab.classification.workload import measure, workload
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.published import STORED_NLLB
 from pivotlab.engines.missing import allowing_missing
 from pivotlab.engines.model.architecture import Architecture
 from pivotlab.engines.registry import is_engine_file

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.translate.quality import pretrained_detector
 from pivotlab.classification.translate.splits import TranslateTasksSettings
-from pivotlab.classification.translate.stored_nllb import STORED_NLLB, stored_nllb
+from pivotlab.classification.translate.stored_nllb import stored_nllb
+from pivotlab.core.published import STORED_NLLB
 from pivotlab.core.seeds import Seed, seed_subfolders, stored_seeds
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine

@@ -7,7 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from pivotlab.core.published import REPRODUCTION, figure, reproduction_row, table_of
+from pivotlab.core.published import (
+    MINUS,
+    REPRODUCTION,
+    STORED_NLLB,
+    figure,
+    reproduction_row,
+    table_of,
+)
 
 _TEST = "translate-test"
 _ENCODERS = {  # the paper's names
@@ -69,7 +76,7 @@ class _Run:
             yield "the translations are Google's, as Liu et al. stored them, which the paper lacks"
         elif self.row.method == "zero-shot" or self.row.method.endswith("-official"):
             return
-        elif engine == "stored-nllb":
+        elif engine == STORED_NLLB:
             yield (
                 "the translations are those that Liu et al. stored, whose code runs NLLB 3.3B on "
                 "whole fields, where the paper translates each sentence with a beam of 4"
@@ -181,7 +188,7 @@ def _difference_row(run: _Run, baseline: _Run, differences: pd.DataFrame) -> dic
         "Artetxe et al.",
         "" if math.isnan(published) else run.table,
         one.task,
-        f"{_name(run)}, less {_name(baseline)}",
+        _name(run) + MINUS + _name(baseline),
         published,
         (test.difference, test.difference_low, test.difference_high),
         [*run.differences(), *baseline.differences()],
