@@ -48,6 +48,7 @@ stages:
         - src/pivotlab/classification/data/splits.py
         - src/pivotlab/classification/learners
         - src/pivotlab/classification/plan.py
+        - src/pivotlab/classification/roles.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/pipeline/sections.py
@@ -435,6 +436,7 @@ stages:
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py
         - src/pivotlab/classification/probabilities.py
+        - src/pivotlab/classification/roles.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/pipeline/sections.py
@@ -467,6 +469,7 @@ stages:
         - src/pivotlab/classification/plan.py
         - src/pivotlab/classification/predictions.py
         - src/pivotlab/classification/probabilities.py
+        - src/pivotlab/classification/roles.py
         - src/pivotlab/classification/strategies.py
         - src/pivotlab/core
         - src/pivotlab/pipeline/sections.py

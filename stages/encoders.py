@@ -1,6 +1,6 @@
 """Download the classifiers' encoders and note their revisions."""
 
-from pivotlab.classification.learners.encoders import ENCODERS, EncoderSettings, pin_encoders
+from pivotlab.classification.roles import ENCODERS, EncoderSettings, pin_encoders
 from pivotlab.pipeline.stage import Workspace, run
 
 

@@ -8,12 +8,12 @@ from itertools import cycle
 from urllib.parse import quote
 
 from pivotlab.classification.data.splits import BY_ENGINE, TRANSLATED, stored_splits
-from pivotlab.classification.learners.encoders import ENCODERS, open_encoders
 from pivotlab.classification.learners.grid import FinishedRun, fit_table, train_classifiers
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.methods import EXISTING
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import FITS, PREDICTIONS, append_predictions
+from pivotlab.classification.roles import ENCODERS, open_encoders
 from pivotlab.core.seeds import stored_seeds
 from pivotlab.core.tables import write_table
 from pivotlab.pipeline.stage import Workspace, run

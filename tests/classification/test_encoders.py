@@ -2,12 +2,12 @@ import shutil
 
 import pytest
 
-from pivotlab.classification.learners.encoders import (
+from pivotlab.classification.learners.stand_ins import stand_in
+from pivotlab.classification.roles import (
     EncoderSettings,
     open_encoders,
     pin_encoders,
 )
-from pivotlab.classification.learners.stand_ins import stand_in
 from pivotlab.core.errors import PivotlabError
 
 NAMES = {"deberta": "nobody/deberta"}

@@ -37,3 +37,17 @@ def test_translations_are_averaged_and_not_voted_on():
     found = with_ensembles(pd.DataFrame(rows), ["ensemble-translations"])
     assert chances(found, "ensemble-translations") == pytest.approx([0.585, 0.3])
     assert set(found.method) == {"translate-test", "ensemble-translations"}
+
+
+def test_a_rival_encoder_votes_only_in_its_own_ensemble():
+    rows = [
+        row("translate-train", 0.9, "multilingual"),
+        row("translate-test", 0.7, "compared", encoder="multilingual"),
+        row("translate-train", 0.1, "compared", encoder="rival"),
+        row("translate-test", 0.3, "compared", encoder="rival"),
+        row("translate-test", 0.5),
+    ]
+    found = with_ensembles(pd.DataFrame(rows), ["ensemble"])[len(rows) :]
+    assert list(found.encoder) == ["multilingual", "rival", "multilingual + english"]
+    assert list(found.role) == ["compared", "compared", "ensemble"]
+    assert chances(found, "ensemble") == pytest.approx([0.8, 0.2, 0.7])

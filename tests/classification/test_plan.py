@@ -98,3 +98,19 @@ def test_a_translation_is_listed_once_and_after_its_origin(paper):
     # Turkish is a target of XCOPA and of EXAMS, and a language of the gap.
     turkish = [x for x in splits if (x.split, x.language, x.translation) == ("train", "tr", "beam")]
     assert sum("siqa" in split.name for split in turkish) == 1
+
+
+def test_a_rival_runs_every_strategy_once_and_is_not_a_main_encoder():
+    methods = ("zero-shot", "translate-train", "translate-test", "translate-test-roundtrip")
+    plan = plan_tasks({"xnli": TaskSettings(languages=("de",), methods=methods)}, {})
+    encoders = {"multilingual": ["big"], "compared": ["weak"], "rival": ["big", "weak"]}
+    runs = plan.runs(encoders, [1], [1])
+    served = [(run.encoder, x.method, x.role) for run in runs for x in run.evaluations]
+    assert Counter(served) == {  # each in English and in German
+        ("big", "zero-shot", "multilingual"): 2,
+        ("big", "translate-train", "multilingual"): 2,
+        ("big", "translate-test", "compared"): 2,
+        ("big", "translate-test-roundtrip", "compared"): 2,
+        **{("weak", method, "compared"): 2 for method in methods},
+    }
+    assert len(runs) == 2 * 3  # zero-shot and translate-test share a classifier

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pivotlab.classification.adapt.adaptation import AdaptSettings
-from pivotlab.classification.learners.encoders import DEFAULT_MODEL, EncoderSettings
 from pivotlab.classification.learners.registry import require_learner
 from pivotlab.classification.learners.settings import SizedFinetuneSettings
+from pivotlab.classification.roles import DEFAULT_MODEL, EncoderSettings
 from pivotlab.classification.translate.splits import TranslateTasksSettings
 from pivotlab.core.errors import PivotlabError
 from pivotlab.core.languages import ENGLISH
@@ -60,12 +60,14 @@ def command_settings(changes: Mapping[str, object], source: str) -> CommandSetti
                 raise PivotlabError(f"Invalid settings:\n  {key}: no such setting")
         branch[last] = value
     settings = validate(CommandSettings, values, "")
-    if settings.encoders.compared or settings.encoders.stand_ins or settings.finetune.keep:
+    encoders = settings.encoders
+    if encoders.compared or encoders.rivals or encoders.stand_ins or settings.finetune.keep:
         raise PivotlabError(
-            "encoders.compared, encoders.stand_ins and finetune.keep work only in the pipeline"
+            "encoders.compared, encoders.rivals, encoders.stand_ins and finetune.keep work only in "
+            "the pipeline"
         )
     if source != ENGLISH and "encoders.english" not in changes:
-        encoders = replace(settings.encoders, english=settings.compare.encoders[0])
+        encoders = replace(encoders, english=settings.compare.encoders[0])
         settings = replace(settings, encoders=encoders)
     # The loss from int8 has been measured only on the default encoders.
     if _encoders(settings) - _encoders(defaults) and "finetune.probe.precision" not in changes:

@@ -14,12 +14,12 @@ from pivotlab.classification.adapt.tasks import AdaptedEngine, adapt_to_task
 from pivotlab.classification.data.splits import BY_ENGINE, Splits, TaskSplit
 from pivotlab.classification.data.user.task import NAME, UserTask
 from pivotlab.classification.defaults import CommandSettings
-from pivotlab.classification.learners.encoders import Roles
 from pivotlab.classification.learners.grid import fit_table, train_classifiers
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.methods import EXISTING, Method
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import task_predictions
+from pivotlab.classification.roles import Roles
 from pivotlab.classification.strategies import encoder_roles
 from pivotlab.classification.translate.quality import check_translations, quality_table
 from pivotlab.classification.translate.splits import translate_splits

@@ -21,9 +21,10 @@ from pivotlab.classification.data.user.task import UserTask
 from pivotlab.classification.data.user.unlabelled import with_fewer_unlabelled
 from pivotlab.classification.defaults import CommandSettings, command_settings
 from pivotlab.classification.experiment import Experiment
-from pivotlab.classification.learners.encoders import DEFAULT_MODEL, Roles, find_encoder
+from pivotlab.classification.learners.encoders import find_encoder
 from pivotlab.classification.learners.pooling import require_supported_pooling
 from pivotlab.classification.plan import GAP, GAP_MONOLINGUAL
+from pivotlab.classification.roles import DEFAULT_MODEL, Roles
 from pivotlab.classification.rounds import PROBE, CompareOptions
 from pivotlab.classification.strategies import (
     COMPARE_DEFAULT,

@@ -24,6 +24,7 @@ Encoder = TypeVar("Encoder")  # a checkpoint, or just its name
 GAP, GAP_MONOLINGUAL = "gap", "gap-monolingual"  # the roles of the transfer gap's two encoders
 TRAINED = "trained"  # the role of the classifier for the tasks that have no training set
 COMPARED = "compared"  # the role of the extra encoders that translate-test is also run with
+RIVAL = "rival"  # the role of those that run every strategy. Their predictions count as COMPARED
 
 
 @dataclass(frozen=True)
@@ -174,10 +175,11 @@ class Plan:
         for evaluation in evaluations:
             its_seeds = gap_seeds if evaluation.role in (GAP, GAP_MONOLINGUAL) else seeds
             data = evaluation.train, evaluation.unlabelled, evaluation.self_trained
-            role = evaluation.role if evaluation.train else TRAINED
-            for encoder, seed in product(encoders.get(role, ()), its_seeds):
+            for (encoder, served), seed in product(_runners(evaluation, encoders), its_seeds):
                 key = encoder, *data, seed
-                runs.setdefault(key, PlannedRun(*key, [], [])).evaluations.append(evaluation)
+                run = runs.setdefault(key, PlannedRun(*key, [], []))
+                if served not in run.evaluations:
+                    run.evaluations.append(served)
         translate_test = [item for item in evaluations if item.role == MONOLINGUAL]
         for run in runs.values():
             tests = [evaluation.test for evaluation in run.evaluations]
@@ -186,6 +188,18 @@ class Plan:
                 tests += [item.test for item in translate_test if item.train == run.train]
             run.tests.extend(dict.fromkeys(tests))
         return list(runs.values())
+
+
+def _runners(
+    evaluation: Evaluation, encoders: Mapping[str, Sequence[Encoder]]
+) -> list[tuple[Encoder, Evaluation]]:
+    """Return each encoder that runs an evaluation, with the evaluation in that encoder's role."""
+    own = encoders.get(evaluation.role if evaluation.train else TRAINED, ())
+    runners = [(encoder, evaluation) for encoder in own]
+    if evaluation.train and evaluation.role in (MULTILINGUAL, MONOLINGUAL):
+        as_compared = replace(evaluation, role=COMPARED)
+        runners += [(rival, as_compared) for rival in encoders.get(RIVAL, ()) if rival not in own]
+    return runners
 
 
 def _strategy_evaluations(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pivotlab.classification.data.examples import Example
 from pivotlab.classification.data.splits import OFFICIAL, ORIGINAL, VANILLA, Splits, TaskSplit
-from pivotlab.classification.plan import Plan, Task
+from pivotlab.classification.plan import COMPARED, Plan, Task
 from pivotlab.classification.probabilities import likeliest, mean
 from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES, members
 from pivotlab.core.manifests import Format
@@ -59,24 +59,37 @@ def answer(probabilities: Mapping[str, float]) -> tuple[str, str]:
 def with_ensembles(predictions: pd.DataFrame, strategies: Iterable[str]) -> pd.DataFrame:
     """Add the rows of the ensembles among `strategies`, and drop rows that only they needed.
 
-    Members are paired seed by seed. Source text has no translations, and so fewer members.
+    The two main encoders vote together. An encoder that is only compared with them gets an
+    ensemble of its own, if it ran all the members.
     """
     main = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL])]
+    methods = predictions[predictions.role.isin([MULTILINGUAL, MONOLINGUAL, COMPARED])]
     ensembles, only_members = [], set()
     for name in strategies:
         if not STRATEGIES[name].members:
             continue
-        parts = [main[main.method == member.name] for member in members(name)]
-        only_members |= {member.name for member in members(name) if member.name not in STRATEGIES}
-        encoders = " + ".join(dict.fromkeys(part.encoder.iloc[0] for part in parts))
-        groups = pd.concat(parts).groupby(["task", "language", "seed", "id", "label"], sort=False)
-        notes = {column: (column, "last") for column in ("precision", "unit") if column in main}
-        rows = groups.agg(votes=("probabilities", list), **notes)
-        means = [mean([json.loads(vote) for vote in votes]) for votes in rows.pop("votes")]
-        rows[["prediction", "probabilities"]] = [answer(row) for row in means]
-        ensembles.append(rows.reset_index().assign(encoder=encoders, method=name, role="ensemble"))
+        voters = [member.name for member in members(name)]
+        only_members |= set(voters) - set(STRATEGIES)
+        for encoder in methods.encoder[methods.role == COMPARED].unique():
+            own = methods[methods.encoder == encoder]
+            if set(voters) <= set(own.method):
+                own = own.drop_duplicates(["task", "method", "language", "seed", "id"])
+                ensembles.append(_averaged(own, voters).assign(method=name, role=COMPARED))
+        ensembles.append(_averaged(main, voters).assign(method=name, role="ensemble"))
     kept = predictions[~predictions.method.isin(only_members)]
     return pd.concat([kept, *ensembles], ignore_index=True)
+
+
+def _averaged(predictions: pd.DataFrame, voters: list[str]) -> pd.DataFrame:
+    """Average some methods' probabilities, seed by seed. Source text may have fewer votes."""
+    parts = [predictions[predictions.method == voter] for voter in voters]
+    encoders = " + ".join(dict.fromkeys(part.encoder.iloc[0] for part in parts))
+    groups = pd.concat(parts).groupby(["task", "language", "seed", "id", "label"], sort=False)
+    notes = {column: (column, "last") for column in ("precision", "unit") if column in predictions}
+    rows = groups.agg(votes=("probabilities", list), **notes)
+    means = [mean([json.loads(vote) for vote in votes]) for votes in rows.pop("votes")]
+    rows[["prediction", "probabilities"]] = [answer(row) for row in means]
+    return rows.reset_index().assign(encoder=encoders)
 
 
 def task_predictions(tables: Iterable[pd.DataFrame], task: Task) -> pd.DataFrame:

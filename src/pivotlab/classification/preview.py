@@ -8,10 +8,10 @@ from pivotlab.classification.candidates import Candidates, by_engine, plan_for, 
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.classification.data.user.task import ByLanguage, UserTask
 from pivotlab.classification.experiment import Experiment
-from pivotlab.classification.learners.encoders import Roles
 from pivotlab.classification.learners.int8 import shared_tokenizer
 from pivotlab.classification.learners.registry import LEARNERS
 from pivotlab.classification.plan import Plan
+from pivotlab.classification.roles import Roles
 from pivotlab.classification.rounds import CompareOptions, why_not_finetuned
 from pivotlab.classification.strategies import MULTILINGUAL, STRATEGIES
 from pivotlab.classification.translate.needs import require_abilities, require_saved

@@ -10,11 +10,11 @@ from pivotlab.classification.data.benchmarks.settings import (
     find_benchmark,
     plan_tasks,
 )
-from pivotlab.classification.learners.encoders import EncoderSettings
 from pivotlab.classification.learners.existing import find_classifier, labels_as_in
 from pivotlab.classification.learners.registry import require_learner
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan
+from pivotlab.classification.roles import EncoderSettings
 from pivotlab.classification.strategies import MONOLINGUAL, MULTILINGUAL, STRATEGIES
 from pivotlab.classification.translate.needs import require_abilities
 from pivotlab.classification.translate.splits import TranslateTasksSettings

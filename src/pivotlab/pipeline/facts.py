@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from pivotlab.classification.data.splits import ADAPTED, TRANSLATED
-from pivotlab.classification.learners.encoders import ENCODERS, PinnedRoles
 from pivotlab.classification.learners.registry import LEARNERS
 from pivotlab.classification.learners.settings import FinetuneSettings
 from pivotlab.classification.plan import Plan
 from pivotlab.classification.predictions import PARTS
+from pivotlab.classification.roles import ENCODERS, PinnedRoles
 from pivotlab.classification.strategies import STRATEGIES
 from pivotlab.engines.model.layout import MODEL, MODELS, TRANSLATIONS
 from pivotlab.pipeline.stage import Workspace

@@ -1,5 +1,8 @@
 """The figures of the classification study. Figure numbers refer to Artetxe et al."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -17,16 +20,22 @@ _ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's enco
 def accuracy(results: Results) -> Figure:
     """Plot each method's accuracy on each task, beside any published value (Figure 1)."""
     table, theirs = results["methods"], ClassificationTables(results).published
-    table, roles = table[table.role != "compared"], [*_ROLES, "ensemble"]
+    is_compared = table.role == "compared"
+    table = table.assign(series=table.encoder.where(is_compared, table.role))
+    series = [*_ROLES, "ensemble", *table.encoder[is_compared].unique()]
     methods = in_order(table.method)
-    figure, plots = panels(table.task.nunique(), 3, 0.9 + 0.22 * len(methods))
+    row_height = 0.36 if is_compared.any() else 0.22
+    figure, plots = panels(table.task.nunique(), 3, 0.9 + row_height * len(methods))
     for number, (task, rows) in enumerate(table.groupby("task", sort=False)):
         axes = plots[number]
         for row in rows.itertuples():
-            y, style = methods.index(row.method), look(roles.index(row.role))
-            name = f"{label(row.role)} encoder" if row.role in _ROLES else label(row.role)
-            axes.hlines(y, row.accuracy_low, row.accuracy_high, color=style["color"])
-            axes.plot(row.accuracy, y, linestyle="", label=name, **style)
+            y, style = methods.index(row.method), look(series.index(row.series))
+            neighbours = list(select(rows, method=row.method).series)
+            place = y + (neighbours.index(row.series) - (len(neighbours) - 1) / 2) * 0.25
+            axes.hlines(place, row.accuracy_low, row.accuracy_high, color=style["color"])
+            axes.plot(row.accuracy, place, linestyle="", label=_series_name(row), **style)
+            if row.role == "compared":
+                continue
             printed = select(theirs, task=task, method=row.method)
             for value in printed[printed.encoder.str.startswith(_ROLES.get(row.role, ""))].accuracy:
                 axes.plot(value, y, "x", color="#555555", label="published, at full size")
@@ -35,6 +44,12 @@ def accuracy(results: Results) -> Figure:
         axes.grid(axis="y", color="#e6e6e6")
     legend_above(figure)
     return figure
+
+
+def _series_name(row: Any) -> str:
+    if row.role == "compared":
+        return Path(row.encoder).name
+    return f"{label(row.role)} encoder" if row.role in _ROLES else label(row.role)
 
 
 def ranking(results: Results) -> Figure:

@@ -65,10 +65,15 @@ def tasks(results: Results) -> list[Finding]:
     for task, rows in table.groupby("task", sort=False):
         single, evidence = contenders(rows), task_id(results, str(task))
         official = rows[rows.method.map(is_official) & ~rows.index.isin(single.index)]
+        official = official[official.role != "compared"]
         official = official.sort_values("accuracy", ascending=False, kind="stable")
 
-        found.append(_highest(results, single, is_all=len(single) == len(rows)))
+        among = "" if len(single) == len(rows) else " of any single strategy"
+        found.append(_highest(results, single, among))
         found[-1].leads = task == leading
+        for rival in select(single, method="zero-shot", role="compared").encoder:
+            found.append(_highest(results, select(single, encoder=rival), " for that encoder"))
+            found[-1].leads = task == leading
         for ensemble in select(rows, role="ensemble").itertuples():
             finding = Finding(evidence)
             accuracy = number(ensemble, "accuracy")
@@ -86,14 +91,13 @@ def tasks(results: Results) -> list[Finding]:
     return found
 
 
-def _highest(results: Results, ranked: pd.DataFrame, is_all: bool) -> Finding:
-    """Set a task's most accurate method against zero-shot or the next, and name its ties."""
+def _highest(results: Results, ranked: pd.DataFrame, among: str) -> Finding:
+    """Set the most accurate method against the best zero-shot or the next, and name its ties."""
     best, *others = ranked.itertuples()
     finding, accuracy = Finding(task_id(results, best.task)), number(best, "accuracy")
     if not others:
         finding.state(f"On the task “{best.task}”, {_described(best)} gets {accuracy}% right.")
         return finding
-    among = "" if is_all else " of any single strategy"
     finding.state(
         f"On the task “{best.task}”, {_described(best)} has the highest accuracy{among}: "
         f"{accuracy}%."

@@ -89,13 +89,18 @@ def is_official(method: str) -> bool:
     return method.endswith("-official")
 
 
+def are_ensembles(methods: pd.DataFrame) -> pd.Series:
+    """Mark the ensembles among rows of `methods`, including those of the compared encoders."""
+    return methods.method.isin(methods.method[methods.role == "ensemble"])
+
+
 def contenders(methods: pd.DataFrame) -> pd.DataFrame:
     """Return one task's single strategies from `methods`, the most accurate first.
 
     Those with the benchmark's own translations are left out, unless nothing else ran.
     """
     ranked = methods.sort_values("accuracy", ascending=False, kind="stable")
-    single = ranked[ranked.role != "ensemble"]
+    single = ranked[~are_ensembles(ranked)]
     own = single[~single.method.map(is_official)]
     return own if len(own) else single
 
@@ -154,7 +159,7 @@ class ClassificationTables:
         methods = layout.methods
         if layout is PAPER_TABLES[0]:  # it also shows any strategy that the paper lacks
             known = {method for other in PAPER_TABLES for method in other.methods}
-            single = table[table.role != "ensemble"].method.unique()
+            single = table[~are_ensembles(table)].method.unique()
             methods = methods + [method for method in single if method not in known]
         return pd.concat([select(table, method=method) for method in methods])
 
@@ -182,10 +187,20 @@ class ClassificationTables:
         }
         return _by_task(cells, tasks)
 
+    def _baseline(self, layout: PaperTable) -> pd.DataFrame:
+        rows = select(self._ours(layout), method=layout.baseline)
+        return rows[rows.role != "compared"]
+
+    def baseline_name(self, layout: PaperTable) -> str:
+        """Name a table's baseline, with its encoder if others ran the same strategy."""
+        if select(self._ours(layout), method=layout.baseline).encoder.nunique() > 1:
+            return f"{layout.baseline} with {first_row(self._baseline(layout)).encoder}"
+        return layout.baseline
+
     def differences(self, layout: PaperTable) -> Grid:
         """Tabulate each method minus the baseline, starred where significant after correction."""
         ours = self._ours(layout)
-        base = select(ours, method=layout.baseline)[["task", "encoder", "method"]]
+        base = self._baseline(layout)[["task", "encoder", "method"]]
         base = base.rename(columns={"encoder": "baseline_encoder", "method": "baseline_method"})
         table = ours.merge(base).merge(self._differences) if len(ours) > 1 else ours[:0]
         cells = {
