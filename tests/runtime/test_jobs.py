@@ -242,3 +242,16 @@ def test_threads_sleep_while_they_wait_unless_the_user_chose_otherwise(module, c
     if not (counts := re.findall(r"GOMP_SPINCOUNT = '(\d+)'", shown)):
         pytest.skip("needs a build of torch with GNU's OpenMP")
     assert {int(count) > 0 for count in counts} == {spins}
+
+
+@pytest.mark.parametrize(("tokens", "width", "threads"), [(700, 80, 1), (5120, 1024, 3)])
+def test_a_narrow_model_trains_on_one_thread_and_a_wide_one_on_all(tokens, width, threads):
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    with hardware.threads_for(tokens * width):
+        during = torch.get_num_threads()
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (during, after) == (threads, 3)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from pivotlab.engines.checkpoints.conversion import converted, is_quick_to_convert
 from pivotlab.engines.checkpoints.engine import ModelEngine
 from pivotlab.engines.engine import Engine
 from pivotlab.engines.jobs import Direction
@@ -63,5 +64,8 @@ def _fetch_models(models: Iterable[Engine]) -> float:
     for model in models:
         assert isinstance(model, ModelEngine)
         model.checkpoint = fetch_weights(model.checkpoint)
+        # Converting imports torch, which this process has often done already, and a worker has not.
+        if model.runtime.backend == "ctranslate2" and is_quick_to_convert(model.checkpoint):
+            converted(model.checkpoint, model.runtime.precision)
         needs.append(gigabytes_for(model.checkpoint.folder, TO_DECODE))
     return sum(sorted(needs)[-MOST_LOADED:])

@@ -4,6 +4,8 @@ import ctypes
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.runtime.console import log
 
 CORES = "PIVOTLAB_CORES"
+# Threads sleep between operations. With less work than this for each, two were slower than one.
+_ACTIVATIONS_PER_THREAD = 100_000
 processes = 1  # how many share the work that this process is doing
 
 
@@ -31,6 +35,19 @@ def limit_cores(count: int) -> None:
     os.environ[CORES] = str(count)
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(count)
+
+
+@contextmanager
+def threads_for(activations: int) -> Iterator[None]:
+    """Use only the threads that a batch keeps busy. `activations` is its tokens times the width."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(before, activations // _ACTIVATIONS_PER_THREAD)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def use_huge_pages() -> None:

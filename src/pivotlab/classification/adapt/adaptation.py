@@ -122,14 +122,16 @@ def _train(job: Adaptation, folder: Path, record: Callable[[Point], None]) -> di
         settings.seed,
         share=slice(group.rank(), None, settings.processes),
     )
-    curve = fit(
-        model,
-        TrainingData(job.title, settings.seed, settings.steps, batches),
-        job.recipe(),
-        folder / "checkpoint.pt",
-        record,
-        ShardedState if settings.processes > 1 else TrainingState,
-    )
+    activations = settings.batch_tokens // settings.accumulate * model_width(job.engine.folder)
+    with hardware.threads_for(activations):
+        curve = fit(
+            model,
+            TrainingData(job.title, settings.seed, settings.steps, batches),
+            job.recipe(),
+            folder / "checkpoint.pt",
+            record,
+            ShardedState if settings.processes > 1 else TrainingState,
+        )
     weights = whole({name: x.detach() for name, x in model.named_parameters() if x.requires_grad})
     if group.rank():
         return {}

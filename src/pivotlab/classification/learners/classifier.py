@@ -12,11 +12,11 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 
 from pivotlab.classification.data.examples import Example, Probabilities
 from pivotlab.classification.learners.base import CLASSIFIER
-from pivotlab.classification.learners.onednn import fast_linear
 from pivotlab.classification.learners.unpadded import skip_padding
 from pivotlab.runtime.checkpoints import Checkpoint
 from pivotlab.runtime.memory import within_memory
 from pivotlab.training.loop import Batch
+from pivotlab.training.onednn import fast_linear
 
 Encoded = list[dict[str, list[int]]]  # one sequence for an example, or one for each candidate
 

@@ -69,11 +69,15 @@ def _move_start_into_first_position(model: Any) -> None:
     decoder.embed_positions.weight.data[0] += decoder.embed_scale * start
 
 
+def is_quick_to_convert(checkpoint: Checkpoint) -> bool:
+    return weight_bytes(checkpoint.folder) < 100e6
+
+
 def converted(checkpoint: Checkpoint, precision: str) -> Path:
     """Return the folder of the converted model, which is made once, in the work cache."""
 
     def build(folder: Path) -> None:
-        if weight_bytes(checkpoint.folder) > 100e6:  # a small model takes no time
+        if not is_quick_to_convert(checkpoint):
             log.info("Converting %s for CTranslate2 in %s", checkpoint.name, precision)
         convert(checkpoint.folder, folder / "model", precision)
         shortlists = read_shortlists(checkpoint.folder)

@@ -10,6 +10,7 @@ from pivotlab.core.errors import PivotlabError
 from pivotlab.engines.model.architecture import EOS, PAD
 from pivotlab.engines.model.vocabulary import Vocabulary
 from pivotlab.runtime.additions import defined_at
+from pivotlab.training.onednn import product
 from pivotlab.translation.train.own_loss import OwnLoss
 
 
@@ -170,11 +171,11 @@ class _ProjectedLoss(torch.autograd.Function):
             states, table = states.to(dtype), table.to(dtype)
         for start in range(0, len(states), rows):
             chunk, gold = states[start : start + rows], target[start : start + rows]
-            logits = chunk @ table.T
+            logits = product(chunk, table.T)
             loss += _to_gradient(logits, gold, smoothing)
             if with_gradient:
-                d_states[start : start + rows] = logits @ table
-                d_table += logits.T @ chunk
+                d_states[start : start + rows] = product(logits, table)
+                d_table += product(chunk.T, logits).T
         ctx.save_for_backward(d_states, d_table)
         return loss
 

@@ -47,7 +47,8 @@ def train_model(
     from pivotlab.runtime import group
 
     shape = shape_or_folder(start, weights=False)
-    recipe = recipe.for_width(model_width(shape) if isinstance(shape, Path) else shape.width)
+    width = model_width(shape) if isinstance(shape, Path) else shape.width
+    recipe = recipe.for_width(width)
     manifest = CORPUS.read(corpus)
     start = with_tagging(start, data.tag)
     own_loss = chosen_loss(data.loss, data.loss_options)
@@ -72,7 +73,8 @@ def train_model(
         if group.rank():  # other ranks needed the folder only to open mBART50's vocabulary
             shutil.rmtree(out, ignore_errors=True)
         loss = TranslationLoss(model, data.label_smoothing, vocabulary, own_loss)
-        curve = fit(loss, training_data, recipe, checkpoint, record, state_class)
+        with hardware.threads_for(data.batch_tokens // data.accumulate * width):
+            curve = fit(loss, training_data, recipe, checkpoint, record, state_class)
         if group.rank():
             return
 

@@ -1,4 +1,4 @@
-"""Linear layers through oneDNN, on CPUs where torch's default library, MKL, is slower.
+"""Matrix products through oneDNN, on CPUs where torch's default library, MKL, is slower.
 
 On an AMD core with AVX-512, oneDNN multiplies an encoder's float32 matrices about 1.4 times as
 fast. It gains little with AVX2 alone, and has not been measured on Intel's CPUs.
@@ -25,6 +25,17 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return functional.linear(input, weight, bias)
     rows = input.reshape(-1, input.shape[-1]).to_mkldnn()
     return functional.linear(rows, weight, bias).to_dense().view(*input.shape[:-1], -1)
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """Compute `left @ right` for two matrices, without a gradient.
+
+    Unlike `linear`, it copies nothing to oneDNN's tensors, so it also repays on narrow matrices.
+    """
+    if not (left.is_cpu and left.dtype == torch.float32 and _is_faster_here()):
+        return left @ right
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    return result
 
 
 class _OneDnnMode(TorchFunctionMode):

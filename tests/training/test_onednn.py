@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from pivotlab.classification.data.examples import Example
-from pivotlab.classification.learners import onednn
 from pivotlab.classification.learners.classifier import Classifier
 from pivotlab.classification.learners.stand_ins import stand_in
+from pivotlab.training import onednn
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 
@@ -47,3 +47,11 @@ def test_a_classifier_has_the_same_loss_and_gradients(monkeypatch, encoder):
         assert any(x.name == "aten::mkldnn_linear" for x in profile.events()) == gains
         results.append([loss, *torch.autograd.grad(loss, list(model.parameters()))])
     torch.testing.assert_close(*results)
+
+
+def test_products_of_transposed_matrices_are_those_of_torch(monkeypatch):
+    monkeypatch.setattr(onednn, "_is_faster_here", lambda: True)
+    torch.manual_seed(0)
+    for left in (torch.randn(5, 7), torch.randn(7, 5).T):
+        for right in (torch.randn(7, 3), torch.randn(3, 7).T):
+            torch.testing.assert_close(onednn.product(left, right), left @ right)
