@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from harness import empty_cache, report
+from harness import Row, empty_cache, record_median, result
 
 UNTIMED, SECONDS = 10, 15
 VOCABULARY, ROWS, LENGTH = 6000, 64, 16  # about the `small` profile's model and batches
@@ -62,7 +62,7 @@ def busy(core: int) -> Iterator[None]:
             program.kill()
 
 
-def main() -> None:
+def run() -> Row:
     cores = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, cores)
     one_core = rate(threads=1)
@@ -73,11 +73,11 @@ def main() -> None:
         f"{ours / one_core:.2f} times the speed on one idle core; "
         f"with both cores idle, {idle:.2f} times the speed with spinning threads"
     )
-    report("busy_core", "updates a second", ours, theirs, check)
+    return result("busy_core", "updates a second", ours, theirs, check)
 
 
 if __name__ == "__main__":
     if "--train" in sys.argv:
         print(updates_a_second())
     else:
-        main()
+        record_median(run)

@@ -7,13 +7,13 @@ from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 
-from harness import empty_cache, flores, report, timed
+from harness import Row, empty_cache, flores, record_median, result, timed
 
 from pivotlab.runtime.cache import keyed
 from pivotlab.runtime.environments import find_environment
 from pivotlab.translation.scoring.metrics.comet import Comet, CometSettings
 
-LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 16
+LANGUAGES, LINES = ("en", "de", "fr", "ru", "hi", "ar", "es", "pl"), 8
 Sides = tuple[list[str], list[str], list[str]]
 
 
@@ -40,14 +40,14 @@ def matrix() -> list[Sides]:
     ]
 
 
-if __name__ == "__main__":
+def run() -> Row:
     model = keyed("benchmarks", "comet", lambda folder: peer("build", folder, []))
     directions = matrix()
     our_time, scores = timed(lambda: ours(model, directions))
     peer_time, printed = timed(lambda: peer("score", model, directions))
     worst = max(abs(a - b) for a, b in zip(scores, json.loads(printed), strict=True))
     sentences = len(directions) * LINES
-    report(
+    return result(
         "comet",
         "sentences a second",
         sentences / our_time,
@@ -55,3 +55,7 @@ if __name__ == "__main__":
         f"largest difference over {len(directions)} directions, on COMET's scale: {worst:.0e}",
         precision="float32 on both sides",
     )
+
+
+if __name__ == "__main__":
+    record_median(run)

@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from compare_tasks import TASKS, Parts
-from harness import report
+from harness import record, result
 
 from pivotlab import api
 from pivotlab.classification.analysis.accuracy import Accuracies
@@ -128,7 +128,7 @@ def judge(folder: Path, task: str) -> None:
         better = max(scripts, key=scripts.__getitem__)
         lead = scores.estimate(vectors[name] - vectors[better]).columns("lead")
         right = (both.label == both.prediction).groupby([both.seed, both.method]).mean().unstack()
-        report(
+        row = result(
             f"compare_{task}_{name}",
             "% right on fresh examples",
             scores.value(vectors[name]),
@@ -139,6 +139,7 @@ def judge(folder: Path, task: str) -> None:
             scripts=scripts,
             kept=sorted(set(ours.kept)),
         )
+        record(row)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,14 @@ converting both default encoders to int8. Run it where MASSIVE can be found.
 import argparse
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from compare_tasks import from_massive
-from harness import PEERS_ENVIRONMENT, command, empty_cache, report, timed
+from harness import PEERS_ENVIRONMENT, Row, command, empty_cache, record_median, result, timed
 
 
-def main(size: int) -> None:
+def run(size: int) -> Row:
     parts = from_massive(size, draw=1)
     with empty_cache() as folder:
         for name in ("train", "test"):
@@ -28,10 +29,16 @@ def main(size: int) -> None:
         ours = command(
             "compare", *files, "--quick", "--drop-unknown-labels", "--out", folder / "run"
         )
-    seconds = {"compare": round(ours), "script": round(script)}
     check = f"{size:,} training and {len(parts['test'])} test rows"
-    report(
-        f"compare_quick_{size}", "runs an hour", 3600 / ours, 3600 / script, check, seconds=seconds
+    return result(
+        f"compare_quick_{size}",
+        "runs an hour",
+        3600 / ours,
+        3600 / script,
+        check,
+        seconds=ours,
+        peer_seconds=script,
+        precision="int8 with two encoders, against float32 with one",
     )
 
 
@@ -39,4 +46,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1500, 6000])
     for training_rows in parser.parse_args().sizes:
-        main(training_rows)
+        record_median(partial(run, training_rows))

@@ -9,7 +9,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from corpus_scaling import build, write_source
-from harness import empty_cache, report, timed
+from harness import Row, empty_cache, record_median, result, timed
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from pivotlab.core.files import stream_parallel
@@ -36,11 +36,15 @@ def peer(source: Path) -> tuple[set[tuple[str, ...]], list[tuple[str, ...]]]:
     return kept, random.Random(0).sample(list(kept), QUOTA)
 
 
-if __name__ == "__main__":
+def run() -> Row:
     with empty_cache() as folder:
         write_source(source := folder / "source" / "de-en.zip", PAIRS)
         our_time, _ = timed(lambda: build(folder, QUOTA))
         peer_time, (kept, _) = timed(lambda: peer(source))
         sample = set(stream_parallel(*(folder / f"corpus/train/en-de.{x}" for x in ("en", "de"))))
     check = f"{len(sample & kept):,} of our {len(sample):,} pairs are among the peer's clean ones"
-    report("corpus", "source pairs a second", PAIRS / our_time, PAIRS / peer_time, check)
+    return result("corpus", "source pairs a second", PAIRS / our_time, PAIRS / peer_time, check)
+
+
+if __name__ == "__main__":
+    record_median(run)

@@ -1,8 +1,10 @@
 """Time beam search against a plain CTranslate2 loop, and check chrF++ on a trained model."""
 
+from functools import partial
+
 import ctranslate2
 from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, shortlist_size, work
-from harness import around, report, timed
+from harness import Row, record_median, result, timed
 
 from pivotlab.engines.checkpoints.conversion import converted
 from pivotlab.runtime import hardware
@@ -33,10 +35,9 @@ def peer_rate() -> float:
     return len(directions) * LINES / timed(translate)[0]
 
 
-if __name__ == "__main__":
-    check = quality_check(__doc__)
-    ours, peer = around(lambda: our_rate("int8", True), peer_rate)
-    report(
+def run(check: str) -> Row:
+    ours, peer = our_rate("int8"), peer_rate()
+    return result(
         "decode_ctranslate2",
         "sentences a second",
         ours,
@@ -44,5 +45,9 @@ if __name__ == "__main__":
         check,
         precision="int8 on both sides",
         shortlist=f"{shortlist_size():,} of 64,000 subwords",
-        ratio_without_shortlist=our_rate("int8") / peer,
+        ratio_with_shortlist=our_rate("int8", True) / peer,
     )
+
+
+if __name__ == "__main__":
+    record_median(partial(run, quality_check(__doc__)))

@@ -4,11 +4,12 @@ import re
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import large_model
 from decoding import BEAM, LENGTH, LINES, large, our_rate, quality_check, work
-from harness import PEERS_ENVIRONMENT, report
+from harness import PEERS_ENVIRONMENT, Row, record_median, result
 
 from pivotlab.core.files import write_lines
 from pivotlab.engines.model.vocabulary import Vocabulary
@@ -47,17 +48,20 @@ def peer_rate(folder: Path) -> float:
     return len(jobs) * LINES / seconds
 
 
-if __name__ == "__main__":
-    check = quality_check(__doc__)
+def run(check: str) -> Row:
     with tempfile.TemporaryDirectory() as scratch:
         peer = peer_rate(Path(scratch))
-    report(
+    return result(
         "decode_fairseq",
         "sentences a second",
-        our_rate("int8", True),
+        our_rate("float32"),
         peer,
         check,
-        precision="int8 with the shortlist against float32",
-        ratio_without_shortlist=our_rate("int8") / peer,
-        ratio_in_float32=our_rate("float32") / peer,
+        precision="float32 on both sides",
+        ratio_in_int8=our_rate("int8") / peer,
+        ratio_in_int8_with_shortlist=our_rate("int8", True) / peer,
     )
+
+
+if __name__ == "__main__":
+    record_median(partial(run, quality_check(__doc__)))

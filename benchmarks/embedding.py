@@ -18,7 +18,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from harness import empty_cache, report, timed
+from harness import empty_cache, record, result, timed
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 
@@ -122,7 +122,7 @@ def run(name: str, count: int, scratch: Path) -> None:
         results[back_end].update(conversion_seconds=round(seconds, 1), megabytes=megabytes(folder))
 
     kept = results["onnxruntime"]
-    report(
+    row = result(
         f"embedding_{name}",
         "texts a second",
         kept["texts_a_second"],
@@ -131,6 +131,7 @@ def run(name: str, count: int, scratch: Path) -> None:
         float32_accuracy=100 * probe.score(exact, [x.label for x in tests]),
         **results,
     )
+    record(row)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import empty_cache, released_source, report
+from harness import Row, empty_cache, record_median, released_source, result
 
 from pivotlab.core.languages import ENGLISH, LANGUAGES, language_code
 from pivotlab.core.tables import read_table
@@ -61,8 +61,7 @@ def largest_difference(ours: Path, theirs: Path) -> float:
     return float(np.max(differences))
 
 
-if __name__ == "__main__":
-    published = Path(sys.argv[1])
+def run(published: Path) -> Row:
     scores = pd.read_csv(published, sep="\t")
     sides = scores.pop("direction").str.split("-", expand=True).map(language_code)
     scores = scores.assign(src=sides[0], tgt=sides[1])
@@ -80,7 +79,7 @@ if __name__ == "__main__":
             options = "--language-table", languages, "--out", folder / "other"
             growth[len(table)] = explain(folder / "other.csv", *options)
 
-    report(
+    return result(
         "explain",
         "directions a CPU-second",
         len(scores) / seconds,
@@ -94,3 +93,7 @@ if __name__ == "__main__":
             f"{n:,} directions: {s:.1f} s, {mb:.0f} MB" for n, (s, mb) in sorted(growth.items())
         ],
     )
+
+
+if __name__ == "__main__":
+    record_median(lambda: run(Path(sys.argv[1])))

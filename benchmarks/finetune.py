@@ -1,21 +1,19 @@
 """Time SIB-200 fine-tuning against transformers' `Trainer`, from loading to the last prediction.
 
-Both have the `small` profile's encoder, batch, learning rate and warm-up. The peer pads each batch
-to its longest text and otherwise keeps its defaults, so it also trains the word embeddings.
+Both have the `small` profile's batch, learning rate and warm-up, and freeze the word embeddings.
+The peer pads each batch to its longest text, and otherwise keeps its defaults.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import transformers as hf
-from harness import around, empty_cache, report, timed
+from harness import Row, empty_cache, record_median, result, timed
 
 from pivotlab.classification.data.benchmarks.building import read_tasks
 from pivotlab.classification.data.benchmarks.settings import TaskSettings, plan_tasks
-from pivotlab.classification.data.examples import read_examples
 from pivotlab.classification.data.splits import TaskSplit
 from pivotlab.classification.learners.base import ClassifierRun
 from pivotlab.classification.learners.runs import RunResult, train_classifier
@@ -27,6 +25,7 @@ SMALL = read_params(Path(__file__).parents[1] / "params.yaml")["small"]
 TWO_EPOCHS = {"learner": "finetune", "held_out": None, "epochs": 2}
 SETTINGS = validate(FinetuneSettings, SMALL["finetune"] | TWO_EPOCHS, "finetune")
 SETTINGS = replace(SETTINGS, recipe=replace(SETTINGS.recipe, precision="float32"))
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LANGUAGES = ("de", "fr")
 
 
@@ -34,7 +33,7 @@ def the_run() -> ClassifierRun:
     task = {"sib200": TaskSettings(languages=LANGUAGES, methods=("zero-shot",))}
     examples = {split: rows for split, rows, _ in read_tasks(task, plan_tasks(task, {}))}
     tests = [examples[TaskSplit("sib200", "test", code)] for code in ("en", *LANGUAGES)]
-    encoder = find_checkpoint(SMALL["encoders"]["multilingual"])
+    encoder = find_checkpoint(ENCODER)
     train = examples[TaskSplit("sib200", "train")]
     return ClassifierRun("Fine-tuning", encoder, [train], tests, seed=1)
 
@@ -51,6 +50,7 @@ def peer(run: ClassifierRun) -> list[str]:
     hf.set_seed(run.seed)
     tokenizer: Any = hf.AutoTokenizer.from_pretrained(folder)
     model = hf.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(labels))
+    model.get_input_embeddings().requires_grad_(False)
     rows: Any = [
         [dict(tokenizer(x.texts[0], truncation=True), label=labels.index(x.label)) for x in part]
         for part in (train, test)
@@ -73,25 +73,24 @@ def peer(run: ClassifierRun) -> list[str]:
     return [labels[index] for index in logits.argmax(axis=1)]
 
 
-if __name__ == "__main__":
-    run = the_run()
-    truth = [example.label for path in run.tests for example in read_examples(path)]
-    # Whichever side ran first would otherwise import the libraries and read the disk for both.
-    hf.AutoTokenizer.from_pretrained(run.encoder.folder)
-    hf.AutoModel.from_pretrained(run.encoder.folder)
-    right: list[float] = []
-
-    def rate(side: Callable[[], list[str]]) -> float:
-        seconds, found = timed(side)
-        right.append(100 * fmean(map(str.__eq__, truth, found)))
-        return 3600 / seconds
-
-    rates = around(lambda: rate(lambda: ours(run, SETTINGS)), lambda: rate(lambda: peer(run)))
-    report(
+def timed_run(run: ClassifierRun) -> Row:
+    truth = [example.label for examples in run.tests for example in examples]
+    our_time, our_labels = timed(lambda: ours(run, SETTINGS))
+    peer_time, peer_labels = timed(lambda: peer(run))
+    right = [100 * fmean(map(str.__eq__, truth, found)) for found in (our_labels, peer_labels)]
+    return result(
         "finetune",
         "classifiers an hour",
-        rates[0],
-        rates[1],
+        3600 / our_time,
+        3600 / peer_time,
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",
         precision="float32 on both sides",
     )
+
+
+if __name__ == "__main__":
+    run = the_run()
+    # Whichever side ran first would otherwise import the libraries and read the disk for both.
+    hf.AutoTokenizer.from_pretrained(run.encoder.folder)
+    hf.AutoModel.from_pretrained(run.encoder.folder)
+    record_median(lambda: timed_run(run))

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TypeVar
+from statistics import median
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 import psutil
@@ -24,6 +25,7 @@ from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.corpus.testsets import TestsetSettings, build_testsets
 
 R = TypeVar("R")
+Row = dict[str, Any]
 RECORD = Path(__file__).parents[1] / "reports" / "benchmarks.json"
 PEERS_ENVIRONMENT = dict(os.environ)
 hardware.use_huge_pages()  # as every stage and command does
@@ -42,13 +44,6 @@ def timed(function: Callable[[], R]) -> tuple[float, R]:
     start = time.perf_counter()
     result = function()
     return time.perf_counter() - start, result
-
-
-def around(ours: Callable[[], float], peer: Callable[[], float]) -> tuple[float, float]:
-    """Return both rates. Ours is the mean of a run before and one after, since machines drift."""
-    before, theirs, after = ours(), peer(), ours()
-    print(f"Ours {before:.2f}, the peer's {theirs:.2f}, ours again {after:.2f}")
-    return (before + after) / 2, theirs
 
 
 def command(*arguments: object, source: Path | None = None, status: int = 0) -> float:
@@ -108,11 +103,26 @@ def machine() -> str:
     return f"{hardware.describe()}, {(named or [platform.machine()])[0]}"
 
 
-def report(name: str, unit: str, ours: float, peer: float, check: str, **more: object) -> None:
-    """Print and record a result. `ours` and `peer` are rates: a ratio above 1 favours pivotlab."""
+def result(name: str, unit: str, ours: float, peer: float, check: str, **more: object) -> Row:
+    """Describe one run. `ours` and `peer` are rates, so a ratio above 1 favours pivotlab."""
     row = {"name": name, "ours": ours, "peer": peer, "ratio": ours / peer, "unit": unit}
-    row |= {**more, "check": check, "hardware": machine()}
+    return row | more | {"check": check, "hardware": machine()}
+
+
+def record(row: Row) -> None:
+    """Print a result, and put it in the place of any earlier one of its name."""
     row = {key: round(x, 2) if isinstance(x, float) else x for key, x in row.items()}
     print(json.dumps(row, ensure_ascii=False, indent=2))
     rows = {x["name"]: x for x in (read_json(RECORD) if RECORD.exists() else [])}
-    write_json(RECORD, list((rows | {name: row}).values()))
+    write_json(RECORD, list((rows | {row["name"]: row}).values()))
+
+
+def record_median(run: Callable[[], Row]) -> None:
+    """Time both sides three times in turn, since machines drift, and record each figure's median.
+
+    `ratios` keeps the ratio of each run, and so shows the noise.
+    """
+    runs = [run() for _ in range(3)]
+    figures = [key for key, value in runs[0].items() if isinstance(value, float)]
+    medians = {key: median(row[key] for row in runs) for key in figures}
+    record(runs[-1] | medians | {"ratios": [round(row["ratio"], 2) for row in runs]})

@@ -1,7 +1,7 @@
 """Time `pivotlab predict` against a script with sentence-transformers, both on LaBSE.
 
 Both fit logistic regression to English examples of MASSIVE, and label its test set in four
-languages. The ratio is for models that are already loaded, as in a service. `whole_command` adds
+languages. The ratio is for models that are already loaded, as in a service. A second ratio adds
 the time to start a process and load them. Run it where MASSIVE can be found.
 """
 
@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from harness import PEERS_ENVIRONMENT, around, command, empty_cache, report, timed
+from harness import PEERS_ENVIRONMENT, Row, command, empty_cache, record_median, result, timed
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegressionCV
 
@@ -57,30 +57,33 @@ def main(folder: Path, count: int) -> None:
 
     predictor, texts = api.Predictor(folder / "run"), list(fresh.text)
     predictor.predict(fresh[:8])
-    ours, peer = around(
-        lambda: len(texts) / timed(lambda: predictor.predict(fresh))[0],
-        lambda: len(texts) / timed(lambda: classifier.predict(encoder.encode(texts)))[0],
-    )
-
-    seconds = command("predict", folder / "run", folder / "fresh.csv", "--out", folder / "ours.csv")
     paths = [folder / name for name in ("script.pickle", "fresh.csv", "script.csv")]
     script = [sys.executable, "-c", SCRIPT, *paths]
-    script_seconds, _ = timed(lambda: subprocess.run(script, env=PEERS_ENVIRONMENT, check=True))
-    right = {}
-    for name in ("ours", "script"):
-        right[name] = 100 * (pd.read_csv(folder / f"{name}.csv").prediction == fresh.label).mean()
-    report(
-        "predict",
-        "rows a second",
-        ours,
-        peer,
-        f"{right['ours']:.1f}% of {len(texts)} rows right, against {right['script']:.1f}%",
-        whole_command={"ours": round(seconds, 1), "script": round(script_seconds, 1)},
-    )
+
+    def run() -> Row:
+        ours, _ = timed(lambda: predictor.predict(fresh))
+        peer, _ = timed(lambda: classifier.predict(encoder.encode(texts)))
+        seconds = command("predict", folder / "run", paths[1], "--out", folder / "ours.csv")
+        script_seconds, _ = timed(lambda: subprocess.check_call(script, env=PEERS_ENVIRONMENT))
+        right = {}
+        for name in ("ours", "script"):
+            labels = pd.read_csv(folder / f"{name}.csv").prediction
+            right[name] = 100 * (labels == fresh.label).mean()
+        return result(
+            "predict",
+            "rows a second",
+            len(texts) / ours,
+            len(texts) / peer,
+            f"{right['ours']:.1f}% of {len(texts)} rows right, against {right['script']:.1f}%",
+            precision="int8 against float32",
+            ratio_for_whole_command=script_seconds / seconds,
+        )
+
+    record_median(run)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2000, help="to label")
+    parser.add_argument("--rows", type=int, default=800, help="to label")
     with empty_cache() as scratch:
         main(scratch, parser.parse_args().rows)

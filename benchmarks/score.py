@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import empty_cache, flores, report, timed
+from harness import Row, empty_cache, flores, record_median, result, timed
 
 from pivotlab.core.controls import unrelated_lines
 from pivotlab.core.files import write_lines
@@ -58,8 +58,7 @@ def sacrebleu(folder: Path, hypotheses: Path, target: str) -> list[float]:
     return list(json.loads(subprocess.check_output([*command, "-i", hypotheses, *options.split()])))
 
 
-if __name__ == "__main__":
-    os.environ["PIVOTLAB_CORES"] = "1"
+def run() -> Row:
     with empty_cache() as folder:
         files = write_files(folder)
         ours, _ = timed(lambda: subprocess.check_call([sys.executable, "-c", _OURS, folder]))
@@ -67,4 +66,11 @@ if __name__ == "__main__":
         table = read_table(folder / "scores.csv").set_index(["system", "src", "tgt"])
     worst = max(abs(table.loc[x, ["bleu", "chrf"]] - scores).max() for x, scores in found.items())
     check = f"largest difference over {len(files)} directions of 2,009 lines: {worst:.0e}"
-    report("score", "directions a second on one core", len(files) / ours, len(files) / peer, check)
+    return result(
+        "score", "directions a second on one core", len(files) / ours, len(files) / peer, check
+    )
+
+
+if __name__ == "__main__":
+    os.environ["PIVOTLAB_CORES"] = "1"
+    record_median(run)

@@ -13,12 +13,13 @@ import random
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
-from statistics import median
 
 import pandas as pd
-from harness import command, empty_cache, flores, report, timed
+from harness import Row, command, empty_cache, flores, record_median, result, timed
 
 from pivotlab.api.scoring import score
 from pivotlab.core.files import write_lines
@@ -43,7 +44,7 @@ def sacrebleu(reference: Path, systems: list[Path], options: str) -> str:
     return subprocess.check_output([*program, *options.split()], text=True)
 
 
-def ted(table: Path, folder: Path) -> None:
+def ted(table: Path, folder: Path) -> Row:
     rows = pd.read_csv(table, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
     for name, own in (
         rows.drop_duplicates(["system", "seg_id"]).sort_values("seg_id").groupby("system")
@@ -64,11 +65,8 @@ def ted(table: Path, folder: Path) -> None:
         "--to",
         "de",
     ]
-    runs = []
-    for _ in range(5):  # a run takes only seconds, so each time is the median of several
-        seconds, _ = timed(lambda: sacrebleu(reference, systems, BOOTSTRAP))
-        runs.append((command(*arguments), command(*arguments, "--out", folder / "out"), seconds))
-    ours, with_page, peer = map(median, zip(*runs, strict=True))
+    peer, _ = timed(lambda: sacrebleu(reference, systems, BOOTSTRAP))
+    ours, with_page = command(*arguments), command(*arguments, "--out", folder / "out")
 
     tables = score(reference, systems, source="en", target="de", ter=True).tables
     printed = sacrebleu(reference, systems, f"-m bleu chrf ter --paired-ar --paired-ar-n {TRIALS}")
@@ -81,7 +79,7 @@ def ted(table: Path, folder: Path) -> None:
         p_values.append(abs(own - found.p_value[1:]).max())
     check = f"scores within {max(scores):.0e}; p-values within {max(p_values):.3f}"
     count = len(systems)
-    report(
+    return result(
         "significance_ted",
         "systems a second",
         count / ours,
@@ -91,7 +89,7 @@ def ted(table: Path, folder: Path) -> None:
     )
 
 
-def matrix(folder: Path) -> None:
+def matrix(folder: Path) -> Row:
     """Each system is the reference with a share of its words taken from the source."""
     rng, texts, pairs = random.Random(0), flores(), list(product(SOURCES, TARGETS))
     for code in (*SOURCES, *TARGETS):
@@ -109,13 +107,17 @@ def matrix(folder: Path) -> None:
 
     peer, _ = timed(lambda: [one(*pair) for pair in pairs])
     check = f"3 systems in {len(pairs)} directions of 2,009 lines"
-    report(
+    return result(
         "significance_matrix", "directions a second", len(pairs) / ours, len(pairs) / peer, check
     )
 
 
+def afresh(run: Callable[[Path], Row]) -> Row:
+    with empty_cache() as scratch:
+        return run(scratch / "files")
+
+
 if __name__ == "__main__":
     os.environ["PIVOTLAB_CORES"] = "1"
-    with empty_cache() as scratch:
-        ted(Path(sys.argv[1]), scratch / "ted")
-        matrix(scratch / "matrix")
+    record_median(lambda: afresh(partial(ted, Path(sys.argv[1]))))
+    record_median(lambda: afresh(matrix))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import large_model
 import torch
-from harness import PEERS_ENVIRONMENT, report
+from harness import PEERS_ENVIRONMENT, Row, record_median, result
 from large_model import SHAPE
 
 from pivotlab.engines.model.architecture import build_model
@@ -25,7 +25,7 @@ from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.training import build_training_data
 
 UNTIMED = 2  # initial updates that are left out of the timing
-DATA = DataSettings(steps=UNTIMED + 10, batch_tokens=2560, watched=0)
+DATA = DataSettings(steps=UNTIMED + 4, batch_tokens=2560, watched=0)
 RECIPE = OptimizerSettings(
     learning_rate=5e-4, schedule="inverse_sqrt", warmup=4, precision="float32"
 )
@@ -69,22 +69,22 @@ def ours(data: Path, tokens: int, recipe: OptimizerSettings) -> tuple[float, flo
     model = TranslationLoss(
         build_model(SHAPE, len(vocabulary.symbols)), data_settings.label_smoothing
     )
-    run, clock = TrainingState(model.train(), recipe, Path("unsaved.pt")), []
+    state, clock = TrainingState(model.train(), recipe, Path("unsaved.pt")), []
     for step in range(data_settings.steps):
-        run.update(training_data).item()
+        state.update(training_data).item()
         clock.append(
             (time.perf_counter(), sum(batch.size for batch in training_data.batches(step)))
         )
     assert training_data.validation
-    return rate(clock), run.mean_loss(training_data.validation())
+    return rate(clock), state.mean_loss(training_data.validation())
 
 
-if __name__ == "__main__":
+def run() -> Row:
     with tempfile.TemporaryDirectory() as scratch:
         clock, peer_loss = peer(scratch)
     tokens = round(sum(size for _, size in clock) / len(clock))
     our_rate, loss = ours(large_model.data(), tokens, RECIPE)
-    report(
+    return result(
         "train",
         "target tokens a second",
         our_rate,
@@ -93,3 +93,7 @@ if __name__ == "__main__":
         f"{peer_loss:.2f}",
         precision="float32 on both sides",
     )
+
+
+if __name__ == "__main__":
+    record_median(run)

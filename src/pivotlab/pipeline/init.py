@@ -116,6 +116,8 @@ def init(folder: str | Path, *, upgrade: bool = False, translation: bool = False
     stages = _installed_stages(_TEMPLATE / "dvc.yaml")
     files = {name: (_TEMPLATE / name).read_text(encoding="utf-8") for name in _COPIED}
     files["Makefile"] = (_TEMPLATE / "envs" / "Makefile").read_text(encoding="utf-8")
+    # The remote with pivotlab's released checkpoints is a folder of its own repository.
+    files[".dvc/config"] = files[".dvc/config"].partition("['remote")[0]
     for name in _KEPT_IN_GIT:
         files[name] = ""
     if translation:
