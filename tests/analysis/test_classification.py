@@ -116,3 +116,12 @@ def test_an_encoder_in_two_roles_counts_once():
     assert found["accuracy"][["accuracy", "n", "role"]].to_numpy().tolist() == [
         [70, 100, "english"]
     ]
+
+
+def test_other_encoders_change_no_verdict_among_the_main_ones():
+    main = [rows("a", "de", 57), rows("b", "de", 50)]
+    rival = [rows(x, "de", n, role="compared", encoder="rival") for x, n in (("a", 57), ("b", 50))]
+    found = tables(*main, *rival)["differences"].query("method == 'a' and baseline_method == 'b'")
+    within = found.encoder == found.baseline_encoder
+    assert list(found.p_adjusted[within] / found.p[within]) == pytest.approx([1, 1])
+    assert list(found.p_adjusted[~within] / found.p[~within]) == pytest.approx([6, 6])

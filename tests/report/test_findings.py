@@ -217,3 +217,30 @@ def test_the_count_of_claims_says_how_many_verdicts_rest_on_one_seed(said, scope
     (text,) = said({}, claims=claims)
     assert text.startswith("Of the papers' 3 main claims, this run shows 1. It contradicts 1.")
     assert ("For 1 of the 2 that it decides, the seed was not varied" in text) == bool(scope)
+
+
+def test_each_rival_encoder_has_its_own_finding_on_whether_translation_helps(said):
+    scores = {
+        ("hub/strong", "zero-shot", "multilingual"): 70.0,
+        ("hub/english", "translate-test", "english"): 60.0,
+        ("hub/weak", "zero-shot", "compared"): 40.0,
+        ("hub/weak", "translate-test", "compared"): 75.0,
+    }
+    keys = {x: {"task": "t", "encoder": x[0], "method": x[1]} for x in scores}
+    methods = [keys[x] | {"role": x[2]} | estimate("accuracy", y, 9) for x, y in scores.items()]
+    differences = [
+        keys[x]
+        | {"baseline_encoder": y[0], "baseline_method": y[1]}
+        | estimate("difference", scores[x] - scores[y], 3)
+        | {"verdict": "better" if scores[x] > scores[y] else "worse"}
+        | {"in_english": 0.0, "carried_by": None, "against": None}
+        for x, y in permutations(scores, 2)
+    ]
+    main, ahead, rival = said(
+        {}, methods=methods, differences=differences, accuracy={"seed": [1, 2]}
+    )
+    assert "with strong and english, using no translation (zero-shot) has the highest" in main
+    assert "10.0 points above translating the test data (translate-test), which" in main
+    assert "5.0 points above using no translation (zero-shot) with strong, which" in ahead
+    assert "with weak alone, translating the test data (translate-test) has the highest" in rival
+    assert "35.0 points above using no translation (zero-shot), which" in rival

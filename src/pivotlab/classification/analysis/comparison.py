@@ -1,7 +1,7 @@
 """Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import combinations, permutations
 
 import pandas as pd
@@ -36,6 +36,8 @@ DIFFERENCES = [
     "without_carrier",
 ]
 
+_System = tuple[str, ...]  # the values of SYSTEM
+
 
 class AccuracySettings(Section):
     with_english: bool = False  # include the source language in the mean, as the paper does
@@ -52,15 +54,16 @@ def compare_strategies(
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of accuracy per language, per method, and for each pair of methods.
 
-    Languages are macro-averaged, and `sd` is the sample standard deviation over seeds. Any two
-    methods might be reported as best and second, so Holm's correction covers all pairs.
+    Languages are macro-averaged, and `sd` is the sample standard deviation over seeds.
     """
     counted, table = settings.counted(predictions), accuracy(predictions)
     accuracies, source = Accuracies(counted, KEYS), source_language(predictions)
     vectors = accuracies.means(*SYSTEM)
-    methods = []
+    methods, main = [], set()
     for key, rows in accuracy(counted).groupby(SYSTEM, sort=False):
         by_seed = rows.groupby("seed").accuracy.mean()
+        if rows.role.iloc[-1] != "compared":
+            main.add(key)
         methods.append(
             {
                 **dict(zip(SYSTEM, key, strict=True)),
@@ -76,8 +79,7 @@ def compare_strategies(
         (one, other): accuracies.estimate(vectors[one] - vectors[other])
         for one, other in permutations(vectors, 2)
     }
-    tests = {frozenset(pair): pairs[pair].p() for pair in combinations(vectors, 2)}
-    adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))
+    adjusted = _corrected({pair: pairs[pair].p() for pair in combinations(vectors, 2)}, main)
     by_language = table.pivot_table("accuracy", "language", SYSTEM, sort=False)
     differences = []
     for (one, other), estimate in pairs.items():
@@ -100,6 +102,26 @@ def compare_strategies(
         "methods": pd.DataFrame(methods, columns=METHODS),
         "differences": pd.DataFrame(differences, columns=DIFFERENCES),
     }
+
+
+def _corrected(
+    p_values: Mapping[tuple[_System, _System], float], main: Container[object]
+) -> dict[frozenset[_System], float]:
+    """Correct each pair's p-value among the pairs from which a finding could have picked it.
+
+    One finding names the best method of the main encoders, so adding other encoders changes none of
+    their verdicts. Another names the best for one compared encoder. Any other pair is corrected
+    among all.
+    """
+    families = [list(p_values)]
+    for encoder in {system[1] for pair in p_values for system in pair}:
+        families.append([(one, other) for one, other in p_values if one[1] == other[1] == encoder])
+    families.append([(one, other) for one, other in p_values if one in main and other in main])
+    adjusted: dict[frozenset[_System], float] = {}
+    for pairs in families:  # a later family replaces an earlier one
+        corrected = holm([p_values[pair] for pair in pairs])
+        adjusted.update(zip(map(frozenset, pairs), corrected, strict=True))
+    return adjusted
 
 
 def _across_languages(differences: pd.Series, mean: float, source: str) -> dict[str, object]:

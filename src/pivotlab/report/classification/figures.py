@@ -1,7 +1,6 @@
 """The figures of the classification study. Figure numbers refer to Artetxe et al."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +19,15 @@ _ROLES = {"multilingual": "XLM-R", "english": "RoBERTa"}  # and the paper's enco
 def accuracy(results: Results) -> Figure:
     """Plot each method's accuracy on each task, beside any published value (Figure 1)."""
     table, theirs = results["methods"], ClassificationTables(results).published
-    is_compared = table.role == "compared"
-    table = table.assign(series=table.encoder.where(is_compared, table.role))
-    series = [*_ROLES, "ensemble", *table.encoder[is_compared].unique()]
+    by_encoder = (table.role == "compared").any()
+    if by_encoder:
+        table = table.assign(series=table.encoder.map(_short_names))
+        series = list(table.series.unique())
+    else:
+        table = table.assign(series=table.role.map(_role_name))
+        series = [_role_name(role) for role in [*_ROLES, "ensemble"]]
     methods = in_order(table.method)
-    row_height = 0.36 if is_compared.any() else 0.22
+    row_height = 0.36 if by_encoder else 0.22
     figure, plots = panels(table.task.nunique(), 3, 0.9 + row_height * len(methods))
     for number, (task, rows) in enumerate(table.groupby("task", sort=False)):
         axes = plots[number]
@@ -33,7 +36,7 @@ def accuracy(results: Results) -> Figure:
             neighbours = list(select(rows, method=row.method).series)
             place = y + (neighbours.index(row.series) - (len(neighbours) - 1) / 2) * 0.25
             axes.hlines(place, row.accuracy_low, row.accuracy_high, color=style["color"])
-            axes.plot(row.accuracy, place, linestyle="", label=_series_name(row), **style)
+            axes.plot(row.accuracy, place, linestyle="", label=row.series, **style)
             if row.role == "compared":
                 continue
             printed = select(theirs, task=task, method=row.method)
@@ -42,14 +45,17 @@ def accuracy(results: Results) -> Figure:
         axes.set_yticks(range(len(methods)), [""] * len(methods) if number % 3 else methods)
         axes.set(title=task, xlabel="accuracy, %", ylim=(len(methods) - 0.5, -0.5))
         axes.grid(axis="y", color="#e6e6e6")
-    legend_above(figure)
+    legend_above(figure, columns=2 if by_encoder else 6)
     return figure
 
 
-def _series_name(row: Any) -> str:
-    if row.role == "compared":
-        return Path(row.encoder).name
-    return f"{label(row.role)} encoder" if row.role in _ROLES else label(row.role)
+def _role_name(role: str) -> str:
+    return f"{label(role)} encoder" if role in _ROLES else label(role)
+
+
+def _short_names(encoders: str) -> str:
+    """Name an encoder, or the two of an ensemble, without their owners."""
+    return " + ".join(Path(name).name for name in encoders.split(" + "))
 
 
 def ranking(results: Results) -> Figure:

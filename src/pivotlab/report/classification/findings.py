@@ -1,6 +1,7 @@
 """The classification study's findings: the strategies, the transfer gap, and cautions."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -63,17 +64,20 @@ def tasks(results: Results) -> list[Finding]:
     sizes = own.groupby("task", sort=False).size()
     leading = sizes.idxmax() if sizes.max() > 1 else None
     for task, rows in table.groupby("task", sort=False):
-        single, evidence = contenders(rows), task_id(results, str(task))
-        official = rows[rows.method.map(is_official) & ~rows.index.isin(single.index)]
-        official = official[official.role != "compared"]
+        ranked, evidence = contenders(rows), task_id(results, str(task))
+        main, single = rows[rows.role != "compared"], ranked[ranked.role != "compared"]
+        official = main[main.method.map(is_official) & ~main.index.isin(single.index)]
         official = official.sort_values("accuracy", ascending=False, kind="stable")
 
-        among = "" if len(single) == len(rows) else " of any single strategy"
-        found.append(_highest(results, single, among))
-        found[-1].leads = task == leading
-        for rival in select(single, method="zero-shot", role="compared").encoder:
-            found.append(_highest(results, select(single, encoder=rival), " for that encoder"))
-            found[-1].leads = task == leading
+        subject = f"On the task “{task}”"
+        if len(main) < len(rows):
+            encoders = main.encoder[main.role != "ensemble"].unique()
+            subject += f" with {listed([_short(encoder) for encoder in encoders])}"
+        among = "" if len(single) == len(main) else " of any single strategy"
+        highest = [_highest(results, single, subject, among), *_of_other_encoders(results, ranked)]
+        for finding in highest:
+            finding.leads = task == leading
+        found += highest
         for ensemble in select(rows, role="ensemble").itertuples():
             finding = Finding(evidence)
             accuracy = number(ensemble, "accuracy")
@@ -91,27 +95,39 @@ def tasks(results: Results) -> list[Finding]:
     return found
 
 
-def _highest(results: Results, ranked: pd.DataFrame, among: str) -> Finding:
-    """Set the most accurate method against the best zero-shot or the next, and name its ties."""
+def _of_other_encoders(results: Results, ranked: pd.DataFrame) -> Iterator[Finding]:
+    """Say if a compared encoder is ahead of the main ones, and what is best for each rival."""
+    best = first_row(ranked)
+    if best.role == "compared":
+        finding = Finding(task_id(results, best.task))
+        finding.state(
+            f"With {_short(best.encoder)}, {_described(best)} gets {number(best, 'accuracy')}%."
+        )
+        _add_difference(finding, results, best, first_row(ranked[ranked.role != "compared"]))
+        yield finding
+    for rival in select(ranked, method="zero-shot", role="compared").encoder:
+        subject = f"On the task “{best.task}” with {_short(rival)} alone"
+        yield _highest(results, select(ranked, encoder=rival), subject, " of any single strategy")
+
+
+def _highest(results: Results, ranked: pd.DataFrame, subject: str, among: str) -> Finding:
+    """Set the most accurate method against zero-shot or the next, and name its ties."""
     best, *others = ranked.itertuples()
     finding, accuracy = Finding(task_id(results, best.task)), number(best, "accuracy")
     if not others:
-        finding.state(f"On the task “{best.task}”, {_described(best)} gets {accuracy}% right.")
+        finding.state(f"{subject}, {_described(best)} gets {accuracy}% right.")
         return finding
-    finding.state(
-        f"On the task “{best.task}”, {_described(best)} has the highest accuracy{among}: "
-        f"{accuracy}%."
-    )
+    finding.state(f"{subject}, {_described(best)} has the highest accuracy{among}: {accuracy}%.")
     rival = next((row for row in others if row.method == "zero-shot"), others[0])
     _add_difference(finding, results, best, rival)
     others.remove(rival)
-    tests = {_name(other): _difference(results, best, other) for other in others}
+    tests = {other.method: _difference(results, best, other) for other in others}
     tied = {name: test for name, test in tests.items() if test.verdict == UNCLEAR}
     if tied:
         is_short = len(tied) <= _NAMED_TIES
         names = listed(list(tied)) if is_short else f"{len(tied)} other strategies"
         finding.state(
-            f"The data cannot tell {_name(best)} from {names}.",
+            f"The data cannot tell {best.method} from {names}.",
             [cite("differences", test) for test in tied.values()],
         )
         finding.state(reasons_unclear(map(why_unclear, tied.values())))
@@ -120,14 +136,14 @@ def _highest(results: Results, ranked: pd.DataFrame, among: str) -> Finding:
     return finding
 
 
-def _name(row: Any) -> str:
-    return f"{row.method} with {row.encoder}" if row.role == "compared" else str(row.method)
+def _short(encoder: str) -> str:
+    return PurePath(encoder).name
 
 
 def _described(row: Any) -> str:
     """Name a method in a reader's words, and then as the tables do."""
     words = in_prose(row.method)
-    return _name(row) if words == row.method else f"{words} ({_name(row)})"
+    return words if words == row.method else f"{words} ({row.method})"
 
 
 def _difference(results: Results, one: Any, other: Any) -> Any:
@@ -138,9 +154,11 @@ def _difference(results: Results, one: Any, other: Any) -> Any:
 
 def _add_difference(finding: Finding, results: Results, one: Any, other: Any) -> None:
     """Word the difference between two methods, and what speaks against taking it at face value."""
-    row = _difference(results, one, other)
+    row, baseline = _difference(results, one, other), _described(other)
+    if one.role == "compared" and other.role != "compared":
+        baseline += f" with {_short(other.encoder)}"
     finding.state(
-        f"That is {points_from(row)} {_described(other)}, which "
+        f"That is {points_from(row)} {baseline}, which "
         f"{chance(row.verdict, results.seed_scope('accuracy'))}.",
         [cite("differences", row)],
     )

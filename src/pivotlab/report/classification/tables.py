@@ -251,7 +251,8 @@ class ClassificationTables:
 
     def leader(self, task: str) -> Any:
         """Return the row of `methods` that a task's findings set the others against."""
-        return first_row(contenders(self.results.rows("methods", task=task)))
+        ranked = contenders(self.results.rows("methods", task=task))
+        return first_row(ranked[ranked.role != "compared"])
 
     def against_leader(self, task: str) -> Grid:
         """Tabulate a task's methods by accuracy, each with its test against the leader."""
