@@ -94,6 +94,7 @@ small:
     valid_pairs: 100
   subwords: {size: 6000, sample_pairs: 80000, temperature: 2, coverage: 1.0, algorithm: bpe}
   train:
+    seeds: [1, 2, 3]
     models:
       small: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0.03}
     data: {steps: 11000, batch_tokens: 1000, temperature: 2, watched: 200, loss: cross_entropy, tag: source}
@@ -146,10 +147,13 @@ small:
     batch_tokens: 1000
     recipe: {learning_rate: 0.0001, schedule: linear, warmup: 10, clip_norm: 1, interval: 25}
   encoders:
-    multilingual: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-    english: sentence-transformers/all-MiniLM-L12-v2
-    compared: [sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2]
+    multilingual: labse  # the stronger one, with which the claims are judged
+    english: minilm
+    rivals: [labse, multilingual-minilm]  # each also runs every strategy by itself
     names:
+      labse: sentence-transformers/LaBSE
+      minilm: sentence-transformers/all-MiniLM-L12-v2
+      multilingual-minilm: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
       roberta: FacebookAI/roberta-base
       xlmr: FacebookAI/xlm-roberta-base
       deberta: microsoft/deberta-v3-base
@@ -157,7 +161,7 @@ small:
     learner: probe  # or finetune, with the settings below `probe`
     seeds: [1, 2, 3]
     gap_seeds: [1, 2, 3]
-    probe: {sample: 0.8}
+    probe: {sample: 0.8, precision: int8}
     held_out: 0.1
     epochs: 30
     augmented_epochs: 30
@@ -173,14 +177,16 @@ small:
       translates the same English lines, so the languages share their English training lines,
       although no training pair lacks English. The translation model has 1.4 million parameters and
       is also the classification study's engine. It never saw the labelled examples, in any
-      language. The "official" translations are MASSIVE's human ones, and give the ceiling.
+      language. The "official" translations are MASSIVE's human ones, and give the ceiling. The
+      transfer gap sets LaBSE beside the much smaller English MiniLM, so its share for weaker
+      English is not that of a matched pair.
 
 # The papers' own figures, as far as stored outputs of NLLB allow. It needs no GPU.
 replay:
   tasks:
     xnli-500: {methods: [translate-test, translate-test-google]}
     xcopa:
-      methods: [translate-test-official, translate-test]  # zero-shot fine-tunes XLM-R as well
+      methods: [zero-shot, translate-test-official, translate-test]
       train_on: [siqa, copa]
       train: 1500  # of each set; COPA's dev set has only 500
   translate_tasks:
