@@ -38,3 +38,8 @@ def test_a_folder_with_files_is_left_alone(tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     assert "is not empty" in refusal(f"init {tmp_path}")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_new_pipeline_has_no_remote_and_sends_no_analytics(new):
+    assert new.run("dvc remote list").stdout.strip() == ""
+    assert new.run("dvc config --project core.analytics").stdout.strip() == "false"

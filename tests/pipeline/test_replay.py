@@ -30,7 +30,6 @@ def test_stored_translations_and_scores_reach_the_page(mirror, tmp_path):
     for task in replay["tasks"].values():
         task |= {"languages": ["sw", "zh"], "test": 12}
     replay["tasks"]["xcopa"]["train"] = 4
-    replay["tasks"]["xcopa"]["methods"].append("zero-shot")
     replay["reproduce"]["nllb"] = ["3.3B"]
     (folder := tmp_path / "project").mkdir()
     project = Project.create(folder, tmp_path / "cache", params)
