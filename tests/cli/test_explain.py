@@ -72,7 +72,7 @@ def results_of(tables):
 )
 def test_one_column_may_hold_the_direction(direction, sides):
     write_lines(Path("Big.tsv"), ["Direction\tspBLEU\tchrF++\tlen_ratio", f"{direction}\t8.7\t32"])
-    scores, _ = read_scores(Path("Big.tsv"), [], "utf-8")
+    scores, *_ = read_scores(Path("Big.tsv"), [], "utf-8")
     expected = {"system": "Big", "src": sides[0], "tgt": sides[1], "chrf": 32, "spbleu": 8.7}
     assert scores.to_dict("records") == [expected]
 
@@ -283,3 +283,12 @@ def test_pieces_count_only_if_they_occur_often_enough():
     assert read_pieces(Path("pieces.csv"), 1)["de", "nl"] == pytest.approx(2 / 3)
     overlaps = api.Factors(pieces="pieces.csv", min_piece_count=3).read(["big"]).overlaps
     assert (overlaps["de", "nl"], overlaps["nl", "de"]) == pytest.approx((1 / 3, 1))
+
+
+@pytest.mark.parametrize(("serbian", "alike"), [("srp_Cyrl", "ru"), ("sr", "de")])
+def test_serbian_has_the_script_that_the_table_names(serbian, alike):
+    scores = matrix(["en", "de", "ru", "hi", serbian])
+    scores["chrf"] = [50.0 if {*pair} == {serbian, alike} else 10 for pair in scores.values[:, :2]]
+    scores.to_csv("scores.csv", index=False)
+    found = api.explain("scores.csv", "out").tables["correlations"].set_index("feature")
+    assert found.pearson["same_script"] == pytest.approx(1)

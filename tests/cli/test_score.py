@@ -160,7 +160,7 @@ def test_a_name_that_is_typed_in_two_ways_is_one_name_and_an_unknown_one_is_warn
     decomposed = unicodedata.normalize("NFD", "modèle")
     rows = ["modèle,en.,de,1", f"{decomposed},ｅｎ,fr,2", "modèle,Englsh,fr,3", "modèle,de,fr,"]
     write_lines(Path("scores.csv"), ["system,src,tgt,chrf", *rows])
-    scores, _ = read_scores(Path("scores.csv"), [], "utf-8")
+    scores, *_ = read_scores(Path("scores.csv"), [], "utf-8")
     assert (set(scores.system), list(scores.src)) == ({"modèle"}, ["en", "en", "englsh"])
     assert "'Englsh' (line 4)" in warnings()
     assert "without a score are left out. There are 1, the first at line 5" in warnings()

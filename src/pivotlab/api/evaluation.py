@@ -1,7 +1,7 @@
 """`evaluate`: translate with a model in every direction, score it, and explain the scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -95,6 +95,7 @@ def evaluate(
         lines = read_references(files)
         if any(in_study_script(line, "sr") != line for line in lines.get("sr", [])):
             log.warning("The Serbian references are Cyrillic; models trained on EC40 write Latin")
+            background = replace(background, scripts={"sr": "Cyrl"})
         with allowing_missing(dry_run):
             require_saved(systems.values(), lines, decoding)
         if dry_run:

@@ -82,8 +82,8 @@ def explain(
     The table needs the columns `src` and `tgt`, or one `direction`. `metrics` names the columns of
     scores to explain, and `lower_is_better` those of the user's own that count errors.
     """
-    directions, metrics = read_scores(Path(scores), comma_list(metrics), encoding)
-    known = factors.read(list(directions.system.unique()))
+    directions, metrics, scripts = read_scores(Path(scores), comma_list(metrics), encoding)
+    known = replace(factors.read(list(directions.system.unique())), scripts=scripts)
     run = RunFolder(out, "explain", scores, factors)
     errors = map(metric_key, comma_list(lower_is_better))
     with error_scores(errors, metrics), run.writing() as folder:

@@ -6,7 +6,7 @@ import pandas as pd
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.languages import ENGLISH
 from pivotlab.translation.analysis.factors import correlations
-from pivotlab.translation.analysis.features import Background, Labels, Sample, family_and_script
+from pivotlab.translation.analysis.features import Background, Labels, Sample
 from pivotlab.translation.analysis.variation import beside
 from pivotlab.translation.scoring.metrics.registry import OFF_TARGET
 
@@ -46,7 +46,7 @@ def english_centric(
 
 
 def _with_features(table: pd.DataFrame, background: Background, labels: Labels) -> pd.DataFrame:
-    traits = [family_and_script(code, labels) for code in table.language]
+    traits = [background.traits(code, labels) for code in table.language]
     pairs = zip(table.src, table.tgt, strict=True)
     return table.assign(
         log_size=np.log10(table.language.map(background.sizes).astype(float)),

@@ -41,6 +41,12 @@ class Background:
     seen_pairs: Mapping[str, Collection[tuple[str, str]]] = field(default_factory=dict)
     unseen_languages: Mapping[str, Collection[str]] = field(default_factory=dict)
     english_centric: Collection[str] = ()  # the systems trained only into and out of English
+    scripts: Mapping[str, str] = field(default_factory=dict)  # where not the language table's
+
+    def traits(self, language: str, labels: Labels) -> tuple[str, str]:
+        """Return a language's family, and the script in which it was tested."""
+        family, script = family_and_script(language, labels)
+        return family, self.scripts.get(language, script)
 
     @property
     def training(self) -> Training:
@@ -113,7 +119,7 @@ def _with_features(
     table: pd.DataFrame, every: pd.DataFrame, background: Background, labels: Labels
 ) -> pd.DataFrame:
     traits = {
-        code: family_and_script(code, labels) for code in {*every.src.unique(), *every.tgt.unique()}
+        code: background.traits(code, labels) for code in {*every.src.unique(), *every.tgt.unique()}
     }
 
     def same(trait: int) -> pd.Series:

@@ -9,6 +9,7 @@ import pandas as pd
 from pivotlab.core.cells import column_key
 from pivotlab.core.controls import CONTROLS
 from pivotlab.core.errors import PivotlabError
+from pivotlab.core.languages import parse_tag
 from pivotlab.runtime.console import log
 from pivotlab.translation.analysis.language_columns import language_codes, split_direction
 from pivotlab.translation.analysis.variation import KEYS
@@ -26,8 +27,11 @@ def metric_key(name: str) -> str:
 
 def read_scores(
     path: Path, metrics: Sequence[str], encoding: str
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the scores and their metrics: those requested, or else the built-in ones present."""
+) -> tuple[pd.DataFrame, list[str], dict[str, str]]:
+    """Return the scores, their metrics, and the scripts that the table names and its codes drop.
+
+    The metrics are those requested, or else the built-in ones present.
+    """
     rows = _read_rows(path, encoding)
     names = dict.fromkeys(name for row in rows for name in row.cells)
     columns, chosen = _choose_metrics(path, list(names), metrics)
@@ -77,7 +81,9 @@ def read_scores(
             unscored[0],
         )
     chosen = [name for name in chosen if name not in empty]
-    return table.dropna(subset=chosen, how="all"), chosen
+    tags = [(code, parse_tag(spelling)) for spelling, code in codes.items()]
+    scripts = {code: tag.script for code, tag in tags if tag and tag.script}
+    return table.dropna(subset=chosen, how="all"), chosen, scripts
 
 
 def _read_rows(path: Path, encoding: str) -> list[Row]:
