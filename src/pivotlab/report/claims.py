@@ -61,7 +61,9 @@ def _count(finding: Finding, subject: str, name: str, table: pd.DataFrame) -> No
         finding.detail("The table of claims gives the reason for each that is left open.")
     if table.scope.notna().any():
         decided = table.verdict.isin([SHOWN, CONTRADICTED]).sum()
+        count = table.scope.count()
+        which = "every claim" if count == decided else f"{count} of the {decided}"
         finding.state(
-            f"For {table.scope.count()} of the {decided} that it decides, the seed was not varied, "
+            f"For {which} that it decides, the seed was not varied, "
             "so the verdict holds only for these training runs."
         )
