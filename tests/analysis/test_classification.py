@@ -125,3 +125,11 @@ def test_other_encoders_change_no_verdict_among_the_main_ones():
     within = found.encoder == found.baseline_encoder
     assert list(found.p_adjusted[within] / found.p[within]) == pytest.approx([1, 1])
     assert list(found.p_adjusted[~within] / found.p[~within]) == pytest.approx([6, 6])
+
+
+def test_a_main_encoder_in_a_compared_role_is_corrected_among_all_pairs():
+    found = tables(
+        rows("a", "de", 57, role="compared"), rows("b", "de", 50), rows("c", "de", 53, encoder="x")
+    )
+    row = found["differences"].query("method == 'a' and baseline_method == 'b'").iloc[0]
+    assert row.p_adjusted == pytest.approx(3 * row.p)

@@ -1,6 +1,7 @@
 """Comparison of the strategies' accuracies on one task (Artetxe et al., Tables 1 to 4)."""
 
 import math
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import combinations, permutations
 
@@ -113,12 +114,14 @@ def _corrected(
     their verdicts. Another names the best for one compared encoder. Any other pair is corrected
     among all.
     """
-    families = [list(p_values)]
-    for encoder in {system[1] for pair in p_values for system in pair}:
-        families.append([(one, other) for one, other in p_values if one[1] == other[1] == encoder])
-    families.append([(one, other) for one, other in p_values if one in main and other in main])
+    families: dict[str, list[tuple[_System, _System]]] = defaultdict(list)
+    for one, other in p_values:
+        if one in main and other in main:
+            families["main"].append((one, other))
+        elif one not in main and other not in main and one[1] == other[1]:
+            families[f"encoder {one[1]}"].append((one, other))
     adjusted: dict[frozenset[_System], float] = {}
-    for pairs in families:  # a later family replaces an earlier one
+    for pairs in [list(p_values), *families.values()]:  # a family replaces the first values
         corrected = holm([p_values[pair] for pair in pairs])
         adjusted.update(zip(map(frozenset, pairs), corrected, strict=True))
     return adjusted
