@@ -157,7 +157,8 @@ def test_every_method_runs_where_the_paper_has_it(paper):
         "translate-train-official": ["xnli", "pawsx"],
     }
     rest = table.drop(official.index)
-    assert rest.groupby("task").size().to_dict() == dict.fromkeys(["xnli", *TARGETS], 9 + 2 * 2)
+    # Two more encoders run two strategies, and so XLM-R has all the members of an ensemble.
+    assert rest.groupby("task").size().to_dict() == dict.fromkeys(["xnli", *TARGETS], 9 + 2 * 2 + 1)
     assert rest.query("method == 'translate-test'").encoder.nunique() == 3
     assert (table.seeds == 2).all()
     gap = paper.table("gap", "paper")
