@@ -1,14 +1,12 @@
 """The figures of the classification study. Figure numbers refer to Artetxe et al."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from pivotlab.classification.analysis.choice import ALL
 from pivotlab.classification.analysis.gap import SOURCES
-from pivotlab.report.classification.tables import ClassificationTables, in_order
+from pivotlab.report.classification.tables import ClassificationTables, in_order, short_name
 from pivotlab.report.results import Results, select
 from pivotlab.report.style import COLOURS, legend_above, look, panels
 from pivotlab.report.wording import label
@@ -21,7 +19,7 @@ def accuracy(results: Results) -> Figure:
     table, theirs = results["methods"], ClassificationTables(results).published
     by_encoder = (table.role == "compared").any()
     if by_encoder:
-        table = table.assign(series=table.encoder.map(_short_names))
+        table = table.assign(series=table.encoder.map(short_name))
         series = list(table.series.unique())
     else:
         table = table.assign(series=table.role.map(_role_name))
@@ -51,11 +49,6 @@ def accuracy(results: Results) -> Figure:
 
 def _role_name(role: str) -> str:
     return f"{label(role)} encoder" if role in _ROLES else label(role)
-
-
-def _short_names(encoders: str) -> str:
-    """Name an encoder, or the two of an ensemble, without their owners."""
-    return " + ".join(Path(name).name for name in encoders.split(" + "))
 
 
 def ranking(results: Results) -> Figure:

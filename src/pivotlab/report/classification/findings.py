@@ -1,7 +1,6 @@
 """The classification study's findings: the strategies, the transfer gap, and cautions."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import ALARMING, FITTED, POSITIVE, UNCLEAR
-from pivotlab.report.classification.tables import contenders, is_official, task_id
+from pivotlab.report.classification.tables import contenders, is_official, short_name, task_id
 from pivotlab.report.results import Results, first_row, select
 from pivotlab.report.wording import (
     SIGNED,
@@ -72,7 +71,7 @@ def tasks(results: Results) -> list[Finding]:
         subject = f"On the task “{task}”"
         if len(main) < len(rows):
             encoders = main.encoder[main.role != "ensemble"].unique()
-            subject += f" with {listed([_short(encoder) for encoder in encoders])}"
+            subject += f" with {listed([short_name(encoder) for encoder in encoders])}"
         among = "" if len(single) == len(main) else " of any single strategy"
         highest = [_highest(results, single, subject, among), *_of_other_encoders(results, ranked)]
         for finding in highest:
@@ -101,12 +100,12 @@ def _of_other_encoders(results: Results, ranked: pd.DataFrame) -> Iterator[Findi
     if best.role == "compared":
         finding = Finding(task_id(results, best.task))
         finding.state(
-            f"With {_short(best.encoder)}, {_described(best)} gets {number(best, 'accuracy')}%."
+            f"With {short_name(best.encoder)}, {_described(best)} gets {number(best, 'accuracy')}%."
         )
         _add_difference(finding, results, best, first_row(ranked[ranked.role != "compared"]))
         yield finding
     for rival in select(ranked, method="zero-shot", role="compared").encoder:
-        subject = f"On the task “{best.task}” with {_short(rival)} alone"
+        subject = f"On the task “{best.task}” with {short_name(rival)} alone"
         yield _highest(results, select(ranked, encoder=rival), subject, " of any single strategy")
 
 
@@ -136,10 +135,6 @@ def _highest(results: Results, ranked: pd.DataFrame, subject: str, among: str) -
     return finding
 
 
-def _short(encoder: str) -> str:
-    return PurePath(encoder).name
-
-
 def _described(row: Any) -> str:
     """Name a method in a reader's words, and then as the tables do."""
     words = in_prose(row.method)
@@ -156,7 +151,7 @@ def _add_difference(finding: Finding, results: Results, one: Any, other: Any) ->
     """Word the difference between two methods, and what speaks against taking it at face value."""
     row, baseline = _difference(results, one, other), _described(other)
     if one.role == "compared" and other.role != "compared":
-        baseline += f" with {_short(other.encoder)}"
+        baseline += f" with {short_name(other.encoder)}"
     finding.state(
         f"That is {points_from(row)} {baseline}, which "
         f"{chance(row.verdict, results.seed_scope('accuracy'))}.",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -87,6 +88,11 @@ def in_order(methods: Iterable[str]) -> list[str]:
 def is_official(method: str) -> bool:
     """Say whether a method needs the translations that come with a benchmark."""
     return method.endswith("-official")
+
+
+def short_name(encoders: str) -> str:
+    """Name an encoder, or the two of an ensemble, without their owners."""
+    return " + ".join(PurePath(name).name for name in encoders.split(" + "))
 
 
 def are_ensembles(methods: pd.DataFrame) -> pd.Series:
