@@ -9,6 +9,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pandas as pd
+
 from pivotlab.core.files import write_text
 from pivotlab.core.languages import ENGLISH
 from pivotlab.core.tables import read_table
@@ -21,10 +23,9 @@ REMOTE, RELEASED = Path("released"), Path("data/released/small")
 DVC_FILE = REMOTE / "small.dvc"
 
 
-def scores() -> str:
+def scores(directions: pd.DataFrame) -> str:
     """Tabulate the mean scores of the first seed, which is the one that is released."""
-    table = read_table(TABLES / "directions.csv")
-    table = table[table.seed == MODELS.read(DATA / "models")["seeds"][0]]
+    table = directions[directions.seed == MODELS.read(DATA / "models")["seeds"][0]]
     direct, pivot = (table[table.system == system] for system in ("small", "pivot"))
     without_english = "src != @ENGLISH and tgt != @ENGLISH"
     groups = {
@@ -42,6 +43,7 @@ def scores() -> str:
 
 def model_card() -> str:
     model, corpus = MODEL.read(RELEASED), read_table(TABLES / "corpus.csv")
+    directions = read_table(TABLES / "directions.csv")
     template = (REMOTE / "card.md").read_text(encoding="utf-8")
     return template.format(
         millions=model["parameters"] / 1e6,
@@ -49,8 +51,8 @@ def model_card() -> str:
         languages=listed(sorted(map(language_name, corpus.language))),
         steps=model["best_step"],
         pairs=corpus.pairs.sum(),
-        lines=read_table(TABLES / "directions.csv").lines.max(),
-        scores=scores(),
+        lines=directions.lines.max(),
+        scores=scores(directions),
     )
 
 

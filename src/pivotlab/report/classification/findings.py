@@ -8,7 +8,13 @@ import pandas as pd
 from pivotlab.classification.analysis.gap import SOURCES
 from pivotlab.core.varieties import language_name
 from pivotlab.core.verdicts import ALARMING, FITTED, POSITIVE, UNCLEAR
-from pivotlab.report.classification.tables import contenders, is_official, short_name, task_id
+from pivotlab.report.classification.tables import (
+    contenders,
+    is_official,
+    of_main_encoders,
+    short_name,
+    task_id,
+)
 from pivotlab.report.results import Results, first_row, select
 from pivotlab.report.wording import (
     SIGNED,
@@ -59,12 +65,12 @@ _WORST_DIRECTIONS = 5  # directions that a caution names
 def tasks(results: Results) -> list[Finding]:
     """Compare the strategies on each task. The task that tries the most gives the headline."""
     table, found = results["methods"], []
-    own = table[~table.method.map(is_official) & (table.role != "compared")]
+    own = of_main_encoders(table[~table.method.map(is_official)])
     sizes = own.groupby("task", sort=False).size()
     leading = sizes.idxmax() if sizes.max() > 1 else None
     for task, rows in table.groupby("task", sort=False):
         ranked, evidence = contenders(rows), task_id(results, str(task))
-        main, single = rows[rows.role != "compared"], ranked[ranked.role != "compared"]
+        main, single = of_main_encoders(rows), of_main_encoders(ranked)
         official = main[main.method.map(is_official) & ~main.index.isin(single.index)]
         official = official.sort_values("accuracy", ascending=False, kind="stable")
 
@@ -102,7 +108,7 @@ def _of_other_encoders(results: Results, ranked: pd.DataFrame) -> Iterator[Findi
         finding.state(
             f"With {short_name(best.encoder)}, {_described(best)} gets {number(best, 'accuracy')}%."
         )
-        _add_difference(finding, results, best, first_row(ranked[ranked.role != "compared"]))
+        _add_difference(finding, results, best, first_row(of_main_encoders(ranked)))
         yield finding
     for rival in select(ranked, method="zero-shot", role="compared").encoder:
         subject = f"On the task “{best.task}” with {short_name(rival)} alone"

@@ -100,6 +100,11 @@ def are_ensembles(methods: pd.DataFrame) -> pd.Series:
     return methods.method.isin(methods.method[methods.role == "ensemble"])
 
 
+def of_main_encoders(methods: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the rows of encoders that are only compared with the main ones."""
+    return methods[methods.role != "compared"]
+
+
 def contenders(methods: pd.DataFrame) -> pd.DataFrame:
     """Return one task's single strategies from `methods`, the most accurate first.
 
@@ -195,7 +200,7 @@ class ClassificationTables:
 
     def _baseline(self, layout: PaperTable) -> pd.DataFrame:
         rows = select(self._ours(layout), method=layout.baseline)
-        return rows[rows.role != "compared"]
+        return of_main_encoders(rows)
 
     def baseline_name(self, layout: PaperTable) -> str:
         """Name a table's baseline, with its encoder if others ran the same strategy."""
@@ -218,7 +223,7 @@ class ClassificationTables:
         """Tabulate each ensemble's accuracy and its difference from the three basic strategies."""
         methods = self.results["methods"]
         base = methods[methods.method.isin(["zero-shot", _TRAIN, _TEST])]
-        base = base[base.role != "compared"][["task", "encoder", "method"]]
+        base = of_main_encoders(base)[["task", "encoder", "method"]]
         base.columns = ["task", "baseline_encoder", "baseline_method"]
         table = select(methods, role="ensemble").merge(base).merge(self._differences)
         shown = ["task", "method", "accuracy", *intervals.columns("accuracy"), "baseline_method"]
@@ -258,7 +263,7 @@ class ClassificationTables:
     def leader(self, task: str) -> Any:
         """Return the row of `methods` that a task's findings set the others against."""
         ranked = contenders(self.results.rows("methods", task=task))
-        return first_row(ranked[ranked.role != "compared"])
+        return first_row(of_main_encoders(ranked))
 
     def against_leader(self, task: str) -> Grid:
         """Tabulate a task's methods by accuracy, each with its test against the leader."""
