@@ -63,6 +63,14 @@ def test_a_classifier_that_has_not_fitted_is_named(said):
     assert "not fitted their training data. Of those examples, a gets 35% right." in caution
 
 
+def test_missing_translations_of_an_adapted_engine_are_told_from_those_of_the_engine(said):
+    row = {"engine": "e", "src": "de", "tgt": "en", "copied": 0.0, "off_target": 0.0}
+    tables = {"translated_tasks": [row | {"failed": 38}], "adapted_tasks": [row | {"failed": 3}]}
+    plain, adapted = said({}, **tables)
+    assert "the engine e gave no translation for 38 sentences" in plain
+    assert "the adapted engine e gave no translation for 3 sentences" in adapted
+
+
 def test_a_factor_that_copying_shows_too_comes_with_a_caution(tmp_path):
     row = {"system": "m", "metric": "chrf", "feature": "same_script", "verdict": "positive"}
     row |= estimate("pearson", 0.5, 0.2) | {"copy": 0.9, "also_in": "copy"}

@@ -277,7 +277,7 @@ def cautions(results: Results) -> Iterator[str]:
         if name in results:
             yield from _faulty(results[name], engine, "copied", "copies its input")
             yield from _faulty(results[name], engine, "off_target", "writes another language")
-            yield from _untranslated(results[name])
+            yield from _untranslated(results[name], engine)
     if "classifiers" in results:
         yield from _unfitted(results["classifiers"])
     if "tasks" in results:
@@ -309,13 +309,13 @@ def _unfitted(classifiers: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _untranslated(table: pd.DataFrame) -> Iterator[str]:
+def _untranslated(table: pd.DataFrame, kind: str) -> Iterator[str]:
     """Name each engine whose output, as the classifiers read it, is partly not its own work."""
     if "failed" not in table:  # the first release did not count them
         return
     for engine, rows in table[table.failed > 0].groupby("engine", sort=False):
         yield (
-            f"Caution: the engine {engine} gave no translation for "
+            f"Caution: the {kind} {engine} gave no translation for "
             f"{counted(int(rows.failed.sum()), 'sentence')}. The classifiers read the "
             "untranslated source, or nothing, in their place."
         )
