@@ -11,8 +11,8 @@ from tests.conftest import ROOT
 from tests.pipeline.projects import Project
 
 REQUESTS = {
-    "wie wird das wetter morgen in berlin": "what is the weather tomorrow in berlin",
-    "schalte das licht in der küche aus": "turn off the lights in the kitchen",
+    "schick eine email an meine schwester": "send an email to my sister",
+    "mach bitte die lampen in der küche aus": "please turn off the kitchen lamps",
     "stell einen wecker für sieben uhr": "set an alarm for seven o'clock",
 }
 
