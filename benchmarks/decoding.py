@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import large_model
-from harness import flores
+from harness import ON_GPU, flores
 
 from pivotlab.core.sampling import evenly_spaced
 from pivotlab.engines.checkpoints.engine import ModelEngine
@@ -22,10 +22,10 @@ from pivotlab.runtime.checkpoints import find_checkpoint
 from pivotlab.translation.corpus.layout import read_testset
 from pivotlab.translation.scoring.metrics.chrf import Chrf
 
-BEAM, LENGTH, LINES = 5, 32, 24
+BEAM, LENGTH = 5, 32
+LINES, _LANGUAGES = (1000, ("en", "de")) if ON_GPU else (24, ("en", "de", "ru", "hi"))
 # An untrained model never ends a sentence, and sources of these lengths are cut at LENGTH tokens.
 _DECODING, _PIECES = Decoding(beam=BEAM, max_length_ratio=0.3, splitter=None), range(21, 74)
-_LANGUAGES = ("en", "de", "ru", "hi")
 
 
 def engine(model: object, precision: str) -> ModelEngine:
@@ -39,10 +39,10 @@ def large(precision: str) -> ModelEngine:
 
 
 def work() -> list[TranslationJob]:
-    """Return translation jobs of FLORES sentences in 12 directions."""
+    """Return translation jobs of FLORES sentences, in all directions between the languages."""
     family, texts = large("int8").family, flores()
     fitting = {
-        code: [x for x in texts[code][:200] if len(family.encode(x, code)) in _PIECES][:LINES]
+        code: [x for x in texts[code] if len(family.encode(x, code)) in _PIECES][:LINES]
         for code in _LANGUAGES
     }
     return [

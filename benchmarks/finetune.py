@@ -4,13 +4,14 @@ Both have the `small` profile's batch, learning rate and warm-up, and freeze the
 The peer pads each batch to its longest text, and otherwise keeps its defaults.
 """
 
+import argparse
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import transformers as hf
-from harness import Row, empty_cache, record_median, result, timed
+from harness import ON_GPU, Row, empty_cache, record_median, result, timed
 
 from pivotlab.classification.data.benchmarks.building import read_tasks
 from pivotlab.classification.data.benchmarks.settings import TaskSettings, plan_tasks
@@ -22,18 +23,26 @@ from pivotlab.core.settings import read_params, validate
 from pivotlab.runtime.checkpoints import find_checkpoint
 
 SMALL = read_params(Path(__file__).parents[1] / "params.yaml")["small"]
-TWO_EPOCHS = {"learner": "finetune", "held_out": None, "epochs": 2}
-SETTINGS = validate(FinetuneSettings, SMALL["finetune"] | TWO_EPOCHS, "finetune")
-SETTINGS = replace(SETTINGS, recipe=replace(SETTINGS.recipe, precision="float32"))
+EPOCHS, PRECISION = (6, "bfloat16") if ON_GPU else (2, "float32")
+FIXED_LENGTH = {
+    "learner": "finetune",
+    "held_out": None,
+    "epochs": EPOCHS,
+    "accumulate": 1 if ON_GPU else 2,
+}
+SETTINGS = validate(FinetuneSettings, SMALL["finetune"] | FIXED_LENGTH, "finetune")
+SETTINGS = replace(
+    SETTINGS, predict_in_float32=False, recipe=replace(SETTINGS.recipe, precision=PRECISION)
+)
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LANGUAGES = ("de", "fr")
 
 
-def the_run() -> ClassifierRun:
+def the_run(name: str) -> ClassifierRun:
     task = {"sib200": TaskSettings(languages=LANGUAGES, methods=("zero-shot",))}
     examples = {split: rows for split, rows, _ in read_tasks(task, plan_tasks(task, {}))}
     tests = [examples[TaskSplit("sib200", "test", code)] for code in ("en", *LANGUAGES)]
-    encoder = find_checkpoint(ENCODER)
+    encoder = find_checkpoint(name)
     train = examples[TaskSplit("sib200", "train")]
     return ClassifierRun("Fine-tuning", encoder, [train], tests, seed=1)
 
@@ -64,6 +73,7 @@ def peer(run: ClassifierRun) -> list[str]:
             warmup_steps=SETTINGS.recipe.warmup,
             num_train_epochs=SETTINGS.epochs,
             seed=run.seed,
+            bf16=PRECISION == "bfloat16",
             save_strategy="no",
             report_to="none",
         )
@@ -84,12 +94,14 @@ def timed_run(run: ClassifierRun) -> Row:
         3600 / our_time,
         3600 / peer_time,
         f"accuracy on {len(truth)} test examples: {right[0]:.1f} against {right[1]:.1f}",
-        precision="float32 on both sides",
+        precision=f"{PRECISION} on both sides",
     )
 
 
 if __name__ == "__main__":
-    run = the_run()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--encoder", default=ENCODER, help="a hub id or a folder")
+    run = the_run(parser.parse_args().encoder)
     # Whichever side ran first would otherwise import the libraries and read the disk for both.
     hf.AutoTokenizer.from_pretrained(run.encoder.folder)
     hf.AutoModel.from_pretrained(run.encoder.folder)

@@ -28,6 +28,7 @@ R = TypeVar("R")
 Row = dict[str, Any]
 RECORD = Path(__file__).parents[1] / "reports" / "benchmarks.json"
 PEERS_ENVIRONMENT = dict(os.environ)
+ON_GPU = hardware.device() == "cuda"  # the benchmarks of models then do more work, in 16 bits
 hardware.use_huge_pages()  # as every stage and command does
 
 
@@ -110,7 +111,9 @@ def result(name: str, unit: str, ours: float, peer: float, check: str, **more: o
 
 
 def record(row: Row) -> None:
-    """Print a result, and put it in the place of any earlier one of its name."""
+    """Print a result, and put it in the place of any earlier one of its name and kind of device."""
+    if ON_GPU:
+        row = row | {"name": f"{row['name']}_gpu"}
     row = {key: round(x, 2) if isinstance(x, float) else x for key, x in row.items()}
     print(json.dumps(row, ensure_ascii=False, indent=2))
     rows = {x["name"]: x for x in (read_json(RECORD) if RECORD.exists() else [])}

@@ -1,8 +1,11 @@
-"""A Transformer of 77 million parameters with 64,000 pieces, and real text to train it on."""
+"""A Transformer with 64,000 subwords, and real text to train it on.
+
+On a GPU it is Tan and Monz's mT-big. On a CPU it is half as wide, and has 77 million parameters.
+"""
 
 from pathlib import Path
 
-from harness import testsets
+from harness import ON_GPU, testsets
 
 from pivotlab.core.languages import TIERS
 from pivotlab.engines.model.architecture import Architecture
@@ -14,7 +17,7 @@ from pivotlab.translation.fairseq.exporting import export_fairseq
 from pivotlab.translation.fairseq.training import train_with_fairseq
 from pivotlab.translation.train.settings import DataSettings
 
-SHAPE = Architecture(width=512, feed_forward=2048, heads=8)
+SHAPE = Architecture() if ON_GPU else Architecture(width=512, feed_forward=2048, heads=8)
 
 
 def data() -> Path:

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import large_model
 import torch
-from harness import PEERS_ENVIRONMENT, Row, record_median, result
+from harness import ON_GPU, PEERS_ENVIRONMENT, Row, record_median, result
 from large_model import SHAPE
 
 from pivotlab.engines.model.architecture import build_model
 from pivotlab.engines.model.vocabulary import Vocabulary
-from pivotlab.runtime import hardware
 from pivotlab.training.loop import TrainingState
 from pivotlab.training.settings import OptimizerSettings
 from pivotlab.translation.fairseq.exporting import FAIRSEQ_DATA
@@ -24,10 +23,14 @@ from pivotlab.translation.train.loss import TranslationLoss
 from pivotlab.translation.train.settings import DataSettings
 from pivotlab.translation.train.training import build_training_data
 
-UNTIMED = 2  # initial updates that are left out of the timing
-DATA = DataSettings(steps=UNTIMED + 4, batch_tokens=2560, watched=0)
+# The first updates are left out of the timing. 5,120 tokens are one pass of the `paper` profile.
+UNTIMED, TIMED, TOKENS = (30, 120, 5120) if ON_GPU else (2, 4, 2560)
+DATA = DataSettings(steps=UNTIMED + TIMED, batch_tokens=TOKENS, watched=0)
 RECIPE = OptimizerSettings(
-    learning_rate=5e-4, schedule="inverse_sqrt", warmup=4, precision="float32"
+    learning_rate=5e-4,
+    schedule="inverse_sqrt",
+    warmup=TIMED,
+    precision="float16" if ON_GPU else "float32",
 )
 
 Clock = list[tuple[float, float]]  # when each update ended, and its target tokens
@@ -44,7 +47,7 @@ def peer(scratch: str) -> tuple[Clock, float]:
     command = [fairseq_environment().python, "-I", "-u", "-m", "fairseq_cli.train", str(binary)]
     command += [*arguments(SHAPE, DATA, RECIPE, 1), "--log-interval", "1", "--no-save"]
     command += ["--langs", facts["langs"], "--lang-pairs", facts["lang_pairs"]]
-    command += [] if hardware.device() == "cuda" else ["--cpu", "--num-workers", "0"]
+    command += ["--fp16"] if ON_GPU else ["--cpu", "--num-workers", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, cwd=scratch, env=PEERS_ENVIRONMENT
     ) as process:
@@ -91,7 +94,7 @@ def run() -> Row:
         rate(clock),
         f"validation loss after {len(clock)} updates of {tokens} tokens: {loss:.2f} against "
         f"{peer_loss:.2f}",
-        precision="float32 on both sides",
+        precision=f"{RECIPE.precision} on both sides",
     )
 
 
